@@ -1,0 +1,66 @@
+# Plain GNU Make. `make help` lists the targets and settings.
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O3 -g
+VERSION := $(shell cat VERSION)
+BIN := $(BUILD)/bin
+OBJ := $(BUILD)/obj
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+.PHONY: all help info clean install dist FORCE
+
+include mk/core.mk
+include mk/mpi.mk
+include mk/develop.mk
+
+all: $(PROGRAMS)
+	@$(foreach name,$(LEFT_OUT),echo $(call quote,Left out $(name): $(MISSING_$(name)));) true
+	@$(if $(PROGRAMS),true,echo 'No communication library was found, so nothing was built.' >&2; false)
+
+help:
+	@sed -n 's/^#: \{0,1\}//p' Makefile
+
+#: make             build every program whose library is found, into build/bin; installs nothing
+#: make demo        install what is missing, build, and print verified timings
+#: make test        install what is missing, build, and run the tests
+#: make test-full   the same, with every combination of settings
+#: make lint        run the linters
+#: make info        show what was found, and how to supply the rest
+#: make install     copy the programs to DESTDIR/PREFIX/bin
+#: make dist        make a source archive
+#: make clean       remove the build folder
+#:
+#: Settings, as in `make MPICC=mpicc.mpich BUILD=build-mpich`:
+#:   CC CFLAGS CPPFLAGS LDFLAGS   the compiler of the shared core, and its flags
+#:   FFTW       the prefix that FFTW 3 is installed under
+#:   MPICC      the MPI compiler wrapper
+#:   BUILD      the build folder (build)
+#:   PREFIX DESTDIR   where to install (/usr/local)
+
+info:
+	@echo $(call quote,compiler  $(CC) $(CFLAGS) ($(COMPILER)))
+	@$(foreach name,fftw $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
+	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
+	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
+
+install: all
+	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin)
+	install -m 755 $(PROGRAMS) $(call quote,$(DESTDIR)$(PREFIX)/bin)
+
+# Lists the sources instead of asking git, so that it works in an unpacked archive too.
+DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION \
+    pyproject.toml common docs gasnet microbench mk mpi results scripts shmem tests upc)
+
+dist:
+	rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)
+	cp -R $(DISTRIBUTED) $(BUILD)/dist/ftbench-$(VERSION)
+	tar -C $(BUILD)/dist --exclude=__pycache__ --exclude='*.egg-info' \
+	    -czf ftbench-$(VERSION).tar.gz ftbench-$(VERSION)
+	rm -rf $(BUILD)/dist
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

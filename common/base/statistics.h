@@ -1,0 +1,14 @@
+/* Order statistics, which assume nothing about the distribution. */
+#ifndef FTBENCH_STATISTICS_H
+#define FTBENCH_STATISTICS_H
+
+#include <stdint.h>
+
+/* Interpolates linearly between neighbouring samples. */
+double quantile(const double *samples, int64_t count, double fraction);
+
+static inline double median(const double *samples, int64_t count) {
+    return quantile(samples, count, 0.5);
+}
+
+#endif

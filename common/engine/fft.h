@@ -1,0 +1,50 @@
+/* The engine interface: batches of local 1D FFTs on interleaved complex numbers.
+ * An engine reads its input once and writes its output once, so that callers can fuse steps. */
+#ifndef FTBENCH_FFT_H
+#define FTBENCH_FFT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t length;
+    int64_t width; /* of the planes whose columns are transformed; 0 to transform rows */
+    bool inverse;  /* neither direction is scaled */
+    int element_bytes;
+    int threads;
+} FftShape;
+
+/* Element (row, column) is multiplied by plane * by_row[row] * by_column[column]. */
+typedef struct {
+    double plane;
+    const double *by_row, *by_column;
+} Scale;
+
+/* A plane is the list of its rows' addresses. `to` may be `from`. */
+typedef struct {
+    char *const *from, *const *to;
+    const Scale *scale; /* applied before the transform, or NULL */
+} ColumnJob;
+
+/* `to` may be `from`. */
+typedef struct {
+    const char *from;
+    char *to;
+    bool stream; /* `to` will not be read soon, so it should bypass the cache */
+} RowJob;
+
+enum { MOST_ROWS_AT_ONCE = 16 };
+
+typedef struct Fft Fft;
+struct Fft {
+    int64_t block; /* how many columns or rows it likes to do at once */
+    /* Columns `first` to first + count - 1, where count is at most `block`. */
+    void (*columns)(Fft *fft, int thread, const ColumnJob *job, int64_t first, int64_t count);
+    /* At most `block` rows. */
+    void (*rows)(Fft *fft, int thread, const RowJob *jobs, int64_t count);
+    void (*destroy)(Fft *fft);
+};
+
+Fft *fftw_engine_double(FftShape shape);
+
+#endif

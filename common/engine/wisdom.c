@@ -1,0 +1,79 @@
+#include "engine/wisdom.h"
+
+#include "base/files.h"
+#include "base/integers.h"
+#include "base/memory.h"
+
+#include <fftw3.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LARGEST_FILE (16 * MIB)
+
+static bool import_text(const char *text) {
+    return fftw_import_wisdom_from_string(text);
+}
+
+static Text export_text(void) {
+    Text text = {0};
+    char *wisdom = fftw_export_wisdom_to_string();
+    text_add(&text, "%s", wisdom ? wisdom : "");
+    free(wisdom);
+    return text;
+}
+
+static bool import_file(const char *path) {
+    Text text = {0};
+    bool usable =
+        !read_file(path, LARGEST_FILE, &text) || text.length == 0 || import_text(text.text);
+    free(text.text);
+    return usable;
+}
+
+void wisdom_load(const char *path) {
+    if (!import_file(path))
+        fprintf(stderr,
+                "ftbench: warning: the wisdom in '%s' is damaged or from another FFTW; planning "
+                "afresh and replacing it\n",
+                path);
+}
+
+bool wisdom_check(const char *path, Error *error) {
+    if (!check_replaceable(path, 1, error))
+        return false;
+    Text text = {0};
+    bool records = read_file(path, KIB, &text) && strstr(text.text, "\"benchmark\"");
+    free(text.text);
+    return !records ||
+           fail(error, STATUS_BAD_REQUEST,
+                "--wisdom would replace the records in '%s'; choose another file", path);
+}
+
+bool wisdom_save(const char *path, Error *error) {
+    import_file(path); /* keep what other runs have added meanwhile */
+    Draft draft;
+    if (!draft_create(&draft, path, error))
+        return false;
+    Text text = export_text();
+    append_lines(draft.path, &text, error);
+    free(text.text);
+    return draft_finish(&draft, error);
+}
+
+void wisdom_share(const Job *job) {
+    Text text = export_text();
+    int64_t bytes = text.length + 1;
+    job_broadcast(job, 0, &bytes, sizeof bytes);
+    char *shared = allocate(bytes, 1);
+    if (job->rank == 0)
+        memcpy(shared, text.text, (size_t)bytes);
+    job_broadcast(job, 0, shared, bytes);
+    if (job->rank != 0)
+        import_text(shared);
+    free(shared);
+    free(text.text);
+}
+
+const char *fftw_library_version(void) {
+    return fftw_version;
+}

@@ -1,0 +1,92 @@
+#include "ft/benchmark.h"
+
+#include "base/memory.h"
+#include "job/host.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define SECONDS_BETWEEN_PROGRESS_LINES 5.0
+
+typedef struct {
+    const Job *job;
+    const Request *request;
+    Solver *solver;
+    Meter *meter;
+    Field field;
+    double last_progress;
+} Benchmark;
+
+static void show_progress(Benchmark *benchmark, int64_t repetition, int64_t iteration,
+                          double start) {
+    double now = clock_seconds();
+    if (benchmark->job->rank != 0 ||
+        now - benchmark->last_progress < SECONDS_BETWEEN_PROGRESS_LINES)
+        return;
+    benchmark->last_progress = now;
+    fprintf(stderr,
+            "ftbench: repetition %" PRId64 " of %" PRId64 ", iteration %" PRId64 " of %" PRId64
+            ", %.0f s\n",
+            repetition + 1, benchmark->request->repeat, iteration, benchmark->request->iterations,
+            now - start);
+}
+
+/* There and back, so that every page has been mapped or registered by the peers that write it. */
+static void warm_up(const Benchmark *benchmark) {
+    meter_restart(benchmark->meter);
+    solver_forward(benchmark->solver);
+    solver_inverse(benchmark->solver, 1);
+}
+
+static double timed_region(Benchmark *benchmark, int64_t repetition, Sample *samples) {
+    solver_clear(benchmark->solver);
+    job_barrier(benchmark->job);
+    meter_restart(benchmark->meter);
+    double start = benchmark->meter->since;
+    solver_forward(benchmark->solver);
+    for (int64_t iteration = 1; iteration <= benchmark->request->iterations; iteration++) {
+        solver_inverse(benchmark->solver, iteration);
+        meter_enter(benchmark->meter, PHASE_CHECKSUM);
+        samples[iteration - 1] = sample_field(benchmark->job, &benchmark->field, iteration);
+        show_progress(benchmark, repetition, iteration, start);
+    }
+    meter_enter(benchmark->meter, PHASE_CHECKSUM);
+    return benchmark->meter->since - start;
+}
+
+static void gather_totals(const Job *job, const Meter *meter, const double *phase_seconds,
+                          Results *results) {
+    for (int phase = 0; phase < PHASES; phase++)
+        results->phases[phase] =
+            job_spread(job, phase_seconds[phase] / (double)results->repetitions);
+    for (int route = 0; route < ROUTES; route++) {
+        double bytes = (double)meter->bytes[route];
+        job_sum(job, &bytes, 1);
+        results->bytes[route] = (int64_t)bytes;
+    }
+    results->peak_rss_bytes = (int64_t)job_spread(job, (double)peak_rss_bytes()).max;
+    results->huge_page_bytes = (int64_t)job_spread(job, (double)huge_page_bytes()).min;
+}
+
+Results run_benchmark(const Job *job, const Request *request, Solver *solver, Meter *meter) {
+    Benchmark benchmark = {job, request, solver, meter, solver_field(solver), clock_seconds()};
+    Results results = {
+        .setup = solver_setup(solver),
+        .seconds = allocate(request->repeat, sizeof(double)),
+        .samples = allocate(request->iterations, sizeof(Sample)),
+        .tolerance = NAS_TOLERANCE,
+    };
+    Verifier verifier =
+        verifier_create(job, benchmark.field, request->iterations, results.tolerance);
+    double phase_seconds[PHASES] = {0};
+    warm_up(&benchmark);
+    do {
+        double seconds = timed_region(&benchmark, results.repetitions, results.samples);
+        results.seconds[results.repetitions++] = job_spread(job, seconds).max;
+        for (int phase = 0; phase < PHASES; phase++)
+            phase_seconds[phase] += meter->seconds[phase];
+        results.verdict = verify(&verifier, results.samples);
+    } while (results.verdict.passed && results.repetitions < request->repeat);
+    gather_totals(job, meter, phase_seconds, &results);
+    return results;
+}

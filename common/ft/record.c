@@ -1,0 +1,108 @@
+#include "job/record.h"
+#include "base/statistics.h"
+#include "engine/wisdom.h"
+#include "ft/results.h"
+
+#include <math.h>
+
+const PhaseName phase_names[PHASES] = {
+    {"first_pass", "First pass"}, {"middle_pass", "Middle pass"},
+    {"last_pass", "Last pass"},   {"start", "Starting messages"},
+    {"poll", "Polling"},          {"wait", "Waiting"},
+    {"checksum", "Checksums"},
+};
+
+static void add_integers(Text *json, const char *key, const int64_t *values, int count) {
+    json_open(json, key, '[');
+    for (int i = 0; i < count; i++)
+        json_integer(json, NULL, values[i]);
+    json_close(json, ']');
+}
+
+static void add_settings(Text *json, const Request *request, const Plan *plan, SendSettings send) {
+    const PlanSettings *settings = &plan->settings;
+    json_string(json, "algorithm", algorithm_name(settings->algorithm));
+    json_string(json, "class", request->nas_class ? request->nas_class->name : NULL);
+    add_integers(json, "grid", request->grid.n, AXES);
+    json_integer(json, "iterations", request->iterations);
+    json_bool(json, "standard", request_is_standard(request));
+    json_bool(json, "direct", send.direct);
+    json_bool(json, "overlap", send.overlap);
+    json_number(json, "pad",
+                settings->layout.pad == AUTOMATIC_PAD ? NAN : (double)settings->layout.pad);
+    json_integer(json, "poll", send.poll);
+    json_integer(json, "window", settings->window);
+    json_number(json, "node_size", request->node_size ? (double)request->node_size : NAN);
+}
+
+static void add_plan(Text *json, const Request *request, Variant variant) {
+    Plan plan = plan_create(variant.plan, 0);
+    add_settings(json, request, &plan, variant.send);
+    MessageSummary messages = plan_messages(&plan, FORWARD);
+    json_open(json, "messages", '{');
+    json_integer(json, "count", messages.count);
+    json_integer(json, "max_bytes", messages.max_bytes);
+    json_close(json, '}');
+    json_integer(json, "memory_bytes", plan_memory_bytes(&plan));
+    json_integer(json, "segment_bytes", plan.segment_bytes);
+}
+
+void record_plan(Text *json, const Job *job, const Request *request, Variant variant) {
+    record_begin(json, job, "plan", "measured",
+                 variant.plan.process_rows * variant.plan.process_columns);
+    add_plan(json, request, variant);
+    char setting[128];
+    transport_launcher_setting(plan_create(variant.plan, 0).segment_bytes, setting, sizeof setting);
+    json_string(json, "launcher_setting", setting);
+    record_end(json, job, fftw_library_version());
+}
+
+static void add_verification(Text *json, const Request *request, const Results *results) {
+    json_string(json, "verification", results->verdict.passed ? "passed" : "failed");
+    json_number(json, "tolerance", results->tolerance);
+    json_open(json, "errors", '{');
+    json_number(json, "checksums", results->verdict.checksum_error);
+    json_number(json, "probes", results->verdict.probe_error);
+    json_number(json, "field", results->verdict.field_error);
+    json_close(json, '}');
+    json_open(json, "checksums", '[');
+    for (int64_t i = 0; i < request->iterations; i++) {
+        Complex checksum = results->samples[i].checksum;
+        json_numbers(json, NULL, (double[]){checksum.re, checksum.im}, 2);
+    }
+    json_close(json, ']');
+}
+
+static void add_timing(Text *json, const Request *request, const Results *results) {
+    double seconds = median(results->seconds, results->repetitions);
+    json_numbers(json, "seconds", results->seconds, results->repetitions);
+    json_number(json, "mops",
+                results->verdict.passed ? nas_mops(request->grid, request->iterations, seconds)
+                                        : NAN);
+    json_number(json, "plan_seconds", results->setup.plan_seconds);
+    json_number(json, "allocate_seconds", results->setup.allocate_seconds);
+    json_open(json, "phases", '{');
+    for (int phase = 0; phase < PHASES; phase++) {
+        json_open(json, phase_names[phase].key, '{');
+        json_number(json, "min", results->phases[phase].min);
+        json_number(json, "mean", results->phases[phase].mean);
+        json_number(json, "max", results->phases[phase].max);
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
+void record_run(Text *json, const Job *job, const Request *request, const Results *results) {
+    record_begin(json, job, "ft", "measured", job->size);
+    add_plan(json, request, results->setup.variant);
+    add_verification(json, request, results);
+    add_timing(json, request, results);
+    json_open(json, "bytes", '{');
+    json_integer(json, "messages", results->bytes[ROUTE_MESSAGE]);
+    json_integer(json, "direct", results->bytes[ROUTE_DIRECT]);
+    json_integer(json, "own", results->bytes[ROUTE_OWN]);
+    json_close(json, '}');
+    json_integer(json, "peak_rss_bytes", results->peak_rss_bytes);
+    json_integer(json, "huge_page_bytes", results->huge_page_bytes);
+    record_end(json, job, fftw_library_version());
+}

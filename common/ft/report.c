@@ -1,0 +1,102 @@
+/* The printed report. Its labels are those of the NAS code, which users search their logs for. */
+#include "base/statistics.h"
+#include "build_info.h"
+#include "ft/results.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+__attribute__((format(printf, 2, 3))) static void line(const char *label, const char *format, ...) {
+    printf(" %-15s = ", label);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    printf("\n");
+}
+
+static const char *on_off(bool value) {
+    return value ? "on" : "off";
+}
+
+static void print_settings(const Job *job, const Request *request, Variant variant) {
+    TransportInfo info = transport_describe(job->transport);
+    Plan plan = plan_create(variant.plan, 0);
+    MessageSummary messages = plan_messages(&plan, FORWARD);
+    const int64_t *n = request->grid.n;
+    line("Class", "%s%s", request->nas_class ? request->nas_class->name : "none",
+         request_is_standard(request) ? "" : " (non-standard run)");
+    line("Size", "%" PRId64 "x%" PRId64 "x%" PRId64, n[X], n[Y], n[Z]);
+    line("Iterations", "%" PRId64, request->iterations);
+    line("Total processes", "%d", variant.plan.process_rows * variant.plan.process_columns);
+    line("Transport", "%s, network %s%s, %s", info.name, info.network,
+         info.emulated ? " (emulated)" : "", info.library);
+    line("Algorithm", "%s, direct %s, overlap %s, window %" PRId64 ", poll %" PRId64,
+         algorithm_name(variant.plan.algorithm), on_off(variant.send.direct),
+         on_off(variant.send.overlap), plan.settings.window, variant.send.poll);
+    line("Messages", "%" PRId64 " of up to %s per rank and transform", messages.count,
+         size_text(messages.max_bytes).text);
+    line("Memory per rank", "%s", size_text(plan_memory_bytes(&plan)).text);
+}
+
+static void print_share(const char *label, const char *axis, int64_t n, int parts) {
+    line(label,
+         "%" PRId64 " to %" PRId64 " of %" PRId64 " in %s; %" PRId64 " of %d parts are empty",
+         share_of(n, parts, parts - 1).count, share_of(n, parts, 0).count, n, axis,
+         max64(0, parts - n), parts);
+}
+
+void report_plan(const Job *job, const Request *request, Variant variant) {
+    printf(" ftbench %s: plan\n\n", BUILD_VERSION);
+    print_settings(job, request, variant);
+    print_share("Field planes", "z", request->grid.n[Z], variant.plan.process_columns);
+    print_share("Spectrum planes", "y", request->grid.n[Y], variant.plan.process_columns);
+    char setting[128];
+    transport_launcher_setting(plan_create(variant.plan, 0).segment_bytes, setting, sizeof setting);
+    line("Launch with", "%s", setting[0] ? setting : "no special setting");
+}
+
+static void print_phases(const Results *results) {
+    printf("\n %-20s %10s %10s %10s\n", "Seconds over ranks", "min", "mean", "max");
+    for (int phase = 0; phase < PHASES; phase++) {
+        Spread spread = results->phases[phase];
+        if (phase != PHASE_MIDDLE_PASS || spread.max > 0)
+            printf(" %-20s %10.4f %10.4f %10.4f\n", phase_names[phase].label, spread.min,
+                   spread.mean, spread.max);
+    }
+    printf("\n");
+    line("As messages", "%s", size_text(results->bytes[ROUTE_MESSAGE]).text);
+    line("Direct stores", "%s", size_text(results->bytes[ROUTE_DIRECT]).text);
+    line("Own shares", "%s", size_text(results->bytes[ROUTE_OWN]).text);
+    line("Planning", "%.3f s, and %.3f s allocating, before the timed region",
+         results->setup.plan_seconds, results->setup.allocate_seconds);
+}
+
+static void print_verdict(const Request *request, const Results *results) {
+    Verdict verdict = results->verdict;
+    double seconds = median(results->seconds, results->repetitions);
+    printf("\n");
+    if (results->repetitions > 1)
+        line("Repetitions", "%" PRId64 ", from %.4f to %.4f s; the median follows",
+             results->repetitions, quantile(results->seconds, results->repetitions, 0),
+             quantile(results->seconds, results->repetitions, 1));
+    line("Time in seconds", "%.4f", seconds);
+    if (verdict.passed)
+        line("Mop/s total", "%.2f", nas_mops(request->grid, request->iterations, seconds));
+    line("Largest errors", "checksums %.1e, probes %.1e, whole field %.1e; limit %.0e",
+         verdict.checksum_error, verdict.probe_error, verdict.field_error, results->tolerance);
+    line("Verification", "%s", verdict.passed ? "SUCCESSFUL" : "UNSUCCESSFUL");
+}
+
+void report_run(const Job *job, const Request *request, const Results *results) {
+    printf(" ftbench %s: NAS FT\n\n", BUILD_VERSION);
+    for (int64_t i = 0; i < request->iterations; i++)
+        printf(" T = %4" PRId64 "     Checksum = %21.12E %21.12E\n", i + 1,
+               results->samples[i].checksum.re, results->samples[i].checksum.im);
+    printf("\n");
+    print_settings(job, request, results->setup.variant);
+    line("Nodes", "%d%s", job->nodes, job->oversubscribed ? " (oversubscribed)" : "");
+    print_phases(results);
+    print_verdict(request, results);
+}

@@ -1,0 +1,153 @@
+#include "ft/request.h"
+
+#include "base/files.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { DEFAULT_ITERATIONS = 6, DEFAULT_POLL = 4, MOST_REPEATS = 1000000, MOST_RANKS = 1 << 22 };
+/* The generator's period. With the limit on --pad, it also keeps byte counts inside 63 bits. */
+#define MOST_ELEMENTS (INT64_C(1) << 44)
+
+const char *algorithm_name(Algorithm algorithm) {
+    static const char *const names[] = {"exchange", "slabs", "pencils"};
+    return names[algorithm];
+}
+
+/* Reads "AxBx..." with exactly `count` factors, each from 1 to INT_MAX. */
+static bool read_product(const char *text, int count, int64_t *factors) {
+    for (int i = 0; i < count; i++) {
+        if (!read_digits(&text, &factors[i]) || factors[i] < 1 || factors[i] > INT_MAX)
+            return false;
+        if (i + 1 < count && *text != 'x' && *text != 'X')
+            return false;
+        text += i + 1 < count;
+    }
+    return *text == '\0';
+}
+
+static bool read_grid(const char *text, Grid *grid, Error *error) {
+    if (!read_product(text, AXES, grid->n))
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--grid takes three sizes from 1 to %d, as in 96x60x45, not '%s'", INT_MAX,
+                    text);
+    if (grid->n[X] * grid->n[Y] > MOST_ELEMENTS / grid->n[Z])
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--grid %s has more than 2^44 elements; choose a smaller one", text);
+    return true;
+}
+
+static bool choose_problem(Request *request, int class_index, const char *grid, Error *error) {
+    const NasClass *named = class_index == UNSET ? NULL : &nas_classes[class_index];
+    if (grid && !read_grid(grid, &request->grid, error))
+        return false;
+    if (grid && named && nas_class_of(request->grid) != named)
+        return fail(error, STATUS_BAD_REQUEST, "--class %s contradicts --grid %s; keep one",
+                    named->name, grid);
+    if (!grid)
+        request->grid = (named ? named : &nas_classes[word_index(NAS_CLASS_NAMES, "A", 1)])->grid;
+    request->nas_class = nas_class_of(request->grid);
+    if (request->iterations == UNSET)
+        request->iterations =
+            request->nas_class ? request->nas_class->iterations : DEFAULT_ITERATIONS;
+    return true;
+}
+
+static bool check_distinct_files(const Request *request, Error *error) {
+    const char *const names[] = {"--json", "--dump", "--wisdom"};
+    const char *const paths[] = {request->job.json, request->dump, request->wisdom};
+    for (int i = 1; i < COUNT_OF(paths); i++) {
+        if (paths[i] && strcmp(paths[i], "-") == 0)
+            return fail(error, STATUS_BAD_REQUEST, "%s needs a file; only --json takes -",
+                        names[i]);
+        for (int j = 0; j < i; j++)
+            if (paths[i] && paths[j] && same_file(paths[i], paths[j]))
+                return fail(error, STATUS_BAD_REQUEST,
+                            "%s and %s both name '%s'; give each its own file", names[j], names[i],
+                            paths[i]);
+    }
+    return true;
+}
+
+static bool check_combination(const Request *request, Error *error) {
+    if (request->plan_ranks != UNSET && !request->plan_only)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--ranks goes with --plan; a run takes its ranks from the launcher");
+    if (request->plan_only && request->dump)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--plan computes no field for --dump to write; keep one");
+    return check_distinct_files(request, error);
+}
+
+Job request_read(Request *request, int argc, char **argv) {
+    *request = (Request){.iterations = UNSET,
+                         .repeat = 1,
+                         .algorithm = UNSET,
+                         .pad = UNSET,
+                         .poll = UNSET,
+                         .window = UNSET,
+                         .overlap = true,
+                         .threads = 1,
+                         .element_bytes = sizeof(Complex),
+                         .plan_ranks = UNSET};
+    int class_index = UNSET;
+    const char *grid = NULL;
+    const Option options[] = {
+        {"--class", NAS_CLASS_NAMES, "a NAS class (default A)", .choice = &class_index},
+        {"--grid", "NXxNYxNZ", "any other grid, such as 96x60x45", .text = &grid},
+        {"--iterations", "N", "default: the class's, or 6", .number = &request->iterations, 1,
+         MOST_REPEATS},
+        {"--algorithm", "exchange|slabs|pencils", "default slabs", .choice = &request->algorithm},
+        {"--repeat", "N", "timed repetitions, each verified (default 1)",
+         .number = &request->repeat, 1, MOST_REPEATS},
+        {"--direct", "off|on", "store straight into peers on the node (default off)",
+         .choice = &request->direct},
+        {"--overlap", "off|on", "off: deliver each message before computing on (default on)",
+         .choice = &request->overlap},
+        {"--pad", "N", "elements after each row (default: to an odd multiple of 128 B)",
+         .number = &request->pad, 0, 1024},
+        {"--poll", "N", "messages or blocks between progress calls; 0: none (default 4)",
+         .number = &request->poll, 0, INT_MAX},
+        {"--window", "N", "most messages in flight (default: two planes' worth)",
+         .number = &request->window, 1, 1 << 20},
+        {"--node-size", "N", "let only runs of N ranks store into each other",
+         .number = &request->node_size, 1, INT_MAX},
+        {"--wisdom", "FILE", "read and update FFTW plans", .text = &request->wisdom},
+        {"--dump", "FILE.npy", "write the last field as a NumPy array (nz, ny, nx)",
+         .text = &request->dump},
+        {"--plan", NULL, "describe the run, and allocate nothing", .flag = &request->plan_only},
+        {"--ranks", "P", "with --plan: describe it on P ranks", .number = &request->plan_ranks, 1,
+         MOST_RANKS},
+    };
+    Option shared[JOB_OPTION_COUNT];
+    const OptionTable tables[] = {{options, COUNT_OF(options)},
+                                  job_option_table(&request->job, shared)};
+    Error error = {0};
+    if (options_parse(tables, COUNT_OF(tables), argc, argv, &error) &&
+        choose_problem(request, class_index, grid, &error))
+        check_combination(request, &error);
+    bool runs = !request->plan_only && !request->job.help && !request->job.version;
+    Job job = job_start(&argc, &argv, runs, request->threads > 1, &error);
+    job_answer_questions(&job, &request->job,
+                         "The NAS FT benchmark. Start it with your launcher, as in\n  mpirun -np 4 "
+                         "ft-mpi --class C --algorithm slabs",
+                         tables, COUNT_OF(tables));
+    return job;
+}
+
+Variant request_variant(const Request *request, int ranks) {
+    Algorithm algorithm = request->algorithm == UNSET ? SLABS : (Algorithm)request->algorithm;
+    Layout layout = {request->element_bytes, request->pad == UNSET ? AUTOMATIC_PAD : request->pad,
+                     algorithm == PENCILS ? 1 : WHOLE_SHARE};
+    /* Polling would move the peers' messages during computing, which --overlap off rules out. */
+    int64_t default_poll = request->overlap && algorithm != EXCHANGE ? DEFAULT_POLL : 0;
+    return (Variant){
+        {request->grid, 1, ranks, algorithm, layout,
+         request->window == UNSET ? 0 : request->window},
+        {request->direct, request->overlap, request->poll == UNSET ? default_poll : request->poll},
+    };
+}
+
+bool request_is_standard(const Request *request) {
+    return request->nas_class && request->iterations == request->nas_class->iterations;
+}

@@ -1,0 +1,31 @@
+/* What a run found, and the two forms it is given in: a record, and a report for people. */
+#ifndef FTBENCH_RESULTS_H
+#define FTBENCH_RESULTS_H
+
+#include "ft/solver.h"
+#include "verify/verify.h"
+
+typedef struct {
+    Setup setup;
+    int64_t repetitions; /* fewer than asked for, if one failed */
+    double *seconds;     /* the slowest rank's, per repetition */
+    Sample *samples;     /* of the last repetition */
+    Verdict verdict;
+    double tolerance;
+    Spread phases[PHASES]; /* per repetition */
+    int64_t bytes[ROUTES]; /* per repetition, over all ranks */
+    int64_t peak_rss_bytes, huge_page_bytes;
+} Results;
+
+typedef struct {
+    const char *key, *label;
+} PhaseName;
+
+extern const PhaseName phase_names[PHASES];
+
+void record_run(Text *json, const Job *job, const Request *request, const Results *results);
+void record_plan(Text *json, const Job *job, const Request *request, Variant variant);
+void report_run(const Job *job, const Request *request, const Results *results);
+void report_plan(const Job *job, const Request *request, Variant variant);
+
+#endif

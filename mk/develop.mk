@@ -1,0 +1,61 @@
+# The demo, the tests and the linters. Only these install anything.
+.PHONY: demo test test-full test-programs test-sanitized test-mpich lint lint-c packages-demo packages-test packages-lint
+VENV := $(BUILD)/venv
+PYTHON ?= python3
+
+packages-demo packages-test packages-lint: packages-%:
+	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
+	    HAVE_MPI=$(if $(FOUND_mpi),yes) scripts/install-packages.sh $*
+
+$(VENV)/development: pyproject.toml
+	@echo 'Installing the Python packages that pyproject.toml lists into $(VENV)'
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[test,lint]'
+	@touch $@
+
+# Make starts again after installing, to find what is new.
+demo: packages-demo
+	@$(MAKE) --no-print-directory all
+	@scripts/demo.sh $(BIN)
+
+UNIT_TESTS := $(patsubst tests/c/%.c,$(BUILD)/test/%,$(wildcard tests/c/*_test.c))
+$(UNIT_TESTS): $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FT_LIBS)
+
+test-programs: all $(TEST_PROGRAMS) $(UNIT_TESTS)
+
+# The MPI programs twice more: sanitized, with transfers split as if ints were tiny, and on MPICH.
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitized:
+	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS=-DLARGEST_COUNT=1000 mpi)
+test-mpich:
+	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich MPICC=mpicc.mpich mpi)
+
+test test-full: packages-test
+	@$(MAKE) --no-print-directory test-programs test-sanitized test-mpich $(VENV)/development
+	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
+	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
+
+C_FILES := $(shell find $(wildcard common gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
+TIDY_FILES := $(filter-out upc/%,$(filter %.c,$(C_FILES)))
+system_includes = $(patsubst -I%,-isystem %,$(filter -I%,$1))
+TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) \
+    $(call system_includes,$(shell $(MPICC) -show 2>/dev/null))
+
+lint: packages-lint
+	@$(MAKE) --no-print-directory $(VENV)/development
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/lint WERROR=yes lint-c
+	$(VENV)/bin/ruff check scripts tests
+	$(VENV)/bin/ruff format --check scripts tests
+	$(VENV)/bin/mypy
+	shellcheck .ci/run scripts/*.sh
+
+lint-c: test-programs $(TIDY_FILES:%=$(OBJ)/%.tidy)
+	clang-format --dry-run --Werror $(C_FILES)
+
+$(OBJ)/%.tidy: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD_INFO)
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@touch $@

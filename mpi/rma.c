@@ -1,0 +1,84 @@
+/* MPI-3 RMA: passive-target puts, completed by a flush and a barrier. */
+#include "rma.h"
+
+#include "base/integers.h"
+#include "base/memory.h"
+
+Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
+    runtime_start(argc, argv, threads, error);
+    return allocate(1, sizeof(Transport));
+}
+
+void transport_stop(Transport *transport, int status) {
+    window_close(&transport->window);
+    runtime_stop(status);
+}
+
+TransportInfo transport_describe(const Transport *transport) {
+    TransportInfo info = runtime_describe("rma");
+    info.emulated = transport && window_is_emulated(&transport->window);
+    return info;
+}
+
+char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
+    transport->puts = null_requests(request->slots);
+    return window_open(&transport->window, request, error) ? transport->window.segment : NULL;
+}
+
+char *transport_peer_address(Transport *transport, int peer) {
+    return transport->window.reached[peer];
+}
+
+void transport_reduce(Transport *transport, void *values, int count, Reduction reduction) {
+    window_sync(&transport->window);
+    runtime_reduce(values, count, reduction);
+    window_sync(&transport->window);
+}
+
+void transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
+    (void)arrivals;
+    transport->slots = slots;
+}
+
+void transport_wait_source(Transport *transport, int slot) {
+    MPI_Wait(&transport->puts[slot], MPI_STATUS_IGNORE);
+}
+
+/* MPI_Rput frees one buffer at a time, where MPI_Win_flush_local would wait for all of a target's.
+ */
+void transport_write(Transport *transport, int slot, const char *source, Piece piece) {
+    MPI_Aint target = transport->window.shifts[piece.peer] + piece.offset;
+    for (int64_t done = 0; done < piece.bytes; done += LARGEST_COUNT) {
+        transport_wait_source(transport, slot);
+        int count = (int)min64(piece.bytes - done, LARGEST_COUNT);
+        MPI_Rput(source + done, count, MPI_BYTE, piece.peer, target + done, count, MPI_BYTE,
+                 transport->window.world, &transport->puts[slot]);
+    }
+}
+
+void transport_deliver(Transport *transport, const char *source, Piece piece) {
+    transport_write(transport, 0, source, piece);
+    MPI_Win_flush(piece.peer, transport->window.world);
+    transport_wait_source(transport, 0);
+}
+
+/* A probe enters the progress engine even when no put of ours is pending, which incoming puts need.
+ */
+void transport_progress(Transport *transport) {
+    (void)transport;
+    int found = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+void transport_end_round(Transport *transport) {
+    for (int slot = 0; slot < transport->slots; slot++)
+        transport_wait_source(transport, slot);
+    MPI_Win_flush_all(transport->window.world);
+    window_sync(&transport->window);
+    MPI_Barrier(MPI_COMM_WORLD);
+    window_sync(&transport->window);
+}
+
+void transport_all_to_all(Transport *transport, const AllToAll *exchange) {
+    all_to_all_by_writes(transport, transport->window.segment, exchange);
+}

@@ -1,0 +1,12 @@
+#ifndef FTBENCH_MPI_RMA_H
+#define FTBENCH_MPI_RMA_H
+
+#include "window.h"
+
+struct Transport {
+    Window window;
+    MPI_Request *puts;
+    int slots;
+};
+
+#endif

@@ -1,0 +1,1 @@
+"""Runs and plots the ftbench comparison."""

@@ -1,0 +1,86 @@
+/* Faults that the linker puts between the core and a real transport. They strike the last rank.
+ *
+ *   FAULT=drop      one piece arrives with its first element only
+ *   FAULT=corrupt   one element of one piece is off by a millionth, or by FAULT_SIZE
+ *   FAULT=nan       one element of one piece is a NaN
+ *   FAULT=slow      the rank dawdles after every round, while its peers run ahead
+ *
+ * FAULT_ROUND counts redistributions from 1, the warm-up's included. */
+#include "transport.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker fixes these names
+char *__real_transport_allocate(Transport *transport, const SegmentRequest *request, Error *error);
+void __real_transport_write(Transport *transport, int slot, const char *source, Piece piece);
+void __real_transport_deliver(Transport *transport, const char *source, Piece piece);
+void __real_transport_end_round(Transport *transport);
+void __real_transport_all_to_all(Transport *transport, const AllToAll *exchange);
+
+static char *segment;
+static long round_number = 1;
+static bool struck, in_all_to_all;
+
+static bool is_fault(const Transport *transport, const char *name) {
+    const char *fault = getenv("FAULT");
+    return fault && strcmp(fault, name) == 0 &&
+           transport_rank(transport) == transport_size(transport) - 1;
+}
+
+static double setting(const char *name, double otherwise) {
+    const char *value = getenv(name);
+    return value ? strtod(value, NULL) : otherwise;
+}
+
+static void strike(const Transport *transport, const char *source, Piece *piece) {
+    if (struck || round_number != (long)setting("FAULT_ROUND", 0) ||
+        piece->peer == transport_rank(transport))
+        return;
+    struck = true;
+    double *element = (double *)source + 2;
+    if (is_fault(transport, "drop"))
+        piece->bytes = 16; /* a message that never came would only hang its receiver */
+    if (is_fault(transport, "corrupt"))
+        *element += setting("FAULT_SIZE", 1e-6);
+    if (is_fault(transport, "nan"))
+        *element = NAN;
+}
+
+static void after_round(const Transport *transport) {
+    round_number++;
+    if (is_fault(transport, "slow"))
+        usleep(30000);
+}
+
+char *__wrap_transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
+    return segment = __real_transport_allocate(transport, request, error);
+}
+
+void __wrap_transport_write(Transport *transport, int slot, const char *source, Piece piece) {
+    strike(transport, source, &piece);
+    __real_transport_write(transport, slot, source, piece);
+}
+
+void __wrap_transport_deliver(Transport *transport, const char *source, Piece piece) {
+    strike(transport, source, &piece);
+    __real_transport_deliver(transport, source, piece);
+}
+
+void __wrap_transport_end_round(Transport *transport) {
+    __real_transport_end_round(transport);
+    if (!in_all_to_all)
+        after_round(transport);
+}
+
+void __wrap_transport_all_to_all(Transport *transport, const AllToAll *exchange) {
+    Block *first = (Block *)&exchange->blocks[0];
+    strike(transport, segment + first->out_source, &first->out);
+    in_all_to_all = true;
+    __real_transport_all_to_all(transport, exchange);
+    in_all_to_all = false;
+    after_round(transport);
+}
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import pytest
+from programs import Build
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default="build", help="the folder that make built into")
+    parser.addoption("--mpicc", default="mpicc", help="the MPI wrapper that it used")
+    parser.addoption("--require", default="", help="toolchains whose absence is a failure")
+    parser.addoption("--full", action="store_true", help="every combination, not every pair")
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    option = request.config.getoption
+    return Build(Path(option("build")).resolve(), option("mpicc"), option("require").split())
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

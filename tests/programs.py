@@ -1,0 +1,117 @@
+"""Starts the real programs under their real launchers, on this machine's loopback only."""
+
+import functools
+import json
+import os
+import shutil
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+TRANSPORTS = ["mpi", "rma"]
+
+# Ranks outnumber cores here, so waiting ones must yield.
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "ASAN_OPTIONS": "detect_leaks=0",  # MPI libraries leak
+}
+SOCKETS = {
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "tcp,self",
+    "MPIR_CVAR_NOLOCAL": "1",
+    "UCX_TLS": "tcp,self",
+    "UCX_NET_DEVICES": "lo",
+    "FI_PROVIDER": "tcp",
+    "FI_TCP_IFACE": "lo",
+}
+
+
+def run(command, env=None, timeout=120, **options):
+    """Like subprocess.run, but a hang takes the whole job down with it."""
+    environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MAKELEVEL")}
+    with subprocess.Popen(
+        [str(word) for word in command],
+        env=environment | ENVIRONMENT | (env or {}),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+        **options,
+    ) as process:
+        try:
+            output, errors = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGTERM)
+            pytest.fail(f"hung: {command}\n{process.communicate()}")
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def records_of(result, status=0):
+    assert result.returncode == status, result.stdout + result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@functools.cache
+def mpirun_beside(mpicc):
+    path = Path(shutil.which(mpicc.split()[0]))
+    launcher = path.with_name(path.name.replace("mpicc", "mpirun"))
+    return launcher if launcher.exists() else "mpirun"
+
+
+@dataclass
+class Program:
+    path: Path
+    transport: str
+    mpirun: str
+
+    def launch(self, ranks, *arguments, fabric="memory", env=None, **options):
+        """`fabric` is memory, sockets, or mixed: pairs of ranks that share memory."""
+        settings = dict(SOCKETS) if fabric == "sockets" else {}
+        if fabric == "sockets":
+            settings["OMPI_MCA_osc"] = "sm,pt2pt" if "on" in arguments else "pt2pt"
+        if fabric == "mixed" and self.path.name.startswith("ft"):
+            arguments += ("--node-size", 2)
+        command = [self.mpirun, "-np", ranks, self.path, *arguments]
+        return run(command, settings | (env or {}), **options)
+
+    def record(self, ranks, *arguments, status=0, **options):
+        (record,) = records_of(self.launch(ranks, *arguments, "--json", "-", **options), status)
+        return record
+
+    def alone(self, *arguments, **options):
+        return run([self.path, *arguments], **options)
+
+
+@dataclass
+class Build:
+    folder: Path
+    mpicc: str
+    required: list
+
+    def missing(self, toolchain, reason):
+        (pytest.fail if toolchain in self.required else pytest.skip)(f"{toolchain}: {reason}")
+
+    def program(self, name, flavour=None, folder="bin"):
+        """`name` is ft-mpi, say. A flavour is another build of it: mpich or sanitized."""
+        path = self.folder / (flavour or "") / folder / name
+        transport = name.split("-")[1]
+        if not path.exists():
+            self.missing(
+                flavour or {"rma": "mpi"}.get(transport, transport), f"{name} was not built"
+            )
+        return Program(
+            path, transport, mpirun_beside("mpicc.mpich" if flavour == "mpich" else self.mpicc)
+        )

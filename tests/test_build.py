@@ -1,0 +1,70 @@
+"""The Makefile as a user meets it."""
+
+import shutil
+import tarfile
+
+from programs import ROOT, Program, mpirun_beside, run
+
+
+def make(folder, *arguments, **options):
+    return run(["make", "-s", "-C", folder, *arguments], timeout=300, **options)
+
+
+def test_archive_installs_programs_that_outlive_it(build, tmp_path):
+    clone = shutil.copytree(
+        ROOT,
+        tmp_path / "clone",
+        ignore=shutil.ignore_patterns("build", "build-*", ".git", "*.tar.gz"),
+    )
+    assert make(clone, "dist").returncode == 0
+    (archive,) = clone.glob("*.tar.gz")
+    with tarfile.open(archive) as tar:
+        tar.extractall(tmp_path / "source", filter="data")
+    (source,) = (tmp_path / "source").iterdir()
+    stage = tmp_path / "staging area"
+    settings = [
+        "CFLAGS=-O0 -DQUOTED='\"a b\"'",
+        f"MPICC={build.mpicc}",
+        "PREFIX=/opt/ft",
+        f"DESTDIR={stage}",
+    ]
+    result = make(source, "-j4", "install", *settings)
+    assert result.returncode == 0, result.stderr
+    shutil.rmtree(source)
+    shutil.rmtree(clone)
+    record = Program(stage / "opt/ft/bin/ft-rma", "rma", mpirun_beside(build.mpicc)).record(
+        2, "--class", "S"
+    )
+    assert record["verification"] == "passed"
+    assert record["environment"]["flags"] == "-O0 -DQUOTED='\"a b\"'"
+
+
+def test_missing_libraries_are_explained(tmp_path):
+    info = make(ROOT, "info", "MPICC=no-such-mpicc", "FFTW=/nowhere", f"BUILD={tmp_path}")
+    assert "set MPICC" in info.stdout
+    assert "set FFTW" in info.stdout
+    for arguments, remedy in [
+        (["FFTW=/nowhere"], "libfftw3-dev"),
+        (["mpi", "MPICC=false"], "set MPICC"),
+    ]:
+        result = make(ROOT, *arguments, f"BUILD={tmp_path}")
+        assert result.returncode != 0
+        assert remedy in result.stderr
+
+
+def test_help_lists_the_targets():
+    text = make(ROOT, "help").stdout
+    assert all(
+        f"make {name} " in text for name in ["demo", "test", "lint", "info", "install", "dist"]
+    )
+
+
+def test_installer_without_rights_prints_the_command(tmp_path):
+    for name, body in {"id": "echo 1000", "sudo": "exit 1", "apt-get": "echo ran; exit 9"}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "HAVE_MPI": "yes"}
+    result = run([ROOT / "scripts/install-packages.sh", "demo"], env)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "apt-get install -y --no-install-recommends libfftw3-dev" in result.stderr
+    assert "openmpi" not in result.stderr

@@ -1,0 +1,100 @@
+"""Every transport, algorithm, rank count and fabric, against NAS and NumPy."""
+
+import itertools
+
+import numpy as np
+import pytest
+from allpairspy import AllPairs
+from programs import TRANSPORTS
+from reference import assert_matches_numpy, checksums_of, nas_checksums
+
+ALGORITHMS = ["exchange", "slabs", "pencils"]
+BUILDS = [(name, None) for name in TRANSPORTS] + [("mpi", "mpich"), ("rma", "mpich")]
+SETTINGS = [BUILDS, ALGORITHMS, ["off", "on"], [1, 2, 3, 7], ["memory", "sockets"]]
+# Primes, padded rows, and fewer planes than ranks in either direction.
+GRIDS = [(67, 13, 5), (9, 2, 31), (96, 10, 9), (1, 17, 6)]
+
+
+def is_possible(case):
+    return len(case) < len(SETTINGS) or not (case[0][0].endswith("smp") and case[4] == "sockets")
+
+
+def pytest_generate_tests(metafunc):
+    if "case" in metafunc.fixturenames:
+        if metafunc.config.getoption("full"):
+            cases = list(filter(is_possible, itertools.product(*SETTINGS)))
+        else:
+            cases = list(AllPairs(SETTINGS, filter_func=is_possible))
+        names = ["-".join(str(part) for part in (*case[0], *case[1:]) if part) for case in cases]
+        metafunc.parametrize("case", list(enumerate(cases)), ids=names)
+
+
+def test_matches_nas_and_numpy(build, case, tmp_path):
+    number, ((name, flavour), algorithm, direct, ranks, fabric) = case
+    program = build.program(f"ft-{name}", flavour)
+    options = ("--algorithm", algorithm, "--direct", direct)
+    record = program.record(ranks, "--class", "S", *options, fabric=fabric)
+    assert (record["verification"], record["ranks"]) == ("passed", ranks)
+    np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
+    assert sum(record["bytes"].values()) == 7 * 64**3 * 16
+    if direct == "off" or name == "mpi":
+        assert record["bytes"]["direct"] == 0
+    elif fabric == "memory":
+        assert record["bytes"]["messages"] == 0
+    grid = GRIDS[(number + number // 8) % len(GRIDS)]
+    assert_matches_numpy(program, ranks, grid, tmp_path, *options, fabric=fabric)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("name", [name for name in TRANSPORTS if name != "mpi"])
+def test_one_job_mixes_stores_and_messages(build, name, algorithm, tmp_path):
+    options = ("--algorithm", algorithm, "--direct", "on")
+    record = assert_matches_numpy(
+        build.program(f"ft-{name}"), 4, (70, 8, 12), tmp_path, *options, fabric="mixed"
+    )
+    quarter = 3 * 70 * 8 * 12 * 16 // 4
+    assert record["bytes"] == {"own": quarter, "direct": quarter, "messages": 2 * quarter}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "pencils --window 1 --poll 0",
+        "slabs --window 1 --pad 3",
+        "exchange --window 1 --pad 0",
+        "pencils --overlap off",
+    ],
+)
+@pytest.mark.parametrize("name", TRANSPORTS)
+def test_tightest_settings_do_not_deadlock(build, name, options, tmp_path):
+    # Rows this long are past the libraries' eager limits.
+    fabric = "memory" if name.endswith("smp") else "sockets"
+    program = build.program(f"ft-{name}")
+    assert_matches_numpy(
+        program, 3, (4200, 5, 7), tmp_path, "--algorithm", *options.split(), fabric=fabric
+    )
+
+
+@pytest.mark.parametrize("name", ["mpi", "rma"])
+def test_more_messages_than_mpi_promises_tags(build, name):
+    options = ("--grid", "2x300x300", "--iterations", 1, "--algorithm", "pencils")
+    record = build.program(f"ft-{name}").record(2, *options)
+    assert (record["messages"]["count"], record["verification"]) == (45000, "passed")
+
+
+def test_uniform_collective_of_a_large_group(build, tmp_path):
+    assert_matches_numpy(
+        build.program("ft-mpi"), 8, (65, 16, 24), tmp_path, "--algorithm", "exchange"
+    )
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize(("name", "direct"), [("mpi", "off"), ("rma", "on")])
+def test_sanitized_with_split_transfers(build, name, direct, algorithm, tmp_path):
+    program = build.program(f"ft-{name}", "sanitized")
+    options = ("--algorithm", algorithm, "--direct", direct, "--wisdom", tmp_path / "wisdom")
+    assert_matches_numpy(program, 3, (67, 13, 11), tmp_path, *options, fabric="mixed")
+
+
+def test_single_point_grid(build, tmp_path):
+    assert_matches_numpy(build.program("ft-rma"), 2, (1, 1, 1), tmp_path)

@@ -1,0 +1,66 @@
+"""Verification fails when it should."""
+
+import numpy as np
+import pytest
+from programs import TRANSPORTS
+from reference import checksum, checksums_of, nas_checksums
+
+FIRST_ITERATION = 4  # after the warm-up's two rounds and the forward transform
+LAST_ITERATION = FIRST_ITERATION + 5
+
+
+def faulty(build, name):
+    return build.program(f"ft-{name}", folder="test")
+
+
+def strike(fault, round_number):
+    return {"FAULT": fault, "FAULT_ROUND": str(round_number)}
+
+
+@pytest.mark.parametrize(
+    ("fault", "algorithm"), [("drop", "pencils"), ("corrupt", "exchange"), ("nan", "slabs")]
+)
+@pytest.mark.parametrize("name", TRANSPORTS)
+def test_fault_in_the_last_iteration_fails(build, name, fault, algorithm):
+    options = ("--class", "S", "--algorithm", algorithm)
+    record = faulty(build, name).record(2, *options, env=strike(fault, LAST_ITERATION), status=1)
+    assert (record["verification"], record["mops"]) == ("failed", None)
+
+
+def test_whole_field_check_sees_what_the_checksums_miss(build):
+    record = faulty(build, "mpi").record(
+        2, "--class", "S", env=strike("corrupt", LAST_ITERATION), status=1
+    )
+    np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
+    assert record["errors"]["field"] > 1e-12
+
+
+@pytest.mark.parametrize("round_number", [FIRST_ITERATION - 1, FIRST_ITERATION])
+def test_early_fault_fails_a_grid_without_references(build, round_number):
+    env = strike("nan", round_number)
+    record = faulty(build, "mpi").record(2, "--grid", "3x5x2", env=env, status=1)
+    assert record["verification"] == "failed"
+
+
+def test_fault_in_an_early_repetition_is_not_forgotten(build):
+    env = strike("drop", FIRST_ITERATION)
+    result = faulty(build, "mpi").launch(2, "--class", "S", "--repeat", 3, env=env)
+    assert result.returncode == 1
+    assert "UNSUCCESSFUL" in result.stdout
+    assert "Mop/s" not in result.stdout
+
+
+@pytest.mark.parametrize(("algorithm", "direct"), [("pencils", "off"), ("slabs", "on")])
+@pytest.mark.parametrize("name", TRANSPORTS)
+def test_slow_rank_changes_nothing(build, name, algorithm, direct):
+    options = ("--class", "S", "--algorithm", algorithm, "--direct", direct)
+    record = faulty(build, name).record(3, *options, env={"FAULT": "slow"})
+    np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
+    assert record["seconds"][0] > 7 * 0.03
+
+
+def test_iterations_beyond_the_references_are_probed(build):
+    record = build.program("ft-mpi").record(2, "--class", "s", "--iterations", 30)
+    assert (record["verification"], record["standard"]) == ("passed", False)
+    assert 0 < record["errors"]["probes"] < 1e-13
+    np.testing.assert_allclose(checksums_of(record)[-1], checksum((64, 64, 64), 30), rtol=1e-13)
