@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 bool transport_launched(void) {
     return started_by_process_manager();
@@ -41,6 +42,12 @@ void runtime_start(int *argc, char ***argv, bool threads, Error *error) {
 }
 
 void runtime_stop(int status) {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+    /* Over UCX's TCP, MPI_Finalize hangs if one rank enters it while another is still inside the
+     * last barrier (pmodels/mpich pull request 6596). */
+    if (transport_size(NULL) > 1)
+        nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+#endif
     MPI_Finalize();
     exit(status);
 }

@@ -37,7 +37,7 @@ SOCKETS = {
 }
 
 
-def run(command, env=None, timeout=120, **options):
+def run(command, env=None, timeout=60, **options):
     """Like subprocess.run, but a hang takes the whole job down with it."""
     environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MAKELEVEL")}
     with subprocess.Popen(

@@ -93,7 +93,8 @@ def test_small_dev_shm_is_not_a_bus_error(build):
 
 @pytest.mark.parametrize("limit_file", ["memory.max", "memory/memory.limit_in_bytes"])
 def test_cgroup_limit_is_respected(build, ft, limit_file):
-    setup = f"mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory && echo {100 << 20} >{limit_file}"
+    setup = "mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory"
+    setup += f" && echo {100 << 20} >{limit_file}"
     if "/" in limit_file:  # a machine with cgroup version 2 alone never looks into memory/
         setup += " && cp memory/* ."
     result = in_private_mounts(build, setup, [ft.path, "--class", "A"])
