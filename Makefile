@@ -13,6 +13,9 @@ OBJ := $(BUILD)/obj
 
 include mk/core.mk
 include mk/mpi.mk
+include mk/shmem.mk
+include mk/gasnet.mk
+include mk/upc.mk
 include mk/develop.mk
 
 all: $(PROGRAMS)
@@ -23,6 +26,7 @@ help:
 	@sed -n 's/^#: \{0,1\}//p' Makefile
 
 #: make             build every program whose library is found, into build/bin; installs nothing
+#: make upc         build one library's programs, or fail: also gasnet, shmem and mpi
 #: make demo        install what is missing, build, and print verified timings
 #: make test        install what is missing, build, and run the tests
 #: make test-full   the same, with every combination of settings
@@ -36,6 +40,11 @@ help:
 #:   CC CFLAGS CPPFLAGS LDFLAGS   the compiler of the shared core, and its flags
 #:   FFTW       the prefix that FFTW 3 is installed under
 #:   MPICC      the MPI compiler wrapper
+#:   OSHCC      the OpenSHMEM compiler wrapper
+#:   GASNET     the prefix that GASNet-EX is installed under
+#:   UPCC UPCFLAGS   the UPC compiler, and its flags
+#:   NETWORKS   build UPC and GASNet for these conduits only, as in "smp ibv"
+#:   REQUIRE    make test fails if one of these is missing, as in "upc gasnet"
 #:   BUILD      the build folder (build)
 #:   PREFIX DESTDIR   where to install (/usr/local)
 

@@ -64,6 +64,10 @@ typedef struct {
     bool uniform;                       /* all blocks of all ranks are equal, and packed in order */
 } AllToAll;
 
+/* Provided by the program. main calls it: from common/, or from a transport whose language must
+ * have its own main. */
+int program_main(int argc, char **argv);
+
 /* Whether a launcher started this process. If not, --help and --plan leave the library alone. */
 bool transport_launched(void);
 

@@ -5,6 +5,8 @@ quote = '$(subst ','\'',$1)'
 # $(call links,COMPILER,HEADER,EXPRESSION,FLAGS) is "yes" if a program that uses it can be built.
 links = $(shell out=$$(mktemp) && printf '%s\n' '$(HASH)include <$2>' 'int main(void) { return !$3; }' | \
     $1 -x c - -x none -o "$$out" $4 >/dev/null 2>&1 && echo yes; rm -f "$$out")
+system_includes = $(patsubst -I%,-isystem %,$(filter -I%,$1))
+narrowed = $(if $(NETWORKS),$(filter $(subst $(COMMA), ,$(NETWORKS)),$1),$(strip $1))
 
 COMPILER := $(shell $(CC) --version 2>/dev/null | head -n 1)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -25,6 +27,7 @@ FT_LIBS := $(FFTW_LDFLAGS) -lfftw3 -lm
 FT_SOURCES := $(wildcard common/ft/*.c)
 CORE_SOURCES := $(filter-out $(FT_SOURCES),$(wildcard common/*/*.c))
 FT_OBJECTS := $(FT_SOURCES:%.c=$(OBJ)/%.o)
+C_MAIN := $(OBJ)/common/start.o
 CORE := $(BUILD)/libftbench.a
 
 # Rewritten only when a setting changes, and everything depends on it: a build never mixes two.
@@ -51,13 +54,16 @@ $(CORE): $(CORE_SOURCES:%.c=$(OBJ)/%.o)
 # The tests' faults slip in between the core and the transport, so the programs carry no hooks.
 FAULT_FLAGS := $(foreach call,write deliver all_to_all end_round allocate,-Wl,--wrap=transport_$(call))
 
-# $(call transport_programs,NAME,OBJECTS,LINKER,LIBRARIES) adds the programs of one transport.
+# Berkeley's upcc hands what follows -Wl, to the C compiler, so those flags need a second one.
+forwarded = $(foreach flag,$2,$(if $(filter -l% -L%,$(flag)),,$(if $1,-Wl$(COMMA)))$(flag))
+
+# $(call transport_programs,NAME,OBJECTS,LINKER,LIBRARIES,FORWARD) adds one transport's programs.
 define transport_programs
 PROGRAMS += $(BIN)/ft-$1
 TEST_PROGRAMS += $(BUILD)/test/ft-$1
 $(BIN)/ft-$1 $(BUILD)/test/ft-$1: $(FT_OBJECTS) $2 $(CORE)
 	@mkdir -p $$(@D)
-	$3 -o $$@ $$(filter %.o,$$^) $(CORE) $$(EXTRA_LINK_FLAGS) $(FT_LIBS) $4
+	$3 -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$5,$$(EXTRA_LINK_FLAGS) $(FT_LIBS)) $4
 $(BUILD)/test/ft-$1: $(OBJ)/tests/c/faults.o
 $(BUILD)/test/ft-$1: EXTRA_LINK_FLAGS := $(FAULT_FLAGS)
 endef

@@ -39,10 +39,10 @@ test test-full: packages-test
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
 C_FILES := $(shell find $(wildcard common gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
-TIDY_FILES := $(filter-out upc/%,$(filter %.c,$(C_FILES)))
-system_includes = $(patsubst -I%,-isystem %,$(filter -I%,$1))
+TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) \
-    $(call system_includes,$(shell $(MPICC) -show 2>/dev/null))
+    $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
+$(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
 
 lint: packages-lint
 	@$(MAKE) --no-print-directory $(VENV)/development

@@ -6,7 +6,7 @@ $(OBJ)/mpi/%.o: mpi/%.c $(BUILD_INFO)
 	@mkdir -p $(@D)
 	$(MPICC) $(COMPILE) $(FFTW_CFLAGS) -c $< -o $@
 
-mpi_objects = $(patsubst %,$(OBJ)/mpi/%.o,runtime $1)
+mpi_objects = $(C_MAIN) $(patsubst %,$(OBJ)/mpi/%.o,runtime $1)
 MPI_LINK := $(MPICC) $(CFLAGS) $(LDFLAGS)
 ifneq ($(FOUND_mpi),)
 $(eval $(call transport_programs,mpi,$(call mpi_objects,two_sided collective),$(MPI_LINK)))

@@ -107,9 +107,7 @@ bool window_open(Window *window, const SegmentRequest *request, Error *error) {
     int size = transport_size(NULL);
     *window = (Window){MPI_WIN_NULL, MPI_WIN_NULL, NULL, allocate(size, sizeof(int)),
                        allocate(size, sizeof(char *))};
-    /* MPI libraries keep the windows of ranks that share a node in /dev/shm. */
-    bool fits = request->node_ranks == 1 ||
-                check_shared_memory(request->bytes, request->node_ranks, "use ft-mpi", error);
+    bool fits = check_shared_memory(request->bytes, request->node_ranks, error);
     char *base = NULL;
     if (!all_agree(fits) || !create(window, request, &base, error))
         return false;

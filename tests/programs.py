@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-TRANSPORTS = ["mpi", "rma"]
+CONDUITS = ["smp", "udp", "mpi"]
+TRANSPORTS = ["mpi", "rma", "shmem"] + [f"{t}-{c}" for t in ["gasnet", "upc"] for c in CONDUITS]
 
 # Ranks outnumber cores here, so waiting ones must yield.
 ENVIRONMENT = {
@@ -24,6 +25,12 @@ ENVIRONMENT = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
+    "UCX_NET_DEVICES": "lo",
+    "UCX_LOG_LEVEL": "error",  # its warnings go to standard output
+    "GASNET_SPAWNFN": "L",
+    "GASNET_MASTERIP": "127.0.0.1",
+    "GASNET_WORKERIP": "127.0.0.0",
+    "GASNET_HOST_DETECT": "hostname",
     "ASAN_OPTIONS": "detect_leaks=0",  # MPI libraries leak
 }
 SOCKETS = {
@@ -31,7 +38,7 @@ SOCKETS = {
     "OMPI_MCA_btl": "tcp,self",
     "MPIR_CVAR_NOLOCAL": "1",
     "UCX_TLS": "tcp,self",
-    "UCX_NET_DEVICES": "lo",
+    "GASNET_SUPERNODE_MAXSIZE": "1",
     "FI_PROVIDER": "tcp",
     "FI_TCP_IFACE": "lo",
 }
@@ -71,20 +78,41 @@ def mpirun_beside(mpicc):
     return launcher if launcher.exists() else "mpirun"
 
 
+def beside_gasnet(name):
+    """Make exports GASNET when it was set on its command line."""
+    return Path(os.environ["GASNET"], "bin", name) if os.environ.get("GASNET") else name
+
+
 @dataclass
 class Program:
     path: Path
     transport: str
     mpirun: str
 
-    def launch(self, ranks, *arguments, fabric="memory", env=None, **options):
+    def launcher(self, ranks):
+        conduit = self.path.name.split("-")[-1]
+        if self.transport == "upc":
+            return ["upcrun", "-q", "-polite-sync", "-n", ranks]
+        if self.transport == "gasnet" and conduit == "smp":
+            return ["env", f"GASNET_PSHM_NODES={ranks}"]
+        if self.transport == "gasnet" and conduit == "udp":
+            return [beside_gasnet("amudprun"), "-np", ranks]
+        return [
+            {"shmem": "oshrun", "gasnet": "mpirun"}.get(self.transport, self.mpirun),
+            "-np",
+            ranks,
+        ]
+
+    def launch(self, ranks, *arguments, fabric="memory", env=None, heap=(), **options):
         """`fabric` is memory, sockets, or mixed: pairs of ranks that share memory."""
         settings = dict(SOCKETS) if fabric == "sockets" else {}
         if fabric == "sockets":
             settings["OMPI_MCA_osc"] = "sm,pt2pt" if "on" in arguments else "pt2pt"
-        if fabric == "mixed" and self.path.name.startswith("ft"):
+        if fabric == "mixed" and self.path.name.endswith(("-udp", "upc-mpi", "gasnet-mpi")):
+            settings["GASNET_SUPERNODE_MAXSIZE"] = "2"
+        elif fabric == "mixed" and self.path.name.startswith("ft"):
             arguments += ("--node-size", 2)
-        command = [self.mpirun, "-np", ranks, self.path, *arguments]
+        command = [*self.launcher(ranks), *heap, self.path, *arguments]
         return run(command, settings | (env or {}), **options)
 
     def record(self, ranks, *arguments, status=0, **options):

@@ -1,6 +1,7 @@
 """The Makefile as a user meets it."""
 
 import shutil
+import sys
 import tarfile
 
 from programs import ROOT, Program, mpirun_beside, run
@@ -27,6 +28,7 @@ def test_archive_installs_programs_that_outlive_it(build, tmp_path):
         f"MPICC={build.mpicc}",
         "PREFIX=/opt/ft",
         f"DESTDIR={stage}",
+        "NETWORKS=smp",
     ]
     result = make(source, "-j4", "install", *settings)
     assert result.returncode == 0, result.stderr
@@ -46,6 +48,9 @@ def test_missing_libraries_are_explained(tmp_path):
     for arguments, remedy in [
         (["FFTW=/nowhere"], "libfftw3-dev"),
         (["mpi", "MPICC=false"], "set MPICC"),
+        (["upc", "UPCC=no-such-upcc"], "upc.lbl.gov"),
+        (["gasnet", "GASNET=/nowhere"], "gasnet.lbl.gov"),
+        (["shmem", "OSHCC=false"], "set OSHCC"),
     ]:
         result = make(ROOT, *arguments, f"BUILD={tmp_path}")
         assert result.returncode != 0
@@ -68,3 +73,29 @@ def test_installer_without_rights_prints_the_command(tmp_path):
     assert (result.returncode, result.stdout) == (1, "")
     assert "apt-get install -y --no-install-recommends libfftw3-dev" in result.stderr
     assert "openmpi" not in result.stderr
+
+
+def test_upc_pthreads_build_is_refused(build, tmp_path):
+    build.program("ft-upc-smp")
+    result = make(
+        ROOT, f"{tmp_path}/obj/upc-smp/transport.o", "UPCFLAGS=-pthreads", f"BUILD={tmp_path}"
+    )
+    assert result.returncode != 0
+    assert "drop -pthreads" in result.stdout + result.stderr
+
+
+def test_required_toolchain_turns_skips_into_failures(tmp_path):
+    test = "tests/test_heaps.py::test_small_heap_names_a_setting_that_works[upc-smp]"
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-p",
+        "no:cacheprovider",
+        f"--build={tmp_path}",
+        test,
+    ]
+    assert run(command, cwd=ROOT).stdout.endswith("0 passed, 0 failed, 1 skipped\n")
+    assert run([*command, "--require=upc"], cwd=ROOT).stdout.endswith(
+        "0 passed, 1 failed, 0 skipped\n"
+    )

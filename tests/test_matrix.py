@@ -10,13 +10,18 @@ from reference import assert_matches_numpy, checksums_of, nas_checksums
 
 ALGORITHMS = ["exchange", "slabs", "pencils"]
 BUILDS = [(name, None) for name in TRANSPORTS] + [("mpi", "mpich"), ("rma", "mpich")]
-SETTINGS = [BUILDS, ALGORITHMS, ["off", "on"], [1, 2, 3, 7], ["memory", "sockets"]]
+SETTINGS = [BUILDS, ALGORITHMS, ["off", "on"], [1, 2, 3, 7], ["memory", "sockets", "mixed"]]
 # Primes, padded rows, and fewer planes than ranks in either direction.
 GRIDS = [(67, 13, 5), (9, 2, 31), (96, 10, 9), (1, 17, 6)]
 
 
 def is_possible(case):
-    return len(case) < len(SETTINGS) or not (case[0][0].endswith("smp") and case[4] == "sockets")
+    if len(case) < len(SETTINGS):
+        return True
+    (name, _), _, _, ranks, fabric = case
+    if fabric == "mixed":
+        return ranks > 2 and name != "mpi"
+    return not (name.endswith("smp") and fabric == "sockets")
 
 
 def pytest_generate_tests(metafunc):

@@ -112,7 +112,7 @@ static void run_planes(PlaneWork *work, bool decay) {
 
 static void run_sending_pass(PlaneWork work, const Redistribution *redistribution, bool decay) {
     Transformer *t = work.transformer;
-    Round round = {t->transport,   t->segment,  &t->plan,
+    Round round = {t->transport,   t->segment,  t->reachable,     &t->plan,
                    redistribution, t->settings, .meter = t->meter};
     Outbox outbox = {
         .round = &round,

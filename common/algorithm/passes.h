@@ -21,6 +21,7 @@ void workspace_destroy(Workspace *workspace);
 typedef struct {
     Transport *transport;
     char *segment;
+    char **reachable;
     Plan plan;
     SendSettings settings;
     Workspace workspace;

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Transport *transport;
     char *segment;
+    char *const *reachable; /* by rank: its segment if this rank stores into it, or NULL */
     const Plan *plan;
     const Redistribution *redistribution;
     SendSettings settings;
@@ -46,12 +47,7 @@ extern const Delivery overlapped_delivery; /* slabs and pencils, which differ in
 /* A member's landing array, if this rank is to store into it; else NULL. */
 static inline char *reachable_array(const Round *round, int member) {
     const Redistribution *redistribution = round->redistribution;
-    char *segment = NULL;
-    if (member == redistribution->group.me)
-        segment = round->segment;
-    else if (round->settings.direct)
-        segment =
-            transport_peer_address(round->transport, group_rank(redistribution->group, member));
+    char *segment = round->reachable[group_rank(redistribution->group, member)];
     return segment ? segment + redistribution->landing_array : NULL;
 }
 

@@ -9,20 +9,17 @@
 #include <sys/mman.h>
 
 #define HUGE_PAGE (2 * MIB)
-#if defined(__linux__) && !defined(MADV_COLLAPSE)
-#define MADV_COLLAPSE 25 /* Linux 6.1; C libraries lag behind */
-#endif
 
 char *align_up(void *memory, int64_t alignment) {
     int64_t excess = (int64_t)((uintptr_t)memory % (uintptr_t)alignment);
     return (char *)memory + (excess ? alignment - excess : 0);
 }
 
-static void advise(char *memory, int64_t bytes, int advice) {
+static void ask_for_huge_pages(char *memory, int64_t bytes) {
     char *start = align_up(memory, HUGE_PAGE);
     int64_t length = (bytes - (start - memory)) / HUGE_PAGE * HUGE_PAGE;
     if (length > 0)
-        (void)madvise(start, (size_t)length, advice); /* small pages are only slower */
+        (void)madvise(start, (size_t)length, MADV_HUGEPAGE); /* small pages are only slower */
 }
 
 void *allocate(int64_t count, int64_t size) {
@@ -37,7 +34,7 @@ void *allocate(int64_t count, int64_t size) {
         error_print(&error);
         exit(STATUS_RUNTIME);
     }
-    advise(memory, bytes, MADV_HUGEPAGE);
+    ask_for_huge_pages(memory, bytes);
     return memset(memory, 0, (size_t)bytes);
 }
 
@@ -57,11 +54,6 @@ void fill_with_nan(char *memory, int64_t bytes) {
 }
 
 void prepare_pages(char *memory, int64_t bytes) {
-    advise(memory, bytes, MADV_HUGEPAGE);
-    /* Shared segments usually ignore that advice, which would handicap the one-sided transports.
-     * Collapsing works on them, and is cheapest while each huge page holds a single small one. */
-    for (int64_t at = 0; at < bytes; at += HUGE_PAGE)
-        memory[at] = 0;
-    advise(memory, bytes, MADV_COLLAPSE);
+    ask_for_huge_pages(memory, bytes);
     fill_with_nan(memory, bytes);
 }

@@ -11,10 +11,10 @@
 #include <string.h>
 
 enum {
-    TILE_BYTES = 256,
+    TILE_BYTES = 512,
     TILE_COLUMNS = TILE_BYTES / ELEMENT_BYTES,
     ROWS_AT_ONCE = 4,
-    ROWS_AHEAD = 16
+    ROWS_AHEAD = 8
 };
 #define PLANNING_SECONDS 1.0
 

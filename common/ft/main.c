@@ -55,7 +55,7 @@ static int run(Job *job, const Request *request) {
     return results.verdict.passed ? STATUS_OK : STATUS_UNVERIFIED;
 }
 
-int main(int argc, char **argv) {
+int program_main(int argc, char **argv) {
     Request request;
     Job job = request_read(&request, argc, argv);
     check_outputs(&job, &request);

@@ -25,6 +25,16 @@ static char *allocate_arrays(const Job *job, const Request *request, const Plan 
     return segment;
 }
 
+static char **find_reachable(const Job *job, const Request *request, char *segment) {
+    char **reachable = allocate(job->size, sizeof *reachable);
+    int64_t run = request->node_size ? request->node_size : job->size;
+    for (int rank = 0; request->direct && rank < job->size; rank++)
+        if (rank / run == job->rank / run)
+            reachable[rank] = transport_peer_address(job->transport, rank);
+    reachable[job->rank] = segment;
+    return reachable;
+}
+
 /* Rank 0 measures while the others wait, and they then take its plans. */
 static Workspace plan_ffts(const Job *job, const Request *request, const Plan *plan) {
     Workspace workspace = {0};
@@ -51,8 +61,10 @@ Solver *solver_create(const Job *job, const Request *request, Meter *meter) {
     char *segment = allocate_arrays(job, request, &plan);
     job_barrier(job);
     double allocated = clock_seconds();
-    solver->transformer = (Transformer){
-        job->transport, segment, plan, variant.send, plan_ffts(job, request, &plan), meter};
+    solver->transformer =
+        (Transformer){job->transport, segment,      find_reachable(job, request, segment),
+                      plan,           variant.send, plan_ffts(job, request, &plan),
+                      meter};
     job_barrier(job);
     solver->setup = (Setup){variant, clock_seconds() - allocated, allocated - start};
     return solver;

@@ -116,10 +116,10 @@ bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
                      "use more nodes or a smaller problem", error);
 }
 
-bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, const char *remedy, Error *error) {
-    char advice[256];
-    snprintf(advice, sizeof advice, "enlarge it (--shm-size in a container), or %s", remedy);
-    return check_fit(bytes_per_rank, node_ranks, free_space("/dev/shm"), "/dev/shm", advice, error);
+bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
+    return node_ranks == 1 ||
+           check_fit(bytes_per_rank, node_ranks, free_space("/dev/shm"), "/dev/shm",
+                     "enlarge it (--shm-size in a container), or use two-sided MPI", error);
 }
 
 int64_t host_cpu_quota(void) {

@@ -13,8 +13,9 @@ int64_t read_number(const char *path, const char *label);
 /* Refuses a run that the node's memory or its cgroup limit cannot hold. */
 bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error);
 
-/* Refuses shared segments that /dev/shm cannot hold: touching them would be a bus error. */
-bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, const char *remedy, Error *error);
+/* One-sided libraries keep the segments of ranks that share a node in /dev/shm. Refuses what
+ * it cannot hold, since touching that would be a bus error. */
+bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, Error *error);
 
 /* The whole CPUs that the cgroup allows, or INT64_MAX. */
 int64_t host_cpu_quota(void);

@@ -1,0 +1,21 @@
+UPCC ?= upcc
+UPCFLAGS ?= -O
+# Berkeley's driver lists its networks. Any other UPC compiler builds one program, for "default".
+UPC_VERSION := $(shell $(UPCC) -version 2>/dev/null | tr '\n' ' ')
+UPC_AVAILABLE := $(if $(findstring Berkeley,$(UPC_VERSION)),$(shell $(UPCC) -version | \
+    sed -n 's/^ *networks supported *| *//p'),$(if $(shell command -v $(firstword $(UPCC))),default))
+UPC_NETWORKS := $(call narrowed,$(UPC_AVAILABLE))
+FOUND_upc := $(if $(UPC_NETWORKS),$(shell command -v $(firstword $(UPCC))) $(UPCFLAGS) (networks: $(UPC_NETWORKS)))
+MISSING_upc := $(if $(UPC_AVAILABLE),NETWORKS names none of: $(UPC_AVAILABLE),get Berkeley UPC from https://upc.lbl.gov$(COMMA) and put upcc on PATH or set UPCC)
+
+upc_command = $(UPCC) $(UPCFLAGS) $(if $(filter-out default,$1),-network=$1)
+UPC_HEADERS := $(wildcard upc/*.h common/*.h common/*/*.h microbench/*.h)
+
+define upc_network
+$(OBJ)/upc-$1/%.o: upc/%.upc $(UPC_HEADERS) $(BUILD_INFO)
+	@mkdir -p $$(@D)
+	$(call upc_command,$1) $(INCLUDES) -DNETWORK='"$1"' -c $$< -o $$@
+$(call transport_programs,upc-$1,$(patsubst %,$(OBJ)/upc-$1/%.o,transport reduce),$(call upc_command,$1),,$(filter-out default,$1))
+endef
+$(foreach network,$(UPC_NETWORKS),$(eval $(call upc_network,$(network))))
+$(eval $(call toolchain,upc,$(filter $(addprefix %-upc-,$(UPC_NETWORKS)),$(PROGRAMS))))
