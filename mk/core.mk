@@ -10,7 +10,7 @@ narrowed = $(if $(NETWORKS),$(filter $(subst $(COMMA), ,$(NETWORKS)),$1),$(strip
 
 COMPILER := $(shell $(CC) --version 2>/dev/null | head -n 1)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
-INCLUDES := -Icommon -I$(BUILD)/include
+INCLUDES := -Icommon -Imicrobench -I$(BUILD)/include
 COMPILE = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 FFTW_CFLAGS := $(if $(FFTW),-I$(FFTW)/include,$(shell pkg-config --cflags fftw3 2>/dev/null))
@@ -27,6 +27,7 @@ FT_LIBS := $(FFTW_LDFLAGS) -lfftw3 -lm
 FT_SOURCES := $(wildcard common/ft/*.c)
 CORE_SOURCES := $(filter-out $(FT_SOURCES),$(wildcard common/*/*.c))
 FT_OBJECTS := $(FT_SOURCES:%.c=$(OBJ)/%.o)
+NET_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard microbench/*.c))
 C_MAIN := $(OBJ)/common/start.o
 CORE := $(BUILD)/libftbench.a
 
@@ -57,15 +58,21 @@ FAULT_FLAGS := $(foreach call,write deliver all_to_all end_round allocate,-Wl,--
 # Berkeley's upcc hands what follows -Wl, to the C compiler, so those flags need a second one.
 forwarded = $(foreach flag,$2,$(if $(filter -l% -L%,$(flag)),,$(if $1,-Wl$(COMMA)))$(flag))
 
-# $(call transport_programs,NAME,OBJECTS,LINKER,LIBRARIES,FORWARD) adds one transport's programs.
+# $(call transport_programs,NAME,OBJECTS,LOOPS,LINKER,LIBRARIES,FORWARD) adds a transport's programs.
 define transport_programs
-PROGRAMS += $(BIN)/ft-$1
-TEST_PROGRAMS += $(BUILD)/test/ft-$1
-$(BIN)/ft-$1 $(BUILD)/test/ft-$1: $(FT_OBJECTS) $2 $(CORE)
-	@mkdir -p $$(@D)
-	$3 -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$5,$$(EXTRA_LINK_FLAGS) $(FT_LIBS)) $4
+PROGRAMS += $(BIN)/ft-$1 $(BIN)/net-$1
+TEST_PROGRAMS += $(BUILD)/test/ft-$1 $(BUILD)/test/net-$1
+$(BIN)/ft-$1 $(BUILD)/test/ft-$1: $(FT_OBJECTS)
+$(BIN)/ft-$1 $(BUILD)/test/ft-$1: LIBRARIES := $(FT_LIBS)
+$(BIN)/net-$1 $(BUILD)/test/net-$1: $(NET_OBJECTS) $3
+$(BIN)/net-$1 $(BUILD)/test/net-$1: LIBRARIES := -lm
 $(BUILD)/test/ft-$1: $(OBJ)/tests/c/faults.o
-$(BUILD)/test/ft-$1: EXTRA_LINK_FLAGS := $(FAULT_FLAGS)
+$(BUILD)/test/ft-$1: LIBRARIES += $(FAULT_FLAGS)
+$(BUILD)/test/net-$1: $(OBJ)/tests/c/payload_fault.o
+$(BUILD)/test/net-$1: LIBRARIES += -Wl,--wrap=payload_fill
+$(BIN)/ft-$1 $(BIN)/net-$1 $(BUILD)/test/ft-$1 $(BUILD)/test/net-$1: $2 $(CORE)
+	@mkdir -p $$(@D)
+	$4 -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$6,$$(LIBRARIES)) $5
 endef
 
 # $(call toolchain,NAME,PROGRAMS) adds `make NAME`, which fails if that toolchain is missing.

@@ -21,7 +21,8 @@ demo: packages-demo
 UNIT_TESTS := $(patsubst tests/c/%.c,$(BUILD)/test/%,$(wildcard tests/c/*_test.c))
 $(UNIT_TESTS): $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FT_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(FT_LIBS)
+$(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/landmarks.o
 
 test-programs: all $(TEST_PROGRAMS) $(UNIT_TESTS)
 

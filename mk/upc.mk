@@ -9,13 +9,15 @@ FOUND_upc := $(if $(UPC_NETWORKS),$(shell command -v $(firstword $(UPCC))) $(UPC
 MISSING_upc := $(if $(UPC_AVAILABLE),NETWORKS names none of: $(UPC_AVAILABLE),get Berkeley UPC from https://upc.lbl.gov$(COMMA) and put upcc on PATH or set UPCC)
 
 upc_command = $(UPCC) $(UPCFLAGS) $(if $(filter-out default,$1),-network=$1)
+# Room for the microbenchmarks' default sizes.
+DEFAULT_HEAP := -shared-heap=100MB
 UPC_HEADERS := $(wildcard upc/*.h common/*.h common/*/*.h microbench/*.h)
 
 define upc_network
 $(OBJ)/upc-$1/%.o: upc/%.upc $(UPC_HEADERS) $(BUILD_INFO)
 	@mkdir -p $$(@D)
 	$(call upc_command,$1) $(INCLUDES) -DNETWORK='"$1"' -c $$< -o $$@
-$(call transport_programs,upc-$1,$(patsubst %,$(OBJ)/upc-$1/%.o,transport reduce),$(call upc_command,$1),,$(filter-out default,$1))
+$(call transport_programs,upc-$1,$(patsubst %,$(OBJ)/upc-$1/%.o,transport reduce),$(OBJ)/upc-$1/loops.o,$(call upc_command,$1) $(if $(filter-out default,$1),$(DEFAULT_HEAP)),,$(filter-out default,$1))
 endef
 $(foreach network,$(UPC_NETWORKS),$(eval $(call upc_network,$(network))))
 $(eval $(call toolchain,upc,$(filter $(addprefix %-upc-,$(UPC_NETWORKS)),$(PROGRAMS))))

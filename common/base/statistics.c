@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,4 +28,23 @@ double quantile(const double *samples, int64_t count, double fraction) {
     double high = sorted[min64(below + 1, count - 1)];
     free(sorted);
     return low + (position - (double)below) * (high - low);
+}
+
+/* The number of samples below the median is binomial: drop as many from each end as 2.5% allows. */
+Interval median_interval(const double *samples, int64_t count) {
+    double n = (double)count;
+    double log_term = -n * log(2);
+    double tail = exp(log_term);
+    int64_t dropped = -1;
+    while (tail <= 0.025) {
+        dropped++;
+        log_term += log((n - (double)dropped) / (double)(dropped + 1));
+        tail += exp(log_term);
+    }
+    if (dropped < 0)
+        return (Interval){NAN, NAN};
+    double *sorted = sorted_copy(samples, count);
+    Interval interval = {sorted[dropped], sorted[count - 1 - dropped]};
+    free(sorted);
+    return interval;
 }

@@ -11,4 +11,11 @@ static inline double median(const double *samples, int64_t count) {
     return quantile(samples, count, 0.5);
 }
 
+typedef struct {
+    double low, high;
+} Interval;
+
+/* Two samples that enclose the true median with at least 95% confidence. NaN below six samples. */
+Interval median_interval(const double *samples, int64_t count);
+
 #endif

@@ -76,6 +76,12 @@ void job_barrier(const Job *job) {
     job_sum(job, &nothing, 1);
 }
 
+bool job_all(const Job *job, bool holds_here) {
+    double exceptions = !holds_here;
+    job_sum(job, &exceptions, 1);
+    return exceptions == 0;
+}
+
 /* Zeroed memory in which each rank has filled its own part, merged on all ranks. */
 static char *merge(const Job *job, int64_t total, const void *mine, int64_t offset, int64_t bytes) {
     int64_t words = ceil_div(total, sizeof(uint64_t));
@@ -96,9 +102,7 @@ void job_broadcast(const Job *job, int root, void *data, int64_t bytes) {
 }
 
 void job_require(const Job *job, const Error *error) {
-    double failures = error->status != STATUS_OK;
-    job_sum(job, &failures, 1);
-    if (failures == 0)
+    if (job_all(job, error->status == STATUS_OK))
         return;
     int *statuses = job_gather(job, &error->status, sizeof error->status);
     int first = 0;

@@ -43,6 +43,7 @@ void job_require(const Job *job, const Error *error);
 __attribute__((noreturn)) void job_exit(const Job *job, int status);
 
 void job_barrier(const Job *job);
+bool job_all(const Job *job, bool holds_here);
 void job_sum(const Job *job, double *values, int64_t count);
 void job_broadcast(const Job *job, int root, void *data, int64_t bytes);
 /* Every rank's `bytes` in rank order. The caller frees the result. */

@@ -108,8 +108,8 @@ void job_place(Job *job, bool bind, int threads) {
     job->cpus = CPU_COUNT(&affinity.mine);
     bool crowded = job->node_ranks * threads > min64(affinity.node_cpus, host_cpu_quota()) ||
                    affinity.sharers * threads > job->cpus;
-    job->oversubscribed = job_spread(job, crowded).max > 0;
-    job->bound = job_spread(job, affinity.sharers).max == 1;
+    job->oversubscribed = !job_all(job, !crowded);
+    job->bound = job_all(job, affinity.sharers == 1);
     if (job->oversubscribed && job->rank == 0)
         fprintf(stderr,
                 "ftbench: warning: ranks and their threads outnumber the CPUs they may use, "

@@ -1,19 +1,13 @@
 #include "verify/projection.h"
 
 #include "base/memory.h"
+#include "base/scramble.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Modes that have decayed below this cannot change a double. */
 #define NEGLIGIBLE 1e-20
-
-uint64_t scramble(uint64_t value) { /* SplitMix64 */
-    value += UINT64_C(0x9E3779B97F4A7C15);
-    value = (value ^ value >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
-    value = (value ^ value >> 27) * UINT64_C(0x94D049BB133111EB);
-    return value ^ value >> 31;
-}
 
 static Complex turn(double fraction) {
     return (Complex){cos(2 * M_PI * fraction), sin(2 * M_PI * fraction)};

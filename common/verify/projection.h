@@ -24,7 +24,4 @@ void project(const Field *field, const Weights *weights, int count, Complex *sum
 /* The generated input, shared out like `field`. */
 Field input_field(const Field *field);
 
-/* A fixed pseudo-random function. */
-uint64_t scramble(uint64_t value);
-
 #endif

@@ -1,6 +1,7 @@
 #include "verify/verify.h"
 
 #include "base/memory.h"
+#include "base/scramble.h"
 #include "verify/projection.h"
 
 #include <math.h>
@@ -93,6 +94,6 @@ Verdict verify(const Verifier *verifier, const Sample *samples) {
     keep_worst(&verdict.field_error, whole_sum(verifier->job, &verifier->field, 0),
                verifier->whole_field, sqrt((double)grid_elements(verifier->field.grid)));
     double worst = fmax(verdict.checksum_error, fmax(verdict.probe_error, verdict.field_error));
-    verdict.passed = job_spread(verifier->job, worst).max <= verifier->tolerance;
+    verdict.passed = job_all(verifier->job, worst <= verifier->tolerance);
     return verdict;
 }

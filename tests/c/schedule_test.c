@@ -1,8 +1,8 @@
 /* Properties of shares and schedules, on seeded random plans and on the largest classes. */
 #include "base/memory.h"
+#include "base/scramble.h"
 #include "check.h"
 #include "plan/plan.h"
-#include "verify/projection.h"
 
 #include <string.h>
 

@@ -1,0 +1,23 @@
+/* The sizes that each test runs, where its buffers lie, and the checks on their contents. */
+#ifndef FTBENCH_BUFFERS_H
+#define FTBENCH_BUFFERS_H
+
+#include "bench.h"
+
+Sizes sizes_for(const Bench *bench, Test test);
+int depth_for(const Bench *bench, int64_t bytes);
+
+/* Collective. Allocates what the requested tests need, or ends the job with an error. */
+void buffers_allocate(Bench *bench);
+
+/* A rank outside the chosen pairs neither initiates nor is a target. */
+Loop pair_loop(Bench *bench, int64_t bytes, int depth, bool all_pairs, bool both_ways);
+Loop all_to_all_loop(Bench *bench, int64_t bytes);
+
+/* Collective. Before a measurement, and after it: whether every rank got the right bytes. */
+void pair_fill(Bench *bench, const Loop *loop);
+bool pair_check(const Bench *bench, const Loop *loop, const Operation *operation);
+void all_to_all_fill(Bench *bench, const Loop *loop);
+bool all_to_all_check(const Bench *bench, const Loop *loop);
+
+#endif

@@ -1,0 +1,90 @@
+#include "base/files.h"
+#include "base/memory.h"
+#include "buffers.h"
+#include "job/record.h"
+#include "output.h"
+#include "sampling.h"
+
+#include <stdlib.h>
+
+const TestKind test_kinds[TESTS] = {
+    {"latency", true, measure_latency}, {"flood", true, measure_flood},
+    {"overlap", true, measure_overlap}, {"alltoall", false, measure_alltoall},
+    {"memory", false, measure_memory},
+};
+
+static void choose_pairs(Bench *bench, Error *error) {
+    const Job *job = bench->job;
+    const NetRequest *request = bench->request;
+    bench->across_nodes = request->pair == UNSET ? job->nodes > 1 : request->pair == INTER_NODE;
+    bench->pairing = pair_ranks(job->node_of, job->size, job->rank, bench->across_nodes);
+    for (int test = 0; test < MEMORY; test++) {
+        if (request->tests[test] && job->size < 2)
+            fail(error, STATUS_BAD_REQUEST,
+                 "the %s test needs at least 2 ranks; start more, or choose --test memory",
+                 test_kinds[test].name);
+        if (request->tests[test] && test_kinds[test].needs_pair && bench->pairing.pairs == 0)
+            fail(
+                error, STATUS_BAD_REQUEST,
+                "--pair %s, but the %d ranks are on %d node(s); change the placement or the option",
+                bench->across_nodes ? "inter needs two nodes" : "intra needs two ranks on one node",
+                job->size, job->nodes);
+    }
+    int left_over = job->size - 2 * bench->pairing.pairs;
+    bool paired = request->tests[LATENCY] || request->tests[FLOOD] || request->tests[OVERLAP];
+    if (job->rank == 0 && paired && left_over && error->status == STATUS_OK)
+        fprintf(
+            stderr,
+            "ftbench: note: %d rank(s) left over with no partner will sit out the tests of pairs\n",
+            left_over);
+}
+
+/* Stops at the first size with a wrong payload. */
+static bool run_test(Bench *bench, Test test) {
+    const Job *job = bench->job;
+    bool prints = prints_report(job, &bench->request->job);
+    Sizes sizes = sizes_for(bench, test);
+    Result *results = allocate((int64_t)sizes.count * MOST_RESULTS_PER_SIZE, sizeof *results);
+    int count = 0;
+    bool verified = true;
+    if (prints)
+        print_heading(bench, test);
+    for (int i = 0; verified && i < sizes.count; i++)
+        for (int end = count + test_kinds[test].measure(bench, sizes.bytes[i], results + count);
+             count < end; count++) {
+            verified &= results[count].verified;
+            if (prints)
+                print_result(test, &results[count]);
+        }
+    if (prints && verified)
+        print_landmarks(test, results, count);
+    if (job->rank == 0 && !verified)
+        fprintf(stderr,
+                "ftbench: error: the %s test delivered a wrong payload at %lld bytes; suspect the "
+                "network or its library\n",
+                test_kinds[test].name, (long long)results[count - 1].bytes);
+    Text json = {0};
+    if (job->rank == 0)
+        record_results(&json, bench, test, results, count);
+    records_write(job, &bench->request->job, &json);
+    free(results);
+    return verified;
+}
+
+int program_main(int argc, char **argv) {
+    NetRequest request;
+    Job job = net_request_read(&request, argc, argv);
+    job_place(&job, request.job.bind, 1);
+    Bench bench = {&job, &request, .timer_seconds = timer_cost(&job)};
+    Error error = {0};
+    choose_pairs(&bench, &error);
+    if (job.rank == 0 && request.job.json)
+        check_appendable(request.job.json, &error);
+    job_require(&job, &error);
+    buffers_allocate(&bench);
+    bench.loops = library_loops(depth_for(&bench, 1), job.size);
+    for (int test = 0; test < TESTS; test++)
+        if (request.tests[test] && !run_test(&bench, (Test)test))
+            job_exit(&job, STATUS_UNVERIFIED);
+    job_exit(&job, STATUS_OK);
+}

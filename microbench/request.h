@@ -1,0 +1,36 @@
+/* What the user asked of a net program. */
+#ifndef FTBENCH_NET_REQUEST_H
+#define FTBENCH_NET_REQUEST_H
+
+#include "job/job.h"
+
+typedef enum { LATENCY, FLOOD, OVERLAP, ALLTOALL, MEMORY, TESTS } Test;
+#define TEST_NAMES "latency|flood|overlap|alltoall|memory"
+
+enum { INTER_NODE, INTRA_NODE };
+enum { ROTATE, REUSE };
+enum { MOST_SIZES = 256 };
+
+typedef struct {
+    int count;
+    int64_t bytes[MOST_SIZES]; /* ascending */
+} Sizes;
+
+typedef struct {
+    JobOptions job;
+    bool tests[TESTS];
+    Sizes sizes;   /* none for each test's default */
+    int64_t depth; /* or UNSET */
+    int pair;      /* or UNSET */
+    int buffers;
+    bool all_pairs, both_ways;
+    int64_t milliseconds;
+} NetRequest;
+
+/* Parses the command line and starts the job. Ends it on a bad request, --help or --version. */
+Job net_request_read(NetRequest *request, int argc, char **argv);
+
+/* "8:4MiB" doubles from one end to the other; "4K,512K" lists sizes or such ranges. */
+bool sizes_parse(const char *text, Sizes *sizes, Error *error);
+
+#endif
