@@ -16,6 +16,7 @@ include mk/mpi.mk
 include mk/shmem.mk
 include mk/gasnet.mk
 include mk/upc.mk
+include mk/python.mk
 include mk/develop.mk
 
 all: $(PROGRAMS)
@@ -32,7 +33,9 @@ help:
 #: make test-full   the same, with every combination of settings
 #: make lint        run the linters
 #: make info        show what was found, and how to supply the rest
-#: make install     copy the programs to DESTDIR/PREFIX/bin
+#: make python      install the Python tool's libraries into build/venv
+#: make results     measure results/ again; takes an idle machine
+#: make install     copy the programs and the Python tool to DESTDIR/PREFIX
 #: make dist        make a source archive
 #: make clean       remove the build folder
 #:
@@ -46,6 +49,7 @@ help:
 #:   NETWORKS   build UPC and GASNet for these conduits only, as in "smp ibv"
 #:   REQUIRE    make test fails if one of these is missing, as in "upc gasnet"
 #:   BUILD      the build folder (build)
+#:   PYTHON     Python 3.11 or later. With PYTHON_PACKAGES=no, make install does not call pip
 #:   PREFIX DESTDIR   where to install (/usr/local)
 
 info:
@@ -54,7 +58,7 @@ info:
 	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 
-install: all
+install: all install-python
 	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin)
 	install -m 755 $(PROGRAMS) $(call quote,$(DESTDIR)$(PREFIX)/bin)
 

@@ -61,6 +61,11 @@ static void add_setup(Text *json, const Bench *bench, Test test, const Result *r
         json_integer(json, "pairs", pairs_in(bench, test));
         json_bool(json, "both_ways", test == FLOOD && bench->request->both_ways);
     }
+    json_open(json, "asked", '{');
+    json_number(json, "depth",
+                bench->request->depth == UNSET ? NAN : (double)bench->request->depth);
+    json_string(json, "buffers", bench->request->buffers == ROTATE ? "rotate" : "reuse");
+    json_close(json, '}');
     json_open(json, "buffers", '{');
     json_string(json, "use",
                 bench->request->buffers == ROTATE && result->depth > 1 ? "rotate" : "reuse");

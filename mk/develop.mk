@@ -1,22 +1,15 @@
 # The demo, the tests and the linters. Only these install anything.
 .PHONY: demo test test-full test-programs test-sanitized test-mpich lint lint-c packages-demo packages-test packages-lint
-VENV := $(BUILD)/venv
-PYTHON ?= python3
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
 	    HAVE_MPI=$(if $(FOUND_mpi),yes) scripts/install-packages.sh $*
 
-$(VENV)/development: pyproject.toml
-	@echo 'Installing the Python packages that pyproject.toml lists into $(VENV)'
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[test,lint]'
-	@touch $@
-
 # Make starts again after installing, to find what is new.
 demo: packages-demo
-	@$(MAKE) --no-print-directory all
-	@scripts/demo.sh $(BIN)
+	@$(MAKE) --no-print-directory all python
+	rm -rf $(BUILD)/demo
+	$(BIN)/ftbench compare --quick --out $(BUILD)/demo
 
 UNIT_TESTS := $(patsubst tests/c/%.c,$(BUILD)/test/%,$(wildcard tests/c/*_test.c))
 $(UNIT_TESTS): $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)

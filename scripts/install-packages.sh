@@ -17,6 +17,7 @@ has "${compiler%% *}" || need 'gcc libc6-dev' gcc
 [ -n "${HAVE_FFTW:-}" ] || need libfftw3-dev fftw-devel
 [ -n "${HAVE_MPI:-}" ] || need 'libopenmpi-dev openmpi-bin' openmpi-devel
 "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null || need 'python3 python3-venv' python3
+has pkg-config || need pkg-config pkgconf
 if [ "$purpose" = lint ]; then
     has clang-format || need clang-format clang-tools-extra
     has clang-tidy || need clang-tidy clang-tools-extra

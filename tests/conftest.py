@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from programs import Build
+from programs import Build, run
 
 
 def pytest_addoption(parser):
@@ -24,3 +24,11 @@ def pytest_unconfigure(config):
             len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
         )
         print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
+
+
+@pytest.fixture
+def ftbench(build, tmp_path):
+    """Runs the tool as users do, in a scratch folder."""
+    return lambda *arguments, **options: run(
+        [build.folder / "bin" / "ftbench", *arguments], cwd=tmp_path, **options
+    )

@@ -29,6 +29,8 @@ def test_archive_installs_programs_that_outlive_it(build, tmp_path):
         "PREFIX=/opt/ft",
         f"DESTDIR={stage}",
         "NETWORKS=smp",
+        "PYTHON_PACKAGES=no",
+        f"PYTHON={sys.executable}",
     ]
     result = make(source, "-j4", "install", *settings)
     assert result.returncode == 0, result.stderr
@@ -38,6 +40,8 @@ def test_archive_installs_programs_that_outlive_it(build, tmp_path):
         2, "--class", "S"
     )
     assert record["verification"] == "passed"
+    listed = run([stage / "opt/ft/bin/ftbench", "compare", "--dry-run"]).stdout
+    assert str(stage / "opt/ft/bin/ft-mpi") in listed
     assert record["environment"]["flags"] == "-O0 -DQUOTED='\"a b\"'"
 
 

@@ -1,0 +1,36 @@
+# The Python tool. The C programs never need it.
+.PHONY: python install-python
+PYTHON ?= python3
+VENV := $(BUILD)/venv
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+
+all: $(BIN)/ftbench
+$(BIN)/ftbench: scripts/ftbench.sh mk/python.mk
+	@mkdir -p $(@D)
+	sed -e $(call quote,s|@PYTHON@|$(PYTHON)|) -e $(call quote,s|@SOURCE@|$(CURDIR)/scripts|) $< >$@
+	chmod +x $@
+
+$(VENV)/tool: EXTRAS :=
+$(VENV)/development: EXTRAS := [test,lint]
+$(VENV)/tool $(VENV)/development: pyproject.toml
+	@echo 'Installing the Python packages that pyproject.toml lists into $(VENV)'
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python $(PIP_INSTALL) --editable '.$(EXTRAS)'
+	@touch $@ $(VENV)/tool
+
+python: $(VENV)/tool $(BIN)/ftbench
+
+# Libraries go beside the tool, never into the system. Without pip or a network, the tool is still
+# copied, and uses whatever libraries $(PYTHON) has.
+LIBRARY := $(call quote,$(DESTDIR)$(PREFIX)/lib/ftbench)
+PYTHON_PACKAGES ?= yes
+install-python: $(BIN)/ftbench
+	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin) $(LIBRARY)
+	install -m 755 $< $(call quote,$(DESTDIR)$(PREFIX)/bin)
+ifeq ($(PYTHON_PACKAGES),yes)
+	@echo Installing the libraries of the Python tool into $(LIBRARY)
+	@$(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) $(PIP_INSTALL) --retries 1 --upgrade --target $(LIBRARY) . || \
+	    echo 'That failed. The C programs are installed; ftbench needs the packages in pyproject.toml.' >&2
+endif
+	cp -R scripts/ftbench $(LIBRARY)
+	cp VERSION $(LIBRARY)/ftbench

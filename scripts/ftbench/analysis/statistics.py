@@ -1,0 +1,61 @@
+"""Medians with distribution-free intervals, and what may be concluded from two of them."""
+
+import functools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from scipy.special import bdtr
+
+FEWEST_LAUNCHES = 6
+HELD, NOT_HELD, UNDECIDED = "held", "not held", "undecided"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    median: float
+    low: float  # NaN where there is no interval
+    high: float
+    count: int
+
+    @property
+    def has_interval(self) -> bool:
+        return not math.isnan(self.low)
+
+    def text(self, unit: str) -> str:
+        interval = f" [{self.low:.4g}, {self.high:.4g}]" if self.has_interval else ""
+        return f"{self.median:.4g}{unit}{interval}"
+
+
+@functools.cache
+def _dropped(count: int) -> int:
+    """How many samples can go from each end, with 95% confidence left. -1 if even none cannot."""
+    dropped = max(-1, int(count / 2 - math.sqrt(count)) - 2)
+    while bdtr(dropped + 1, count, 0.5) <= 0.025:
+        dropped += 1
+    return dropped
+
+
+def estimate(samples: Iterable[float]) -> Estimate:
+    ordered = sorted(samples)
+    count = len(ordered)
+    median = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
+    if count < FEWEST_LAUNCHES:
+        return Estimate(median, math.nan, math.nan, count)
+    return Estimate(median, ordered[_dropped(count)], ordered[-1 - _dropped(count)], count)
+
+
+def ratio(a: Estimate, b: Estimate) -> Estimate:
+    """Its interval excludes 1 exactly when the two intervals part."""
+    return Estimate(a.median / b.median, a.low / b.high, a.high / b.low, min(a.count, b.count))
+
+
+def judge(value: Estimate, threshold: float) -> str:
+    """Whether the value exceeds the threshold."""
+    return HELD if value.low > threshold else NOT_HELD if value.high < threshold else UNDECIDED
+
+
+def noise_text(factor: Estimate) -> str:
+    if not factor.has_interval:
+        return f"undecided: fewer than {FEWEST_LAUNCHES} launches"
+    return "undecided: within the noise" if judge(factor, 1) == UNDECIDED else "beyond the noise"

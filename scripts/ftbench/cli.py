@@ -1,0 +1,194 @@
+"""The command line."""
+
+import argparse
+import importlib.metadata
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ftbench import commands
+from ftbench.errors import RUNTIME, UserError
+
+INTERRUPTED = 130
+
+
+def _version() -> str:
+    """From pip, or else from the file that make install or the source tree has."""
+    for folder in (Path(__file__).parent, Path(__file__).parents[2]):
+        if (folder / "VERSION").exists():
+            return (folder / "VERSION").read_text().strip()
+    return importlib.metadata.version("ftbench")
+
+
+def positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"takes a whole number from 1 up, not '{text}'")
+    return int(text)
+
+
+def _words(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _command(
+    parsers: Any, name: str, action: Callable[[argparse.Namespace], int], text: str
+) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = parsers.add_parser(
+        name, help=text, description=text, allow_abbrev=False
+    )
+    parser.set_defaults(action=action)
+    return parser
+
+
+def _add_bin(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--bin",
+        type=Path,
+        metavar="DIR",
+        help="the programs' folder (default: beside this tool, or PATH)",
+    )
+
+
+def _add_launcher(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--launcher",
+        help="native (default), srun, or a template: 'aprun -n {ranks} {program} {arguments}'",
+    )
+
+
+def _add_running(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="for the records; running again resumes"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="print every command, and run none")
+    _add_bin(parser)
+
+
+def _add_problem(parser: argparse.ArgumentParser) -> None:
+    problem = parser.add_mutually_exclusive_group()
+    problem.add_argument(
+        "--class", type=str.upper, choices=list("SWABCDEF"), help="a NAS class (default B)"
+    )
+    problem.add_argument("--grid", metavar="NXxNYxNZ", help="any other grid")
+    parser.add_argument("--iterations", type=positive, metavar="N")
+
+
+def _add_compare(parsers: Any) -> None:
+    parser = _command(
+        parsers, "compare", commands.compare, "run every built variant, and give a verdict"
+    )
+    _add_problem(parser)
+    parser.add_argument("--ranks", type=positive, metavar="P", help="default 2")
+    parser.add_argument("--nodes", type=positive, metavar="N")
+    parser.add_argument("--ranks-per-node", type=positive, metavar="N")
+    parser.add_argument("--hostfile", metavar="FILE", help="one host a line")
+    parser.add_argument(
+        "--transport",
+        type=_words,
+        action="extend",
+        metavar="LIST",
+        help="such as mpi,upc-smp (default all)",
+    )
+    parser.add_argument(
+        "--algorithm", type=_words, action="extend", metavar="LIST", help="default all three"
+    )
+    parser.add_argument(
+        "--launches",
+        type=positive,
+        metavar="N",
+        help="of each variant (default 6, the fewest that can decide)",
+    )
+    parser.add_argument("--quick", action="store_true", help="class A, one launch, fewer controls")
+    parser.add_argument("--no-micro", action="store_true", help="leave out the microbenchmarks")
+    parser.add_argument(
+        "--link", metavar="RATE", help="use sockets on a private loopback limited to, say, 4gbit"
+    )
+    parser.add_argument("--nas", metavar="PROGRAM", help="also run your NAS FT executable")
+    parser.add_argument(
+        "--timeout", type=positive, metavar="SECONDS", help="for one launch (default 3600)"
+    )
+    parser.add_argument("--seed", type=positive, metavar="N", help="of the shuffled order")
+    _add_launcher(parser)
+    _add_running(parser)
+
+
+def _parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="ftbench", description="What one-sided communication and overlap gain on your machine."
+    )
+    top.add_argument("--version", action="version", version=f"ftbench {_version()}")
+    parsers = top.add_subparsers(required=True, metavar="COMMAND")
+    _add_compare(parsers)
+
+    parser = _command(
+        parsers, "sweep", commands.sweep, "run the product of settings in a TOML file"
+    )
+    parser.add_argument("file", type=Path)
+    parser.add_argument(
+        "--slurm", action="store_true", help="write batch scripts instead of running"
+    )
+    _add_running(parser)
+
+    parser = _command(
+        parsers, "report", commands.report, "make the page, figures and CSV from records"
+    )
+    parser.add_argument(
+        "paths", type=Path, nargs="+", metavar="DIR", help="folders, record files or job logs"
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: the first folder")
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=["png", "svg", "pdf"],
+        action="append",
+        help="of the figure files; may be repeated",
+    )
+    parser.add_argument(
+        "--figures",
+        type=positive,
+        default=30,
+        metavar="N",
+        help="most figures to draw (default 30)",
+    )
+
+    parser = _command(
+        parsers, "import", commands.import_logs, "turn NAS 3.x FT output into records"
+    )
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    parser = _command(
+        parsers, "doctor", commands.doctor, "say what is built, what launches and what to fix"
+    )
+    _add_bin(parser)
+    _add_launcher(parser)
+    return top
+
+
+def run(words: list[str]) -> int:
+    arguments = _parser().parse_args(words)
+    for request in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(request) != signal.SIG_IGN:  # as under nohup
+            signal.signal(request, signal.default_int_handler)
+    try:
+        status: int = arguments.action(arguments)
+        sys.stdout.flush()
+        return status
+    except UserError as error:
+        print(f"ftbench: error: {error}", file=sys.stderr)
+        return error.status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return RUNTIME
+    except OSError as error:
+        print(f"ftbench: error: {error.filename or ''}: {error.strerror}", file=sys.stderr)
+        return RUNTIME
+    except KeyboardInterrupt:
+        print(
+            "ftbench: interrupted; finished runs are kept, and the same command resumes",
+            file=sys.stderr,
+        )
+        return INTERRUPTED

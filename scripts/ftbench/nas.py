@@ -1,0 +1,102 @@
+"""Reads the output of the NAS 3.x FT programs."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterator
+
+from ftbench.errors import warn
+from ftbench.records import FORMAT, Record
+
+GRIDS = {
+    "S": (64, 64, 64),
+    "W": (128, 128, 32),
+    "A": (256, 256, 128),
+    "B": (512, 256, 256),
+    "C": (512, 512, 512),
+    "D": (2048, 1024, 1024),
+    "E": (4096, 2048, 2048),
+    "F": (8192, 4096, 4096),
+}
+ITERATIONS = {"S": 6, "W": 6, "A": 6, "B": 20, "C": 20, "D": 25, "E": 25, "F": 25}
+_NUMBER = r"([-+]?\d*\.?\d+(?:[DE][-+]?\d+)?)(?![\d,.])"
+_END = re.compile(r"FT\s+Benchmark\s+Completed", re.IGNORECASE)
+
+
+def mops(elements: int, iterations: int, seconds: float) -> float:
+    log = math.log(elements)
+    return (
+        1e-6
+        * elements
+        * (14.8157 + 7.19641 * log + (5.23518 + 7.21113 * log) * iterations)
+        / seconds
+    )
+
+
+def _field(block: str, label: str, value: str = _NUMBER) -> str | None:
+    found = re.search(label.replace(" ", r"\s+") + r"\s*=[^\S\n]*" + value, block, re.IGNORECASE)
+    return found[1] if found else None
+
+
+def _number(text: str) -> float:
+    return float(text.upper().replace("D", "E"))
+
+
+def _record(before: str, block: str) -> Record | str:
+    """A record, or the label that is missing."""
+    fields = {
+        "Size": _field(block, "Size", r"(\d+\s*x\s*\d+\s*x\s*\d+)"),
+        "Iterations": _field(block, "Iterations", r"([1-9]\d*)"),
+        "Time in seconds": _field(block, "Time in seconds"),
+        "Verification": _field(block, "Verification", r"(SUCCESSFUL|UNSUCCESSFUL|NOT\s+PERFORMED)"),
+    }
+    if missing := [label for label, value in fields.items() if value is None]:
+        return missing[0]
+    size, count, time, verdict = (str(value) for value in fields.values())
+    grid = tuple(int(n) for n in re.findall(r"\d+", size))
+    iterations, seconds = int(count), _number(time)
+    rate = _number(_field(block, "Mop/s total") or "0")
+    if seconds < 1 and rate > 0:  # NAS prints hundredths of a second; its rate has more digits
+        seconds = mops(math.prod(grid), iterations, 1) / rate
+    if seconds <= 0:
+        return "Time in seconds"
+    passed = verdict.upper() == "SUCCESSFUL"
+    pairs = re.findall(rf"Checksum\s*=\s*{_NUMBER}\s+{_NUMBER}", before, re.IGNORECASE)
+    ranks = _field(block, r"Active (?:procs|processes)") or _field(block, "Total processes")
+    return {
+        "format": FORMAT,
+        "benchmark": "ft",
+        "transport": "nas",
+        "network": "default",
+        "emulated": False,
+        "source": "imported",
+        "ranks": int(ranks or 1),
+        "threads": int(_field(block, "Total threads") or 1),
+        "algorithm": "exchange",
+        "class": next((name for name, known in GRIDS.items() if known == grid), None),
+        "grid": list(grid),
+        "iterations": iterations,
+        "direct": False,
+        "overlap": False,
+        "verification": "passed" if passed else "failed" if verdict.upper()[0] == "U" else "none",
+        "checksums": [[_number(part) for part in pair] for pair in pairs[-iterations:]],
+        "seconds": [seconds],
+        "mops": mops(math.prod(grid), iterations, seconds) if passed else None,
+        "environment": {
+            "version": _field(block, "Version", r"(\S+)"),
+            "flags": (_field(block, "FFLAGS", r"(.*)") or "").strip(),
+        },
+    }
+
+
+def parse(text: str, origin: str) -> Iterator[Record]:
+    """One record for each finished run in a log. Its `run` lets an import be repeated safely."""
+    parts = _END.split(text)
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+    for index in range(1, len(parts)):
+        block = re.split(r"NAS\s+Parallel\s+Benchmarks|Benchmark\s+Completed", parts[index])[0]
+        record = _record(parts[index - 1], block)
+        if isinstance(record, str):
+            warn(f"{origin}: skipped NAS result {index}, whose '{record}' is missing or unreadable")
+        else:
+            yield record | {"run": f"{digest}-{index}"}

@@ -1,0 +1,1 @@
+"""From medians and verdicts to a page, figures and tables."""

@@ -1,0 +1,144 @@
+"""The figures of one FT scenario: the counterparts of the paper's figures 7 to 10 and table 1."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ftbench.analysis.groups import COMMUNICATING, COMPUTING, Scenario, Series
+from ftbench.analysis.statistics import ratio
+from ftbench.analysis.verdict import Overlap, best, best_plain, overlap_efficiencies
+from ftbench.report.style import MOST_BARS, Chart, bar_figure, colour, draw_bars
+
+
+def _speedup(title: str, members: list[Series], baseline: Series) -> Figure:
+    figure, (axes,) = bar_figure(title, len(members))
+    factors = [ratio(baseline.time, series.time) for series in members]
+    rows = [
+        (s.label, s.variant.transport, f, f"{f.median:.2f}x, {s.time.median:.3g} s")
+        for s, f in zip(members, factors, strict=True)
+    ]
+    draw_bars(axes, rows, f"speed-up over {baseline.label} ({baseline.time.median:.3g} s)")
+    axes.axvline(1, color="black", linewidth=0.8)
+    return figure
+
+
+def _breakdown(title: str, members: list[Series]) -> Figure:
+    figure, (axes,) = bar_figure(title, len(members) + 1)
+    draw_bars(
+        axes,
+        [(s.label, s.variant.transport, s.time, f"{s.time.median:.3g} s") for s in members],
+        "seconds",
+    )
+    for row, series in enumerate(members):
+        computing = min(series.spent(*COMPUTING).median, series.time.median)
+        axes.barh(
+            row,
+            series.time.median - computing,
+            left=computing,
+            facecolor="white",
+            hatch="////",
+            edgecolor=colour(series.variant.transport),
+        )
+    key = [
+        Patch(color="grey", label="computing"),
+        Patch(
+            facecolor="white",
+            edgecolor="grey",
+            hatch="////",
+            label="communicating and synchronising",
+        ),
+    ]
+    figure.legend(handles=key, loc="outside lower center", ncols=2)
+    return figure
+
+
+def _exposed(title: str, members: list[Series]) -> Figure:
+    figure, (axes,) = bar_figure(title, len(members))
+    ordered = sorted(members, key=lambda series: series.spent(*COMMUNICATING).median)
+    rows = [
+        (
+            s.label,
+            s.variant.transport,
+            s.spent(*COMMUNICATING),
+            f"{s.spent(*COMMUNICATING).median:.3g} s",
+        )
+        for s in ordered
+    ]
+    draw_bars(axes, rows, "seconds starting, polling and waiting (mean over ranks)")
+    return figure
+
+
+def _champions(title: str, members: list[Series]) -> Figure:
+    figure, (axes,) = bar_figure(title, len(members))
+    draw_bars(
+        axes,
+        [(s.label, s.variant.transport, s.time, f"{s.time.median:.3g} s") for s in members],
+        "seconds (less is better)",
+    )
+    return figure
+
+
+def _efficiency(title: str, overlaps: list[Overlap]) -> Figure:
+    figure, (axes,) = bar_figure(title, len(overlaps) + 1)
+    rows = [
+        (o.series.label, o.series.variant.transport, o.saved, f"{o.saved.median:.2f}")
+        for o in overlaps
+    ]
+    draw_bars(
+        axes, rows, "time saved against the same transport's exchange / first pass's computing time"
+    )
+    axes.plot(
+        [o.ideal for o in overlaps],
+        range(len(overlaps)),
+        "kd",
+        markerfacecolor="none",
+        markersize=4,
+        label="ideal: the paper's table 1",
+    )
+    figure.legend(loc="outside lower center")
+    return figure
+
+
+def ft_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
+    title = scenario.title
+    ours = [series for series in members if not series.variant.is_peer][:MOST_BARS]
+    plain = [series for series in members if series.variant.is_plain][:MOST_BARS]
+    leaders = {
+        s.variant.transport: s for s in reversed(members) if s.variant.is_plain or s.variant.is_peer
+    }
+    champions = sorted(leaders.values(), key=lambda series: series.time.median)[:MOST_BARS]
+    if len(champions) > 1:
+        yield Chart(
+            "best",
+            "The best variant of each transport, with no direct stores (the paper's figure 10)",
+            partial(_champions, title, champions),
+        )
+    if exchange := best_plain(members, "mpi", ("exchange",)):
+        yield Chart(
+            "speedup",
+            "Speed-up over two-sided exchange (figure 7)",
+            partial(_speedup, title, ours, exchange),
+        )
+    if (nas := best(members, lambda variant: variant.transport == "nas")) and ours:
+        shown = [series for series in members if series in champions or series is ours[0]]
+        yield Chart(
+            "speedup-nas",
+            "Speed-up over the NAS code, which comes mostly from local work",
+            partial(_speedup, title, shown, nas),
+        )
+    if profiled := [series for series in plain if series.phases]:
+        yield Chart(
+            "breakdown",
+            "Computing against communicating (figure 8)",
+            partial(_breakdown, title, profiled),
+        )
+        yield Chart(
+            "exposed", "Exposed communication (figure 9)", partial(_exposed, title, profiled)
+        )
+    if overlaps := overlap_efficiencies(scenario, members)[:MOST_BARS]:
+        caption = (
+            "Overlap efficiency (table 1). It can pass 1, as exchange also writes a third array"
+        )
+        yield Chart("overlap", caption, partial(_efficiency, title, overlaps))

@@ -1,0 +1,131 @@
+"""The microbenchmarks' figures: the counterparts of the paper's figures 2 to 4, and two more."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from ftbench.analysis.groups import Scenario, Series
+from ftbench.analysis.statistics import Estimate
+from ftbench.records import is_number
+from ftbench.report import style
+from ftbench.report.style import Chart
+
+# Name, caption, the y axis, and for each panel its title and operations.
+CURVES: list[tuple[str, str, str, dict[str, tuple[str, ...]]]] = [
+    (
+        "latency",
+        "Round-trip latency (the paper's figure 2)",
+        "round trip (µs)",
+        {
+            "put, or message and reply": ("put", "send"),
+            "get": ("get",),
+            "put and notify, or message and reply": ("put_notify", "send"),
+        },
+    ),
+    (
+        "flood",
+        "Flood bandwidth (figure 3)",
+        "MB/s (10⁶ bytes a second)",
+        {"put or send": ("put", "send"), "get": ("get",)},
+    ),
+    (
+        "overlap",
+        "The share of a transfer that hides behind work",
+        "hidden (%)",
+        {
+            "no polling": ("hidden",),
+            "polled": ("hidden_polled",),
+            "busy target": ("hidden_busy_target",),
+        },
+    ),
+    (
+        "alltoall",
+        "All-to-all",
+        "time (µs)",
+        {name: (name,) for name in ("collective", "pairwise", "binary")},
+    ),
+]
+FLOOD_SIZES = (4096, 524288)
+
+
+def value_at(series: Series, size: int) -> Estimate:
+    """Over launches; or, for a lone launch, with the interval of its own samples."""
+    value = series.at(size)
+    interval = series.points[size][0]["ci95"]
+    if (
+        value.count == 1
+        and isinstance(interval, list)
+        and len(interval) == 2
+        and all(map(is_number, interval))
+    ):
+        return Estimate(value.median, interval[0], interval[1], 1)
+    return value
+
+
+def _named(series: Series) -> str:
+    return series.label.replace(" " + series.variant.algorithm.split(" ")[-1], "", 1)
+
+
+def _curves(title: str, unit: str, panels: dict[str, list[Series]]) -> Figure:
+    figure, all_axes = style.new_figure(title, 4.2, len(panels), share_y=True)
+    for axes, (name, curves) in zip(all_axes, panels.items(), strict=True):
+        for series in curves[: style.MOST_LINES]:
+            sizes = sorted(series.points)
+            values = [value_at(series, size) for size in sizes]
+            axes.errorbar(
+                sizes,
+                [value.median for value in values],
+                style.error_bars(values),
+                label=_named(series),
+                color=style.colour(series.variant.transport),
+                linestyle=style.DASHES.get(series.variant.network, "-"),
+                marker=".",
+                linewidth=1.2,
+                elinewidth=0.7,
+            )
+        style.log_axis(axes, "x", 2, style.size_text)
+        axes.locator_params(axis="x", numticks=5)
+        if "%" not in unit:
+            style.log_axis(axes, "y")
+        axes.set(title=name, xlabel="message size")
+    all_axes[0].set_ylabel(unit)
+    style.add_legend(figure)
+    return figure
+
+
+def _flood_bars(title: str, curves: list[Series], sizes: list[int]) -> Figure:
+    figure, all_axes = style.bar_figure(title, len(curves) + 1, len(sizes))
+    for axes, size in zip(all_axes, sizes, strict=True):
+        rows = [
+            (s.label, s.variant.transport, value_at(s, size), f"{s.at(size).median:.0f}")
+            for s in curves
+        ]
+        style.draw_bars(axes, rows, "MB/s")
+        axes.set_title(style.size_text(size))
+    return figure
+
+
+def net_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
+    for test, caption, unit, layout in CURVES:
+        panels = {
+            name: [
+                s for s in members if s.variant.algorithm in (f"{test} {op}" for op in operations)
+            ]
+            for name, operations in layout.items()
+        }
+        if panels := {name: curves for name, curves in panels.items() if curves}:
+            yield Chart(f"net-{test}", caption, partial(_curves, scenario.title, unit, panels))
+    floods = [
+        series for series in members if series.variant.algorithm in ("flood put", "flood send")
+    ]
+    if sizes := [size for size in FLOOD_SIZES if any(size in series.points for series in floods)]:
+        curves = [series for series in floods if all(size in series.points for size in sizes)][
+            : style.MOST_BARS
+        ]
+        if curves:
+            yield Chart(
+                "net-flood-sizes",
+                "Flood bandwidth at 4 KiB and 512 KiB (figure 4)",
+                partial(_flood_bars, scenario.title, curves, sizes),
+            )

@@ -1,0 +1,124 @@
+"""One look for all figures. Colour is the transport, from Okabe and Ito's colour-blind-safe set."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import matplotlib as mpl
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ftbench.analysis.statistics import Estimate
+
+COLOURS = {
+    "mpi": "#0072B2",
+    "rma": "#56B4E9",
+    "upc": "#D55E00",
+    "gasnet": "#E69F00",
+    "shmem": "#009E73",
+    "fftw-mpi": "#CC79A7",
+    "nas": "#666666",
+}
+MARKERS = {"exchange": "s", "slabs": "o", "pencils": "^", "auto": "*"}
+DASHES = {"udp": "--", "mpi": ":"}
+WIDTH, MOST_BARS, MOST_LINES = 9.0, 48, 30
+
+mpl.rcParams.update(
+    {
+        "text.parse_math": False,  # labels come from records
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.axisbelow": True,
+        "axes.grid": True,
+        "grid.color": "#e6e6e6",
+        "font.size": 9,
+        "axes.titlesize": 10,
+        "legend.frameon": False,
+        "legend.fontsize": 8,
+    }
+)
+
+
+@dataclass
+class Chart:
+    """A figure that is drawn only if it is wanted."""
+
+    name: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+def colour(transport: str) -> str:
+    return COLOURS.get(transport, "#000000")
+
+
+def new_figure(
+    title: str, height: float, panels: int = 1, share_y: bool = False
+) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    figure.suptitle(title, fontsize=11)
+    return figure, list(figure.subplots(1, panels, squeeze=False, sharey=share_y)[0])
+
+
+def bar_figure(title: str, bars: int, panels: int = 1) -> tuple[Figure, list[Axes]]:
+    return new_figure(title, 1.4 + 0.24 * bars, panels, share_y=True)
+
+
+def error_bars(values: Sequence[Estimate]) -> list[list[float]]:
+    return [
+        [max(0, v.median - v.low) if v.has_interval else math.nan for v in values],
+        [max(0, v.high - v.median) if v.has_interval else math.nan for v in values],
+    ]
+
+
+def draw_bars(axes: Axes, rows: Sequence[tuple[str, str, Estimate, str]], unit: str) -> None:
+    """Each row is a label, a transport, a value, and a note beside its bar."""
+    values = [value for _, _, value, _ in rows]
+    axes.barh(
+        range(len(rows)),
+        [value.median for value in values],
+        xerr=error_bars(values),
+        color=[colour(transport) for _, transport, _, _ in rows],
+        error_kw={"linewidth": 1, "capsize": 2},
+    )
+    for row, (_, _, value, note) in enumerate(rows):
+        end = max(0, value.high if value.has_interval else value.median)
+        axes.annotate(note, (end, row), (4, 0), textcoords="offset points", va="center", fontsize=8)
+    axes.set_yticks(range(len(rows)), [shortened(label) for label, _, _, _ in rows])
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.set_xlabel(unit)
+    axes.margins(x=0.2)
+    axes.grid(axis="y", visible=False)
+
+
+def shortened(label: str) -> str:
+    return label if len(label) <= 48 else label[:47] + "…"
+
+
+def log_axis(
+    axes: Axes, which: str, base: int = 10, text: Callable[[float], str] = "{:g}".format
+) -> None:
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    (axes.set_xscale if which == "x" else axes.set_yscale)("log", base=base)
+    axis.set_major_formatter(lambda value, _: text(value))
+    axis.set_minor_formatter(lambda *_: "")
+
+
+def size_text(size: float) -> str:
+    power = min(3, max(0, int(math.log2(max(size, 1)) // 10)))
+    return f"{size / 1024**power:g} {['B', 'KiB', 'MiB', 'GiB'][power]}"
+
+
+def add_legend(figure: Figure) -> None:
+    entries: dict[str, Artist] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    figure.legend(
+        handles=list(entries.values()),
+        labels=[shortened(label) for label in entries],
+        loc="outside lower center",
+        ncols=min(5, max(1, len(entries))),
+        handlelength=3,
+    )

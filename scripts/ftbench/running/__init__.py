@@ -1,0 +1,1 @@
+"""From a list of runs to records: launchers, the shaped link, sweeps."""

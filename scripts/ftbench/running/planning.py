@@ -1,0 +1,54 @@
+"""Turns runs into commands. The programs themselves check the options and size the heaps."""
+
+import functools
+from pathlib import Path
+
+from ftbench import records
+from ftbench.errors import RUNTIME, UserError
+from ftbench.records import Record
+from ftbench.running import link
+from ftbench.running.launchers import Command, command_for
+from ftbench.running.process import execute
+from ftbench.running.programs import Program
+from ftbench.running.runs import Placement, Run
+
+HEAP_RESERVE_MB = 50
+
+
+@functools.cache
+def ask(program: Program, *arguments: str) -> str:
+    """Puts a question such as --plan to a program. Only UPC's need a launcher for that."""
+    command = Command([str(program.path), *arguments])
+    if program.transport == "upc":
+        command = command_for(Run(program, "ft", Placement(1)), list(arguments), None, {})
+    outcome = execute(command, timeout=60)
+    if outcome.status != 0:
+        message = outcome.errors.strip().removeprefix("ftbench: error: ") or f"{command} failed"
+        raise UserError(message, 2 if outcome.status == 2 else RUNTIME)
+    return outcome.output
+
+
+def plan(planner: Program, ranks: int, *arguments: str) -> Record:
+    output = ask(planner, *arguments, "--plan", "--ranks", str(ranks), "--json", "-")
+    return next(records.parse(output, planner.path.name))
+
+
+def command_of(run: Run, planner: Program, folder: Path) -> Command:
+    """`planner` is any transport's FT program, since all of them plan alike."""
+    arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
+    heap_mb = None
+    if run.benchmark == "ft":
+        segment = plan(planner, run.placement.ranks, *run.arguments)["segment_bytes"]
+        heap_mb = -(-segment // 2**20) + HEAP_RESERVE_MB
+        arguments += ["--wisdom", str(folder.absolute() / "wisdom")]
+        if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others
+            arguments[-1] += "-fftw-mpi"
+    elif run.benchmark == "net":
+        ask(planner.microbenchmarks or run.program, *run.arguments, "--version")
+    if not run.link:
+        return command_for(run, arguments, heap_mb, {})
+    if not run.placement.is_local or run.launcher == "srun":
+        raise UserError(
+            "the link is private to this machine; drop it, or the nodes, hosts and srun"
+        )
+    return link.wrap(command_for(run, arguments, heap_mb, link.ENVIRONMENT), run.link)

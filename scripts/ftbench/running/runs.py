@@ -1,0 +1,105 @@
+"""What to launch, and in which order."""
+
+import hashlib
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ftbench.errors import UserError
+from ftbench.running.programs import ONE_SIDED, Program
+from ftbench.textfiles import read_text
+
+Options = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Placement:
+    ranks: int
+    nodes: int | None = None
+    ranks_per_node: int | None = None
+    hosts: tuple[str, ...] = ()
+
+    @property
+    def is_local(self) -> bool:
+        return (self.nodes or 1) == 1 and set(self.hosts) <= {"localhost", "127.0.0.1"}
+
+
+def read_hosts(path: Path) -> tuple[str, ...]:
+    """Takes Open MPI's, MPICH's and PBS's forms. Their slot counts give way to ours."""
+    lines = (line.partition("#")[0].split() for line in read_text(path).splitlines())
+    hosts = tuple(dict.fromkeys(words[0].partition(":")[0] for words in lines if words))
+    if not hosts:
+        raise UserError(f"{path} lists no hosts")
+    for host in hosts:
+        if host.startswith("-") or not host.translate(str.maketrans("", "", "-_.@")).isalnum():
+            raise UserError(f"{path}: '{host}' is not a host name")
+    return hosts
+
+
+def place(ranks: int, nodes: int | None, per_node: int | None, hosts: tuple[str, ...]) -> Placement:
+    """Works out whichever of nodes and ranks per node is missing."""
+    if not (nodes or per_node or hosts):
+        return Placement(ranks)
+    per_node = min(ranks, per_node or -(-ranks // (nodes or min(len(hosts), ranks))))
+    needed = -(-ranks // per_node)
+    if nodes and nodes != needed:
+        raise UserError(f"{ranks} ranks at {per_node} a node take {needed} nodes, not {nodes}")
+    if hosts and len(hosts) < needed:
+        raise UserError(f"{needed} nodes are needed, and the host file lists {len(hosts)}")
+    return Placement(ranks, needed, per_node, hosts[:needed])
+
+
+@dataclass(frozen=True)
+class Run:
+    program: Program
+    benchmark: str  # ft, net or nas
+    placement: Placement
+    options: Options = ()
+    link: int | None = None  # bits a second
+    launcher: str = "native"  # or srun, or a template
+    launch: int = 0
+
+    def option(self, name: str, default: str = "") -> str:
+        return dict(self.options).get(name, default)
+
+    @property
+    def arguments(self) -> list[str]:
+        return [word for name, value in self.options for word in (f"--{name}", value) if word]
+
+    @property
+    def id(self) -> str:
+        """The same wherever the programs lie, so that a sweep can be resumed."""
+        what = (
+            self.program.path.name,
+            self.placement,
+            sorted(self.options),
+            self.link,
+            self.launcher,
+            self.launch,
+        )
+        return hashlib.sha256(repr(what).encode()).hexdigest()[:16]
+
+    def __str__(self) -> str:
+        return " ".join([self.program.path.name, f"on {self.placement.ranks}", *self.arguments])
+
+    @property
+    def is_meaningful(self) -> bool:
+        """False for the corners of a product that cannot run, or would only repeat another."""
+        if self.program.network == "smp" and (self.link or not self.placement.is_local):
+            return False
+        if self.option("direct") == "on" and (self.link or self.program.transport not in ONE_SIDED):
+            return False
+        controlled = self.option("algorithm") != "exchange" and self.option("direct") != "on"
+        return controlled or self.option("overlap") != "off"
+
+
+def interleave(variants: Sequence[tuple[Run, int]], seed: int) -> list[Run]:
+    """Each variant's given number of launches. Every round has each once, in a new order."""
+    shuffler = random.Random(seed)
+    runs: dict[str, Run] = {}
+    for launch in range(max((count for _, count in variants), default=0)):
+        in_round = [replace(run, launch=launch) for run, count in variants if launch < count]
+        shuffler.shuffle(in_round)
+        runs |= {run.id: run for run in in_round}
+    return list(runs.values())

@@ -1,0 +1,236 @@
+"""Expands a sweep, which is a product of settings, into runs."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ftbench import nas
+from ftbench.errors import UserError, unknown
+from ftbench.running import link, programs
+from ftbench.running.campaign import Campaign
+from ftbench.running.launchers import check_template
+from ftbench.running.programs import Program
+from ftbench.running.runs import Options, Placement, Run, interleave, place, read_hosts
+
+Table = dict[str, Any]
+
+ALGORITHMS = ["exchange", "slabs", "pencils"]
+PROBLEM_KEYS = ["class", "grid", "iterations", "repeat"]
+OPTION_KEYS = {
+    "ft": [*PROBLEM_KEYS, "algorithm", "direct", "overlap", "pad", "poll", "window", "node_size"],
+    "net": ["test", "sizes", "depth", "pair", "all_pairs", "both_ways", "buffers", "milliseconds"],
+}
+FLAGS = {"all_pairs", "both_ways"}
+LAUNCH_KEYS = [
+    "transport",
+    "ranks",
+    "nodes",
+    "ranks_per_node",
+    "hostfile",
+    "link",
+    "launcher",
+    "launches",
+]
+KEYS = {
+    "ft": [*LAUNCH_KEYS, *OPTION_KEYS["ft"], "scaling", "nas"],
+    "net": LAUNCH_KEYS + OPTION_KEYS["net"],
+}
+FILE_KEYS = ["ft", "net", "slurm", "timeout", "seed"]
+PLURALS = {
+    "classes": "class",
+    "grids": "grid",
+    "transports": "transport",
+    "algorithms": "algorithm",
+    "links": "link",
+    "tests": "test",
+}
+DEFAULT_LAUNCHES, DEFAULT_TIMEOUT, MOST_RUNS = 6, 3600, 100_000
+
+
+def _checked(table: Table, known: list[str]) -> Table:
+    result = {}
+    for key, value in table.items():
+        name = PLURALS.get(key, key)
+        if name not in known:
+            plurals = [plural for plural, singular in PLURALS.items() if singular in known]
+            raise UserError(unknown("key", key, known + plurals))
+        if name in result:
+            raise UserError(f"'{name}' is given twice; keep one")
+        if value in ([], ""):
+            raise UserError(f"'{key}' is empty; give it a value, or leave it out")
+        result[name] = value
+    return result
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _count(key: str, value: Any, least: int = 1) -> int:
+    text = str(value).strip()
+    if not (text.isascii() and text.isdigit()) or int(text) < least:
+        raise UserError(f"'{key}' takes a whole number from {least} up, not {value!r}")
+    return int(text)
+
+
+def _word(key: str, value: Any) -> str:
+    """A value as the programs spell it."""
+    if isinstance(value, dict | list):
+        raise UserError(f"'{key}' takes a value or a list of values, not {value!r}")
+    text = str(value).strip()
+    if key in ("direct", "overlap", *FLAGS):
+        text = {"true": "on", "yes": "on", "false": "off", "no": "off"}.get(text.lower(), text)
+    if key in FLAGS and text.lower() not in ("on", "off"):
+        raise UserError(f"'{key}' takes true or false, not {value!r}")
+    return text.upper() if key == "class" else text if key == "scratch" else text.lower()
+
+
+def _option_sets(table: Table, keys: list[str]) -> Iterator[Options]:
+    choices = []
+    for key in (key for key in keys if key in table):
+        words = [_word(key, value) for value in _listed(table[key])]
+        words = (
+            [",".join(words)] if key in ("test", "sizes") else words
+        )  # one launch takes them all
+        choices.append([(key, word) for word in words])
+    for chosen in itertools.product(*choices):
+        yield tuple(
+            (key.replace("_", "-"), "" if key in FLAGS else word)
+            for key, word in chosen
+            if (key, word) not in (("direct", "off"), ("overlap", "on"))
+            and not (key in FLAGS and word == "off")
+        )
+
+
+def _placements(table: Table, base: Path) -> Iterator[Placement]:
+    hosts = read_hosts(base / str(table["hostfile"])) if "hostfile" in table else ()
+    counts = [
+        [_count(key, value) for value in _listed(table[key])] if key in table else [0]
+        for key in ("ranks", "nodes", "ranks_per_node")
+    ]
+    for ranks, nodes, per_node in itertools.product(*counts):
+        ranks = ranks or (nodes or len(hosts)) * (per_node or 1) or per_node or 2
+        yield place(ranks, nodes or None, per_node or None, hosts)
+
+
+def grown(grid: tuple[int, ...], factor: int) -> tuple[int, ...]:
+    """For weak scaling: each prime of `factor` goes to the shortest axis, z first."""
+    sizes, prime = list(grid), 2
+    while factor > 1:
+        while factor % prime:
+            prime += 1
+        sizes[min((2, 1, 0), key=sizes.__getitem__)] *= prime
+        factor //= prime
+    return tuple(sizes)
+
+
+def _scaled_weakly(options: Options, ranks: int, fewest: int) -> Options:
+    settings = dict(options)
+    name, size = settings.pop("class", "A"), settings.pop("grid", None)
+    if ranks % fewest:
+        raise UserError(
+            f"weak scaling needs multiples of the smallest rank count, {fewest}, not {ranks}"
+        )
+    if name not in nas.GRIDS:
+        raise UserError(unknown("class", name, nas.GRIDS))
+    grid = tuple(_count("grid", n) for n in size.split("x")) if size else nas.GRIDS[name]
+    if len(grid) != 3:
+        raise UserError(f"'grid' takes three sizes, as in 96x60x45, not '{size}'")
+    settings.setdefault("iterations", "6" if size else str(nas.ITERATIONS[name]))
+    return (("grid", "x".join(map(str, grown(grid, ranks // fewest)))), *settings.items())
+
+
+def _nas_program(template: str, options: Options, ranks: int, base: Path) -> Program:
+    settings = dict(options)
+    if "grid" in settings or "iterations" in settings:
+        raise UserError(
+            "the NAS program runs whole classes only; drop it, or the grid, iterations and "
+            "weak scaling"
+        )
+    name = template.replace("{class}", settings.get("class", "A")).replace("{ranks}", str(ranks))
+    path = (base / os.path.expandvars(name)).expanduser()
+    if not (path.is_file() and os.access(path, os.X_OK)):
+        raise UserError(f"the NAS program {path} does not exist, or is not executable")
+    return Program("nas", "default", path.absolute())
+
+
+def _runs_at(
+    table: Table, benchmark: str, chosen: list[Program], where: Placement, fewest: int, base: Path
+) -> Iterator[tuple[Program, str, Options]]:
+    scaling = _word("scaling", table.get("scaling", "strong"))
+    if scaling not in ("strong", "weak"):
+        raise UserError(unknown("scaling", scaling, ["strong", "weak"]))
+    for options in _option_sets(table, OPTION_KEYS[benchmark]):
+        options = _scaled_weakly(options, where.ranks, fewest) if scaling == "weak" else options
+        for program in chosen:
+            if benchmark == "net" and program.microbenchmarks:
+                yield program.microbenchmarks, "net", options
+            elif benchmark == "ft":
+                peer = program.transport == "fftw-mpi"
+                yield program, "ft", tuple(o for o in options if not peer or o[0] in PROBLEM_KEYS)
+        if "nas" in table:
+            yield (
+                _nas_program(str(table["nas"]), options, where.ranks, base),
+                "nas",
+                tuple(o for o in options if o[0] == "class"),
+            )
+
+
+def _expand(
+    table: Table, benchmark: str, built: list[Program], base: Path
+) -> Iterator[tuple[Run, int]]:
+    table = ({"algorithm": ALGORITHMS} if benchmark == "ft" else {}) | table
+    names = _listed(table.get("transport", "all"))
+    chosen = [program for name in names for program in programs.select(built, str(name))]
+    rates = [
+        None if _word("link", rate) in ("none", "off", "false") else link.parse_rate(str(rate))
+        for rate in _listed(table.get("link", "none"))
+    ]
+    launcher = str(table.get("launcher", "native")).strip()
+    launcher = launcher.lower() if launcher.lower() in ("native", "srun") else launcher
+    check_template(launcher)
+    launches = _count("launches", table.get("launches", DEFAULT_LAUNCHES))
+    placements = list(_placements(table, base))
+    fewest = min(where.ranks for where in placements)
+    for where, rate in itertools.product(placements, rates):
+        for program, kind, options in _runs_at(table, benchmark, chosen, where, fewest, base):
+            run = Run(program, kind, where, options, rate, launcher)
+            if run.is_meaningful:
+                yield run, launches
+
+
+def build_campaign(sweep: Table, built: list[Program], folder: Path, base: Path) -> Campaign:
+    """Keys outside the [[ft]] and [[net]] tables are their defaults. Paths start from `base`."""
+    sweep = _checked(sweep, FILE_KEYS + KEYS["ft"] + KEYS["net"])
+    kinds = [kind for kind in KEYS if kind in sweep]
+    if not kinds:
+        kinds = [kind for kind in KEYS if set(sweep) & set(OPTION_KEYS[kind])]
+    if not kinds:
+        raise UserError('the sweep names no problem; add a line such as class = "A"')
+    if unused := set(sweep) - {*FILE_KEYS, *(key for kind in kinds for key in KEYS[kind])}:
+        raise UserError(f"'{min(unused)}' belongs to a kind of table that this sweep does not have")
+    variants: dict[Run, int] = {}
+    for kind in kinds:
+        for table in _listed(sweep.get(kind, {})):
+            if not isinstance(table, dict):
+                raise UserError(f"'{kind}' must be a table: start it with the line [[{kind}]]")
+            own = _checked(table, KEYS[kind])
+            replaced = {"class", "grid"} if own.keys() & {"class", "grid"} else set()
+            defaults = {
+                key: value
+                for key, value in sweep.items()
+                if key in KEYS[kind] and key not in replaced
+            }
+            variants |= dict(_expand(defaults | own, kind, built, base))
+    if sum(variants.values()) > MOST_RUNS:
+        raise UserError(f"the sweep has over {MOST_RUNS:,} runs; split it")
+    slurm = sweep.get("slurm", {})
+    if not isinstance(slurm, dict):
+        raise UserError("'slurm' must be a table: start it with the line [slurm]")
+    runs = interleave(list(variants.items()), _count("seed", sweep.get("seed", 1), least=0))
+    timeout = _count("timeout", sweep.get("timeout", DEFAULT_TIMEOUT))
+    return Campaign(
+        runs, built[0], folder, timeout, {key: str(value) for key, value in slurm.items()}
+    )

@@ -1,0 +1,80 @@
+"""Made-up records with known answers, for testing the analysis."""
+
+import csv
+import json
+
+NAS_LOG = """\
+srun: job 17 queued and waiting for resources
+ NAS Parallel Benchmarks 3.4 -- FT Benchmark
+ Size                :  512x 256x 256  (class B)
+ T =    1     Checksum =    5.177643571579D+02    5.077803458597D+02
+ FT Benchmark Completed.
+ Class           =                        B
+ Size            =            512x 256x 256
+ Iterations      =                       20
+ Time in seconds =                    16.00
+ Total processes =                        2
+ Active procs    =                        2
+ Mop/s total     =                  5753.31
+ Verification    =               SUCCESSFUL
+ Version         =                      3.4
+[node1:123] 1 more process has sent help message
+"""
+
+
+def ft_record(transport, algorithm, seconds, **changes):
+    phases = {"first_pass": 2.0, "last_pass": 1.0, "wait": seconds - 3}
+    return {
+        "format": 1,
+        "benchmark": "ft",
+        "transport": transport,
+        "network": "smp" if transport == "upc" else "default",
+        "emulated": False,
+        "source": "measured",
+        "ranks": 2,
+        "algorithm": algorithm,
+        "class": "B",
+        "grid": [512, 256, 256],
+        "iterations": 20,
+        "direct": False,
+        "overlap": True,
+        "verification": "passed",
+        "seconds": [seconds],
+        "phases": {
+            name: {"min": value, "mean": value, "max": value} for name, value in phases.items()
+        },
+        "environment": {"cpu": "Test CPU", "node_cpus": 2, "nodes": 1, "binding": "own CPUs"},
+    } | changes
+
+
+def launches(transport, algorithm, seconds, count=7, **changes):
+    """Their median is `seconds`, and their range 0.01 s for each launch."""
+    return [
+        ft_record(transport, algorithm, seconds + 0.01 * (i - count // 2), **changes)
+        for i in range(count)
+    ]
+
+
+def comparison():
+    times = {"mpi": (8, 5, 6), "upc": (8, 4.01, 4)}
+    return [
+        record
+        for transport, row in times.items()
+        for algorithm, seconds in zip(("exchange", "slabs", "pencils"), row, strict=True)
+        for record in launches(transport, algorithm, seconds)
+    ]
+
+
+def write(folder, records, name="records.jsonl"):
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text("".join(json.dumps(record) + "\n" for record in records))
+    return folder
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def read_csv(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))

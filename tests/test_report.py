@@ -1,0 +1,146 @@
+"""ftbench report and ftbench import."""
+
+import codecs
+import json
+import shutil
+import sys
+import zipfile
+
+import pytest
+from playwright.sync_api import sync_playwright
+from programs import ROOT, run
+from samples import NAS_LOG, comparison, launches, read, read_csv, write
+
+HOSTILE = (
+    '=1+1<script>document.title="x"</script><img src=x onerror="document.title=1">$\\bad{$ '
+    "[/bold]\x1b[2J\ud800"
+)
+
+
+def test_page_in_a_browser(build, ftbench, tmp_path):
+    records = comparison() + launches(HOSTILE, HOSTILE, 9) + launches("mpi", "slabs", 3.5, ranks=4)
+    result = ftbench(
+        "report", write(tmp_path / "runs", records), "--format", "svg", "--format", "PDF"
+    )
+    assert result.returncode == 0, result.stderr
+    assert "\x1b" not in result.stdout
+    figures = tmp_path / "runs" / "figures"
+    assert len(list(figures.glob("*.svg"))) == len(list(figures.glob("*.pdf"))) == 8
+    rows = read_csv(tmp_path / "runs" / "ft.csv")
+    assert (rows[0]["variant"], float(rows[0]["seconds"]), float(rows[0]["low"])) == (
+        "upc-smp pencils",
+        4,
+        3.97,
+    )
+    assert sum(row["transport"].startswith("'=1+1") for row in rows) == 1
+    alone = shutil.move(tmp_path / "runs" / "report.html", tmp_path / "alone.html")
+    if not shutil.which("chromium"):
+        build.missing("chromium", "no browser")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+            viewport={"width": 500, "height": 800}
+        )
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(alone.as_uri())
+        assert (requests, page.title(), page.locator("script").count()) == (
+            [alone.as_uri()],
+            "ftbench report",
+            0,
+        )
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [990] * 8
+        assert page.evaluate("document.documentElement.scrollWidth") <= 500
+        assert "<script>" in page.inner_text("body")
+        assert page.locator(".claims .status").nth(1).inner_text() == "not held"
+
+
+def test_logs_with_noise_and_a_half_written_record(ftbench, tmp_path):
+    lines = ["UPCR: UPC thread 0 of 2 {pid 7}"] + [
+        f"[1,0]<stdout>:{json.dumps(r)}" for r in launches("mpi", "slabs", 4)
+    ]
+    lines += [
+        '{"format": 1, "benchmark": "ft", "transport": "mpi", "ranks": "two"}',
+        '{"format": 1, "benchm',
+    ]
+    (tmp_path / "job.log").write_bytes(codecs.BOM_UTF8 + "\r\n".join(lines).encode() + b"\xff")
+    result = ftbench("report", "job.log", "job.log", "--out", "page", "--figures", 1)
+    assert result.returncode == 0
+    assert "line 9: skipped a record" in result.stderr
+    assert "line 10: skipped a half-written" in result.stderr
+    assert "line 1:" not in result.stderr
+    assert read_csv(tmp_path / "page" / "ft.csv")[0]["launches"] == "7"
+
+
+@pytest.mark.parametrize(
+    ("records", "cause"),
+    [
+        ([{"format": 2}], "format 2 is newer"),
+        ([], "no verified records"),
+        (launches("mpi", "slabs", 4, verification="failed"), "7 unverified"),
+    ],
+)
+def test_nothing_to_report(ftbench, tmp_path, records, cause):
+    result = ftbench("report", write(tmp_path / "runs", records))
+    assert (result.returncode, cause in result.stderr) == (2, True)
+
+
+def test_imported_baseline_joins_its_scenario_once(ftbench, tmp_path):
+    folder = write(tmp_path / "runs", launches("mpi", "slabs", 4))
+    failed = NAS_LOG.replace("  SUCCESSFUL", "UNSUCCESSFUL").replace("16.00", " 1.50")
+    tagged = "".join(f"0: {line}\r\n" for line in (NAS_LOG + failed).splitlines())
+    (tmp_path / "nas.out").write_text(tagged, encoding="utf-16")
+    assert [ftbench("import", "nas.out", "--out", folder).returncode for _ in range(2)] == [0, 0]
+    good, bad = read(folder / "records.jsonl")[7:]
+    assert (good["source"], good["class"], good["ranks"], good["seconds"]) == (
+        "imported",
+        "B",
+        2,
+        [16],
+    )
+    assert good["mops"] == pytest.approx(5753.31, rel=1e-5)
+    assert good["checksums"] == [[517.7643571579, 507.7803458597]]
+    assert (bad["verification"], bad["mops"]) == ("failed", None)
+    assert (
+        "is 4.00x as fast as nas (imported) (16 s)"
+        in ftbench("report", folder, "--figures", 1).stdout
+    )
+
+
+def test_other_nas_benchmarks_are_not_imported(ftbench, tmp_path):
+    (tmp_path / "cg.out").write_text(NAS_LOG.replace("FT Benchmark", "CG Benchmark"))
+    result = ftbench("import", "cg.out", "--out", "runs")
+    assert (result.returncode, "no finished NAS FT result" in result.stderr) == (2, True)
+
+
+def test_wheel_reads_records_without_the_programs(tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "scripts", source / "scripts")
+    for name in ("pyproject.toml", "README.md", "VERSION"):
+        shutil.copy(ROOT / name, source)
+    built = run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "wheel",
+            "--no-deps",
+            "--no-build-isolation",
+            "-w",
+            tmp_path,
+            source,
+        ]
+    )
+    assert built.returncode == 0, built.stderr
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    tool, env = (
+        [sys.executable, "-m", "ftbench"],
+        {"PYTHONPATH": str(tmp_path / "site"), "PATH": "/nowhere"},
+    )
+    assert (
+        run(
+            [*tool, "report", write(tmp_path / "runs", comparison()), "--figures", 1], env
+        ).returncode
+        == 0
+    )
+    refused = run([*tool, "compare", "--out", tmp_path / "new"], env)
+    assert (refused.returncode, "no ft-* program" in refused.stderr) == (3, True)

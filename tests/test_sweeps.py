@@ -1,0 +1,290 @@
+"""ftbench compare, sweep and doctor, on the real programs."""
+
+import codecs
+import os
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from ftbench.errors import UserError
+from ftbench.running import link
+from programs import ENVIRONMENT, run
+from samples import NAS_LOG, read
+
+TINY = 'grid = "16x12x8"\ntransport = "mpi"\nlaunches = 1\n'
+
+
+def sweep(ftbench, tmp_path, text, *options):
+    (tmp_path / "sweep.toml").write_text(text)
+    return ftbench("sweep", "sweep.toml", "--out", "out", *options)
+
+
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_doctor_launches_every_program(build, ftbench):
+    result = ftbench("doctor")
+    assert result.returncode == 0, result.stdout
+    assert result.stdout.count("verified on 2 ranks") == len(list(build.folder.glob("bin/ft-*")))
+
+
+def test_doctor_launches_mpich(build, ftbench):
+    result = ftbench("doctor", "--bin", build.program("ft-mpi", "mpich").path.parent)
+    assert (result.returncode, result.stdout.count("verified on 2 ranks, MPICH")) == (0, 2)
+    assert "missing  upc: get Berkeley UPC" in result.stdout
+
+
+def test_compare_gives_records_a_page_and_a_verdict(ftbench, tmp_path):
+    nas = script(
+        tmp_path / "ft.S.x",
+        f'[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ] || cat <<"END"\n{NAS_LOG}END'.replace(
+            "512x 256x 256", "64x 64x 64"
+        ).replace("=                       20", "= 6"),
+    )
+    result = ftbench(
+        "compare",
+        "--class",
+        "s",
+        "--quick",
+        "--transport",
+        "RMA,mpi",
+        "--nas",
+        nas,
+        "--out",
+        "out",
+        timeout=120,
+    )
+    assert result.returncode == 0, result.stderr
+    records = read(tmp_path / "out" / "records.jsonl")
+    assert sum(record["benchmark"] == "ft" for record in records) == 2 * 3 + 2 + 1 + 1
+    assert {record["test"] for record in records if record["benchmark"] == "net"} == {
+        "latency",
+        "flood",
+    }
+    for topic in (
+        "Fastest",
+        "One-sided against two-sided",
+        "Overlap alone",
+        "direct stores",
+        "Against the NAS code",
+    ):
+        assert topic in result.stdout
+    assert (tmp_path / "out" / "report.html").exists()
+
+
+def test_launches_are_interleaved_in_shuffled_rounds(ftbench, tmp_path):
+    lines = ftbench(
+        "compare", "--dry-run", "--no-micro", "--transport", "mpi", "--out", "out"
+    ).stdout.splitlines()
+    rounds = [tuple(lines[start : start + 5]) for start in range(0, len(lines), 5)]
+    assert (len(rounds), len({frozenset(one) for one in rounds})) == (6, 1)
+    assert len(set(rounds)) > 3
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("transport", "launcher", "expected"),
+    [
+        (
+            "shmem",
+            "native",
+            "oshrun -np 8 --bind-to none --host n1:4,n2:4 --map-by ppr:4:node -x "
+            "SHMEM_SYMMETRIC_SIZE",
+        ),
+        (
+            "upc-udp",
+            "native",
+            "'GASNET_SSH_SERVERS=n1 n1 n1 n1 n2 n2 n2 n2' upcrun -q -n 8 -N 2 -c 4 -shared-heap 57",
+        ),
+        ("gasnet-udp", "srun", "GASNET_CSPAWN_CMD=srun --ntasks=8"),
+        ("mpi", "srun", "--nodes=2 --ntasks-per-node=4 --nodelist=n1,n2"),
+        ("rma", "aprun -n {ranks} -N {ranks_per_node} '$x;y'", "aprun -n 8 -N 4 '$x;y' /"),
+    ],
+)
+def test_commands_for_a_cluster(build, ftbench, tmp_path, transport, launcher, expected):
+    build.program(f"ft-{transport}")
+    (tmp_path / "hosts").write_bytes(b"# rack 1\r\nn1 slots=4\r\nn1\r\n\r\nn2:4\r\n")
+    options = (
+        "--transport",
+        transport,
+        "--launcher",
+        launcher,
+        "--hostfile",
+        "hosts",
+        "--algorithm",
+        "slabs",
+    )
+    result = ftbench("compare", "--class", "C", "--ranks", 8, "--dry-run", "--no-micro", *options)
+    assert expected in result.stdout.splitlines()[0]
+    assert "--bind on" in result.stdout
+
+
+def needs_link(build):
+    try:
+        link.check_available()
+    except UserError as error:
+        build.missing("namespaces", str(error))
+
+
+def test_every_transport_crosses_the_link(build, ftbench, tmp_path):
+    needs_link(build)
+    result = sweep(
+        ftbench,
+        tmp_path,
+        'class = "S"\nalgorithm = "slabs"\nlink = "2 Gbit/s"\nlaunches = 1\ndirect = [true, false]',
+    )
+    assert result.returncode == 0, result.stderr
+    records = read(tmp_path / "out" / "records.jsonl")
+    assert len(records) == len(
+        [path for path in build.folder.glob("bin/ft-*") if not path.name.endswith("smp")]
+    )
+    for record in records:
+        assert (record["link"]["rate"], record["link"]["expected_bytes"]) == (
+            2e9,
+            9 * 64**3 * 16 / 2,
+        )
+        assert record["link"]["bytes"] >= record["link"]["expected_bytes"]
+
+
+def test_run_that_skips_the_link_is_rejected(build, ftbench, tmp_path):
+    needs_link(build)
+    build.program("ft-gasnet-udp")
+    launcher = (
+        "env GASNET_SUPERNODE_MAXSIZE=2 GASNET_SPAWNFN=L GASNET_MASTERIP=127.0.0.1 {program} "
+        "{ranks}"
+    )
+    result = sweep(
+        ftbench,
+        tmp_path,
+        'class = "S"\nalgorithm = "slabs"\nlink = "4gbit"\ntransport = '
+        f'"gasnet-udp"\nlaunches = 1\nlauncher = "{launcher}"',
+    )
+    assert (result.returncode, "skipped the link" in result.stderr) == (3, True)
+    assert read(tmp_path / "out" / "records.jsonl") == []
+
+
+def test_forbidden_namespaces_are_named(ftbench, tmp_path):
+    script(tmp_path / "unshare", "echo 'unshare failed: Operation not permitted' >&2; exit 1")
+    result = ftbench(
+        "compare",
+        "--link",
+        "1gbit",
+        "--out",
+        "out",
+        "--transport",
+        "mpi",
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+    )
+    assert (result.returncode, "namespaces" in result.stderr) == (3, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_sweep_file_from_windows_with_weak_scaling(ftbench, tmp_path, encoding):
+    text = (
+        '# für Jörg\r\nClasses = "s"\r\nRANKS = [1, "2", 6]\r\nScaling = "Weak"\r\nTransport = '
+        '"MPI"\r\nalgorithm = "Slabs"\r\nlaunches = 1\r\n'
+    )
+    (tmp_path / "sweep.toml").write_bytes(codecs.encode(text, encoding))
+    commands = [
+        shlex.split(line)
+        for line in ftbench("sweep", "sweep.toml", "--dry-run").stdout.splitlines()
+    ]
+    assert sorted(words[words.index("--grid") + 1] for words in commands) == [
+        "64x192x128",
+        "64x64x128",
+        "64x64x64",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('algoritm = "slabs"', "unknown key 'algoritm'; did you mean 'algorithm'?"),
+        ("[[ft]]\nwindw = 4", "did you mean 'window'?"),
+        ('algorithm = "slab"', "not 'slab'"),
+        ("ranks = 0", "'ranks' takes a whole number"),
+        ("ranks = []", "'ranks' is empty"),
+        ("ranks = 4\nnodes = 2\nranks_per_node = 4", "take 1 nodes, not 2"),
+        ('link = "4gb"', "'4gb'"),
+        ('launcher = "run -n {rank}"', "did you mean 'ranks'?"),
+        ("class = B", "line 4"),
+        ("direct = true", "nothing to run"),
+    ],
+)
+def test_bad_sweep_file(ftbench, tmp_path, text, cause):
+    result = sweep(ftbench, tmp_path, TINY + text)
+    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def troubled_sweep(tmp_path, trouble, timeout):
+    """A launcher that misbehaves, once `trouble` matches, for as long as the file `broken`
+    exists."""
+    (tmp_path / "broken").touch()
+    launcher = script(
+        tmp_path / "launch", f'shift\n[ -e broken ] && case "$*" in {trouble} esac\nexec "$@"'
+    )
+    return TINY + f'ranks = 1\ntimeout = {timeout}\nlauncher = "{launcher} {{ranks}}"\n'
+
+
+HANG = "trap '' TERM; set -m; sleep 100 & echo $! >pid; wait"
+
+
+def is_running(pid_file):
+    status = Path("/proc", pid_file.read_text().strip(), "status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+def test_crash_and_hang_are_recorded_and_the_sweep_resumes(ftbench, tmp_path):
+    text = troubled_sweep(
+        tmp_path, f"*exchange*) echo boom >&2; kill -SEGV $$;; *pencils*) {HANG};;", 4
+    )
+    assert sweep(ftbench, tmp_path, text).returncode == 3
+    failures = {failure["status"]: failure for failure in read(tmp_path / "out" / "failures.jsonl")}
+    assert ("boom" in failures[-11]["output"], failures[None]["problem"]) == (True, "it timed out")
+    assert not is_running(tmp_path / "pid")
+    (first,) = read(tmp_path / "out" / "records.jsonl")
+    (tmp_path / "broken").unlink()
+    assert sweep(ftbench, tmp_path, text).returncode == 0
+    records = read(tmp_path / "out" / "records.jsonl")
+    assert (records[0], len(records)) == (first, 3)
+
+
+def test_interrupt_keeps_finished_runs_and_leaves_no_process(build, tmp_path):
+    (tmp_path / "sweep.toml").write_text(
+        troubled_sweep(tmp_path, f"*) [ -s out/records.jsonl ] && {{ {HANG}; }};;", 60)
+    )
+    command = [build.folder / "bin" / "ftbench", "sweep", "sweep.toml", "--out", "out"]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        env=os.environ | ENVIRONMENT,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not (tmp_path / "pid").exists():
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+    assert not is_running(tmp_path / "pid")
+    assert len(read(tmp_path / "out" / "records.jsonl")) == 1
+
+
+def test_batch_script_runs_resumes_and_keeps_text_as_text(ftbench, tmp_path):
+    (tmp_path / "sweep.toml").write_text(
+        TINY + 'ranks = [1, 2]\nlauncher = "env RANKS={ranks}"\n[slurm]\ntime = "0:10:00"\n'
+    )
+    folder = tmp_path / "a b'$(touch escaped)"
+    assert ftbench("sweep", "sweep.toml", "--slurm", "--out", folder).returncode == 0
+    job, _ = sorted(folder.glob("*.sh"))
+    assert "#SBATCH --time=0:10:00\n" in job.read_text()
+    assert [run([job], cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
+    assert len(read(next(folder.glob("*.jsonl")))) == 3
+    assert not list(tmp_path.rglob("escaped"))
+    refused = sweep(ftbench, tmp_path, TINY + '[slurm]\naccount = "x\\nrm -r /tmp/x"', "--slurm")
+    assert (refused.returncode, "sbatch cannot take" in refused.stderr) == (2, True)
