@@ -12,6 +12,7 @@ OBJ := $(BUILD)/obj
 .PHONY: all help info clean install dist FORCE
 
 include mk/core.mk
+include mk/engines.mk
 include mk/mpi.mk
 include mk/shmem.mk
 include mk/gasnet.mk
@@ -54,7 +55,7 @@ help:
 
 info:
 	@echo $(call quote,compiler  $(CC) $(CFLAGS) ($(COMPILER)))
-	@$(foreach name,fftw $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
+	@$(foreach name,fftw single openmp $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
 	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 

@@ -22,7 +22,14 @@ FOUND_fftw := $(if $(if $(FFTW),$(wildcard $(FFTW)/include/fftw3.h),yes),\
     $(if $(call fftw_links,$(CC),fftw3.h,fftw_malloc(1),-lfftw3),$(or $(FFTW),on the default paths)))
 FOUND_fftw := $(strip $(FOUND_fftw))
 MISSING_fftw := install FFTW 3 (Debian: libfftw3-dev), or set FFTW to its prefix
-FT_LIBS := $(FFTW_LDFLAGS) -lfftw3 -lm
+FFTW_SINGLE := $(call fftw_links,$(CC),fftw3.h,fftwf_malloc(1),-lfftw3f)
+OPENMP := $(if $(call links,$(CC) -fopenmp,omp.h,omp_get_num_threads()),-fopenmp)
+FOUND_single := $(FFTW_SINGLE)
+MISSING_single := optional; --precision single needs FFTW's libfftw3f
+FOUND_openmp := $(OPENMP)
+MISSING_openmp := optional; --threads needs a CC that takes -fopenmp
+FEATURES := $(if $(FFTW_SINGLE),-DHAVE_FFTW_SINGLE) $(OPENMP)
+FT_LIBS := $(FFTW_LDFLAGS) $(if $(FFTW_SINGLE),-lfftw3f) -lfftw3 $(OPENMP) -lm
 
 FT_SOURCES := $(wildcard common/ft/*.c)
 CORE_SOURCES := $(filter-out $(FT_SOURCES),$(wildcard common/*/*.c))
@@ -46,7 +53,7 @@ $(BUILD_INFO): FORCE
 
 $(OBJ)/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(FFTW_CFLAGS) -c $< -o $@
+	$(CC) $(COMPILE) $(FFTW_CFLAGS) $(FEATURES) -c $< -o $@
 
 $(CORE): $(CORE_SOURCES:%.c=$(OBJ)/%.o)
 	rm -f $@

@@ -33,9 +33,10 @@ test test-full: packages-test
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
 C_FILES := $(shell find $(wildcard common gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
-TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%),$(filter %.c,$(C_FILES)))
-TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) \
+TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c),$(filter %.c,$(C_FILES)))
+TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
+$(OBJ)/common/engine/vector/%.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)
 $(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
 
 lint: packages-lint

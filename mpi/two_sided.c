@@ -8,6 +8,10 @@
 #include "collective.h"
 #include "runtime.h"
 
+#ifndef TRANSPORT_NAME
+#define TRANSPORT_NAME "mpi"
+#endif
+
 enum { TAG = 1 };
 
 struct Transport {
@@ -33,7 +37,7 @@ void transport_stop(Transport *transport, int status) {
 
 TransportInfo transport_describe(const Transport *transport) {
     (void)transport;
-    return runtime_describe("mpi");
+    return runtime_describe(TRANSPORT_NAME);
 }
 
 char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {

@@ -156,8 +156,8 @@ def test_run_that_skips_the_link_is_rejected(build, ftbench, tmp_path):
     needs_link(build)
     build.program("ft-gasnet-udp")
     launcher = (
-        "env GASNET_SUPERNODE_MAXSIZE=2 GASNET_SPAWNFN=L GASNET_MASTERIP=127.0.0.1 {program} "
-        "{ranks}"
+        "env GASNET_SUPERNODE_MAXSIZE=2 GASNET_SPAWNFN=L GASNET_MASTERIP=127.0.0.1 amudprun "
+        "-np {ranks}"
     )
     result = sweep(
         ftbench,

@@ -50,7 +50,8 @@ static void queue_message(Outbox *outbox, const Message *message, char *const *r
         /* Send buffers are read again at once, so they are best left in cache. */
         outbox->rows[outbox->queued_rows] =
             (RowJob){rows[message->rows.start + i] + message->columns.start * element_bytes,
-                     placement.address + i * message->pitch, .stream = !placement.to_send};
+                     placement.address + i * message->pitch,
+                     .stream = round->settings.stream && !placement.to_send};
         outbox->row_bytes[outbox->queued_rows++] = row_bytes;
         if (placement.to_send && i + 1 == message->rows.count)
             outbox->messages[outbox->finished_messages++] = *message;

@@ -2,6 +2,7 @@
 
 #include "algorithm/outbox.h"
 #include "algorithm/threads.h"
+#include "engine/stores.h"
 #include "problem/elements.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@ static void generate_rows(void *state, int thread, int64_t first, int64_t count)
 
 static void transform_columns(void *state, int thread, int64_t first, int64_t count) {
     const PlaneWork *work = state;
-    work->column_fft->columns(work->column_fft, thread, &work->columns, first, count);
+    work->column_fft->columns(work->column_fft, thread, first, count);
     step(work, thread);
 }
 
@@ -85,6 +86,7 @@ static void compute_plane(PlaneWork *work) {
         landed_rows(work->landed, work->transformer->segment, work->plane, workspace->array_rows);
     work->columns.from = work->landed ? workspace->array_rows : workspace->buffer_rows;
     work->columns.to = work->outbox ? workspace->buffer_rows : workspace->array_rows;
+    work->column_fft->begin_plane(work->column_fft, &work->columns);
     for_each_block(threads, pass->columns.count, work->column_fft->block, transform_columns, work);
 }
 
@@ -124,6 +126,7 @@ static void run_sending_pass(PlaneWork work, const Redistribution *redistributio
     work.outbox = &outbox;
     outbox.delivery->begin(&round);
     run_planes(&work, decay);
+    fence_streams();
     outbox.delivery->end(&round);
 }
 
@@ -136,12 +139,11 @@ static void run_passes(Transformer *transformer, Direction direction) {
     for (int i = 0; i < plan->pass_count; i++) {
         work.pass = &transform->passes[i];
         work.column_fft = transformer->workspace.column_ffts[direction][i];
+        meter_enter(transformer->meter, pass_phase(plan, i));
         if (i + 1 == plan->pass_count) {
-            meter_enter(transformer->meter, PHASE_LAST_PASS);
             run_planes(&work, false);
             return;
         }
-        meter_enter(transformer->meter, i == 0 ? PHASE_FIRST_PASS : PHASE_MIDDLE_PASS);
         run_sending_pass(work, &transform->redistributions[i], direction == INVERSE && i == 0);
         work.landed = &transform->redistributions[i];
     }
@@ -153,9 +155,6 @@ void transform_forward(Transformer *transformer) {
 
 void transform_inverse(Transformer *transformer, int64_t iteration) {
     meter_enter(transformer->meter, PHASE_FIRST_PASS);
-    const int64_t *n = transformer->plan.settings.grid.n;
-    for (int axis = 0; axis < AXES; axis++)
-        for (int64_t k = 0; k < n[axis]; k++)
-            transformer->workspace.decay[axis][k] = decay_factor(k, n[axis], iteration);
+    fill_decay_tables(transformer->plan.settings.grid, iteration, transformer->workspace.decay);
     run_passes(transformer, INVERSE);
 }

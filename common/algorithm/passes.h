@@ -3,7 +3,7 @@
 #define FTBENCH_PASSES_H
 
 #include "algorithm/round.h"
-#include "engine/fft.h"
+#include "engine/choice.h"
 
 /* What stays the same whichever algorithm runs on one process grid. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     double *decay[AXES];
 } Workspace;
 
-Workspace workspace_create(const Plan *plan, Fft *(*engine)(FftShape), int threads);
+Workspace workspace_create(const Plan *plan, EngineChoice engine, int threads);
 void workspace_destroy(Workspace *workspace);
 
 typedef struct {

@@ -5,8 +5,15 @@
 #include "algorithm/meter.h"
 #include "plan/plan.h"
 
+static inline Phase pass_phase(const Plan *plan, int pass) {
+    return pass == 0                      ? PHASE_FIRST_PASS
+           : pass + 1 == plan->pass_count ? PHASE_LAST_PASS
+                                          : PHASE_MIDDLE_PASS;
+}
+
 typedef struct {
     bool direct, overlap;
+    bool stream;  /* rows that are stored in place bypass the cache */
     int64_t poll; /* messages or blocks of computing between progress calls; 0 for none */
 } SendSettings;
 

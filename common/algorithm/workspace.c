@@ -3,19 +3,19 @@
 
 #include <stdlib.h>
 
-Workspace workspace_create(const Plan *plan, Fft *(*engine)(FftShape), int threads) {
+Workspace workspace_create(const Plan *plan, EngineChoice engine, int threads) {
     Workspace workspace = {.threads = threads};
     const int64_t *n = plan->settings.grid.n;
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         FftShape shape = {n[X], 0, direction == INVERSE, plan->settings.layout.element_bytes,
                           threads};
-        workspace.row_ffts[direction] = engine(shape);
+        workspace.row_ffts[direction] = fft_create(engine, shape);
         for (int i = 0; i < plan->pass_count; i++) {
             const Pass *pass = &plan->transforms[direction].passes[i];
             shape.length = pass->rows.count;
             shape.width = pass->columns.count;
             if (pass->along_columns && shape.width > 0)
-                workspace.column_ffts[direction][i] = engine(shape);
+                workspace.column_ffts[direction][i] = fft_create(engine, shape);
         }
     }
     workspace.plane_buffer = allocate(plan->plane_buffer_bytes, 1);

@@ -38,13 +38,16 @@ enum { MOST_ROWS_AT_ONCE = 16 };
 typedef struct Fft Fft;
 struct Fft {
     int64_t block; /* how many columns or rows it likes to do at once */
+    /* By one thread, before any works on the plane. What `job` points to must outlast the work. */
+    void (*begin_plane)(Fft *fft, const ColumnJob *job);
     /* Columns `first` to first + count - 1, where count is at most `block`. */
-    void (*columns)(Fft *fft, int thread, const ColumnJob *job, int64_t first, int64_t count);
+    void (*columns)(Fft *fft, int thread, int64_t first, int64_t count);
     /* At most `block` rows. */
     void (*rows)(Fft *fft, int thread, const RowJob *jobs, int64_t count);
     void (*destroy)(Fft *fft);
 };
 
 Fft *fftw_engine_double(FftShape shape);
+Fft *fftw_engine_single(FftShape shape);
 
 #endif

@@ -21,6 +21,7 @@ enum {
 typedef struct {
     Fft fft;
     FftShape shape;
+    ColumnJob job;
     FFTW(plan) plan;
     int64_t tile_pitch, buffer_bytes;
     char *buffers; /* for each thread, an input and an output */
@@ -70,8 +71,12 @@ static inline void transform_tile(const Engine *engine, int thread, const Column
                (size_t)(count * ELEMENT_BYTES));
 }
 
-static void transform_columns(Fft *fft, int thread, const ColumnJob *job, int64_t first,
-                              int64_t count) {
+static void begin_plane(Fft *fft, const ColumnJob *job) {
+    ((Engine *)fft)->job = *job;
+}
+
+static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count) {
+    const ColumnJob *job = &((Engine *)fft)->job;
     /* The constant lets the compiler unroll the copies of a full tile. */
     if (count == TILE_COLUMNS)
         transform_tile((Engine *)fft, thread, job, first, TILE_COLUMNS);
@@ -102,8 +107,8 @@ Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
     int columns = shape.width ? (int)min64(shape.width, TILE_COLUMNS) : 1;
     /* A full tile gets a line of padding, or each column would fall into a few cache sets. */
     int stride = columns + (columns == TILE_COLUMNS ? (int)(64 / ELEMENT_BYTES) : 0);
-    engine->fft =
-        (Fft){shape.width ? columns : ROWS_AT_ONCE, transform_columns, transform_rows, destroy};
+    engine->fft = (Fft){shape.width ? columns : ROWS_AT_ONCE, begin_plane, transform_columns,
+                        transform_rows, destroy};
     engine->shape = shape;
     engine->tile_pitch = stride * ELEMENT_BYTES;
     engine->buffer_bytes = round_up(shape.length * engine->tile_pitch, 128);

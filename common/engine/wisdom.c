@@ -10,15 +10,29 @@
 
 #define LARGEST_FILE (16 * MIB)
 
+/* The text holds one list for each precision, and each library takes only its own. */
 static bool import_text(const char *text) {
-    return fftw_import_wisdom_from_string(text);
+    bool usable = strncmp(text, "(fftw-", strlen("(fftw-")) == 0;
+    for (const char *list = text; usable && list; list = strstr(list + 1, "\n(fftw-")) {
+        usable = fftw_import_wisdom_from_string(list);
+#ifdef HAVE_FFTW_SINGLE
+        usable = usable || fftwf_import_wisdom_from_string(list);
+#endif
+    }
+    return usable;
+}
+
+static void add_and_free(Text *text, char *wisdom) {
+    text_add(text, "%s", wisdom ? wisdom : "");
+    free(wisdom);
 }
 
 static Text export_text(void) {
     Text text = {0};
-    char *wisdom = fftw_export_wisdom_to_string();
-    text_add(&text, "%s", wisdom ? wisdom : "");
-    free(wisdom);
+    add_and_free(&text, fftw_export_wisdom_to_string());
+#ifdef HAVE_FFTW_SINGLE
+    add_and_free(&text, fftwf_export_wisdom_to_string());
+#endif
     return text;
 }
 

@@ -74,7 +74,7 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
         .setup = solver_setup(solver),
         .seconds = allocate(request->repeat, sizeof(double)),
         .samples = allocate(request->iterations, sizeof(Sample)),
-        .tolerance = NAS_TOLERANCE,
+        .tolerance = request->element_bytes == sizeof(Complex) ? NAS_TOLERANCE : SINGLE_TOLERANCE,
     };
     Verifier verifier =
         verifier_create(job, benchmark.field, request->iterations, results.tolerance);

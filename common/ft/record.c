@@ -1,9 +1,11 @@
 #include "job/record.h"
 #include "base/statistics.h"
 #include "engine/wisdom.h"
-#include "ft/results.h"
+#include "ft/limits.h"
+#include "ft/tuner.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 const PhaseName phase_names[PHASES] = {
     {"first_pass", "First pass"}, {"middle_pass", "Middle pass"},
@@ -19,7 +21,8 @@ static void add_integers(Text *json, const char *key, const int64_t *values, int
     json_close(json, ']');
 }
 
-static void add_settings(Text *json, const Request *request, const Plan *plan, SendSettings send) {
+static void add_settings(Text *json, const Request *request, const Plan *plan, Variant variant) {
+    SendSettings send = variant.send;
     const PlanSettings *settings = &plan->settings;
     json_string(json, "algorithm", algorithm_name(settings->algorithm));
     json_string(json, "class", request->nas_class ? request->nas_class->name : NULL);
@@ -30,6 +33,15 @@ static void add_settings(Text *json, const Request *request, const Plan *plan, S
     json_bool(json, "overlap", send.overlap);
     json_number(json, "pad",
                 settings->layout.pad == AUTOMATIC_PAD ? NAN : (double)settings->layout.pad);
+    json_number(json, "batch",
+                settings->layout.batch == WHOLE_SHARE ? NAN : (double)settings->layout.batch);
+    json_bool(json, "stream", send.stream);
+    json_bool(json, "tuned", request->algorithm == AUTOMATIC_ALGORITHM);
+    json_string(json, "engine", variant.engine.kind == ENGINE_FFTW ? "fftw" : "vector");
+    json_number(json, "vector_width",
+                variant.engine.vector_bits ? (double)variant.engine.vector_bits : NAN);
+    json_string(json, "precision", precision_name(request));
+    json_integer(json, "threads", request->threads);
     json_integer(json, "poll", send.poll);
     json_integer(json, "window", settings->window);
     json_number(json, "node_size", request->node_size ? (double)request->node_size : NAN);
@@ -37,14 +49,15 @@ static void add_settings(Text *json, const Request *request, const Plan *plan, S
 
 static void add_plan(Text *json, const Request *request, Variant variant) {
     Plan plan = plan_create(variant.plan, 0);
-    add_settings(json, request, &plan, variant.send);
+    add_settings(json, request, &plan, variant);
     MessageSummary messages = plan_messages(&plan, FORWARD);
     json_open(json, "messages", '{');
     json_integer(json, "count", messages.count);
     json_integer(json, "max_bytes", messages.max_bytes);
     json_close(json, '}');
-    json_integer(json, "memory_bytes", plan_memory_bytes(&plan));
-    json_integer(json, "segment_bytes", plan.segment_bytes);
+    Footprint footprint = footprint_of(request, variant);
+    json_integer(json, "memory_bytes", footprint.memory_bytes);
+    json_integer(json, "segment_bytes", footprint.segment_bytes);
 }
 
 void record_plan(Text *json, const Job *job, const Request *request, Variant variant) {
@@ -52,7 +65,8 @@ void record_plan(Text *json, const Job *job, const Request *request, Variant var
                  variant.plan.process_rows * variant.plan.process_columns);
     add_plan(json, request, variant);
     char setting[128];
-    transport_launcher_setting(plan_create(variant.plan, 0).segment_bytes, setting, sizeof setting);
+    transport_launcher_setting(footprint_of(request, variant).segment_bytes, setting,
+                               sizeof setting);
     json_string(json, "launcher_setting", setting);
     record_end(json, job, fftw_library_version());
 }
@@ -92,11 +106,39 @@ static void add_timing(Text *json, const Request *request, const Results *result
     json_close(json, '}');
 }
 
+static void add_profile(Text *json, const Request *request, const Results *results) {
+    if (isnan(results->setup.copy_seconds))
+        return;
+    Profile profile = profile_of(request, results);
+    json_open(json, "profile", '{');
+    json_number(json, "ceiling_seconds", profile.ceiling_seconds);
+    json_number(json, "peak_flops", results->setup.peak_flops);
+    for (const PassRate *pass = profile.passes; pass < profile.passes + profile.count; pass++) {
+        json_open(json, phase_names[pass->phase].key, '{');
+        json_number(json, "memory_share", pass->memory_share);
+        json_number(json, "arithmetic_share", pass->arithmetic_share);
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
+static void add_tuning(Text *json, const Request *request, const Setup *setup) {
+    if (request->algorithm != AUTOMATIC_ALGORITHM)
+        return;
+    Text flags = variant_flags(setup->variant);
+    json_string(json, "tuned_flags", flags.text);
+    json_integer(json, "tune_budget", request->tune_seconds);
+    json_number(json, "tune_seconds", setup->tune_seconds);
+    free(flags.text);
+}
+
 void record_run(Text *json, const Job *job, const Request *request, const Results *results) {
     record_begin(json, job, "ft", "measured", job->size);
     add_plan(json, request, results->setup.variant);
     add_verification(json, request, results);
     add_timing(json, request, results);
+    add_profile(json, request, results);
+    add_tuning(json, request, &results->setup);
     json_open(json, "bytes", '{');
     json_integer(json, "messages", results->bytes[ROUTE_MESSAGE]);
     json_integer(json, "direct", results->bytes[ROUTE_DIRECT]);

@@ -1,11 +1,14 @@
 /* The printed report. Its labels are those of the NAS code, which users search their logs for. */
 #include "base/statistics.h"
 #include "build_info.h"
-#include "ft/results.h"
+#include "ft/limits.h"
+#include "ft/tuner.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 __attribute__((format(printf, 2, 3))) static void line(const char *label, const char *format, ...) {
     printf(" %-15s = ", label);
@@ -18,6 +21,12 @@ __attribute__((format(printf, 2, 3))) static void line(const char *label, const 
 
 static const char *on_off(bool value) {
     return value ? "on" : "off";
+}
+
+static const char *engine_name(EngineChoice engine) {
+    static const char *const by_width[] = {"vector, 128 bits", "vector, 256 bits",
+                                           "vector, 512 bits"};
+    return engine.kind == ENGINE_FFTW ? "fftw" : by_width[engine.vector_bits / 256];
 }
 
 static void print_settings(const Job *job, const Request *request, Variant variant) {
@@ -35,9 +44,11 @@ static void print_settings(const Job *job, const Request *request, Variant varia
     line("Algorithm", "%s, direct %s, overlap %s, window %" PRId64 ", poll %" PRId64,
          algorithm_name(variant.plan.algorithm), on_off(variant.send.direct),
          on_off(variant.send.overlap), plan.settings.window, variant.send.poll);
+    line("Engine", "%s, %s precision, %" PRId64 " thread(s)", engine_name(variant.engine),
+         precision_name(request), request->threads);
     line("Messages", "%" PRId64 " of up to %s per rank and transform", messages.count,
          size_text(messages.max_bytes).text);
-    line("Memory per rank", "%s", size_text(plan_memory_bytes(&plan)).text);
+    line("Memory per rank", "%s", size_text(footprint_of(request, variant).memory_bytes).text);
 }
 
 static void print_share(const char *label, const char *axis, int64_t n, int parts) {
@@ -53,7 +64,8 @@ void report_plan(const Job *job, const Request *request, Variant variant) {
     print_share("Field planes", "z", request->grid.n[Z], variant.plan.process_columns);
     print_share("Spectrum planes", "y", request->grid.n[Y], variant.plan.process_columns);
     char setting[128];
-    transport_launcher_setting(plan_create(variant.plan, 0).segment_bytes, setting, sizeof setting);
+    transport_launcher_setting(footprint_of(request, variant).segment_bytes, setting,
+                               sizeof setting);
     line("Launch with", "%s", setting[0] ? setting : "no special setting");
 }
 
@@ -71,6 +83,28 @@ static void print_phases(const Results *results) {
     line("Own shares", "%s", size_text(results->bytes[ROUTE_OWN]).text);
     line("Planning", "%.3f s, and %.3f s allocating, before the timed region",
          results->setup.plan_seconds, results->setup.allocate_seconds);
+}
+
+static void print_profile(const Request *request, const Results *results) {
+    if (isnan(results->setup.copy_seconds))
+        return;
+    Profile profile = profile_of(request, results);
+    for (const PassRate *pass = profile.passes; pass < profile.passes + profile.count; pass++)
+        line(phase_names[pass->phase].label,
+             "%.1f GB/s, %.0f%% of a copy; %.1f Gflop/s, %.0f%% of peak",
+             1e-9 * pass->bytes_per_second, 100 * pass->memory_share, 1e-9 * pass->flops,
+             100 * pass->arithmetic_share);
+    line("Memory ceiling", "%.4f s, if each pass were only a copy; this run reaches %.0f%% of it",
+         profile.ceiling_seconds,
+         100 * profile.ceiling_seconds / median(results->seconds, results->repetitions));
+}
+
+static void print_tuning(const Setup *setup) {
+    Text flags = variant_flags(setup->variant);
+    line("Tuning", "%.1f s, before the timed region%s", setup->tune_seconds,
+         setup->without_exchange ? "; exchange did not fit in memory" : "");
+    line("Repeat with", "%s", flags.text);
+    free(flags.text);
 }
 
 static void print_verdict(const Request *request, const Results *results) {
@@ -98,5 +132,8 @@ void report_run(const Job *job, const Request *request, const Results *results) 
     print_settings(job, request, results->setup.variant);
     line("Nodes", "%d%s", job->nodes, job->oversubscribed ? " (oversubscribed)" : "");
     print_phases(results);
+    if (request->algorithm == AUTOMATIC_ALGORITHM)
+        print_tuning(&results->setup);
+    print_profile(request, results);
     print_verdict(request, results);
 }

@@ -1,18 +1,19 @@
 #include "ft/request.h"
 
+#include "algorithm/threads.h"
 #include "base/files.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum { DEFAULT_ITERATIONS = 6, DEFAULT_POLL = 4, MOST_REPEATS = 1000000, MOST_RANKS = 1 << 22 };
+enum {
+    DEFAULT_ITERATIONS = 6,
+    DEFAULT_TUNE_SECONDS = 10,
+    MOST_REPEATS = 1000000,
+    MOST_RANKS = 1 << 22
+};
 /* The generator's period. With the limit on --pad, it also keeps byte counts inside 63 bits. */
 #define MOST_ELEMENTS (INT64_C(1) << 44)
-
-const char *algorithm_name(Algorithm algorithm) {
-    static const char *const names[] = {"exchange", "slabs", "pencils"};
-    return names[algorithm];
-}
 
 /* Reads "AxBx..." with exactly `count` factors, each from 1 to INT_MAX. */
 static bool read_product(const char *text, int count, int64_t *factors) {
@@ -76,28 +77,60 @@ static bool check_combination(const Request *request, Error *error) {
     if (request->plan_only && request->dump)
         return fail(error, STATUS_BAD_REQUEST,
                     "--plan computes no field for --dump to write; keep one");
+    if (request->batch != UNSET && request->algorithm == EXCHANGE)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--batch does not apply to exchange, which sends whole blocks; keep one");
+    if (request->tune_seconds != UNSET && request->algorithm != AUTOMATIC_ALGORITHM)
+        return fail(error, STATUS_BAD_REQUEST, "--tune-seconds goes with --algorithm auto");
+    if (request->vector_width != UNSET && request->engine == ENGINE_FFTW)
+        return fail(error, STATUS_BAD_REQUEST, "--vector-width goes with --engine vector");
     return check_distinct_files(request, error);
 }
 
-Job request_read(Request *request, int argc, char **argv) {
-    *request = (Request){.iterations = UNSET,
-                         .repeat = 1,
-                         .algorithm = UNSET,
-                         .pad = UNSET,
-                         .poll = UNSET,
-                         .window = UNSET,
-                         .overlap = true,
-                         .threads = 1,
-                         .element_bytes = sizeof(Complex),
-                         .plan_ranks = UNSET};
-    int class_index = UNSET;
-    const char *grid = NULL;
+static bool check_capabilities(const Request *request, Error *error) {
+    if (request->vector_width != UNSET && 128 << request->vector_width > widest_vector_bits())
+        return fail(error, STATUS_BAD_REQUEST,
+                    "this CPU's vectors have at most %d bits; lower --vector-width",
+                    widest_vector_bits());
+    if (request->threads > 1 && !threads_are_built())
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--threads needs a compiler with OpenMP; see make info");
+    if (request->element_bytes != sizeof(Complex) && !single_precision_is_built())
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--precision single needs FFTW's libfftw3f; see make info");
+    return true;
+}
+
+/* What is read as it stands, and interpreted afterwards. */
+typedef struct {
+    int class_index, precision;
+    const char *grid;
+} Words;
+
+enum { MOST_FT_OPTIONS = 32 };
+
+static OptionTable option_table(Request *request, Words *words, Option storage[MOST_FT_OPTIONS]) {
     const Option options[] = {
-        {"--class", NAS_CLASS_NAMES, "a NAS class (default A)", .choice = &class_index},
-        {"--grid", "NXxNYxNZ", "any other grid, such as 96x60x45", .text = &grid},
+        {"--class", NAS_CLASS_NAMES, "a NAS class (default A)", .choice = &words->class_index},
+        {"--grid", "NXxNYxNZ", "any other grid, such as 96x60x45", .text = &words->grid},
         {"--iterations", "N", "default: the class's, or 6", .number = &request->iterations, 1,
          MOST_REPEATS},
-        {"--algorithm", "exchange|slabs|pencils", "default slabs", .choice = &request->algorithm},
+        {"--algorithm", "exchange|slabs|pencils|auto",
+         "default slabs; auto tunes what you leave open", .choice = &request->algorithm},
+        {"--tune-seconds", "N", "the time that auto may take (default 10)",
+         .number = &request->tune_seconds, 1, 86400},
+        {"--batch", "N", "rows in a message, from pencils (1) up to slabs",
+         .number = &request->batch, 1, WHOLE_SHARE - 1},
+        {"--engine", "fftw|vector", "default vector, which leaves other lengths than 2^n to FFTW",
+         .choice = &request->engine},
+        {"--vector-width", "128|256|512", "bits (default: the CPU's widest)",
+         .choice = &request->vector_width},
+        {"--stream", "off|on", "store rows past the cache (default: on with FFTW)",
+         .choice = &request->stream},
+        {"--precision", "single|double", "default double; single is non-standard",
+         .choice = &words->precision},
+        {"--threads", "N", "OpenMP threads in each rank (default 1)", .number = &request->threads,
+         1, 1024},
         {"--repeat", "N", "timed repetitions, each verified (default 1)",
          .number = &request->repeat, 1, MOST_REPEATS},
         {"--direct", "off|on", "store straight into peers on the node (default off)",
@@ -119,13 +152,43 @@ Job request_read(Request *request, int argc, char **argv) {
         {"--ranks", "P", "with --plan: describe it on P ranks", .number = &request->plan_ranks, 1,
          MOST_RANKS},
     };
+    _Static_assert(COUNT_OF(options) <= MOST_FT_OPTIONS, "enlarge the storage");
+    memcpy(storage, options, sizeof options);
+    return (OptionTable){storage, COUNT_OF(options)};
+}
+
+static void interpret(Request *request, const Words *words, Error *error) {
+    request->element_bytes = 2 * (int)(words->precision ? sizeof(double) : sizeof(float));
+    if (choose_problem(request, words->class_index, words->grid, error) &&
+        check_combination(request, error) && check_capabilities(request, error))
+        solver_check_request(request, error);
+    if (request->tune_seconds == UNSET)
+        request->tune_seconds = DEFAULT_TUNE_SECONDS;
+}
+
+Job request_read(Request *request, int argc, char **argv) {
+    *request = (Request){.iterations = UNSET,
+                         .repeat = 1,
+                         .algorithm = UNSET,
+                         .pad = UNSET,
+                         .poll = UNSET,
+                         .window = UNSET,
+                         .overlap = true,
+                         .threads = 1,
+                         .batch = UNSET,
+                         .stream = UNSET,
+                         .engine = UNSET,
+                         .vector_width = UNSET,
+                         .tune_seconds = UNSET,
+                         .plan_ranks = UNSET};
+    Words words = {.class_index = UNSET, .precision = 1};
+    Option own[MOST_FT_OPTIONS];
     Option shared[JOB_OPTION_COUNT];
-    const OptionTable tables[] = {{options, COUNT_OF(options)},
+    const OptionTable tables[] = {option_table(request, &words, own),
                                   job_option_table(&request->job, shared)};
     Error error = {0};
-    if (options_parse(tables, COUNT_OF(tables), argc, argv, &error) &&
-        choose_problem(request, class_index, grid, &error))
-        check_combination(request, &error);
+    if (options_parse(tables, COUNT_OF(tables), argc, argv, &error))
+        interpret(request, &words, &error);
     bool runs = !request->plan_only && !request->job.help && !request->job.version;
     Job job = job_start(&argc, &argv, runs, request->threads > 1, &error);
     job_answer_questions(&job, &request->job,
@@ -135,19 +198,7 @@ Job request_read(Request *request, int argc, char **argv) {
     return job;
 }
 
-Variant request_variant(const Request *request, int ranks) {
-    Algorithm algorithm = request->algorithm == UNSET ? SLABS : (Algorithm)request->algorithm;
-    Layout layout = {request->element_bytes, request->pad == UNSET ? AUTOMATIC_PAD : request->pad,
-                     algorithm == PENCILS ? 1 : WHOLE_SHARE};
-    /* Polling would move the peers' messages during computing, which --overlap off rules out. */
-    int64_t default_poll = request->overlap && algorithm != EXCHANGE ? DEFAULT_POLL : 0;
-    return (Variant){
-        {request->grid, 1, ranks, algorithm, layout,
-         request->window == UNSET ? 0 : request->window},
-        {request->direct, request->overlap, request->poll == UNSET ? default_poll : request->poll},
-    };
-}
-
 bool request_is_standard(const Request *request) {
-    return request->nas_class && request->iterations == request->nas_class->iterations;
+    return request->nas_class && request->iterations == request->nas_class->iterations &&
+           request->element_bytes == sizeof(Complex);
 }

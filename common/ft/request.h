@@ -3,7 +3,11 @@
 #define FTBENCH_REQUEST_H
 
 #include "algorithm/round.h"
+#include "base/text.h"
+#include "engine/choice.h"
 #include "job/job.h"
+
+enum { AUTOMATIC_ALGORITHM = PENCILS + 1 };
 
 typedef struct {
     JobOptions job;
@@ -11,8 +15,13 @@ typedef struct {
     const NasClass *nas_class; /* NULL for other grids */
     int64_t iterations, repeat;
     /* These are UNSET where the user said nothing. */
-    int algorithm;
-    int64_t pad, poll, window;
+    int algorithm; /* an Algorithm, or AUTOMATIC_ALGORITHM */
+    int64_t batch, pad, poll, window;
+    int stream;
+    int engine, vector_width; /* an EngineKind; 0 to 2 for 128 to 512 bits */
+
+    int64_t tune_seconds;
+    bool without_exchange; /* the tuner has no room for a third array */
     int direct, overlap;
     int64_t node_size, threads;
     int element_bytes;
@@ -28,13 +37,24 @@ Job request_read(Request *request, int argc, char **argv);
 typedef struct {
     PlanSettings plan;
     SendSettings send;
+    EngineChoice engine;
 } Variant;
 
 /* Fills in the defaults. */
 Variant request_variant(const Request *request, int ranks);
 
+/* The options that fix what --algorithm auto would choose. The caller frees the text. */
+Text variant_flags(Variant variant);
+
+/* Provided by the solver: refuses what it cannot do, and fills in what it always does. */
+void solver_check_request(Request *request, Error *error);
+
 /* Whether the run is the NAS benchmark as specified. */
 bool request_is_standard(const Request *request);
+
+static inline const char *precision_name(const Request *request) {
+    return request->element_bytes == sizeof(Complex) ? "double" : "single";
+}
 
 const char *algorithm_name(Algorithm algorithm);
 

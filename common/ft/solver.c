@@ -5,19 +5,32 @@
 #include "base/memory.h"
 #include "engine/stores.h"
 #include "engine/wisdom.h"
+#include "ft/limits.h"
+#include "ft/tuner.h"
 #include "job/host.h"
 #include "problem/elements.h"
 
 struct Solver {
+    const Job *job;
     Transformer transformer;
     Setup setup;
 };
 
-static char *allocate_arrays(const Job *job, const Request *request, const Plan *plan) {
+void solver_check_request(Request *request, Error *error) {
+    (void)request, (void)error; /* this solver can do them all */
+}
+
+/* A tuner that has no room for exchange's third array goes without. */
+static char *allocate_arrays(const Job *job, Request *request) {
     Error error = {0};
-    check_memory(plan_memory_bytes(plan), job->node_ranks, &error);
+    if (request->algorithm == AUTOMATIC_ALGORITHM)
+        request->without_exchange =
+            !job_all(job, check_memory(request_footprint(request, job->size).memory_bytes,
+                                       job->node_ranks, &(Error){0}));
+    Footprint footprint = request_footprint(request, job->size);
+    check_memory(footprint.memory_bytes, job->node_ranks, &error);
     job_require(job, &error);
-    SegmentRequest wanted = {plan->segment_bytes, (int)plan->settings.window, request->direct,
+    SegmentRequest wanted = {footprint.segment_bytes, footprint.slots, request->direct,
                              (int)request->node_size, job->node_ranks};
     char *segment = transport_allocate(job->transport, &wanted, &error);
     job_require(job, &error);
@@ -36,37 +49,74 @@ static char **find_reachable(const Job *job, const Request *request, char *segme
 }
 
 /* Rank 0 measures while the others wait, and they then take its plans. */
-static Workspace plan_ffts(const Job *job, const Request *request, const Plan *plan) {
+static Workspace plan_ffts(const Job *job, const Request *request, const Plan *plan,
+                           EngineChoice engine) {
     Workspace workspace = {0};
     Error error = {0};
     if (job->rank == 0) {
         if (request->wisdom)
             wisdom_load(request->wisdom);
-        workspace = workspace_create(plan, fftw_engine_double, (int)request->threads);
+        workspace = workspace_create(plan, engine, (int)request->threads);
         if (request->wisdom)
             wisdom_save(request->wisdom, &error);
     }
     job_require(job, &error);
     wisdom_share(job);
-    return job->rank == 0 ? workspace
-                          : workspace_create(plan, fftw_engine_double, (int)request->threads);
+    return job->rank == 0 ? workspace : workspace_create(plan, engine, (int)request->threads);
 }
 
-Solver *solver_create(const Job *job, const Request *request, Meter *meter) {
-    Solver *solver = allocate(1, sizeof *solver);
+/* Collective. FFT plans depend on the process grid alone, so other changes keep them. */
+static void adopt(Solver *solver, const Request *request) {
+    const Job *job = solver->job;
+    Transformer *transformer = &solver->transformer;
     Variant variant = request_variant(request, job->size);
-    Plan plan = plan_create(variant.plan, job->rank);
-    flush_subnormals_to_zero();
+    bool same_grid = transformer->plan.settings.process_rows == variant.plan.process_rows;
+    transformer->plan = plan_create(variant.plan, job->rank);
+    transformer->settings = variant.send;
+    solver->setup.variant = variant;
     double start = clock_seconds();
-    char *segment = allocate_arrays(job, request, &plan);
+    if (!same_grid) {
+        workspace_destroy(&transformer->workspace);
+        transformer->workspace = plan_ffts(job, request, &transformer->plan, variant.engine);
+    }
     job_barrier(job);
-    double allocated = clock_seconds();
-    solver->transformer =
-        (Transformer){job->transport, segment,      find_reachable(job, request, segment),
-                      plan,           variant.send, plan_ffts(job, request, &plan),
-                      meter};
+    solver->setup.plan_seconds += same_grid ? 0 : clock_seconds() - start;
+}
+
+/* Transforms whatever the arrays hold: the time does not depend on it. */
+static double try_transform(void *state, const Request *candidate) {
+    Solver *solver = state;
+    adopt(solver, candidate);
+    double start = clock_seconds();
+    transform_inverse(&solver->transformer, 1);
+    return job_spread(solver->job, clock_seconds() - start).max;
+}
+
+static void tune_and_adopt(Solver *solver, const Request *request) {
+    double start = clock_seconds();
+    try_transform(solver, request); /* peers' first writes to a page are slow */
+    Request best = tune(solver->job, request, try_transform, solver);
+    adopt(solver, &best);
+    solver->setup.tune_seconds = clock_seconds() - start;
+}
+
+Solver *solver_create(const Job *job, const Request *asked, Meter *meter) {
+    Solver *solver = allocate(1, sizeof *solver);
+    Request request = *asked;
+    flush_subnormals_to_zero();
+    meter_restart(meter);
+    char *segment = allocate_arrays(job, &request);
     job_barrier(job);
-    solver->setup = (Setup){variant, clock_seconds() - allocated, allocated - start};
+    *solver =
+        (Solver){job,
+                 {job->transport, segment, find_reachable(job, &request, segment), .meter = meter},
+                 {.without_exchange = request.without_exchange,
+                  .allocate_seconds = clock_seconds() - meter->since}};
+    adopt(solver, &request);
+    if (request.algorithm == AUTOMATIC_ALGORITHM)
+        tune_and_adopt(solver, &request);
+    solver->setup.copy_seconds = measure_copy_seconds(job, &solver->transformer);
+    solver->setup.peak_flops = measure_job_flops(job, &solver->transformer);
     return solver;
 }
 

@@ -21,7 +21,11 @@ Field solver_field(const Solver *solver);
 
 typedef struct {
     Variant variant;
-    double plan_seconds, allocate_seconds;
+    bool without_exchange; /* the tuner left it out, for lack of memory */
+    double plan_seconds, allocate_seconds, tune_seconds;
+    /* This machine's limits, with all ranks busy; NaN if not measured. */
+    double copy_seconds; /* to read one whole array and write another */
+    double peak_flops;   /* of all ranks together */
 } Setup;
 
 Setup solver_setup(const Solver *solver);

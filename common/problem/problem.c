@@ -41,6 +41,12 @@ double decay_factor(int64_t k, int64_t n, int64_t iteration) {
     return exp(-4 * DIFFUSIVITY * M_PI * M_PI * (double)iteration * (double)wave * (double)wave);
 }
 
+void fill_decay_tables(Grid grid, int64_t iteration, double *const tables[AXES]) {
+    for (int axis = 0; axis < AXES; axis++)
+        for (int64_t k = 0; k < grid.n[axis]; k++)
+            tables[axis][k] = decay_factor(k, grid.n[axis], iteration);
+}
+
 void checksum_point(Grid grid, int64_t j, int64_t point[AXES]) {
     point[X] = j % grid.n[X];
     point[Y] = 3 * j % grid.n[Y];

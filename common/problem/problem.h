@@ -39,6 +39,8 @@ void generate_input(int64_t first, int64_t count, Complex *elements);
 /* What mode k of an axis of length n is multiplied by at `iteration`. */
 double decay_factor(int64_t k, int64_t n, int64_t iteration);
 
+void fill_decay_tables(Grid grid, int64_t iteration, double *const tables[AXES]);
+
 /* Point j of the checksum, for j from 1 to CHECKSUM_POINTS. */
 void checksum_point(Grid grid, int64_t j, int64_t point[AXES]);
 

@@ -7,6 +7,8 @@
 #include "verify/field.h"
 
 #define NAS_TOLERANCE 1e-12
+/* About 17 units of rounding. Right answers stay under 4; a lost row is thousands of times more. */
+#define SINGLE_TOLERANCE 2e-6
 
 /* What is kept of one iteration's field. */
 typedef struct {

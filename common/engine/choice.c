@@ -1,0 +1,62 @@
+#include "engine/choice.h"
+
+#include "engine/vector/vector.h"
+
+#include <math.h>
+
+/* PORTABLE_VECTORS builds every width from whatever instructions there are, for testing. */
+#if defined(__x86_64__) || defined(PORTABLE_VECTORS)
+#define WIDE(name) &name
+#else
+#define WIDE(name) 0
+#endif
+
+int widest_vector_bits(void) {
+#if defined(PORTABLE_VECTORS)
+    return 512;
+#elif defined(__x86_64__)
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return 128;
+    return __builtin_cpu_supports("avx512f") ? 512 : 256;
+#else
+    return 128;
+#endif
+}
+
+static const VectorKernels *kernels_for(int bits, int element_bytes) {
+    static const VectorKernels *const kernels[2][3] = {
+        {&kernels_128_single, WIDE(kernels_256_single), WIDE(kernels_512_single)},
+        {&kernels_128_double, WIDE(kernels_256_double), WIDE(kernels_512_double)},
+    };
+    return kernels[element_bytes == 2 * sizeof(double)][bits / 256];
+}
+
+bool vector_engine_serves(int64_t length, bool rows) {
+    return length >= (rows ? SHORTEST_VECTOR_ROW : SHORTEST_VECTOR_COLUMN) &&
+           (length & (length - 1)) == 0;
+}
+
+bool single_precision_is_built(void) {
+#ifdef HAVE_FFTW_SINGLE
+    return true;
+#else
+    return false;
+#endif
+}
+
+Fft *fft_create(EngineChoice choice, FftShape shape) {
+    if (choice.kind == ENGINE_VECTOR && vector_engine_serves(shape.length, shape.width == 0))
+        return kernels_for(choice.vector_bits, shape.element_bytes)->create(shape);
+#ifdef HAVE_FFTW_SINGLE
+    if (shape.element_bytes == 2 * sizeof(float))
+        return fftw_engine_single(shape);
+#endif
+    return fftw_engine_double(shape);
+}
+
+double measure_peak_flops(int element_bytes) {
+    double best = 0;
+    for (int trial = 0; trial < 5; trial++)
+        best = fmax(best, kernels_for(widest_vector_bits(), element_bytes)->peak_flops());
+    return best;
+}

@@ -1,0 +1,127 @@
+/* Vectors of VECTOR_BITS, in the compiler's own notation, and the shuffles between interleaved
+ * complex numbers in memory and a vector each of real and imaginary parts. */
+#ifndef FTBENCH_LANES_H
+#define FTBENCH_LANES_H
+
+#include "engine/real.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#define VECTOR_BYTES (VECTOR_BITS / 8)
+#define LANES (VECTOR_BYTES / REAL_BYTES)
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+typedef Real Vector __attribute__((vector_size(VECTOR_BYTES)));
+
+#ifdef SINGLE_PRECISION
+typedef int32_t Indices __attribute__((vector_size(VECTOR_BYTES)));
+#else
+typedef int64_t Indices __attribute__((vector_size(VECTOR_BYTES)));
+#endif
+
+/* One element of each of LANES transforms. */
+typedef struct {
+    Vector re, im;
+} Lanes;
+
+/* Two vectors of interleaved complex numbers. */
+typedef struct {
+    Vector low, high;
+} Pair;
+
+#define LANES_2(f, s, i) f(i, s), f((i) + 1, s)
+#define LANES_4(f, s, i) LANES_2(f, s, i), LANES_2(f, s, (i) + 2)
+#define LANES_8(f, s, i) LANES_4(f, s, i), LANES_4(f, s, (i) + 4)
+#if LANES == 2
+#define EACH_LANE(f, s) LANES_2(f, s, 0)
+#elif LANES == 4
+#define EACH_LANE(f, s) LANES_4(f, s, 0)
+#elif LANES == 8
+#define EACH_LANE(f, s) LANES_8(f, s, 0)
+#else
+#define EACH_LANE(f, s) LANES_8(f, s, 0), LANES_8(f, s, 8)
+#endif
+
+/* Lane i of the result is lane f(i, s) of a and b put end to end. */
+#ifdef __clang__
+#define SHUFFLE(a, b, f, s) __builtin_shufflevector(a, b, EACH_LANE(f, s))
+#else
+#define SHUFFLE(a, b, f, s) __builtin_shuffle(a, b, (Indices){EACH_LANE(f, s)})
+#endif
+
+/* Shuffles are cheapest inside 128 bits, and the order of the lanes matters to no one. */
+enum { PART = 16 / REAL_BYTES, HALF_PART = PART / 2 };
+#define UNZIP(i, odd)                                                                              \
+    ((i) / PART * PART + (i) % HALF_PART * 2 + (odd) + (i) % PART / HALF_PART * LANES)
+#define ZIP(i, half) ((i) / PART * PART + (i) % PART / 2 + (half)*HALF_PART + (i) % 2 * LANES)
+
+INLINE Lanes unzip(Pair pair) {
+    return (Lanes){SHUFFLE(pair.low, pair.high, UNZIP, 0), SHUFFLE(pair.low, pair.high, UNZIP, 1)};
+}
+
+INLINE Pair zip(Lanes x) {
+    return (Pair){SHUFFLE(x.re, x.im, ZIP, 0), SHUFFLE(x.re, x.im, ZIP, 1)};
+}
+
+#define KEEP_LOW(i, block) ((i) & (block) ? LANES + (i) - (block) : (i))
+#define KEEP_HIGH(i, block) ((i) & (block) ? LANES + (i) : (i) + (block))
+#define SWAP_BLOCKS(v, block)                                                                      \
+    UNROLLED for (int i = 0; i < LANES / 2; i++) if (!(i & (block) / 2)) {                         \
+        Vector low = SHUFFLE((v)[i], (v)[i + (block) / 2], KEEP_LOW, block);                       \
+        (v)[i + (block) / 2] = SHUFFLE((v)[i], (v)[i + (block) / 2], KEEP_HIGH, block);            \
+        (v)[i] = low;                                                                              \
+    }
+
+/* Of the square of LANES / 2 vectors by LANES / 2 complex numbers. */
+INLINE void transpose(Vector *square) {
+#if LANES > 2
+    SWAP_BLOCKS(square, 2)
+#endif
+#if LANES > 4
+    SWAP_BLOCKS(square, 4)
+#endif
+#if LANES > 8
+    SWAP_BLOCKS(square, 8)
+#endif
+    (void)square;
+}
+
+INLINE Vector load(const char *from) {
+    Vector vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+INLINE Lanes load_lanes(const char *from) {
+    return unzip((Pair){load(from), load(from + VECTOR_BYTES)});
+}
+
+/* A streamed store must be aligned. */
+INLINE void store(char *to, Vector vector, bool stream) {
+    if (!stream)
+        memcpy(to, &vector, sizeof vector);
+    else
+#if VECTOR_BITS == 512 && defined(__AVX512F__)
+        _mm512_stream_pd((double *)to, (__m512d)vector);
+#elif VECTOR_BITS == 256 && defined(__AVX__)
+        _mm256_stream_pd((double *)to, (__m256d)vector);
+#elif VECTOR_BITS == 128 && defined(__SSE2__)
+        _mm_stream_pd((double *)to, (__m128d)vector);
+#else
+        *(Vector *)to = vector;
+#endif
+}
+
+INLINE void store_lanes(char *to, Lanes x) {
+    Pair pair = zip(x);
+    store(to, pair.low, false);
+    store(to + VECTOR_BYTES, pair.high, false);
+}
+
+#endif

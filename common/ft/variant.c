@@ -1,0 +1,57 @@
+/* From a request to the settings that it stands for, and back to flags. */
+#include "ft/request.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_POLL = 4 };
+
+const char *algorithm_name(Algorithm algorithm) {
+    static const char *const names[] = {"exchange", "slabs", "pencils"};
+    return names[algorithm];
+}
+
+static EngineChoice engine_for(const Request *request) {
+    const int64_t *n = request->grid.n;
+    bool useful = vector_engine_serves(n[X], true) || vector_engine_serves(n[Y], false) ||
+                  vector_engine_serves(n[Z], false);
+    if (request->engine == ENGINE_FFTW || !useful)
+        return (EngineChoice){ENGINE_FFTW, 0};
+    return (EngineChoice){ENGINE_VECTOR, request->vector_width == UNSET
+                                             ? widest_vector_bits()
+                                             : 128 << request->vector_width};
+}
+
+static int64_t given_or(int64_t value, int64_t otherwise) {
+    return value == UNSET ? otherwise : value;
+}
+
+Variant request_variant(const Request *request, int ranks) {
+    bool open = request->algorithm == UNSET || request->algorithm == AUTOMATIC_ALGORITHM;
+    Algorithm algorithm = open ? SLABS : (Algorithm)request->algorithm;
+    Layout layout = {request->element_bytes, given_or(request->pad, AUTOMATIC_PAD),
+                     given_or(request->batch, algorithm == PENCILS ? 1 : WHOLE_SHARE)};
+    /* Polling would move the peers' messages during computing, which --overlap off rules out. */
+    int64_t default_poll = request->overlap && algorithm != EXCHANGE ? DEFAULT_POLL : 0;
+    /* The vector engine prefetches what it overwrites, which pays until memory is saturated. */
+    bool by_vector =
+        request->engine != ENGINE_FFTW && vector_engine_serves(request->grid.n[X], true);
+    bool stream = given_or(request->stream, !by_vector);
+    return (Variant){
+        {request->grid, 1, ranks, algorithm, layout, given_or(request->window, 0)},
+        {request->direct, request->overlap, stream, given_or(request->poll, default_poll)},
+        engine_for(request),
+    };
+}
+
+Text variant_flags(Variant variant) {
+    PlanSettings settings = plan_create(variant.plan, 0).settings;
+    Text flags = {0};
+    text_add(&flags, "--algorithm %s --poll %" PRId64 " --window %" PRId64,
+             algorithm_name(settings.algorithm), variant.send.poll, settings.window);
+    text_add(&flags, " --stream %s", variant.send.stream ? "on" : "off");
+    if (settings.layout.batch != (settings.algorithm == PENCILS ? 1 : WHOLE_SHARE))
+        text_add(&flags, " --batch %" PRId64, settings.layout.batch);
+    if (settings.layout.pad != AUTOMATIC_PAD)
+        text_add(&flags, " --pad %" PRId64, settings.layout.pad);
+    return flags;
+}

@@ -1,0 +1,149 @@
+/* The peer: the same problem on FFTW's own MPI transform, with measured plans and transposed
+ * spectra. The field is [z][y][x], split in z, and the spectrum [y][z][x], split in y. */
+#include "base/memory.h"
+#include "engine/stores.h"
+#include "engine/wisdom.h"
+#include "ft/solver.h"
+#include "job/host.h"
+
+#include <fftw3-mpi.h>
+#include <math.h>
+#include <string.h>
+
+enum { SPECTRUM, DECAYED, FIELD, ARRAYS }; /* out of place, which measures faster */
+
+struct Solver {
+    Grid grid;
+    Share z, y;
+    int64_t array_bytes;
+    Complex *arrays[ARRAYS];
+    fftw_plan forward, inverse;
+    double *decay[AXES];
+    Meter *meter;
+    Setup setup;
+};
+
+void solver_check_request(Request *request, Error *error) {
+    bool tuned = request->batch != UNSET || request->stream != UNSET || request->pad != UNSET ||
+                 request->poll != UNSET || request->window != UNSET ||
+                 request->vector_width != UNSET;
+    if (tuned || request->algorithm > EXCHANGE || request->engine == ENGINE_VECTOR ||
+        request->direct || !request->overlap || request->threads > 1 ||
+        request->element_bytes != sizeof(Complex))
+        fail(error, STATUS_BAD_REQUEST,
+             "ft-fftw-mpi leaves the method to FFTW; give it only the problem, --repeat, --bind "
+             "and files");
+    request->algorithm = EXCHANGE;
+    request->engine = ENGINE_FFTW;
+    request->pad = 0;
+}
+
+static void allocate_arrays(Solver *solver, const Job *job) {
+    const int64_t *n = solver->grid.n;
+    ptrdiff_t planes[2];
+    ptrdiff_t first[2];
+    ptrdiff_t elements = fftw_mpi_local_size_3d_transposed(
+        n[Z], n[Y], n[X], MPI_COMM_WORLD, &planes[0], &first[0], &planes[1], &first[1]);
+    solver->z = (Share){first[0], planes[0]};
+    solver->y = (Share){first[1], planes[1]};
+    solver->array_bytes =
+        round_up(max64(elements, 1) * (int64_t)sizeof(Complex), SEGMENT_ALIGNMENT);
+    Error error = {0};
+    char *memory = NULL;
+    if (check_memory(ARRAYS * solver->array_bytes, job->node_ranks, &error))
+        memory = allocate_segment(ARRAYS * solver->array_bytes, &error);
+    job_require(job, &error);
+    prepare_pages(memory, ARRAYS * solver->array_bytes);
+    for (int i = 0; i < ARRAYS; i++)
+        solver->arrays[i] = (Complex *)(memory + i * solver->array_bytes);
+    for (int axis = 0; axis < AXES; axis++)
+        solver->decay[axis] = allocate(n[axis], sizeof(double));
+}
+
+static fftw_plan plan(const Solver *solver, int from, int to, int sign, unsigned layout) {
+    const int64_t *n = solver->grid.n;
+    return fftw_mpi_plan_dft_3d(n[Z], n[Y], n[X], (fftw_complex *)solver->arrays[from],
+                                (fftw_complex *)solver->arrays[to], MPI_COMM_WORLD, sign,
+                                FFTW_MEASURE | FFTW_DESTROY_INPUT | layout);
+}
+
+static void make_plans(Solver *solver, const Job *job, const char *wisdom) {
+    Error error = {0};
+    if (wisdom && job->rank == 0)
+        wisdom_load(wisdom);
+    fftw_mpi_broadcast_wisdom(MPI_COMM_WORLD);
+    solver->forward = plan(solver, FIELD, SPECTRUM, FFTW_FORWARD, FFTW_MPI_TRANSPOSED_OUT);
+    solver->inverse = plan(solver, DECAYED, FIELD, FFTW_BACKWARD, FFTW_MPI_TRANSPOSED_IN);
+    if (!solver->forward || !solver->inverse)
+        fail(&error, STATUS_RUNTIME,
+             "FFTW's MPI library has no plan for this grid; choose another");
+    fftw_mpi_gather_wisdom(MPI_COMM_WORLD);
+    if (wisdom && job->rank == 0)
+        wisdom_save(wisdom, &error);
+    job_require(job, &error);
+}
+
+Solver *solver_create(const Job *job, const Request *request, Meter *meter) {
+    Solver *solver = allocate(1, sizeof *solver);
+    *solver = (Solver){.grid = request->grid, .meter = meter};
+    fftw_mpi_init();
+    flush_subnormals_to_zero();
+    double start = clock_seconds();
+    allocate_arrays(solver, job);
+    double allocated = clock_seconds();
+    make_plans(solver, job, request->wisdom);
+    solver->setup =
+        (Setup){request_variant(request, job->size), .plan_seconds = clock_seconds() - allocated,
+                .allocate_seconds = allocated - start, .copy_seconds = NAN, .peak_flops = NAN};
+    return solver;
+}
+
+void solver_clear(Solver *solver) {
+    fill_with_nan((char *)solver->arrays[0], ARRAYS * solver->array_bytes);
+}
+
+/* FFTW does not tell computing from communicating, so its whole transform counts as the last pass.
+ */
+void solver_forward(Solver *solver) {
+    int64_t plane = solver->grid.n[X] * solver->grid.n[Y];
+    meter_enter(solver->meter, PHASE_FIRST_PASS);
+    generate_input(solver->z.start * plane, solver->z.count * plane, solver->arrays[FIELD]);
+    meter_enter(solver->meter, PHASE_LAST_PASS);
+    fftw_execute(solver->forward);
+}
+
+void solver_inverse(Solver *solver, int64_t iteration) {
+    const int64_t *n = solver->grid.n;
+    meter_enter(solver->meter, PHASE_FIRST_PASS);
+    fill_decay_tables(solver->grid, iteration, solver->decay);
+    const Complex *from = solver->arrays[SPECTRUM];
+    Complex *to = solver->arrays[DECAYED];
+    for (int64_t y = solver->y.start; y < solver->y.start + solver->y.count; y++)
+        for (int64_t z = 0; z < n[Z]; z++, from += n[X], to += n[X]) {
+            double by_row =
+                solver->decay[Y][y] * solver->decay[Z][z] / (double)grid_elements(solver->grid);
+            for (int64_t x = 0; x < n[X]; x++) {
+                double factor = by_row * solver->decay[X][x];
+                to[x] = (Complex){from[x].re * factor, from[x].im * factor};
+            }
+        }
+    meter_enter(solver->meter, PHASE_LAST_PASS);
+    fftw_execute(solver->inverse);
+}
+
+static void read_field(const Field *field, const int64_t first[AXES], int64_t count,
+                       Complex *values) {
+    const int64_t *n = field->grid.n;
+    const Complex *array = field->state;
+    memcpy(values, array + first[X] + n[X] * (first[Y] + n[Y] * (first[Z] - field->z.start)),
+           (size_t)count * sizeof *values);
+}
+
+Field solver_field(const Solver *solver) {
+    return (Field){
+        solver->grid, {0, solver->grid.n[Y]}, solver->z, read_field, solver->arrays[FIELD]};
+}
+
+Setup solver_setup(const Solver *solver) {
+    return solver->setup;
+}
