@@ -17,7 +17,8 @@ typedef struct {
     const char *name;    /* mpi, rma, upc, gasnet or shmem */
     const char *network; /* the conduit, or "default" where the library picks one at run time */
     char library[128];
-    bool emulated; /* one-sided calls are known to travel as messages */
+    bool emulated;      /* one-sided calls are known to travel as messages */
+    bool adopts_memory; /* the caller may map files over the segment */
 } TransportInfo;
 
 typedef struct {

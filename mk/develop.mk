@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo test test-full test-programs test-sanitized test-mpich lint lint-c packages-demo packages-test packages-lint
+.PHONY: demo test test-full test-programs test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -19,16 +19,19 @@ $(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/lan
 
 test-programs: all $(TEST_PROGRAMS) $(UNIT_TESTS)
 
-# The MPI programs twice more: sanitized, with transfers split as if ints were tiny, and on MPICH.
+# The MPI programs again: sanitized, with transfers split as if ints were tiny; with every vector
+# width, whatever the CPU has; and on MPICH.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
 	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS=-DLARGEST_COUNT=1000 mpi)
+test-portable:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi
 test-mpich:
 	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich MPICC=mpicc.mpich mpi)
 
 test test-full: packages-test
-	@$(MAKE) --no-print-directory test-programs test-sanitized test-mpich $(VENV)/development
+	@$(MAKE) --no-print-directory test-programs test-sanitized test-portable test-mpich $(VENV)/development
 	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
@@ -36,7 +39,7 @@ C_FILES := $(shell find $(wildcard common gasnet microbench mpi shmem tests upc)
 TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
-$(OBJ)/common/engine/vector/%.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)
+$(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)
 $(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
 
 lint: packages-lint

@@ -24,9 +24,9 @@ struct Solver {
 };
 
 void solver_check_request(Request *request, Error *error) {
-    bool tuned = request->batch != UNSET || request->stream != UNSET || request->pad != UNSET ||
-                 request->poll != UNSET || request->window != UNSET ||
-                 request->vector_width != UNSET;
+    bool tuned = request->batch != UNSET || request->scratch || request->imbalance ||
+                 request->stream != UNSET || request->pad != UNSET || request->poll != UNSET ||
+                 request->window != UNSET || request->vector_width != UNSET;
     if (tuned || request->algorithm > EXCHANGE || request->engine == ENGINE_VECTOR ||
         request->direct || !request->overlap || request->threads > 1 ||
         request->element_bytes != sizeof(Complex))
@@ -36,6 +36,7 @@ void solver_check_request(Request *request, Error *error) {
     request->algorithm = EXCHANGE;
     request->engine = ENGINE_FFTW;
     request->pad = 0;
+    request->process_rows = 1;
 }
 
 static void allocate_arrays(Solver *solver, const Job *job) {
@@ -86,6 +87,11 @@ static void make_plans(Solver *solver, const Job *job, const char *wisdom) {
 Solver *solver_create(const Job *job, const Request *request, Meter *meter) {
     Solver *solver = allocate(1, sizeof *solver);
     *solver = (Solver){.grid = request->grid, .meter = meter};
+    Error error = {0};
+    if (request->process_rows != 1)
+        fail(&error, STATUS_BAD_REQUEST,
+             "FFTW's MPI transform has no 2D process grid; leave out --procs");
+    job_require(job, &error);
     fftw_mpi_init();
     flush_subnormals_to_zero();
     double start = clock_seconds();

@@ -37,7 +37,9 @@ void transport_stop(Transport *transport, int status) {
 
 TransportInfo transport_describe(const Transport *transport) {
     (void)transport;
-    return runtime_describe(TRANSPORT_NAME);
+    TransportInfo info = runtime_describe(TRANSPORT_NAME);
+    info.adopts_memory = true;
+    return info;
 }
 
 char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {

@@ -31,6 +31,7 @@ ENVIRONMENT = {
     "GASNET_MASTERIP": "127.0.0.1",
     "GASNET_WORKERIP": "127.0.0.0",
     "GASNET_HOST_DETECT": "hostname",
+    "OMP_WAIT_POLICY": "passive",
     "ASAN_OPTIONS": "detect_leaks=0",  # MPI libraries leak
 }
 SOCKETS = {
@@ -135,7 +136,7 @@ class Build:
     def program(self, name, flavour=None, folder="bin"):
         """`name` is ft-mpi, say. A flavour is another build of it: mpich or sanitized."""
         path = self.folder / (flavour or "") / folder / name
-        transport = name.split("-")[1]
+        transport = name.split("-")[1].replace("fftw", "fftw-mpi")
         if not path.exists():
             self.missing(
                 flavour or {"rma": "mpi"}.get(transport, transport), f"{name} was not built"

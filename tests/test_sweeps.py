@@ -147,7 +147,7 @@ def test_every_transport_crosses_the_link(build, ftbench, tmp_path):
     for record in records:
         assert (record["link"]["rate"], record["link"]["expected_bytes"]) == (
             2e9,
-            9 * 64**3 * 16 / 2,
+            (7 if record["transport"] == "fftw-mpi" else 9) * 64**3 * 16 / 2,
         )
         assert record["link"]["bytes"] >= record["link"]["expected_bytes"]
 

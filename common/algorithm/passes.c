@@ -90,6 +90,24 @@ static void compute_plane(PlaneWork *work) {
     for_each_block(threads, pass->columns.count, work->column_fft->block, transform_columns, work);
 }
 
+/* Planes that landed together are read together, one batch ahead of their use. */
+static void read_ahead(const PlaneWork *work) {
+    const Redistribution *landed = work->landed;
+    if (!work->transformer->scratch.memory || !landed || landed->kind != TRADE)
+        return;
+    int64_t batch = landed->layout.batch;
+    if (batch == WHOLE_SHARE || work->plane % batch)
+        return;
+    int64_t bytes = min64(batch, work->pass->planes.count) * work->pass->rows.count *
+                    row_pitch(landed->layout, landed->width);
+    if (work->plane == 0)
+        scratch_read_ahead(&work->transformer->scratch, landed->landing_array, bytes);
+    if (work->plane + batch < work->pass->planes.count)
+        scratch_read_ahead(
+            &work->transformer->scratch,
+            landed->landing_array + landed_element(landed, work->plane + batch, 0, 0), bytes);
+}
+
 static void run_planes(PlaneWork *work, bool decay) {
     const Workspace *workspace = &work->transformer->workspace;
     const Plan *plan = &work->transformer->plan;
@@ -105,6 +123,7 @@ static void run_planes(PlaneWork *work, bool decay) {
             scale.plane = workspace->decay[Y][pass->planes.start + work->plane] /
                           (double)grid_elements(plan->settings.grid);
         work->columns.scale = decay ? &scale : NULL;
+        read_ahead(work);
         compute_plane(work);
         if (work->outbox)
             outbox_send_plane(work->outbox, work->plane, workspace->buffer_rows);
@@ -124,6 +143,7 @@ static void run_sending_pass(PlaneWork work, const Redistribution *redistributio
         .threads = t->workspace.threads,
     };
     work.outbox = &outbox;
+    scratch_discard(&t->scratch, redistribution->landing_array, t->plan.array_bytes);
     outbox.delivery->begin(&round);
     run_planes(&work, decay);
     fence_streams();

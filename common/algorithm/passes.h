@@ -4,6 +4,7 @@
 
 #include "algorithm/round.h"
 #include "engine/choice.h"
+#include "job/scratch.h"
 
 /* What stays the same whichever algorithm runs on one process grid. */
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     SendSettings settings;
     Workspace workspace;
     Meter *meter;
+    Scratch scratch;
 } Transformer;
 
 /* Generates the input and leaves its spectrum. Collective. */

@@ -40,7 +40,7 @@ void *allocate(int64_t count, int64_t size) {
 
 char *allocate_segment(int64_t bytes, Error *error) {
     void *memory = mmap(NULL, (size_t)(bytes + HUGE_PAGE), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED)
         return align_up(memory, HUGE_PAGE);
     fail(error, STATUS_RUNTIME,

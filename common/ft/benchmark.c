@@ -39,7 +39,8 @@ static void warm_up(const Benchmark *benchmark) {
 }
 
 static double timed_region(Benchmark *benchmark, int64_t repetition, Sample *samples) {
-    solver_clear(benchmark->solver);
+    if (!benchmark->request->scratch)
+        solver_clear(benchmark->solver);
     job_barrier(benchmark->job);
     meter_restart(benchmark->meter);
     double start = benchmark->meter->since;
@@ -79,7 +80,8 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
     Verifier verifier =
         verifier_create(job, benchmark.field, request->iterations, results.tolerance);
     double phase_seconds[PHASES] = {0};
-    warm_up(&benchmark);
+    if (!request->scratch) /* nothing stays warm on a disk */
+        warm_up(&benchmark);
     do {
         double seconds = timed_region(&benchmark, results.repetitions, results.samples);
         results.seconds[results.repetitions++] = job_spread(job, seconds).max;

@@ -2,6 +2,7 @@
 #include "engine/wisdom.h"
 #include "ft/benchmark.h"
 #include "ft/dump.h"
+#include "ft/trace.h"
 #include "job/record.h"
 
 #include <stdlib.h>
@@ -14,6 +15,8 @@ static void check_outputs(const Job *job, const Request *request) {
     if (job->rank == 0 && request->dump)
         check_replaceable(request->dump, grid_elements(request->grid) * (int64_t)sizeof(Complex),
                           &error);
+    if (job->rank == 0 && request->trace)
+        check_replaceable(request->trace, 1, &error);
     if (job->rank == 0 && request->wisdom && !request->plan_only)
         wisdom_check(request->wisdom, &error);
     job_require(job, &error);
@@ -33,7 +36,9 @@ static int describe(const Job *job, const Request *request) {
 
 static int run(Job *job, const Request *request) {
     job_place(job, request->job.bind, (int)request->threads);
-    Meter meter = {0};
+    Meter meter = {.slowdown = job->rank == job->size - 1 ? 0.01 * (double)request->imbalance : 0};
+    if (request->trace)
+        trace_enable(job, &meter);
     Solver *solver = solver_create(job, request, &meter);
     Results results = run_benchmark(job, request, solver, &meter);
     Text json = {0};
@@ -48,6 +53,8 @@ static int run(Job *job, const Request *request) {
     if (job->rank == 0)
         record_run(&json, job, request, &results);
     records_write(job, &request->job, &json);
+    if (request->trace)
+        trace_write(job, &meter, request->trace);
     if (request->dump) {
         Field field = solver_field(solver);
         dump_field(job, &field, request->dump);

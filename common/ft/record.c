@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const PhaseName phase_names[PHASES] = {
     {"first_pass", "First pass"}, {"middle_pass", "Middle pass"},
@@ -35,6 +36,10 @@ static void add_settings(Text *json, const Request *request, const Plan *plan, V
                 settings->layout.pad == AUTOMATIC_PAD ? NAN : (double)settings->layout.pad);
     json_number(json, "batch",
                 settings->layout.batch == WHOLE_SHARE ? NAN : (double)settings->layout.batch);
+    add_integers(json, "procs", (int64_t[]){settings->process_rows, settings->process_columns}, 2);
+    json_integer(json, "imbalance", request->imbalance);
+    json_bool(json, "scratch", request->scratch != NULL);
+    json_bool(json, "traced", request->trace != NULL);
     json_bool(json, "stream", send.stream);
     json_bool(json, "tuned", request->algorithm == AUTOMATIC_ALGORITHM);
     json_string(json, "engine", variant.engine.kind == ENGINE_FFTW ? "fftw" : "vector");
@@ -137,6 +142,8 @@ void record_run(Text *json, const Job *job, const Request *request, const Result
     add_plan(json, request, results->setup.variant);
     add_verification(json, request, results);
     add_timing(json, request, results);
+    if (request->trace) /* its name alone, as records get published */
+        json_string(json, "trace", basename(request->trace));
     add_profile(json, request, results);
     add_tuning(json, request, &results->setup);
     json_open(json, "bytes", '{');

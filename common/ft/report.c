@@ -39,6 +39,7 @@ static void print_settings(const Job *job, const Request *request, Variant varia
     line("Size", "%" PRId64 "x%" PRId64 "x%" PRId64, n[X], n[Y], n[Z]);
     line("Iterations", "%" PRId64, request->iterations);
     line("Total processes", "%d", variant.plan.process_rows * variant.plan.process_columns);
+    line("Process grid", "%dx%d", variant.plan.process_rows, variant.plan.process_columns);
     line("Transport", "%s, network %s%s, %s", info.name, info.network,
          info.emulated ? " (emulated)" : "", info.library);
     line("Algorithm", "%s, direct %s, overlap %s, window %" PRId64 ", poll %" PRId64,
@@ -63,6 +64,10 @@ void report_plan(const Job *job, const Request *request, Variant variant) {
     print_settings(job, request, variant);
     print_share("Field planes", "z", request->grid.n[Z], variant.plan.process_columns);
     print_share("Spectrum planes", "y", request->grid.n[Y], variant.plan.process_columns);
+    if (variant.plan.process_rows > 1) {
+        print_share("Field rows", "y", request->grid.n[Y], variant.plan.process_rows);
+        print_share("Spectrum width", "x", request->grid.n[X], variant.plan.process_rows);
+    }
     char setting[128];
     transport_launcher_setting(footprint_of(request, variant).segment_bytes, setting,
                                sizeof setting);
@@ -102,7 +107,7 @@ static void print_profile(const Request *request, const Results *results) {
 static void print_tuning(const Setup *setup) {
     Text flags = variant_flags(setup->variant);
     line("Tuning", "%.1f s, before the timed region%s", setup->tune_seconds,
-         setup->without_exchange ? "; exchange did not fit in memory" : "");
+         setup->frugal ? "; settings that need a third array did not fit" : "");
     line("Repeat with", "%s", flags.text);
     free(flags.text);
 }

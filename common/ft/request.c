@@ -55,8 +55,8 @@ static bool choose_problem(Request *request, int class_index, const char *grid, 
 }
 
 static bool check_distinct_files(const Request *request, Error *error) {
-    const char *const names[] = {"--json", "--dump", "--wisdom"};
-    const char *const paths[] = {request->job.json, request->dump, request->wisdom};
+    const char *const names[] = {"--json", "--dump", "--wisdom", "--trace"};
+    const char *const paths[] = {request->job.json, request->dump, request->wisdom, request->trace};
     for (int i = 1; i < COUNT_OF(paths); i++) {
         if (paths[i] && strcmp(paths[i], "-") == 0)
             return fail(error, STATUS_BAD_REQUEST, "%s needs a file; only --json takes -",
@@ -74,9 +74,15 @@ static bool check_combination(const Request *request, Error *error) {
     if (request->plan_ranks != UNSET && !request->plan_only)
         return fail(error, STATUS_BAD_REQUEST,
                     "--ranks goes with --plan; a run takes its ranks from the launcher");
-    if (request->plan_only && request->dump)
+    if (request->plan_only && (request->dump || request->trace))
         return fail(error, STATUS_BAD_REQUEST,
-                    "--plan computes no field for --dump to write; keep one");
+                    "--plan runs nothing for --dump or --trace to write; keep one");
+    if (request->scratch && request->algorithm == AUTOMATIC_ALGORITHM)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--algorithm auto would only tune the disk under --scratch; keep one");
+    if (request->scratch && !transport_describe(NULL).adopts_memory)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "this transport must allocate its own memory; use ft-mpi for --scratch");
     if (request->batch != UNSET && request->algorithm == EXCHANGE)
         return fail(error, STATUS_BAD_REQUEST,
                     "--batch does not apply to exchange, which sends whole blocks; keep one");
@@ -104,7 +110,7 @@ static bool check_capabilities(const Request *request, Error *error) {
 /* What is read as it stands, and interpreted afterwards. */
 typedef struct {
     int class_index, precision;
-    const char *grid;
+    const char *grid, *procs;
 } Words;
 
 enum { MOST_FT_OPTIONS = 32 };
@@ -121,6 +127,8 @@ static OptionTable option_table(Request *request, Words *words, Option storage[M
          .number = &request->tune_seconds, 1, 86400},
         {"--batch", "N", "rows in a message, from pencils (1) up to slabs",
          .number = &request->batch, 1, WHOLE_SHARE - 1},
+        {"--procs", "RxC", "the process grid (default 1xP, until ranks outnumber planes)",
+         .text = &words->procs},
         {"--engine", "fftw|vector", "default vector, which leaves other lengths than 2^n to FFTW",
          .choice = &request->engine},
         {"--vector-width", "128|256|512", "bits (default: the CPU's widest)",
@@ -148,6 +156,11 @@ static OptionTable option_table(Request *request, Words *words, Option storage[M
         {"--wisdom", "FILE", "read and update FFTW plans", .text = &request->wisdom},
         {"--dump", "FILE.npy", "write the last field as a NumPy array (nz, ny, nx)",
          .text = &request->dump},
+        {"--trace", "FILE", "write each rank's phases as a Chrome trace", .text = &request->trace},
+        {"--scratch", "DIR", "keep the arrays in files there (ft-mpi only)",
+         .text = &request->scratch},
+        {"--imbalance", "PERCENT", "make the last rank compute that much longer",
+         .number = &request->imbalance, 0, 1000},
         {"--plan", NULL, "describe the run, and allocate nothing", .flag = &request->plan_only},
         {"--ranks", "P", "with --plan: describe it on P ranks", .number = &request->plan_ranks, 1,
          MOST_RANKS},
@@ -166,6 +179,25 @@ static void interpret(Request *request, const Words *words, Error *error) {
         request->tune_seconds = DEFAULT_TUNE_SECONDS;
 }
 
+/* Needs the job's size, so it comes last. */
+static void choose_process_grid(Request *request, const char *text, const Job *job) {
+    Error error = {0};
+    int64_t sides[2] = {0, 0};
+    bool valid = read_product(text, 2, sides) && sides[0] * sides[1] <= MOST_RANKS;
+    if (valid && request->plan_only && request->plan_ranks == UNSET)
+        request->plan_ranks = sides[0] * sides[1];
+    int64_t ranks = request->plan_only ? request->plan_ranks : job->size;
+    if (!valid)
+        fail(&error, STATUS_BAD_REQUEST,
+             "--procs takes two sizes, as in 4x8, of up to %d ranks in all, not '%s'", MOST_RANKS,
+             text);
+    else if (sides[0] * sides[1] != ranks)
+        fail(&error, STATUS_BAD_REQUEST, "--procs %s needs %d ranks, and there are %d; change one",
+             text, (int)(sides[0] * sides[1]), (int)ranks);
+    job_require(job, &error);
+    request->process_rows = (int)sides[0];
+}
+
 Job request_read(Request *request, int argc, char **argv) {
     *request = (Request){.iterations = UNSET,
                          .repeat = 1,
@@ -176,6 +208,7 @@ Job request_read(Request *request, int argc, char **argv) {
                          .overlap = true,
                          .threads = 1,
                          .batch = UNSET,
+                         .process_rows = UNSET,
                          .stream = UNSET,
                          .engine = UNSET,
                          .vector_width = UNSET,
@@ -195,10 +228,12 @@ Job request_read(Request *request, int argc, char **argv) {
                          "The NAS FT benchmark. Start it with your launcher, as in\n  mpirun -np 4 "
                          "ft-mpi --class C --algorithm slabs",
                          tables, COUNT_OF(tables));
+    if (words.procs)
+        choose_process_grid(request, words.procs, &job);
     return job;
 }
 
 bool request_is_standard(const Request *request) {
     return request->nas_class && request->iterations == request->nas_class->iterations &&
-           request->element_bytes == sizeof(Complex);
+           request->element_bytes == sizeof(Complex) && !request->imbalance;
 }

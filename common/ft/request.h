@@ -18,14 +18,16 @@ typedef struct {
     int algorithm; /* an Algorithm, or AUTOMATIC_ALGORITHM */
     int64_t batch, pad, poll, window;
     int stream;
+    int process_rows;
     int engine, vector_width; /* an EngineKind; 0 to 2 for 128 to 512 bits */
 
     int64_t tune_seconds;
-    bool without_exchange; /* the tuner has no room for a third array */
+    bool frugal;       /* the tuner has no room for a third array */
+    int64_t imbalance; /* percent */
     int direct, overlap;
     int64_t node_size, threads;
     int element_bytes;
-    const char *wisdom, *dump;
+    const char *wisdom, *dump, *trace, *scratch;
     bool plan_only;
     int64_t plan_ranks;
 } Request;

@@ -10,6 +10,8 @@
 #include "job/host.h"
 #include "problem/elements.h"
 
+#include <math.h>
+
 struct Solver {
     const Job *job;
     Transformer transformer;
@@ -24,7 +26,7 @@ void solver_check_request(Request *request, Error *error) {
 static char *allocate_arrays(const Job *job, Request *request) {
     Error error = {0};
     if (request->algorithm == AUTOMATIC_ALGORITHM)
-        request->without_exchange =
+        request->frugal =
             !job_all(job, check_memory(request_footprint(request, job->size).memory_bytes,
                                        job->node_ranks, &(Error){0}));
     Footprint footprint = request_footprint(request, job->size);
@@ -34,7 +36,8 @@ static char *allocate_arrays(const Job *job, Request *request) {
                              (int)request->node_size, job->node_ranks};
     char *segment = transport_allocate(job->transport, &wanted, &error);
     job_require(job, &error);
-    prepare_pages(segment, wanted.bytes);
+    if (!request->scratch)
+        prepare_pages(segment, wanted.bytes);
     return segment;
 }
 
@@ -110,12 +113,15 @@ Solver *solver_create(const Job *job, const Request *asked, Meter *meter) {
     *solver =
         (Solver){job,
                  {job->transport, segment, find_reachable(job, &request, segment), .meter = meter},
-                 {.without_exchange = request.without_exchange,
-                  .allocate_seconds = clock_seconds() - meter->since}};
+                 {.frugal = request.frugal, .allocate_seconds = clock_seconds() - meter->since}};
     adopt(solver, &request);
     if (request.algorithm == AUTOMATIC_ALGORITHM)
         tune_and_adopt(solver, &request);
-    solver->setup.copy_seconds = measure_copy_seconds(job, &solver->transformer);
+    if (request.scratch)
+        solver->transformer.scratch = scratch_create(job, request.scratch, segment,
+                                                     plan_arrays_bytes(&solver->transformer.plan));
+    solver->setup.copy_seconds =
+        request.scratch ? NAN : measure_copy_seconds(job, &solver->transformer);
     solver->setup.peak_flops = measure_job_flops(job, &solver->transformer);
     return solver;
 }

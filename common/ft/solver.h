@@ -21,7 +21,7 @@ Field solver_field(const Solver *solver);
 
 typedef struct {
     Variant variant;
-    bool without_exchange; /* the tuner left it out, for lack of memory */
+    bool frugal; /* the tuner had no room for a third array */
     double plan_seconds, allocate_seconds, tune_seconds;
     /* This machine's limits, with all ranks busy; NaN if not measured. */
     double copy_seconds; /* to read one whole array and write another */

@@ -2,6 +2,8 @@
 
 #include "base/statistics.h"
 
+#include <math.h>
+
 enum { MOST_CANDIDATES = 16, MOST_ROUNDS = 15, WINDOW_FACTOR = 4 };
 /* Times are noisy, so a challenger must win by this much. */
 #define MARGIN 0.02
@@ -31,8 +33,22 @@ static void vary_algorithm(Candidates *candidates, const Request *base, int rank
         between->algorithm = SLABS;
         between->batch = batch;
     }
-    if (!base->without_exchange)
+    if (!base->frugal)
         add(candidates, base)->algorithm = EXCHANGE;
+}
+
+/* 1 x P, then grids from the squarest down. */
+static void vary_process_grid(Candidates *candidates, const Request *base, int ranks) {
+    enum { MOST_GRIDS = 5 };
+    add(candidates, base);
+    if (base->process_rows != UNSET || base->frugal)
+        return;
+    int usual = choose_process_rows(base->grid, ranks);
+    if (usual != 1 && ranks <= 2 * min64(base->grid.n[Y], base->grid.n[Z]))
+        add(candidates, base)->process_rows = 1;
+    for (int rows = (int)sqrt(ranks); rows > 1 && candidates->count < MOST_GRIDS; rows--)
+        if (ranks % rows == 0 && rows != usual)
+            add(candidates, base)->process_rows = rows;
 }
 
 static void vary_poll(Candidates *candidates, const Request *base, int ranks) {
@@ -71,11 +87,8 @@ static void vary_stream(Candidates *candidates, const Request *base, int ranks) 
 static const struct {
     void (*vary)(Candidates *candidates, const Request *base, int ranks);
     double share;
-} stages[] = {{vary_algorithm, 0.45},
-              {vary_stream, 0.25},
-              {vary_poll, 0.4},
-              {vary_window, 0.6},
-              {vary_pad, 1}};
+} stages[] = {{vary_algorithm, 0.45}, {vary_process_grid, 0.4}, {vary_stream, 0.25},
+              {vary_poll, 0.4},       {vary_window, 0.6},       {vary_pad, 1}};
 
 static Candidates candidates_of(int stage, const Request *base, int ranks) {
     Candidates candidates = {.count = 0};
@@ -86,7 +99,9 @@ static Candidates candidates_of(int stage, const Request *base, int ranks) {
 static void cover(Footprint *footprint, const Request *request, int ranks) {
     Plan plan = plan_of(request, ranks);
     footprint->segment_bytes = max64(footprint->segment_bytes, plan.segment_bytes);
-    footprint->memory_bytes = max64(footprint->memory_bytes, plan_memory_bytes(&plan));
+    footprint->memory_bytes =
+        max64(footprint->memory_bytes,
+              plan_memory_bytes(&plan) - (request->scratch ? plan_arrays_bytes(&plan) : 0));
     footprint->slots = (int)max64(footprint->slots, plan.settings.window);
 }
 
@@ -100,9 +115,13 @@ Footprint request_footprint(const Request *request, int ranks) {
     Candidates algorithms = {.count = 0};
     vary_algorithm(&algorithms, request, ranks);
     for (int i = 0; i < algorithms.count; i++) {
-        Candidates windows = {.count = 0};
-        vary_window(&windows, &algorithms.requests[i], ranks);
-        cover(&footprint, &windows.requests[windows.count - 1], ranks);
+        Candidates grids = {.count = 0};
+        vary_process_grid(&grids, &algorithms.requests[i], ranks);
+        for (int j = 0; j < grids.count; j++) {
+            Candidates windows = {.count = 0};
+            vary_window(&windows, &grids.requests[j], ranks);
+            cover(&footprint, &windows.requests[windows.count - 1], ranks);
+        }
     }
     return footprint;
 }

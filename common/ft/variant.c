@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_POLL = 4 };
+enum { DEFAULT_POLL = 4, SCRATCH_BATCH = 32 };
 
 const char *algorithm_name(Algorithm algorithm) {
     static const char *const names[] = {"exchange", "slabs", "pencils"};
@@ -28,16 +28,22 @@ static int64_t given_or(int64_t value, int64_t otherwise) {
 Variant request_variant(const Request *request, int ranks) {
     bool open = request->algorithm == UNSET || request->algorithm == AUTOMATIC_ALGORITHM;
     Algorithm algorithm = open ? SLABS : (Algorithm)request->algorithm;
+    /* On disk, whole slabs would scatter the reads, and pencils the writes. */
+    int64_t default_batch = algorithm == PENCILS                     ? 1
+                            : request->scratch && algorithm == SLABS ? SCRATCH_BATCH
+                                                                     : WHOLE_SHARE;
     Layout layout = {request->element_bytes, given_or(request->pad, AUTOMATIC_PAD),
-                     given_or(request->batch, algorithm == PENCILS ? 1 : WHOLE_SHARE)};
+                     given_or(request->batch, default_batch)};
     /* Polling would move the peers' messages during computing, which --overlap off rules out. */
     int64_t default_poll = request->overlap && algorithm != EXCHANGE ? DEFAULT_POLL : 0;
     /* The vector engine prefetches what it overwrites, which pays until memory is saturated. */
     bool by_vector =
         request->engine != ENGINE_FFTW && vector_engine_serves(request->grid.n[X], true);
     bool stream = given_or(request->stream, !by_vector);
+    int rows = request->process_rows == UNSET ? choose_process_rows(request->grid, ranks)
+                                              : request->process_rows;
     return (Variant){
-        {request->grid, 1, ranks, algorithm, layout, given_or(request->window, 0)},
+        {request->grid, rows, ranks / rows, algorithm, layout, given_or(request->window, 0)},
         {request->direct, request->overlap, stream, given_or(request->poll, default_poll)},
         engine_for(request),
     };
@@ -48,7 +54,8 @@ Text variant_flags(Variant variant) {
     Text flags = {0};
     text_add(&flags, "--algorithm %s --poll %" PRId64 " --window %" PRId64,
              algorithm_name(settings.algorithm), variant.send.poll, settings.window);
-    text_add(&flags, " --stream %s", variant.send.stream ? "on" : "off");
+    text_add(&flags, " --stream %s --procs %dx%d", variant.send.stream ? "on" : "off",
+             settings.process_rows, settings.process_columns);
     if (settings.layout.batch != (settings.algorithm == PENCILS ? 1 : WHOLE_SHARE))
         text_add(&flags, " --batch %" PRId64, settings.layout.batch);
     if (settings.layout.pad != AUTOMATIC_PAD)

@@ -105,6 +105,26 @@ static void size_segment(Plan *plan) {
     plan->segment_bytes = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
 }
 
+static int64_t largest_share(const int64_t *n, int rows, int columns) {
+    int64_t field = n[X] * ceil_div(n[Y], rows) * ceil_div(n[Z], columns);
+    int64_t middle = ceil_div(n[X], rows) * n[Y] * ceil_div(n[Z], columns);
+    int64_t spectrum = ceil_div(n[X], rows) * ceil_div(n[Y], columns) * n[Z];
+    return max64(field, max64(middle, spectrum));
+}
+
+int choose_process_rows(Grid grid, int ranks) {
+    int best = 1;
+    for (int rows = 2; ranks > min64(grid.n[Y], grid.n[Z]) && rows <= ranks; rows++) {
+        if (ranks % rows)
+            continue;
+        int64_t gain =
+            largest_share(grid.n, best, ranks / best) - largest_share(grid.n, rows, ranks / rows);
+        if (gain > 0 || (gain == 0 && best > 1 && rows + ranks / rows < best + ranks / best))
+            best = rows;
+    }
+    return best;
+}
+
 Plan plan_create(PlanSettings settings, int rank) {
     Plan plan = {.settings = settings};
     lay_out_transforms(&plan, 0);

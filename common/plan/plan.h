@@ -50,6 +50,10 @@ typedef struct {
     int64_t plane_buffer_bytes;
 } Plan;
 
+/* 1 while every rank gets a plane. Else the R that makes the largest share smallest, and of equals
+ * the squarest grid, which has the fewest messages. */
+int choose_process_rows(Grid grid, int ranks);
+
 Plan plan_create(PlanSettings settings, int rank);
 
 static inline const Redistribution *last_redistribution(const Plan *plan, Direction direction) {
@@ -65,6 +69,11 @@ typedef struct {
 
 /* This rank's messages in one transform. Rank 0 is the busiest. */
 MessageSummary plan_messages(const Plan *plan, Direction direction);
+
+/* The start of the segment, up to the ring of send buffers. */
+static inline int64_t plan_arrays_bytes(const Plan *plan) {
+    return plan->settings.algorithm == EXCHANGE ? plan->segment_bytes : plan->send_offset;
+}
 
 int64_t plan_memory_bytes(const Plan *plan);
 

@@ -102,6 +102,19 @@ def _add_compare(parsers: Any) -> None:
         help="of each variant (default 6, the fewest that can decide)",
     )
     parser.add_argument("--quick", action="store_true", help="class A, one launch, fewer controls")
+    parser.add_argument(
+        "--tune",
+        type=positive,
+        nargs="?",
+        const=10,
+        metavar="SECONDS",
+        help="add --algorithm auto, with one budget for all (default 10)",
+    )
+    parser.add_argument(
+        "--trace", action="store_true", help="add a traced launch of each, for the timeline"
+    )
+    for option in ("engine", "precision", "threads", "procs", "imbalance"):
+        parser.add_argument(f"--{option}", help="as for the FT programs")
     parser.add_argument("--no-micro", action="store_true", help="leave out the microbenchmarks")
     parser.add_argument(
         "--link", metavar="RATE", help="use sockets on a private loopback limited to, say, 4gbit"

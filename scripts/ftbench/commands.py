@@ -25,7 +25,17 @@ PASSED_ON = [
     "transport",
     "seed",
 ]
-PROBLEM = ["class", "grid", "iterations", "nas"]
+PROBLEM = [
+    "class",
+    "grid",
+    "iterations",
+    "nas",
+    "engine",
+    "precision",
+    "threads",
+    "procs",
+    "imbalance",
+]
 MICRO_SIZES = "8,64,512,4K,32K,512K,4M"
 
 
@@ -50,6 +60,10 @@ def comparison_sweep(arguments: Namespace) -> dict[str, Any]:
     sweep["ft"].append(
         problem | {"algorithm": algorithms[-1:] if quick else algorithms, "direct": "on"}
     )
+    if arguments.tune:
+        sweep["ft"].append(problem | {"algorithm": "auto", "tune_seconds": arguments.tune})
+    if arguments.trace:
+        sweep["ft"].append(problem | {"algorithm": algorithms, "trace": True, "launches": 1})
     if not arguments.no_micro and arguments.ranks != 1:
         sweep["net"] = {
             "test": "latency,flood" if quick else "all",

@@ -50,7 +50,7 @@ INLINE void gather_columns(const Engine *engine, int radix, bool scale, Tile til
 #undef LOADED
 #undef IN
 #undef OUT
-        background_step(background, false);
+        background_step(background, false, FIRST_STAGE_PREFETCHES);
     }
 }
 
@@ -74,7 +74,7 @@ INLINE void scatter_columns(const Engine *engine, Tile tile, const Lanes *work,
         DFT8(IN, OUT, 0, 1)
 #undef IN
 #undef OUT
-        background_step(background, false);
+        background_step(background, false, LAST_STAGE_PREFETCHES);
     }
 }
 
@@ -118,7 +118,7 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
     int64_t end = first + count;
     Background background = {job->from, job->to == job->from ? NULL : job->to,
                              .offset = end * ELEMENT_BYTES,
-                             .end = end < engine->width ? engine->length - TILES_PER_STEP + 1 : 0};
+                             .end = end < engine->width ? engine->length : 0};
     for (int64_t column = first; column < end; column += LANES) {
         int64_t columns = min64(LANES, end - column);
         Tile tile = {engine->inputs, engine->outputs, column * ELEMENT_BYTES,

@@ -29,7 +29,7 @@ INLINE void gather_rows(const Engine *engine, int radix, const RowJob *rows, Lan
             DFT(radix, IN, OUT)
 #undef IN
 #undef OUT
-            background_step(background, true);
+            background_step(background, true, FIRST_STAGE_PREFETCHES);
         }
     }
 }

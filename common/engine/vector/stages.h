@@ -39,25 +39,27 @@ typedef struct {
     int64_t offset, next, end;
 } Background;
 
-/* Three stages of radix 8 have 3/8 of a butterfly for each row of a tile. */
-enum { TILE_BYTES = 2 * VECTOR_BYTES < LINE ? LINE : 2 * VECTOR_BYTES, TILES_PER_STEP = 3 };
+enum { TILE_BYTES = 2 * VECTOR_BYTES < LINE ? LINE : 2 * VECTOR_BYTES };
+/* Tile rows to prefetch after a butterfly. Three stages must add up to 8, and the first has misses
+ * of its own to wait for. */
+enum { FIRST_STAGE_PREFETCHES = 1, MIDDLE_PREFETCHES = 4, LAST_STAGE_PREFETCHES = 3 };
 
 INLINE void prefetch_tile(const char *first) {
     UNROLLED for (int line = 0; line < TILE_BYTES; line += LINE)
         __builtin_prefetch(first + line, 0, 2);
 }
 
-INLINE void background_step(Background *b, bool rows) {
-    if (b->next >= b->end)
+INLINE void background_step(Background *b, bool rows, int count) {
+    if (b->next + count > b->end)
         return;
-    UNROLLED for (int i = 0; i < TILES_PER_STEP; i++) {
+    UNROLLED for (int i = 0; i < count; i++) {
         size_t tile = (size_t)(b->next + i);
         prefetch_tile(rows ? b->stretch + tile * TILE_BYTES : b->from[tile] + b->offset);
         if (b->to)
             prefetch_tile(rows ? b->to[tile % LANES] + tile / LANES * TILE_BYTES
                                : b->to[tile] + b->offset);
     }
-    b->next += TILES_PER_STEP;
+    b->next += count;
 }
 
 /* `count` butterflies in place. */
@@ -69,7 +71,7 @@ INLINE void run_butterflies(Lanes *data, int64_t span, int64_t count, const Twid
         DFT8(IN, OUT, 0, 1)
 #undef IN
 #undef OUT
-        background_step(background, rows);
+        background_step(background, rows, MIDDLE_PREFETCHES);
     }
 }
 

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ftbench import nas
@@ -16,8 +17,8 @@ from ftbench.running.programs import ONE_SIDED
 
 COMPUTING = ("first_pass", "middle_pass", "last_pass")
 COMMUNICATING = ("start", "poll", "wait")
-TUNED_SETTINGS = ("pad", "poll", "window", "batch", "procs")
-FT_SETTINGS = ("node_size", "engine", "vector_width", "scratch", "traced")
+TUNED_SETTINGS = ("pad", "poll", "window", "batch", "procs", "stream")
+FT_SETTINGS = ("node_size", "engine", "vector_width", "scratch", "traced", "tune_budget")
 NET_SETTINGS = ("pair", "pairs", "both_ways")
 HEAP_VARIABLES = (
     "SHMEM_SYMMETRIC",
@@ -124,6 +125,8 @@ class Series:
     label: str = ""
     times: list[float] = field(default_factory=list)  # one a launch
     phases: list[dict[str, float]] = field(default_factory=list)
+    ceilings: list[float] = field(default_factory=list)  # shares of the memory ceiling
+    trace: Path | None = None
     folders: set[str] = field(default_factory=set)
     points: dict[int, list[Record]] = field(default_factory=lambda: defaultdict(list))  # by size
 
@@ -135,6 +138,10 @@ class Series:
         return estimate(
             [sum(launch.get(name, 0) for name in names) for launch in self.phases] or [math.nan]
         )
+
+    @property
+    def ceiling_share(self) -> float:
+        return estimate(self.ceilings or [math.nan]).median
 
     def at(self, size: int) -> Estimate:
         return estimate(record["median"] for record in self.points[size])
@@ -294,6 +301,10 @@ def group(records: Iterable[Record]) -> tuple[Groups, int]:
             )
             continue
         series.times.append(estimate(record["seconds"]).median)
+        if ceiling := _number(_table(record.get("profile")).get("ceiling_seconds"), 0):
+            series.ceilings.append(ceiling / series.times[-1])
+        if record.get("trace"):
+            series.trace = Path(str(record.get("folder")), Path(clean(record["trace"])).name)
         if phases := _table(record.get("phases")):
             series.phases.append(
                 {name: _number(_table(spread).get("mean"), 0) for name, spread in phases.items()}

@@ -21,6 +21,7 @@ FT_HEADINGS = [
     "Mop/s",
     "Computing s",
     "Exposed s",
+    "Of memory ceiling",
     "Verified",
 ]
 NET_HEADINGS = ["Test", "Variant", "Bytes", "Launches", "Median", "95% interval", "Unit"]
@@ -51,6 +52,7 @@ def ft_rows(scenario: Scenario, members: list[Series]) -> Iterator[list[str]]:
             "" if math.isnan(rate) else f"{rate:.0f}",
             _figure(series.spent(*COMPUTING).median),
             _figure(series.spent(*COMMUNICATING).median),
+            f"{series.ceiling_share:.0%}" if series.ceilings else "",
             "simulated" if scenario.source == "simulated" else "yes",
         ]
 
@@ -123,6 +125,7 @@ def _csv_rows(groups: Groups, ft: bool) -> Iterator[dict[str, object]]:
                     "mops": _rate(scenario, series),
                     "computing_seconds": series.spent(*COMPUTING).median,
                     "exposed_seconds": series.spent(*COMMUNICATING).median,
+                    "memory_ceiling_share": series.ceiling_share,
                 }
             for size in sorted(series.points):
                 value = series.at(size)

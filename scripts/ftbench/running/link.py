@@ -81,8 +81,9 @@ def _expected_bytes(record: Record) -> float:
             record["bytes"] * record["depth"] * record["repeats"] * record["samples"] * peers
         )
     transforms = record["iterations"] + 1
-    if "bytes" in record:  # the warm-up is two more transforms
-        return float(record["bytes"]["messages"] * (len(record["seconds"]) + 2 / transforms))
+    if record["transport"] not in ("nas", "fftw-mpi"):
+        warm_up = 0 if record.get("scratch") else 2 / transforms
+        return float(record["bytes"]["messages"] * (len(record["seconds"]) + warm_up))
     return float(16 * math.prod(record["grid"]) * (ranks - 1) / ranks * transforms)
 
 

@@ -38,7 +38,12 @@ def command_of(run: Run, planner: Program, folder: Path) -> Command:
     arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
     heap_mb = None
     if run.benchmark == "ft":
-        segment = plan(planner, run.placement.ranks, *run.arguments)["segment_bytes"]
+        settings = [word for word in run.arguments if word != "--trace"]
+        if "--trace" in arguments:  # the sweep says only whether, and each run gets its own file
+            arguments.insert(
+                arguments.index("--trace") + 1, str(folder.absolute() / f"trace-{run.id}.json")
+            )
+        segment = plan(planner, run.placement.ranks, *settings)["segment_bytes"]
         heap_mb = -(-segment // 2**20) + HEAP_RESERVE_MB
         arguments += ["--wisdom", str(folder.absolute() / "wisdom")]
         if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others

@@ -90,6 +90,8 @@ class Run:
             return False
         if self.option("direct") == "on" and (self.link or self.program.transport not in ONE_SIDED):
             return False
+        if self.option("batch") and self.option("algorithm") == "exchange":
+            return False
         controlled = self.option("algorithm") != "exchange" and self.option("direct") != "on"
         return controlled or self.option("overlap") != "off"
 

@@ -19,10 +19,30 @@ Table = dict[str, Any]
 ALGORITHMS = ["exchange", "slabs", "pencils"]
 PROBLEM_KEYS = ["class", "grid", "iterations", "repeat"]
 OPTION_KEYS = {
-    "ft": [*PROBLEM_KEYS, "algorithm", "direct", "overlap", "pad", "poll", "window", "node_size"],
+    "ft": [
+        *PROBLEM_KEYS,
+        "algorithm",
+        "direct",
+        "overlap",
+        "pad",
+        "poll",
+        "window",
+        "node_size",
+        "batch",
+        "procs",
+        "engine",
+        "vector_width",
+        "stream",
+        "precision",
+        "threads",
+        "tune_seconds",
+        "imbalance",
+        "scratch",
+        "trace",
+    ],
     "net": ["test", "sizes", "depth", "pair", "all_pairs", "both_ways", "buffers", "milliseconds"],
 }
-FLAGS = {"all_pairs", "both_ways"}
+FLAGS = {"all_pairs", "both_ways", "trace"}
 LAUNCH_KEYS = [
     "transport",
     "ranks",
@@ -80,7 +100,7 @@ def _word(key: str, value: Any) -> str:
     if isinstance(value, dict | list):
         raise UserError(f"'{key}' takes a value or a list of values, not {value!r}")
     text = str(value).strip()
-    if key in ("direct", "overlap", *FLAGS):
+    if key in ("direct", "overlap", "stream", *FLAGS):
         text = {"true": "on", "yes": "on", "false": "off", "no": "off"}.get(text.lower(), text)
     if key in FLAGS and text.lower() not in ("on", "off"):
         raise UserError(f"'{key}' takes true or false, not {value!r}")
@@ -156,6 +176,12 @@ def _nas_program(template: str, options: Options, ranks: int, base: Path) -> Pro
     return Program("nas", "default", path.absolute())
 
 
+def _suits_peers(options: Options) -> bool:
+    """The NAS code and ft-fftw-mpi have one precision, one thread, and no slow rank."""
+    usual = {"precision": "double", "threads": "1", "imbalance": "0"}
+    return all(value == usual.get(key, value) for key, value in options)
+
+
 def _runs_at(
     table: Table, benchmark: str, chosen: list[Program], where: Placement, fewest: int, base: Path
 ) -> Iterator[tuple[Program, str, Options]]:
@@ -169,8 +195,10 @@ def _runs_at(
                 yield program.microbenchmarks, "net", options
             elif benchmark == "ft":
                 peer = program.transport == "fftw-mpi"
+                if peer and not _suits_peers(options):
+                    continue
                 yield program, "ft", tuple(o for o in options if not peer or o[0] in PROBLEM_KEYS)
-        if "nas" in table:
+        if "nas" in table and _suits_peers(options):
             yield (
                 _nas_program(str(table["nas"]), options, where.ranks, base),
                 "nas",

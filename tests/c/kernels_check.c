@@ -1,0 +1,71 @@
+/* One build of the vector kernels against a direct DFT. It needs no FFTW or MPI, so it can be
+ * cross-compiled and run in an emulator. Prints the largest error. */
+#include "base/memory.h"
+#include "engine/real.h"
+#include "engine/vector/vector.h"
+#include "problem/elements.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { COUNT = 7 }; /* transforms, so that some lanes stay idle */
+
+/* Element i of transform t is at t * across + i * along. */
+static double largest_error(const Complex *input, const Complex *output, int64_t n, int64_t across,
+                            int64_t along, bool inverse) {
+    double largest = 0;
+    for (int64_t t = 0; t < COUNT; t++)
+        for (int64_t k = t; k < n; k += 5) {
+            Complex error = output[t * across + k * along];
+            for (int64_t i = 0; i < n; i++) {
+                Complex x = input[t * across + i * along];
+                double angle = (inverse ? 2 : -2) * M_PI * (double)(i * k % n) / (double)n;
+                error.re -= x.re * cos(angle) - x.im * sin(angle);
+                error.im -= x.re * sin(angle) + x.im * cos(angle);
+            }
+            double size = hypot(error.re, error.im) / (double)n;
+            largest = isnan(size) ? INFINITY : fmax(largest, size);
+        }
+    return largest;
+}
+
+static double check(int64_t n, bool rows, bool inverse) {
+    char *data = allocate(COUNT * n, ELEMENT_BYTES);
+    char **plane = allocate(n, sizeof *plane);
+    Complex *values = allocate(2 * n * COUNT, sizeof *values);
+    generate_elements(0, COUNT * n, ELEMENT_BYTES, data);
+    read_elements(data, COUNT * n, ELEMENT_BYTES, values);
+    RowJob jobs[COUNT];
+    for (int64_t i = 0; i < COUNT; i++)
+        jobs[i] = (RowJob){data + i * n * ELEMENT_BYTES, data + i * n * ELEMENT_BYTES, inverse};
+    for (int64_t i = 0; i < n; i++)
+        plane[i] = data + i * COUNT * ELEMENT_BYTES;
+    Fft *fft = KERNELS_NAME.create((FftShape){n, rows ? 0 : COUNT, inverse, ELEMENT_BYTES, 1});
+    if (!rows)
+        fft->begin_plane(fft, &(ColumnJob){plane, plane, NULL});
+    for (int64_t first = 0; first < COUNT; first += fft->block) {
+        int64_t count = COUNT - first < fft->block ? COUNT - first : fft->block;
+        if (rows)
+            fft->rows(fft, 0, jobs + first, count);
+        else
+            fft->columns(fft, 0, first, count);
+    }
+    read_elements(data, COUNT * n, ELEMENT_BYTES, values + COUNT * n);
+    double error =
+        largest_error(values, values + COUNT * n, n, rows ? n : 1, rows ? 1 : COUNT, inverse);
+    fft->destroy(fft);
+    free(values);
+    free(plane);
+    free(data);
+    return error;
+}
+
+int main(void) {
+    double largest = 0;
+    for (int64_t n = SHORTEST_VECTOR_ROW; n <= 256; n *= 2)
+        for (int variant = 0; variant < 4; variant++)
+            largest = fmax(largest, check(n, variant & 1, variant & 2));
+    printf("%g\n", largest);
+    return 0;
+}
