@@ -17,6 +17,7 @@ include mk/mpi.mk
 include mk/shmem.mk
 include mk/gasnet.mk
 include mk/upc.mk
+include mk/simgrid.mk
 include mk/python.mk
 include mk/develop.mk
 

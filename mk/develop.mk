@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo test test-full test-programs test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
+.PHONY: demo results test test-full test-programs test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -10,6 +10,10 @@ demo: packages-demo
 	@$(MAKE) --no-print-directory all python
 	rm -rf $(BUILD)/demo
 	$(BIN)/ftbench compare --quick --out $(BUILD)/demo
+
+# NAS_FT is the folder of the NAS programs ft.A.x, ft.B.x and ft.C.x.
+results: all python
+	scripts/results.sh $(BIN)/ftbench $(BUILD)/results
 
 UNIT_TESTS := $(patsubst tests/c/%.c,$(BUILD)/test/%,$(wildcard tests/c/*_test.c))
 $(UNIT_TESTS): $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
@@ -36,10 +40,12 @@ test test-full: packages-test
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
 C_FILES := $(shell find $(wildcard common gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
-TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c),$(filter %.c,$(C_FILES)))
+TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)
+$(OBJ)/mpi/simulated.c.tidy: TIDY_FLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) \
+    $(call system_includes,$(shell $(SMPICC) -show -c none.c))
 $(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
 
 lint: packages-lint

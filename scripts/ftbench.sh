@@ -5,6 +5,6 @@ FTBENCH_BIN=$(dirname "$(readlink -f "$0")")
 python=$FTBENCH_BIN/../venv/bin/python
 [ -x "$python" ] || python='@PYTHON@'
 package=$FTBENCH_BIN/../lib/ftbench
-[ -d "$package" ] || package='@SOURCE@'
+[ -d "$package/ftbench" ] || package='@SOURCE@'
 export FTBENCH_BIN PYTHONPATH="$package${PYTHONPATH:+:$PYTHONPATH}" PYTHONSAFEPATH=1
 exec "$python" -m ftbench "$@"

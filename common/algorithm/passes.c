@@ -2,6 +2,7 @@
 
 #include "algorithm/outbox.h"
 #include "algorithm/threads.h"
+#include "base/memory.h"
 #include "engine/stores.h"
 #include "problem/elements.h"
 
@@ -167,6 +168,16 @@ static void run_passes(Transformer *transformer, Direction direction) {
         run_sending_pass(work, &transform->redistributions[i], direction == INVERSE && i == 0);
         work.landed = &transform->redistributions[i];
     }
+}
+
+Workspace workspace_tables(Grid grid, int threads) {
+    Workspace workspace = {.threads = threads};
+    const int64_t *n = grid.n;
+    workspace.buffer_rows = allocate(max64(n[Y], n[Z]), sizeof(char *));
+    workspace.array_rows = allocate(max64(n[Y], n[Z]), sizeof(char *));
+    for (int axis = 0; axis < AXES; axis++)
+        workspace.decay[axis] = allocate(n[axis], sizeof(double));
+    return workspace;
 }
 
 void transform_forward(Transformer *transformer) {

@@ -16,6 +16,8 @@ typedef struct {
     double *decay[AXES];
 } Workspace;
 
+/* The row lists and decay tables alone. */
+Workspace workspace_tables(Grid grid, int threads);
 Workspace workspace_create(const Plan *plan, EngineChoice engine, int threads);
 void workspace_destroy(Workspace *workspace);
 

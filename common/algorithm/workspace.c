@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 Workspace workspace_create(const Plan *plan, EngineChoice engine, int threads) {
-    Workspace workspace = {.threads = threads};
+    Workspace workspace = workspace_tables(plan->settings.grid, threads);
     const int64_t *n = plan->settings.grid.n;
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         FftShape shape = {n[X], 0, direction == INVERSE, plan->settings.layout.element_bytes,
@@ -19,10 +19,6 @@ Workspace workspace_create(const Plan *plan, EngineChoice engine, int threads) {
         }
     }
     workspace.plane_buffer = allocate(plan->plane_buffer_bytes, 1);
-    workspace.buffer_rows = allocate(max64(n[Y], n[Z]), sizeof(char *));
-    workspace.array_rows = allocate(max64(n[Y], n[Z]), sizeof(char *));
-    for (int axis = 0; axis < AXES; axis++)
-        workspace.decay[axis] = allocate(n[axis], sizeof(double));
     return workspace;
 }
 

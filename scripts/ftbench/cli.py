@@ -11,6 +11,8 @@ from typing import Any
 
 from ftbench import commands
 from ftbench.errors import RUNTIME, UserError
+from ftbench.prediction import commands as predictions
+from ftbench.prediction.simulate import PLATFORMS
 
 INTERRUPTED = 130
 
@@ -24,9 +26,13 @@ def _version() -> str:
 
 
 def positive(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"takes a whole number from 1 up, not '{text}'")
+    if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**31):
+        raise argparse.ArgumentTypeError(f"takes a whole number from 1 to 2^31 - 1, not '{text}'")
     return int(text)
+
+
+def _counts(text: str) -> list[int]:
+    return [positive(word) for word in text.split(",")]
 
 
 def _words(text: str) -> list[str]:
@@ -76,15 +82,23 @@ def _add_problem(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--iterations", type=positive, metavar="N")
 
 
+def _add_placement(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ranks", type=positive, metavar="P", help="default 2")
+    parser.add_argument("--nodes", type=positive, metavar="N")
+    parser.add_argument("--ranks-per-node", type=positive, metavar="N")
+    parser.add_argument("--hostfile", metavar="FILE", help="one host a line")
+    parser.add_argument(
+        "--link", metavar="RATE", help="use sockets on a private loopback limited to, say, 4gbit"
+    )
+    _add_launcher(parser)
+
+
 def _add_compare(parsers: Any) -> None:
     parser = _command(
         parsers, "compare", commands.compare, "run every built variant, and give a verdict"
     )
     _add_problem(parser)
-    parser.add_argument("--ranks", type=positive, metavar="P", help="default 2")
-    parser.add_argument("--nodes", type=positive, metavar="N")
-    parser.add_argument("--ranks-per-node", type=positive, metavar="N")
-    parser.add_argument("--hostfile", metavar="FILE", help="one host a line")
+    _add_placement(parser)
     parser.add_argument(
         "--transport",
         type=_words,
@@ -116,16 +130,73 @@ def _add_compare(parsers: Any) -> None:
     for option in ("engine", "precision", "threads", "procs", "imbalance"):
         parser.add_argument(f"--{option}", help="as for the FT programs")
     parser.add_argument("--no-micro", action="store_true", help="leave out the microbenchmarks")
-    parser.add_argument(
-        "--link", metavar="RATE", help="use sockets on a private loopback limited to, say, 4gbit"
-    )
     parser.add_argument("--nas", metavar="PROGRAM", help="also run your NAS FT executable")
     parser.add_argument(
         "--timeout", type=positive, metavar="SECONDS", help="for one launch (default 3600)"
     )
     parser.add_argument("--seed", type=positive, metavar="N", help="of the shuffled order")
-    _add_launcher(parser)
     _add_running(parser)
+
+
+def _add_predictions(parsers: Any) -> None:
+    parser = _command(
+        parsers, "calibrate", predictions.calibrate, "measure this machine for the model"
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("machine.toml"),
+        metavar="FILE",
+        help="default machine.toml",
+    )
+    parser.add_argument("--force", action="store_true", help="replace that file")
+    parser.add_argument(
+        "--transport", default="mpi", help="one program, such as upc-ibv (default mpi)"
+    )
+    _add_placement(parser)
+    _add_bin(parser)
+    parser.set_defaults(ranks=2)
+
+    model = _command(
+        parsers, "model", predictions.model, "predict times, the bottleneck and the best algorithm"
+    )
+    simulate = _command(
+        parsers, "simulate", predictions.simulate, "run the two-sided schedules under SimGrid"
+    )
+    for parser in (model, simulate):
+        parser.add_argument("machine", help="a machine file, or gpu-2020 or cpu-2020")
+        parser.add_argument(
+            "--ranks",
+            type=_counts,
+            action="extend",
+            metavar="LIST",
+            help="such as 64,256 (default: the machine's)",
+        )
+        _add_problem(parser)
+    model.add_argument(
+        "--year", type=positive, help="project the machine by the paper's doubling times"
+    )
+    model.add_argument("--plot", type=Path, metavar="FILE", help="a .png, .svg or .pdf")
+    model.add_argument(
+        "--check",
+        type=Path,
+        nargs="+",
+        metavar="DIR",
+        help="print the errors against measured records instead",
+    )
+    simulate.add_argument(
+        "--platform", type=str.lower, choices=PLATFORMS, help="default: from the machine's topology"
+    )
+    simulate.add_argument(
+        "--algorithm", type=_words, action="extend", metavar="LIST", help="default all three"
+    )
+    simulate.add_argument("--procs", metavar="RxC", help="as for the FT programs")
+    simulate.add_argument("--window", type=positive, metavar="N", help="as for the FT programs")
+    simulate.add_argument(
+        "--timeout", type=positive, default=86400, metavar="SECONDS", help="for one simulation"
+    )
+    simulate.add_argument("--out", type=Path, metavar="DIR", help="for the records")
+    _add_bin(simulate)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -178,6 +249,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_bin(parser)
     _add_launcher(parser)
+    _add_predictions(parsers)
     return top
 
 

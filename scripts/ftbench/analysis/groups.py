@@ -3,6 +3,7 @@ launches. Records that differ in anything that affects the result never share a 
 
 import functools
 import math
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from ftbench.running.programs import ONE_SIDED
 COMPUTING = ("first_pass", "middle_pass", "last_pass")
 COMMUNICATING = ("start", "poll", "wait")
 TUNED_SETTINGS = ("pad", "poll", "window", "batch", "procs", "stream")
-FT_SETTINGS = ("node_size", "engine", "vector_width", "scratch", "traced", "tune_budget")
+FT_SETTINGS = ("node_size", "engine", "vector_width", "scratch", "traced", "tune_budget", "machine")
 NET_SETTINGS = ("pair", "pairs", "both_ways")
 HEAP_VARIABLES = (
     "SHMEM_SYMMETRIC",
@@ -221,6 +222,8 @@ def variant_of(record: Record) -> Variant:
         for key, value in _table(environment.get("tuning")).items()
         if not key.startswith(HEAP_VARIABLES)
     }
+    if machine := settings.get("machine"):  # a simulation's whole machine file
+        settings["machine"] = f"{zlib.crc32(str(machine).encode(errors='replace')):08x}"
     return Variant(
         clean(record["transport"]),
         clean(record.get("network") or "default"),

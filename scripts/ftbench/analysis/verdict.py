@@ -42,6 +42,8 @@ def contrast(a: Series, b: Series) -> str:
 
 def _caveats(scenario: Scenario, one_sided: Series | None) -> list[str]:
     notes = []
+    if scenario.source == "simulated":
+        notes.append("These times are simulated, not measured, and nothing was verified.")
     if scenario.oversubscribed:
         notes.append("Ranks outnumber cores, so these times mostly show the scheduler.")
     if one_sided and one_sided.variant.emulated and (scenario.link or scenario.nodes > 1):

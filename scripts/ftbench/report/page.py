@@ -19,6 +19,7 @@ from ftbench.report import tables
 from ftbench.report.ft_charts import ft_charts
 from ftbench.report.net_charts import net_charts
 from ftbench.report.style import Chart
+from ftbench.report.timeline import timeline_charts
 from ftbench.report.trend_charts import trend_charts
 
 DEFAULT_FIGURES = 30
@@ -44,7 +45,7 @@ def _section(scenario: Scenario, groups: Groups) -> Section:
     )
     if scenario.grid:
         section.lines = verdict(scenario, members)
-        section.charts = list(ft_charts(scenario, members))
+        section.charts = [*timeline_charts(scenario, members), *ft_charts(scenario, members)]
         section.headings, section.rows = tables.FT_HEADINGS, list(tables.ft_rows(scenario, members))
     else:
         section.charts = list(net_charts(scenario, members))

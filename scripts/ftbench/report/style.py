@@ -84,7 +84,15 @@ def draw_bars(axes: Axes, rows: Sequence[tuple[str, str, Estimate, str]], unit: 
     )
     for row, (_, _, value, note) in enumerate(rows):
         end = max(0, value.high if value.has_interval else value.median)
-        axes.annotate(note, (end, row), (4, 0), textcoords="offset points", va="center", fontsize=8)
+        axes.annotate(
+            note,
+            (end, row),
+            (4, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize=8,
+            bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5},
+        )
     axes.set_yticks(range(len(rows)), [shortened(label) for label, _, _, _ in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.set_xlabel(unit)

@@ -72,22 +72,25 @@ def net_rows(members: list[Series]) -> Iterator[list[str]]:
             ]
 
 
-def print_scenarios(groups: Groups, most: int = 12) -> None:
+def print_table(title: str, headings: list[str], rows: list[list[str]]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
-    console.width = console.width if console.is_terminal else 160
+    console.width = console.width if console.is_terminal else 200
+    table = Table(box=box.SIMPLE_HEAD)
+    for column, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console.print(f"\n{title}", style="bold")
+    console.print(table)
+
+
+def print_scenarios(groups: Groups, most: int = 20) -> None:
     scenarios = [scenario for scenario in groups if scenario.grid]
     for scenario in scenarios[:most]:
-        table = Table(box=box.SIMPLE_HEAD)
-        for column, heading in enumerate(FT_HEADINGS):
-            table.add_column(heading, justify="right" if column else "left", overflow="fold")
-        for row in list(ft_rows(scenario, groups[scenario]))[:100]:
-            table.add_row(*row)
-        console.print(f"\n{scenario.title}", style="bold")
-        console.print(table)
-        for line in verdict(scenario, groups[scenario]):
-            console.print(line, soft_wrap=True)
+        print_table(scenario.title, FT_HEADINGS, list(ft_rows(scenario, groups[scenario]))[:100])
+        print(*verdict(scenario, groups[scenario]), sep="\n")
     if len(scenarios) > most:
-        console.print(f"\n{len(scenarios) - most} more scenarios are in the report.")
+        print(f"\n{len(scenarios) - most} more scenarios are in the report.")
 
 
 def _cell(value: object) -> object:

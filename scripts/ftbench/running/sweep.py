@@ -135,6 +135,13 @@ def _placements(table: Table, base: Path) -> Iterator[Placement]:
         yield place(ranks, nodes or None, per_node or None, hosts)
 
 
+def grid_from(text: str) -> tuple[int, ...]:
+    grid = tuple(_count("grid", size) for size in text.lower().split("x"))
+    if len(grid) != 3 or max(grid) >= 2**31:
+        raise UserError(f"'grid' takes three sizes below 2^31, as in 96x60x45, not '{text}'")
+    return grid
+
+
 def grown(grid: tuple[int, ...], factor: int) -> tuple[int, ...]:
     """For weak scaling: each prime of `factor` goes to the shortest axis, z first."""
     sizes, prime = list(grid), 2
@@ -155,9 +162,7 @@ def _scaled_weakly(options: Options, ranks: int, fewest: int) -> Options:
         )
     if name not in nas.GRIDS:
         raise UserError(unknown("class", name, nas.GRIDS))
-    grid = tuple(_count("grid", n) for n in size.split("x")) if size else nas.GRIDS[name]
-    if len(grid) != 3:
-        raise UserError(f"'grid' takes three sizes, as in 96x60x45, not '{size}'")
+    grid = grid_from(size) if size else nas.GRIDS[name]
     settings.setdefault("iterations", "6" if size else str(nas.ITERATIONS[name]))
     return (("grid", "x".join(map(str, grown(grid, ranks // fewest)))), *settings.items())
 

@@ -1,0 +1,108 @@
+"""Measures a machine file: class A for the passes, and the microbenchmarks for the rest."""
+
+import contextlib
+import datetime
+import math
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from ftbench import nas
+from ftbench.prediction.machine import Machine
+from ftbench.records import Record
+
+SMALL, LARGE = 8192, 2**20
+UNLIMITED = "1000gbit"
+
+
+def calibration_sweep(settings: dict[str, Any]) -> dict[str, Any]:
+    """On a shaped link, the CPU's cost of messages shows only with the limit lifted."""
+    sizes = {"sizes": f"{SMALL},{LARGE}", "depth": 32}
+    unshaped = {"link": UNLIMITED} if "link" in settings else {}
+    return (
+        {"launches": 3, "ft": {"class": "A", "algorithm": "slabs"} | unshaped}
+        | settings
+        | {
+            "net": [
+                {"test": "latency", "sizes": "8", "milliseconds": 20, "launches": 1},
+                {"test": "memory", "launches": 1},
+                {"test": "flood", "both_ways": True, "all_pairs": True, "milliseconds": 50}
+                | sizes
+                | unshaped,
+                {"test": "overlap", "milliseconds": 20, "launches": 1} | sizes | unshaped,
+            ]
+        }
+    )
+
+
+def _cache_bytes() -> float:
+    sizes = [2.0**20]
+    for file in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size"):
+        with contextlib.suppress(ValueError):
+            sizes.append(1024 * float(file.read_text().strip().removesuffix("K")))
+    return max(sizes)
+
+
+def machine_from(records: list[Record], transport: str, link: int | None) -> Machine:
+    runs = [record for record in records if record["benchmark"] == "ft"]
+    ranks, environment = runs[0]["ranks"], runs[0]["environment"]
+
+    def over_runs(value: Callable[[Record], float]) -> float:
+        return median(map(value, runs))
+
+    def net(test: str, operations: tuple[str, ...], size: int | None = None) -> float:
+        return float(
+            median(
+                r["median"]
+                for r in records
+                if r.get("test") == test
+                and r["operation"] in operations
+                and size in (None, r["bytes"])
+            )
+        )
+
+    def sustained(phase: str, forward: int, inverse: int) -> float:
+        """The arguments are the products of the lengths that the pass transforms."""
+        levels = math.log2(forward) + nas.ITERATIONS["A"] * math.log2(inverse)
+        return (
+            5
+            * nx
+            * ny
+            * nz
+            * levels
+            / int(ranks)
+            / over_runs(lambda run: run["phases"][phase]["mean"])
+        )
+
+    nx, ny, nz = nas.GRIDS["A"]
+    flooding = 2 * (ranks // 2)
+    flood = {size: 1e6 * net("flood", ("put", "send"), size) / flooding for size in (SMALL, LARGE)}
+    if (
+        environment["nodes"] > 1
+    ):  # the NIC does the rest; receiving is taken to cost what sending does
+        cost = {
+            size: 2e-6 * (net("overlap", ("start",), size) + net("overlap", ("finish",), size))
+            for size in flood
+        }
+    else:  # the CPU does it all
+        cost = {size: size / rate for size, rate in flood.items()}
+    per_byte = max(cost[LARGE] - cost[SMALL], 1e-9) / (LARGE - SMALL)
+    return Machine(
+        peak=over_runs(lambda run: run["profile"]["peak_flops"]) / ranks,
+        memory_bandwidth=2e6
+        * max(net("memory", (operation,)) for operation in ("copy", "stream_copy"))
+        / ranks,
+        cache=_cache_bytes() / environment["ranks_per_node"],
+        link_bandwidth=link / 8 if link else flood[LARGE],
+        latency=0.5e-6 * net("latency", ("put_notify", "send")),
+        first_pass=sustained("first_pass", nx * ny, nx * nz),
+        last_pass=sustained("last_pass", nz, ny),
+        message_cost=max(0, cost[SMALL] - SMALL * per_byte),
+        cpu_bandwidth=1 / per_byte,
+        topology="shared" if link else "full",
+        name=environment["cpu"],
+        transport=transport,
+        year=datetime.date.today().year,
+        ranks=ranks,
+    )

@@ -1,0 +1,194 @@
+"""The commands calibrate, model and simulate."""
+
+import math
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from ftbench import nas, records
+from ftbench.analysis.groups import Scenario, clean, group
+from ftbench.analysis.verdict import best_plain
+from ftbench.errors import RUNTIME, UserError
+from ftbench.prediction import paper
+from ftbench.prediction.calibrate import calibration_sweep, machine_from
+from ftbench.prediction.machine import Machine, load_machine
+from ftbench.prediction.model import Grid, best_grid, predict
+from ftbench.prediction.simulate import simulate as run_simulation
+from ftbench.report.tables import print_table
+from ftbench.running import link, programs
+from ftbench.running.campaign import conduct
+from ftbench.running.planning import plan
+from ftbench.running.sweep import ALGORITHMS, build_campaign, grid_from
+
+
+def calibrate(arguments: Namespace) -> int:
+    if arguments.out.exists() and not arguments.force:
+        raise UserError(f"{arguments.out} exists; choose another name, or give --force")
+    built = programs.require(arguments.bin)
+    chosen = programs.select(built, arguments.transport)
+    if len(chosen) > 1 or not chosen[0].microbenchmarks:
+        raise UserError(
+            f"--transport must name one program that has microbenchmarks, such as {built[0].name}"
+        )
+    if not 2 <= arguments.ranks <= 128:
+        raise UserError("calibrate takes from 2 to 128 ranks, since it shares out class A's planes")
+    keys = ("transport", "ranks", "nodes", "ranks_per_node", "hostfile", "link", "launcher")
+    settings = {key: getattr(arguments, key) for key in keys if getattr(arguments, key)}
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(
+        dir=arguments.out.parent
+    ) as folder:  # where other nodes can see the wisdom
+        if status := conduct(
+            build_campaign(calibration_sweep(settings), built, Path(folder), Path())
+        ):
+            raise UserError(
+                "a calibration run failed, so nothing was written; try 'ftbench doctor'", status
+            )
+        machine = machine_from(
+            list(records.load([Path(folder)])),
+            chosen[0].name,
+            link.parse_rate(arguments.link) if arguments.link else None,
+        )
+    arguments.out.write_text(machine.as_toml())
+    print(machine.as_toml(), end="")
+    return 0
+
+
+def _problem(arguments: Namespace) -> tuple[Grid, int]:
+    grid = (
+        grid_from(arguments.grid)
+        if arguments.grid
+        else nas.GRIDS[getattr(arguments, "class") or "B"]
+    )
+    known = next((nas.ITERATIONS[name] for name, size in nas.GRIDS.items() if size == grid), 6)
+    return grid, arguments.iterations or known
+
+
+def _measured(machine: Machine, paths: list[Path]) -> Iterator[tuple[Scenario, str, float]]:
+    """The plain runs of the machine's transport, on its kind of network."""
+    groups, _ = group(records.load(paths))
+    for s, members in groups.items():
+        usual = (
+            s.source == "measured"
+            and s.precision == "double"
+            and s.threads == 1
+            and not (s.imbalance or s.oversubscribed or s.sockets)
+        )
+        if usual and s.grid and math.isclose(s.link, machine.shaped_link, rel_tol=1e-3):
+            for algorithm in ALGORITHMS:
+                if series := best_plain(members, machine.transport, (algorithm,)):
+                    yield s, algorithm, series.time.median
+
+
+def _check(machine: Machine, paths: list[Path]) -> None:
+    rows = []
+    for scenario, algorithm, seconds in _measured(machine, paths):
+        modelled = best_grid(
+            machine, scenario.grid, scenario.iterations, scenario.ranks, algorithm
+        ).seconds
+        rows.append(
+            [
+                scenario.title,
+                algorithm,
+                f"{seconds:.3g}",
+                f"{modelled:.3g}",
+                f"{modelled / seconds - 1:+.0%}",
+            ]
+        )
+    if not rows:
+        raise UserError(
+            f"the records have no plain runs of {machine.transport} on this machine's network"
+        )
+    print_table(
+        "Modelled against measured",
+        ["Scenario", "Algorithm", "Measured s", "Modelled s", "Error"],
+        rows,
+    )
+
+
+def model(arguments: Namespace) -> int:
+    machine = load_machine(arguments.machine)
+    machine = machine.projected(arguments.year) if arguments.year else machine
+    if arguments.check:
+        _check(machine, arguments.check)
+        return 0
+    grid, iterations = _problem(arguments)
+    counts = sorted(set(arguments.ranks or [machine.ranks]))
+    title = f"Modelled: {'x'.join(map(str, grid))} on {clean(machine.name)}"
+    terms = [paper.equations(machine, math.prod(grid), ranks) for ranks in counts]
+    print_table(
+        f"{title}. One transform by the paper's equations, in seconds",
+        ["Term", *(f"{ranks} ranks" for ranks in counts)],
+        [[name, *(f"{term[name]:.3g}" for term in terms)] for name in terms[0]],
+    )
+    predictions = {
+        ranks: sorted(
+            (best_grid(machine, grid, iterations, ranks, name) for name in ALGORITHMS),
+            key=lambda p: p.seconds,
+        )
+        for ranks in counts
+    }
+    rows = [
+        [
+            str(ranks),
+            p.algorithm + " (best)" * (p is found[0]),
+            f"{p.rows}x{p.columns}",
+            f"{p.seconds:.4g}",
+            p.bottleneck,
+        ]
+        for ranks, found in predictions.items()
+        for p in found
+    ]
+    print_table(
+        f"The whole benchmark, {iterations} iterations",
+        ["Ranks", "Algorithm", "Process grid", "Seconds", "Bottleneck"],
+        rows,
+    )
+    if arguments.plot:
+        from ftbench.report.model_charts import save_model_chart
+
+        save_model_chart(title, predictions, arguments.plot)
+    return 0
+
+
+def simulate(arguments: Namespace) -> int:
+    machine = load_machine(arguments.machine)
+    planner = programs.require(arguments.bin)[0]
+    program = planner.path.with_name("simulated-ft")
+    if not program.exists():
+        raise UserError(
+            "simulated-ft is not built; install SimGrid (Debian: libsimgrid-dev), and run make",
+            RUNTIME,
+        )
+    platform = arguments.platform or {"full": "fat-tree", "shared": "shared"}.get(
+        machine.topology, "torus"
+    )
+    grid, iterations = _problem(arguments)
+    options = ["--grid", "x".join(map(str, grid)), "--iterations", str(iterations)]
+    options += [
+        word
+        for key in ("procs", "window")
+        if getattr(arguments, key)
+        for word in (f"--{key}", str(getattr(arguments, key)))
+    ]
+    plans = [
+        plan(planner, ranks, *options, "--algorithm", name)
+        for ranks in arguments.ranks or [machine.ranks]
+        for name in arguments.algorithm or ALGORITHMS
+    ]
+    if arguments.out:
+        records.append(arguments.out / records.RECORDS, [])
+    for one in plans:
+        record = run_simulation(program, machine, platform, one, arguments.timeout)
+        modelled = predict(
+            machine, grid, iterations, one["procs"][0], one["procs"][1], one["algorithm"]
+        ).seconds
+        print(
+            f"Simulated: {one['algorithm']} on {one['ranks']} ranks, {platform}: "
+            f"{record['seconds'][0]:.4g} s (modelled {modelled:.4g} s)",
+            flush=True,
+        )
+        if arguments.out:
+            records.append(arguments.out / records.RECORDS, [record])
+    return 0

@@ -1,0 +1,155 @@
+"""Runs the real schedules and two-sided transport under SimGrid's SMPI."""
+
+import json
+import math
+import tempfile
+from pathlib import Path
+
+from ftbench.errors import RUNTIME, UserError
+from ftbench.prediction.machine import Machine
+from ftbench.prediction.model import computing_limits, inverse_passes, messaging_seconds
+from ftbench.records import Record
+from ftbench.running.launchers import Command
+from ftbench.running.process import execute
+from ftbench.running.sweep import ALGORITHMS, grown
+
+PLATFORMS = ("fat-tree", "torus", "shared")
+PHASES = ("first_pass", "middle_pass", "last_pass", "start", "poll", "wait", "checksum")
+# SMPI's defaults describe one old cluster's TCP; these leave only the platform's own figures.
+CONFIGURATION = [
+    "network/model:CM02",
+    "network/crosstraffic:0",
+    "network/TCP-gamma:0",
+    "smpi/simulate-computation:no",
+    "smpi/host-speed:1Gf",
+    "smpi/test:0",
+    "smpi/privatization:no",
+    "smpi/shared-malloc-blocksize:33554432",  # it aborts on class D with the default
+    "smpi/alltoall:pair",
+    "smpi/alltoallv:ring",
+]
+
+
+def platform_xml(machine: Machine, platform: str, ranks: int) -> str:
+    """One rank a host. The machine's latency is that of a whole path."""
+    hosts, bandwidth, hops = ranks, machine.link_bandwidth, 3.0
+    if platform == "fat-tree":  # two levels, with full bisection
+        width = math.ceil(math.sqrt(ranks))
+        leaves = math.ceil(ranks / width)
+        hosts, hops, shape = (
+            width * leaves,
+            4,
+            f'topology="FAT_TREE" topo_parameters="2;{width},{leaves};1,{width};1,1"',
+        )
+    elif platform == "torus":
+        sides = [side for side in grown((1, 1, 1), ranks) if side > 1] or [1]
+        hops, shape = (
+            max(1, sum(sides) / 4),
+            f'topology="TORUS" topo_parameters="{",".join(map(str, sides))}"',
+        )
+    else:  # all traffic crosses one link, and a host's own is as fast as its CPU
+        shape = (
+            f'bb_bw="{bandwidth}Bps" bb_lat="{machine.latency / hops}s" bb_sharing_policy="SHARED"'
+        )
+        bandwidth = min(machine.cpu_bandwidth, 1e15)
+    return (
+        '<?xml version="1.0"?>\n<!DOCTYPE platform SYSTEM '
+        '"https://simgrid.org/simgrid.dtd">\n<platform version="4.1">\n'
+        f'<cluster id="machine" prefix="n" suffix="" radical="0-{hosts - 1}" speed="1Gf" '
+        f'bw="{bandwidth}Bps" lat="{machine.latency / hops}s" '
+        f'sharing_policy="SPLITDUPLEX" loopback_bw="{machine.memory_bandwidth / 2}Bps" '
+        f'loopback_lat="0s" {shape}/>\n</platform>\n'
+    )
+
+
+def _arguments(machine: Machine, plan: Record) -> list[str]:
+    """The delays are the model's: each pass's computing, and the CPU cost of what it sends
+    meanwhile."""
+    algorithm, (rows, columns) = plan["algorithm"], plan["procs"]
+    delays = [
+        (
+            max(computing_limits(machine, work).values())
+            + (algorithm != "exchange") * messaging_seconds(machine, work.traffic)
+        )
+        / work.elements
+        for work in inverse_passes(tuple(plan["grid"]), rows, columns, algorithm)
+    ]
+    settings = [
+        *plan["grid"],
+        rows,
+        ALGORITHMS.index(algorithm),
+        plan["batch"] or 0,
+        plan["window"],
+        plan["poll"],
+    ]
+    return [str(value) for value in settings + [*delays, 0][:3]]
+
+
+def simulate(
+    program: Path, machine: Machine, platform: str, plan: Record, timeout: float
+) -> Record:
+    """`plan` is an FT program's --plan record. One transform is simulated, and stands for them
+    all."""
+    ranks = plan["ranks"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "platform.xml").write_text(platform_xml(machine, platform, ranks))
+        Path(folder, "hosts").write_text("".join(f"n{rank}\n" for rank in range(ranks)))
+        Path(folder, "program").symlink_to(program)  # smpirun splits paths at spaces
+        words = [
+            "smpirun",
+            "-np",
+            str(ranks),
+            "-platform",
+            f"{folder}/platform.xml",
+            "-hostfile",
+            f"{folder}/hosts",
+            "--log=root.thres:error",
+        ]
+        words += [f"--cfg={setting}" for setting in CONFIGURATION]
+        outcome = execute(
+            Command([*words, f"{folder}/program", *_arguments(machine, plan)], {"TMPDIR": folder}),
+            timeout,
+        )
+    lines = [
+        line for line in outcome.output.splitlines() if line.startswith("[") and line[1].isdigit()
+    ]
+    if outcome.status != 0 or not lines:
+        cause = (
+            "timed out" if outcome.status is None else f"failed: {outcome.errors.strip()[:2000]}"
+        )
+        raise UserError(f"the simulation of {plan['algorithm']} {cause}", RUNTIME)
+    seconds, *phases = json.loads(lines[-1])
+    transforms = plan["iterations"] + 1
+    kept = {
+        key: value
+        for key, value in plan.items()
+        if key not in ("launcher_setting", "engine", "vector_width", "stream")
+    }
+    return kept | {
+        "benchmark": "ft",
+        "transport": "mpi",
+        "network": "default",
+        "emulated": False,
+        "source": "simulated",
+        "verification": "none",
+        "platform": platform,
+        "machine": machine.as_toml(),
+        "checksums": [],
+        "mops": None,
+        "plan_seconds": None,
+        "peak_rss_bytes": None,
+        "seconds": [seconds * transforms],
+        "phases": {
+            name: {
+                key: value * transforms
+                for key, value in zip(("min", "mean", "max"), spread, strict=True)
+            }
+            for name, spread in zip(PHASES, phases, strict=True)
+        },
+        "environment": {key: plan["environment"][key] for key in ("date", "version")}
+        | {
+            "cpu": f"{machine.name}, {platform} at {machine.link_bandwidth / 1e9:.4g} GB/s",
+            "node_cpus": 1,
+            "nodes": ranks,
+        },
+    }

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Measures results/ again, from its sweep files. It works in a staging folder, where an interrupted
+# run resumes, and replaces the old set only when the new one is whole.
+set -eu
+ftbench=$1
+stage=$2
+: "${NAS_FT:?set it to the folder of the NAS programs ft.A.x, ft.B.x and ft.C.x}"
+
+for sweep in results/*.toml; do
+    "$ftbench" sweep "$sweep" --out "$stage"
+done
+
+machines=$stage/machines
+"$ftbench" calibrate --force --out "$machines/shared-memory.toml"
+for rate in 4gbit 8gbit; do
+    "$ftbench" calibrate --force --link "$rate" --out "$machines/$rate.toml"
+done
+for machine in "$machines"/*.toml; do
+    "$ftbench" model "$machine" --check "$stage"
+done >"$stage/model-errors.txt"
+
+rm -rf "$stage/simulated" "$stage/figures"
+for rate in 4gbit 8gbit; do
+    "$ftbench" simulate "$machines/$rate.toml" --class B --iterations 3 --out "$stage/simulated"
+done
+"$ftbench" report "$stage" --figures 200
+
+rm -rf results/figures results/machines results/simulated
+for name in records.jsonl ft.csv net.csv model-errors.txt machines simulated figures report.html; do
+    cp -R "$stage/$name" results/
+done
+rm -rf "$stage"

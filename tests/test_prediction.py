@@ -1,0 +1,221 @@
+"""The model, calibration and the simulator."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from ftbench.errors import UserError
+from ftbench.prediction.machine import load_machine
+from ftbench.prediction.model import best_grid, inverse_passes, predict
+from ftbench.prediction.paper import equations
+from programs import records_of
+from samples import comparison, read, read_csv, write
+
+MACHINE = """
+peak = "10 Gflop/s"
+memory_bandwidth = "1000 GB/s"
+cache = "1 MiB"
+link_bandwidth = "4 Gbit/s"
+latency = "0 us"
+topology = "shared"
+year = 2020
+"""
+GRID = (512, 256, 256)
+# Class B on 2 ranks, per transform: 17 and 8 levels of 5 flops, and half the array on the link.
+FIRST, LAST, WIRE = 5 * 17 * 2**24 / 1e10, 5 * 8 * 2**24 / 1e10, 2**28 / 5e8
+
+
+def machine_file(tmp_path, text=MACHINE):
+    (tmp_path / "machine.toml").write_text(text)
+    return str(tmp_path / "machine.toml")
+
+
+def test_the_papers_exascale_example():
+    terms = equations(load_machine("gpu-2020"), 21000**3, 135000)
+    assert terms["(5) bisection-bound torus"] == pytest.approx(0.52, abs=0.005)
+    assert terms["(2) memory"] == pytest.approx(0.015, abs=0.0005)
+
+
+def test_each_equation_by_hand(tmp_path):
+    text = (
+        MACHINE.replace("4 Gbit/s", "16 B/s").replace("1000 GB/s", "32 B/s").replace("0 us", "2 s")
+        + 'io_bandwidth = "8 B/s"'
+    )
+    terms = equations(load_machine(machine_file(tmp_path, text)), 16**3, 64)
+    expected = [
+        3 * 4 * 5 * 16 * 4 / 1e10,
+        3 * 4 * 6.3 * 16 / 2,
+        128,
+        128,
+        512,
+        128,
+        256,
+        3 * 6 * (2 + 64),
+    ]
+    assert list(terms.values()) == pytest.approx(expected)
+
+
+def test_overlap_hides_the_first_pass(tmp_path):
+    machine = load_machine(machine_file(tmp_path))
+    exchange, slabs = (predict(machine, GRID, 20, 1, 2, name) for name in ("exchange", "slabs"))
+    assert exchange.seconds == pytest.approx(21 * (FIRST + WIRE + LAST))
+    assert slabs.seconds == pytest.approx(21 * (FIRST / 256 + WIRE + LAST))
+    assert exchange.bottleneck == "network"
+    costly = replace(machine, message_cost=1e-4)
+    assert predict(costly, GRID, 20, 1, 2, "pencils").seconds == pytest.approx(
+        21 * (FIRST + 128 * 128e-4 + LAST)
+    )
+
+
+def test_more_ranks_than_planes_need_a_process_grid(tmp_path):
+    machine = replace(load_machine(machine_file(tmp_path)), topology="full")
+    assert [best_grid(machine, GRID, 20, ranks, "slabs").rows > 1 for ranks in (256, 4096)] == [
+        False,
+        True,
+    ]
+
+
+def test_projection_follows_the_papers_table():
+    then, later = load_machine("gpu-2020"), load_machine("gpu-2020").projected(2030)
+    assert (later.peak / then.peak, later.link_bandwidth / then.link_bandwidth) == pytest.approx(
+        (59.0, 21.8), rel=0.005
+    )
+
+
+@pytest.mark.parametrize("algorithm", ["exchange", "slabs", "pencils"])
+@pytest.mark.parametrize(("ny", "nz", "ranks"), [(45, 60, 7), (3, 4, 6)])
+def test_model_counts_the_programs_messages(build, algorithm, ny, nz, ranks):
+    options = (
+        "--plan",
+        "--grid",
+        f"10x{ny}x{nz}",
+        "--procs",
+        f"1x{ranks}",
+        "--algorithm",
+        algorithm,
+    )
+    (plan,) = records_of(build.program("ft-mpi").alone(*options, "--json", "-"))
+    traffic = inverse_passes((10, nz, ny), 1, ranks, algorithm)[
+        0
+    ].traffic  # mirrors the forward one
+    own = {
+        "exchange": 1,
+        "slabs": traffic.planes,
+        "pencils": traffic.planes * math.ceil(ny / ranks),
+    }
+    assert traffic.messages + own[algorithm] == plan["messages"]["count"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('cache = "1 MiB"', "", "'cache' is missing"),
+        ('"0 us"', '"-1 us"', "'latency' must be positive"),
+        ('"1 MiB"', "1048576", "'cache' has no unit"),
+        ('"1 MiB"', '"1,5 MiB"', "'cache' takes a number"),
+        ("Gbit/s", "gb/s", "'link_bandwidth' has the unknown or ambiguous"),
+        ("10 Gflop/s", "10 GB/s", "'peak' has the unknown"),
+        ("10 Gflop/s", "0 Gflop/s", "'peak' must be"),
+        ("latency", "latancy", "did you mean 'latency'"),
+    ],
+)
+def test_bad_machine_file(tmp_path, old, new, cause):
+    with pytest.raises(UserError, match=cause):
+        load_machine(machine_file(tmp_path, MACHINE.replace(old, new)))
+
+
+def test_calibrated_machine_feeds_the_model(ftbench, tmp_path):
+    result = ftbench("calibrate", timeout=120)
+    assert result.returncode == 0, result.stderr
+    machine = load_machine(str(tmp_path / "machine.toml"))
+    assert (machine.topology, machine.ranks, machine.first_pass < machine.peak) == ("full", 2, True)
+    assert ftbench("calibrate").returncode == 2
+    result = ftbench(
+        "model",
+        "machine.toml",
+        "--class",
+        "d",
+        "--ranks",
+        "64,4096",
+        "--year",
+        2035,
+        "--plot",
+        "model.png",
+    )
+    assert (result.returncode, result.stdout.count("(best)")) == (0, 2)
+    assert (tmp_path / "model.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_model_reports_its_errors(ftbench, tmp_path):
+    records = [record | {"link": {"rate": 4e9}} for record in comparison()]
+    output = ftbench(
+        "model", machine_file(tmp_path), "--check", write(tmp_path / "runs", records)
+    ).stdout
+    assert f"{21 * (FIRST + WIRE + LAST) / 8 - 1:+.0%}" in output
+
+
+@pytest.fixture
+def simulate(build, ftbench, tmp_path):
+    if not (build.folder / "bin" / "simulated-ft").exists():
+        build.missing("simgrid", "simulated-ft was not built")
+
+    def records(*arguments):
+        result = ftbench("simulate", machine_file(tmp_path), "--out", "runs", *arguments)
+        assert result.returncode == 0, result.stderr
+        return read(tmp_path / "runs" / "records.jsonl")
+
+    return records
+
+
+def test_simulated_link_and_its_records(simulate, ftbench, tmp_path):
+    exchange, slabs = simulate("--class", "B", "--algorithm", "exchange,slabs")
+    assert exchange["seconds"][0] == pytest.approx(21 * (FIRST + WIRE + LAST), rel=0.03)
+    assert slabs["seconds"][0] == pytest.approx(21 * (WIRE + LAST), rel=0.03)
+    assert (slabs["source"], slabs["verification"], slabs["mops"]) == ("simulated", "none", None)
+    write(tmp_path / "runs", comparison(), "measured.jsonl")
+    assert ftbench("report", "runs", "--figures", 1).returncode == 0
+    rows = [row for row in read_csv(tmp_path / "runs" / "ft.csv") if row["variant"] == "mpi slabs"]
+    assert [(row["source"], row["launches"]) for row in rows] == [
+        ("measured", "7"),
+        ("simulated", "1"),
+    ]
+
+
+def test_platforms_are_bound_by_their_links(simulate):
+    options = ("--class", "W", "--ranks", 32, "--algorithm", "exchange", "--platform")
+    simulate(*options, "fat-tree")
+    simulate(
+        "--class",
+        "S",
+        "--ranks",
+        6,
+        "--procs",
+        "3x2",
+        "--algorithm",
+        "pencils",
+        "--platform",
+        "torus",
+    )
+    tree, grid, torus = simulate(*options, "torus")
+    one_link = 7 * 2**23 / 32 * 31 / 32 / 5e8  # a host of the torus has six
+    assert one_link < tree["seconds"][0] < 3 * one_link
+    assert one_link / 6 < torus["seconds"][0] < tree["seconds"][0]
+    assert grid["phases"]["middle_pass"]["mean"] > 0
+
+
+def test_report_draws_the_timeline(ftbench, tmp_path):
+    options = (
+        "--class",
+        "S",
+        "--transport",
+        "mpi",
+        "--launches",
+        1,
+        "--no-micro",
+        "--trace",
+        "--tune",
+        1,
+    )
+    assert ftbench("compare", *options, "--out", "runs", timeout=120).returncode == 0
+    assert len(list(tmp_path.glob("runs/figures/*timeline-mpi.png"))) == 1
+    assert sum(record["tuned"] for record in read(tmp_path / "runs" / "records.jsonl")) == 1
