@@ -34,8 +34,8 @@ void payload_spoil(char *buffer, int64_t bytes, uint64_t key) {
 bool payload_matches(const char *buffer, int64_t bytes, uint64_t key) {
     for (int64_t at = 0; at < bytes; at += 8) {
         uint64_t word = word_at(key, at);
-        if (bytes - at >= 8 ? memcmp(buffer + at, &word, 8)
-                            : memcmp(buffer + at, &word, (size_t)(bytes - at)))
+        if (bytes - at >= 8 ? memcmp(buffer + at, &word, 8) != 0
+                            : memcmp(buffer + at, &word, (size_t)(bytes - at)) != 0)
             return false;
     }
     return true;

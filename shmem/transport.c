@@ -34,8 +34,8 @@ bool transport_launched(void) {
     return started_by_process_manager();
 }
 
-Transport *transport_start(int *argc, char ***argv, bool threads,
-                           Error *error) { // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter): other transports change argc
+Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
     (void)argc, (void)argv;
 #ifdef OSHMEM_MAJOR_VERSION
     setenv("OMPI_MCA_memory", "^patcher", 0); /* with it, Open MPI 4 crashes in shmem_finalize */

@@ -5,11 +5,6 @@
 
 #include <stdlib.h>
 
-/* A rank computes its own block straight into place, as slabs and pencils do. In a large group that
- * saves little, and leaving the block in lets the library use its best-tuned, uniform collective.
- */
-enum { LARGE_GROUP = 8 };
-
 static bool is_uniform(const Round *round) {
     const Redistribution *r = round->redistribution;
     const PlanSettings *settings = &round->plan->settings;
@@ -33,10 +28,10 @@ static void begin(Round *round) {
         block->in = (Piece){peer, r->landing_array + landing_offset(r, member, me, 0, 0),
                             block_bytes(r, member, me)};
         block->out_source = source;
+        if (member == me && !is_uniform(round))
+            block->out.bytes = block->in.bytes = 0;
         source += block->out.bytes;
     }
-    if (!is_uniform(round))
-        round->blocks[me].out.bytes = round->blocks[me].in.bytes = 0;
 }
 
 static Placement place(Round *round, const Message *message) {
@@ -73,7 +68,7 @@ static void end(Round *round) {
         .slots = (int)plan->settings.window,
         .source_array = plan->send_offset,
         .target_array = round->redistribution->landing_array,
-        .extent = plan->array_bytes,
+        .extent = max64(plan->array_bytes, plan->segment_bytes - plan->send_offset),
         .unit = plan->settings.layout.element_bytes,
         .uniform = is_uniform(round),
     };

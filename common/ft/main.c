@@ -34,13 +34,14 @@ static int describe(const Job *job, const Request *request) {
     return STATUS_OK;
 }
 
-static int run(Job *job, const Request *request) {
+static int run(Job *job, Request *request) {
     job_place(job, request->job.bind, (int)request->threads);
     Meter meter = {.slowdown = job->rank == job->size - 1 ? 0.01 * (double)request->imbalance : 0};
     if (request->trace)
         trace_enable(job, &meter);
     Solver *solver = solver_create(job, request, &meter);
     Results results = run_benchmark(job, request, solver, &meter);
+    request->frugal = results.setup.frugal; /* so that memory is reported as it was allocated */
     Text json = {0};
     if (prints_report(job, &request->job))
         report_run(job, request, &results);

@@ -51,7 +51,7 @@ static int64_t messages_per_plane(const Redistribution *r, int target) {
 
 /* What the redistributions need at most. */
 typedef struct {
-    int64_t array_bytes, slot_bytes, plane_messages, round_messages, group_size;
+    int64_t array_bytes, send_array_bytes, slot_bytes, plane_messages, round_messages, group_size;
 } Needs;
 
 static void add_needs(Needs *needs, const Redistribution *r) {
@@ -63,8 +63,9 @@ static void add_needs(Needs *needs, const Redistribution *r) {
     }
     int64_t rows = min64(r->layout.batch, rows_sent(r, 0, 0).count);
     needs->array_bytes = max64(needs->array_bytes, landing_bytes(r, 0));
-    if (r->layout.batch == WHOLE_SHARE)
-        needs->array_bytes = max64(needs->array_bytes, outgoing_bytes);
+    if (r->group.size < LARGE_GROUP) /* less a rank's own block, of which the last is smallest */
+        outgoing_bytes -= block_bytes(r, 0, r->group.size - 1);
+    needs->send_array_bytes = max64(needs->send_array_bytes, outgoing_bytes);
     needs->slot_bytes =
         max64(needs->slot_bytes, rows * row_pitch(r->layout, columns_sent(r, 0, 0).count));
     needs->plane_messages = max64(needs->plane_messages, messages);
@@ -100,7 +101,7 @@ static void size_segment(Plan *plan) {
     plan->send_offset = plan->pass_count * plan->array_bytes;
     plan->slot_bytes = round_up(needs.slot_bytes, 64);
     int64_t send_bytes = plan->settings.algorithm == EXCHANGE
-                             ? plan->array_bytes
+                             ? needs.send_array_bytes
                              : plan->settings.window * plan->slot_bytes;
     plan->segment_bytes = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
 }

@@ -30,6 +30,12 @@ typedef struct {
     bool along_columns, along_rows; /* the FFTs that it does */
 } Pass;
 
+/* In exchange, a rank computes its own block straight into place, as slabs and pencils do. In a
+ * large group that saves little, and leaving the block in lets the library use its best-tuned,
+ * uniform collective.
+ */
+enum { LARGE_GROUP = 8 };
+
 enum { MOST_PASSES = 3 };
 
 /* Redistribution i takes the output of pass i to pass i + 1. The last pass works in place. */
@@ -45,7 +51,7 @@ typedef struct {
     /* The segment, which is laid out alike on every rank: the arrays, then the send buffers. */
     int64_t array_bytes;
     int64_t send_offset;
-    int64_t slot_bytes; /* of one buffer in the ring; exchange has a whole array instead */
+    int64_t slot_bytes; /* of one buffer in the ring; exchange has a send array instead */
     int64_t segment_bytes;
     int64_t plane_buffer_bytes;
 } Plan;

@@ -84,6 +84,13 @@ static int64_t send_all(const Stage *stage, int rank) {
             CHECK(arrival.offset == message.offset && arrival.bytes == message.bytes);
         }
     free(expected);
+    const Plan *plan = &stage->plans[rank];
+    int64_t send_array = 0;
+    for (int target = 0; target < r->group.size; target++)
+        if (target != r->group.me || r->group.size >= LARGE_GROUP)
+            send_array += block_bytes(r, r->group.me, target);
+    CHECK(plan->settings.algorithm != EXCHANGE ||
+          plan->send_offset + send_array <= plan->segment_bytes);
     return elements;
 }
 

@@ -57,12 +57,13 @@ def _directive(name: str, value: str) -> str:
 def _script(campaign: Campaign, name: str, commands: list[tuple[Run, Command]]) -> str:
     where = commands[0][0].placement
     threads = max(int(run.option("threads", "1")) for run, _ in commands)
+    needs_one_node = any(run.program.network == "smp" for run, _ in commands)
     options = {
         "job_name": f"ftbench-{name}",
         "ntasks": where.ranks,
         "cpus_per_task": threads,
-        "nodes": where.nodes or 1,
-        "ntasks_per_node": where.ranks_per_node or where.ranks,
+        "nodes": where.nodes or (needs_one_node and 1),
+        "ntasks_per_node": where.ranks_per_node or False,
         "exclusive": True,
     } | campaign.slurm
     lines = ["#!/bin/sh"]
@@ -87,7 +88,7 @@ def write_scripts(campaign: Campaign) -> list[Path]:
         groups[run.placement].append((run, command))
     scripts: dict[str, str] = {}
     for where, commands in groups.items():
-        name = f"{where.ranks}-ranks-{where.nodes or 1}-nodes"
+        name = f"{where.ranks}-ranks" + (f"-{where.nodes}-nodes" if where.nodes else "")
         name += f"-{len(scripts)}" if name in scripts else ""
         scripts[name] = _script(campaign, name, commands)
     campaign.folder.mkdir(parents=True, exist_ok=True)
