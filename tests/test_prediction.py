@@ -219,3 +219,11 @@ def test_report_draws_the_timeline(ftbench, tmp_path):
     assert ftbench("compare", *options, "--out", "runs", timeout=120).returncode == 0
     assert len(list(tmp_path.glob("runs/figures/*timeline-mpi.png"))) == 1
     assert sum(record["tuned"] for record in read(tmp_path / "runs" / "records.jsonl")) == 1
+
+
+def test_an_ascii_locale_escapes_what_it_cannot_print(ftbench, tmp_path):
+    file = machine_file(tmp_path, MACHINE + 'name = "Caf\\u00e9"')
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    result = ftbench("model", file, "--class", "B", "--ranks", 2, env=ascii_only)
+    assert result.returncode == 0, result.stderr
+    assert "on Caf\\xe9." in result.stdout

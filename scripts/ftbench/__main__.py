@@ -1,9 +1,12 @@
 """The entry point, which needs no third-party package to say that one is missing."""
 
+import io
 import sys
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # batch jobs often run in an ASCII locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         from ftbench.cli import run
     except ModuleNotFoundError as error:

@@ -10,21 +10,10 @@ from ftbench.running import programs, slurm
 from ftbench.running.campaign import Campaign, conduct
 from ftbench.running.doctor import examine
 from ftbench.running.launchers import check_template
-from ftbench.running.sweep import ALGORITHMS, build_campaign
+from ftbench.running.sweep import ALGORITHMS, LAUNCH_KEYS, build_campaign
 from ftbench.textfiles import read_text, read_toml
 
-PASSED_ON = [
-    "ranks",
-    "nodes",
-    "ranks_per_node",
-    "hostfile",
-    "link",
-    "launcher",
-    "launches",
-    "timeout",
-    "transport",
-    "seed",
-]
+PASSED_ON = [*LAUNCH_KEYS, "timeout", "seed"]
 PROBLEM = [
     "class",
     "grid",

@@ -50,7 +50,7 @@ def calibrate(arguments: Namespace) -> int:
             chosen[0].name,
             link.parse_rate(arguments.link) if arguments.link else None,
         )
-    arguments.out.write_text(machine.as_toml())
+    arguments.out.write_text(machine.as_toml(), encoding="utf-8")
     print(machine.as_toml(), end="")
     return 0
 

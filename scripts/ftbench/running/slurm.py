@@ -94,6 +94,6 @@ def write_scripts(campaign: Campaign) -> list[Path]:
     campaign.folder.mkdir(parents=True, exist_ok=True)
     paths = [campaign.folder / f"job-{name}.sh" for name in scripts]
     for path, text in zip(paths, scripts.values(), strict=True):
-        path.write_text(text)
+        path.write_text(text, encoding="utf-8", errors="surrogateescape")
         path.chmod(0o755)
     return paths
