@@ -85,6 +85,8 @@ def test_upc_pthreads_build_is_refused(build, tmp_path):
         ROOT, f"{tmp_path}/obj/upc-smp/transport.o", "UPCFLAGS=-pthreads", f"BUILD={tmp_path}"
     )
     assert result.returncode != 0
+    if "pthreads not allowed in this configuration" in result.stderr:
+        build.missing("upc-pthreads", "this upcc refuses -pthreads before it reads our source")
     assert "drop -pthreads" in result.stdout + result.stderr
 
 

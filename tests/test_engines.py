@@ -8,11 +8,12 @@ from programs import ROOT, TRANSPORTS, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 
 TOLERANCES = {"double": 1e-13, "single": 1e-6}
-# Between them, every first radix in rows and columns, with two to four stages and ragged edges.
+# Between them, every radix in rows and columns, two to four stages, packed planes and ragged edges.
 GRIDS = [
     (64, 32, 128),
     (128, 256, 3),
     (256, 5, 64),
+    (256, 2, 256),
     (21, 2048, 2),
     (1024, 3, 512),
     (8192, 2, 3),

@@ -14,6 +14,7 @@ typedef struct {
     const Pass *pass;
     const Redistribution *landed; /* how the input lies; NULL if it is generated */
     Fft *column_fft, *row_fft;
+    Fft *packer;    /* in the pass that leaves the spectrum: its reader, if that wants it packed */
     Outbox *outbox; /* NULL in the last pass */
     int64_t plane;
     ColumnJob columns;
@@ -40,6 +41,12 @@ static void transform_columns(void *state, int thread, int64_t first, int64_t co
     const PlaneWork *work = state;
     work->column_fft->columns(work->column_fft, thread, first, count);
     step(work, thread);
+}
+
+static void pack_columns(void *state, int thread, int64_t first, int64_t count) {
+    const PlaneWork *work = state;
+    (void)thread;
+    work->packer->pack(work->packer, first, count);
 }
 
 /* After a JOIN a row lies in pieces, one from each member. */
@@ -86,9 +93,15 @@ static void compute_plane(PlaneWork *work) {
     if (work->landed)
         landed_rows(work->landed, work->transformer->segment, work->plane, workspace->array_rows);
     work->columns.from = work->landed ? workspace->array_rows : workspace->buffer_rows;
-    work->columns.to = work->outbox ? workspace->buffer_rows : workspace->array_rows;
+    work->columns.to =
+        work->outbox || work->packer ? workspace->buffer_rows : workspace->array_rows;
     work->column_fft->begin_plane(work->column_fft, &work->columns);
     for_each_block(threads, pass->columns.count, work->column_fft->block, transform_columns, work);
+    if (work->packer) {
+        ColumnJob back = {workspace->buffer_rows, workspace->array_rows};
+        work->packer->begin_plane(work->packer, &back);
+        for_each_block(threads, pass->columns.count, work->packer->block, pack_columns, work);
+    }
 }
 
 /* Planes that landed together are read together, one batch ahead of their use. */
@@ -124,6 +137,7 @@ static void run_planes(PlaneWork *work, bool decay) {
             scale.plane = workspace->decay[Y][pass->planes.start + work->plane] /
                           (double)grid_elements(plan->settings.grid);
         work->columns.scale = decay ? &scale : NULL;
+        work->columns.packed = decay && work->column_fft->pack;
         read_ahead(work);
         compute_plane(work);
         if (work->outbox)
@@ -162,6 +176,8 @@ static void run_passes(Transformer *transformer, Direction direction) {
         work.column_fft = transformer->workspace.column_ffts[direction][i];
         meter_enter(transformer->meter, pass_phase(plan, i));
         if (i + 1 == plan->pass_count) {
+            Fft *reader = transformer->workspace.column_ffts[INVERSE][0];
+            work.packer = direction == FORWARD && reader && reader->pack ? reader : NULL;
             run_planes(&work, false);
             return;
         }

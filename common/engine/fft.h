@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     char *const *from, *const *to;
     const Scale *scale; /* applied before the transform, or NULL */
+    bool packed; /* `from` was written by `pack`. It needs a scale, and `to` must be elsewhere */
 } ColumnJob;
 
 /* `to` may be `from`. */
@@ -45,6 +46,9 @@ struct Fft {
     /* At most `block` rows. */
     void (*rows)(Fft *fft, int thread, const RowJob *jobs, int64_t count);
     void (*destroy)(Fft *fft);
+    /* Like `columns`, but only copies, into the order that this engine reads fastest. That pays for
+     * a plane that is transformed many times. NULL if there is no such order. */
+    void (*pack)(Fft *fft, int64_t first, int64_t count);
 };
 
 Fft *fftw_engine_double(FftShape shape);

@@ -17,8 +17,8 @@ static void order_rows(const Engine *engine, char *const *from, char *const *to,
     for (int64_t j = 0, step = n / engine->first_radix; j < step; j++)
         for (int64_t row = j; row < n; row += step)
             *inputs++ = from[row];
-    for (int64_t j = 0; j < n / 8; j++)
-        for (int64_t row = j; row < n; row += n / 8)
+    for (int64_t j = 0, step = n / engine->last_radix; j < step; j++)
+        for (int64_t row = j; row < n; row += step)
             *outputs++ = to[engine->inverse ? -row & (n - 1) : row];
 }
 
@@ -36,57 +36,90 @@ INLINE Lanes scaled(Lanes x, Vector factors) {
     return (Lanes){x.re * factors, x.im * factors};
 }
 
-INLINE void gather_columns(const Engine *engine, int radix, bool scale, Tile tile, Lanes *work,
-                           Background *background) {
+/* A packed plane holds tile after tile, each as the Lanes that its butterflies load, in their
+ * order. So it is read in one sweep, not a cache line from each row. */
+INLINE char *packed_lanes(const Engine *engine, char *const *rows, int64_t offset, int64_t index) {
+    int64_t position = offset * engine->length + index * (int64_t)sizeof(Lanes);
+    return rows[position / TILE_BYTES >> engine->row_shift] +
+           (position & (engine->width * ELEMENT_BYTES - 1));
+}
+
+static void pack_columns(Fft *fft, int64_t first, int64_t count) {
+    const Engine *engine = (Engine *)fft;
+    for (int64_t offset = first * ELEMENT_BYTES; offset < (first + count) * ELEMENT_BYTES;
+         offset += sizeof(Lanes))
+        for (int64_t i = 0; i < engine->length; i += 16) {
+            char *to = packed_lanes(engine, engine->job.to, offset, i);
+            for (int k = 0; k < 16; k++, to += sizeof(Lanes)) {
+                prefetch_tiles(engine->inputs[i + k] + offset + TILE_BYTES, 1);
+                Lanes x = load_lanes(engine->inputs[i + k] + offset);
+                store(to, x.re, false);
+                store(to + VECTOR_BYTES, x.im, false);
+            }
+        }
+}
+
+INLINE void gather_columns(const Engine *engine, int radix, bool scale, bool packed, Tile tile,
+                           Lanes *work, Background *background) {
     const Real *by_row = engine->factors;
     const int32_t *place = engine->place;
-    for (char *const *end = tile.inputs + engine->length; tile.inputs < end;
-         tile.inputs += radix, by_row += radix) {
+    for (int64_t i = 0, n = engine->length; i < n;
+         i += radix, tile.inputs += radix, by_row += radix) {
+        const char *run = packed ? packed_lanes(engine, engine->job.from, tile.offset, i) : NULL;
         Lanes *x = work + *place++;
-#define LOADED(k) load_lanes(tile.inputs[k] + tile.offset)
+#define LOADED(k)                                                                                  \
+    (packed ? (Lanes){load(run + (k) * sizeof(Lanes)),                                             \
+                      load(run + (k) * sizeof(Lanes) + VECTOR_BYTES)}                              \
+            : load_lanes(tile.inputs[k] + tile.offset))
 #define IN(k) (scale ? scaled(LOADED(k), tile.factors * by_row[k]) : LOADED(k))
 #define OUT(k, value) x[k] = (value)
         DFT(radix, IN, OUT)
 #undef LOADED
 #undef IN
 #undef OUT
-        background_step(background, false, FIRST_STAGE_PREFETCHES);
+        if (radix == 16)
+            background_step(background, false, WIDE_FIRST_PREFETCHES);
     }
 }
 
-INLINE void gather_at_any_radix(const Engine *engine, bool scale, Tile tile, Lanes *work,
-                                Background *background) {
+INLINE void gather_at_any_radix(const Engine *engine, bool scale, bool packed, Tile tile,
+                                Lanes *work, Background *background) {
     if (engine->first_radix == 4)
-        gather_columns(engine, 4, scale, tile, work, background);
+        gather_columns(engine, 4, scale, packed, tile, work, background);
     else if (engine->first_radix == 8)
-        gather_columns(engine, 8, scale, tile, work, background);
+        gather_columns(engine, 8, scale, packed, tile, work, background);
     else
-        gather_columns(engine, 16, scale, tile, work, background);
+        gather_columns(engine, 16, scale, packed, tile, work, background);
 }
 
-INLINE void scatter_columns(const Engine *engine, Tile tile, const Lanes *work,
+INLINE void scatter_columns(const Engine *engine, int radix, Tile tile, const Lanes *work,
                             const Twiddle *twiddles, Background *background) {
-    int64_t span = engine->eighth;
-    for (const Lanes *end = work + engine->length / 8; work < end;
-         work++, twiddles += 7, tile.outputs += 8) {
+    int64_t span = engine->last_span;
+    for (const Lanes *end = work + engine->length / radix; work < end;
+         work++, twiddles += radix - 1, tile.outputs += radix) {
 #define IN(k) twiddled(work, span, twiddles, k)
 #define OUT(k, value) store_lanes(tile.outputs[k] + tile.offset, value)
-        DFT8(IN, OUT, 0, 1)
+        DFT(radix, IN, OUT)
 #undef IN
 #undef OUT
-        background_step(background, false, LAST_STAGE_PREFETCHES);
+        background_step(background, false, radix == 16 ? WIDE_LAST_PREFETCHES : PREFETCHES);
     }
 }
 
 static void transform_tile(const Engine *engine, const Tile *tile, Lanes *work,
                            Background *shared) {
     Background background = *shared;
-    if (engine->job.scale)
-        gather_at_any_radix(engine, true, *tile, work, &background);
+    if (engine->job.packed)
+        gather_at_any_radix(engine, true, true, *tile, work, &background);
+    else if (engine->job.scale)
+        gather_at_any_radix(engine, true, false, *tile, work, &background);
     else
-        gather_at_any_radix(engine, false, *tile, work, &background);
-    scatter_columns(engine, *tile, work, middle_stages(engine, work, &background, false),
-                    &background);
+        gather_at_any_radix(engine, false, false, *tile, work, &background);
+    const Twiddle *twiddles = middle_stages(engine, work, &background, false);
+    if (engine->last_radix == 8)
+        scatter_columns(engine, 8, *tile, work, twiddles, &background);
+    else
+        scatter_columns(engine, 16, *tile, work, twiddles, &background);
     shared->next = background.next;
 }
 
@@ -116,9 +149,11 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
     const Engine *engine = (Engine *)fft;
     const ColumnJob *job = &engine->job;
     int64_t end = first + count;
-    Background background = {job->from, job->to == job->from ? NULL : job->to,
-                             .offset = end * ELEMENT_BYTES,
-                             .end = end < engine->width ? engine->length : 0};
+    uint64_t start =
+        job->packed ? (uint64_t)(end * ELEMENT_BYTES / TILE_BYTES * engine->length) : 0;
+    Background background = {job->from, .offset = end * ELEMENT_BYTES,
+                             .packed_shift = job->packed ? engine->row_shift : 0, .next = start,
+                             .end = end < engine->width ? start + (uint64_t)engine->length : 0};
     for (int64_t column = first; column < end; column += LANES) {
         int64_t columns = min64(LANES, end - column);
         Tile tile = {engine->inputs, engine->outputs, column * ELEMENT_BYTES,

@@ -14,8 +14,7 @@ INLINE void load_turned(const RowJob *rows, int64_t element, Lanes *x, int strid
     UNROLLED for (int i = 0; i < TURNED; i++) x[i * stride] = unzip((Pair){v[i], v[TURNED + i]});
 }
 
-INLINE void gather_rows(const Engine *engine, int radix, const RowJob *rows, Lanes *work,
-                        Background *background) {
+INLINE void gather_rows(const Engine *engine, int radix, const RowJob *rows, Lanes *work) {
     int64_t step = engine->length / radix;
     const int32_t *place = engine->place;
     for (int64_t j = 0; j < step; j += TURNED) {
@@ -29,7 +28,6 @@ INLINE void gather_rows(const Engine *engine, int radix, const RowJob *rows, Lan
             DFT(radix, IN, OUT)
 #undef IN
 #undef OUT
-            background_step(background, true, FIRST_STAGE_PREFETCHES);
         }
     }
 }
@@ -69,16 +67,16 @@ static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t cou
     }
     /* The rows that come next nearly always follow these in memory. */
     int64_t pitch = rows[1].from - rows[0].from;
-    Background background = {.to = stream ? NULL : to,
+    Background background = {.rows = stream ? NULL : to,
                              .stretch = rows[LANES - 1].from + pitch,
-                             .end = LANES * pitch / TILE_BYTES};
+                             .end = (uint64_t)(max64(0, LANES * pitch) / TILE_BYTES)};
     if (engine->first_radix == 4)
-        gather_rows(engine, 4, rows, work, &background);
+        gather_rows(engine, 4, rows, work);
     else if (engine->first_radix == 8)
-        gather_rows(engine, 8, rows, work, &background);
+        gather_rows(engine, 8, rows, work);
     else
-        gather_rows(engine, 16, rows, work, &background);
-    run_butterflies(work, engine->eighth, engine->length / 8,
+        gather_rows(engine, 16, rows, work);
+    run_butterflies(work, engine->last_span, engine->length / 8,
                     middle_stages(engine, work, &background, true), &background, true);
     if (stream)
         scatter_rows(engine, to, work, true);
