@@ -133,7 +133,7 @@ static OptionTable option_table(Request *request, Words *words, Option storage[M
          .choice = &request->engine},
         {"--vector-width", "128|256|512", "bits (default: the CPU's widest)",
          .choice = &request->vector_width},
-        {"--stream", "off|on", "store rows past the cache (default: on with FFTW)",
+        {"--stream", "off|on", "store rows past the cache (default: with FFTW or 512 bits)",
          .choice = &request->stream},
         {"--precision", "single|double", "default double; single is non-standard",
          .choice = &words->precision},

@@ -36,16 +36,17 @@ Variant request_variant(const Request *request, int ranks) {
                      given_or(request->batch, default_batch)};
     /* Polling would move the peers' messages during computing, which --overlap off rules out. */
     int64_t default_poll = request->overlap && algorithm != EXCHANGE ? DEFAULT_POLL : 0;
-    /* The vector engine prefetches what it overwrites, which pays until memory is saturated. */
-    bool by_vector =
-        request->engine != ENGINE_FFTW && vector_engine_serves(request->grid.n[X], true);
-    bool stream = given_or(request->stream, !by_vector);
+    EngineChoice engine = engine_for(request);
+    /* The vector engine can prefetch what it overwrites instead. That measured faster with AVX2 on
+     * Zen 3, and slower with AVX-512 on Ice Lake. */
+    bool by_vector = engine.kind == ENGINE_VECTOR && vector_engine_serves(request->grid.n[X], true);
+    bool stream = given_or(request->stream, !by_vector || engine.vector_bits == 512);
     int rows = request->process_rows == UNSET ? choose_process_rows(request->grid, ranks)
                                               : request->process_rows;
     return (Variant){
         {request->grid, rows, ranks / rows, algorithm, layout, given_or(request->window, 0)},
         {request->direct, request->overlap, stream, given_or(request->poll, default_poll)},
-        engine_for(request),
+        engine,
     };
 }
 
