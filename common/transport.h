@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     bool (*next)(void *state, Piece *piece);
     void *state;
+    bool delivered; /* they come by transport_deliver */
 } Arrivals;
 
 /* The ranks first + i * stride, for i below size. This rank is member `me`. */

@@ -19,8 +19,9 @@ struct Transport {
     MPI_Request *sends, *receives;
     int slots;
     int64_t posted, received;
-    Arrivals arrivals; /* `next` is NULL once all are posted */
-    Piece unposted;    /* the rest of an arrival that is being split */
+    Arrivals arrivals;  /* `next` is NULL once all are posted */
+    Piece unposted;     /* the rest of an arrival that is being split */
+    bool marker_is_due; /* see transport_deliver */
     int last_slot;
     Collectives collectives;
 };
@@ -63,7 +64,7 @@ void transport_reduce(Transport *transport, void *values, int count, Reduction r
 static void post_receives(Transport *t) {
     while (t->arrivals.next && t->posted - t->received < t->slots) {
         Piece *piece = &t->unposted;
-        if (piece->bytes == 0 && !t->arrivals.next(t->arrivals.state, piece)) {
+        if (piece->bytes == 0 && !t->marker_is_due && !t->arrivals.next(t->arrivals.state, piece)) {
             t->arrivals.next = NULL;
             return;
         }
@@ -72,6 +73,7 @@ static void post_receives(Transport *t) {
                   &t->receives[t->posted++ % t->slots]);
         piece->offset += count;
         piece->bytes -= count;
+        t->marker_is_due = t->arrivals.delivered && count > 0;
     }
 }
 
@@ -104,27 +106,22 @@ void transport_wait_source(Transport *transport, int slot) {
     }
 }
 
-static void start_send(Transport *t, int slot, const char *source, Piece piece, bool synchronous) {
-    for (int64_t done = 0; done < piece.bytes; done += LARGEST_COUNT) {
-        transport_wait_source(t, slot);
-        int count = (int)min64(piece.bytes - done, LARGEST_COUNT);
-        if (synchronous)
-            MPI_Issend(source + done, count, MPI_BYTE, piece.peer, TAG, MPI_COMM_WORLD,
-                       &t->sends[slot]);
-        else
-            MPI_Isend(source + done, count, MPI_BYTE, piece.peer, TAG, MPI_COMM_WORLD,
-                      &t->sends[slot]);
-    }
-    t->last_slot = slot;
-}
-
 void transport_write(Transport *transport, int slot, const char *source, Piece piece) {
-    start_send(transport, slot, source, piece, false);
+    for (int64_t done = 0; done < piece.bytes; done += LARGEST_COUNT) {
+        transport_wait_source(transport, slot);
+        int count = (int)min64(piece.bytes - done, LARGEST_COUNT);
+        MPI_Isend(source + done, count, MPI_BYTE, piece.peer, TAG, MPI_COMM_WORLD,
+                  &transport->sends[slot]);
+    }
+    transport->last_slot = slot;
 }
 
-/* A plain send could return with the data still in a buffer, and so overlap after all. */
+/* Even a synchronous send can end with its data still in a socket's buffer, and so overlap after
+ * all. An empty marker that is sent behind the data is matched only once they are through. */
 void transport_deliver(Transport *transport, const char *source, Piece piece) {
-    start_send(transport, 0, source, piece, true);
+    transport_write(transport, 0, source, piece);
+    transport_wait_source(transport, 0);
+    MPI_Issend(source, 0, MPI_BYTE, piece.peer, TAG, MPI_COMM_WORLD, &transport->sends[0]);
     transport_wait_source(transport, 0);
 }
 

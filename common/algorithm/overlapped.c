@@ -21,7 +21,8 @@ static bool next_arrival(void *state, Piece *piece) {
 
 static void begin(Round *round) {
     Phase computing = meter_enter(round->meter, PHASE_START);
-    transport_begin_round(round->transport, (Arrivals){next_arrival, round},
+    transport_begin_round(round->transport,
+                          (Arrivals){next_arrival, round, !round->settings.overlap},
                           (int)round->plan->settings.window);
     meter_enter(round->meter, computing);
 }
