@@ -84,15 +84,24 @@ Sizes sizes_for(const Bench *bench, Test test) {
     return sizes;
 }
 
+int64_t segment_bytes(const Bench *bench) {
+    int64_t segment = FLAGS_BYTES;
+    for (int test = 0; test < TESTS; test++) {
+        Sizes sizes = sizes_for(bench, (Test)test);
+        for (int i = 0; bench->request->tests[test] && i < sizes.count; i++)
+            segment = max64(segment, segment_needed(bench, (Test)test, sizes.bytes[i]));
+    }
+    return round_up(segment, SEGMENT_ALIGNMENT);
+}
+
 void buffers_allocate(Bench *bench) {
     const Job *job = bench->job;
-    int64_t segment = FLAGS_BYTES;
+    int64_t segment = segment_bytes(bench);
     int64_t private_bytes = 0;
     int64_t longest_message = 0;
     for (int test = 0; test < TESTS; test++) {
         Sizes sizes = sizes_for(bench, (Test)test);
         for (int i = 0; bench->request->tests[test] && i < sizes.count; i++) {
-            segment = max64(segment, segment_needed(bench, (Test)test, sizes.bytes[i]));
             if (test == MEMORY)
                 private_bytes = 2 * sizes.bytes[i];
             else
@@ -107,8 +116,7 @@ void buffers_allocate(Bench *bench) {
              "smaller sizes",
              size_text(longest_message).text);
     job_require(job, &error);
-    SegmentRequest wanted = {round_up(segment, SEGMENT_ALIGNMENT), .slots = 1,
-                             .node_ranks = job->node_ranks};
+    SegmentRequest wanted = {segment, .slots = 1, .node_ranks = job->node_ranks};
     bench->segment = transport_allocate(job->transport, &wanted, &error);
     job_require(job, &error);
     prepare_pages(bench->segment, wanted.bytes);

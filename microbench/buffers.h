@@ -7,6 +7,9 @@
 Sizes sizes_for(const Bench *bench, Test test);
 int depth_for(const Bench *bench, int64_t bytes);
 
+/* What the requested tests need of each rank's segment. */
+int64_t segment_bytes(const Bench *bench);
+
 /* Collective. Allocates what the requested tests need, or ends the job with an error. */
 void buffers_allocate(Bench *bench);
 

@@ -71,9 +71,19 @@ static bool run_test(Bench *bench, Test test) {
     return verified;
 }
 
+static void print_segment(const Job *job, const NetRequest *request) {
+    Job planned = {.size = (int)request->segment_for, .nodes = 1};
+    if (job->rank == 0)
+        printf("%lld\n", (long long)segment_bytes(&(Bench){&planned, request}));
+}
+
 int program_main(int argc, char **argv) {
     NetRequest request;
     Job job = net_request_read(&request, argc, argv);
+    if (request.segment_for) {
+        print_segment(&job, &request);
+        job_exit(&job, STATUS_OK);
+    }
     job_place(&job, request.job.bind, 1);
     Bench bench = {&job, &request, .timer_seconds = timer_cost(&job)};
     Error error = {0};

@@ -39,6 +39,8 @@ Job net_request_read(NetRequest *request, int argc, char **argv) {
          .choice = &request->buffers},
         {"--milliseconds", "N", "time to spend on each result (default 200)",
          .number = &request->milliseconds, 1, 600000},
+        {"--segment-for", "P", "only print the bytes of shared heap that each of P ranks needs",
+         .number = &request->segment_for, 1, MOST_RANKS},
     };
     Option shared[JOB_OPTION_COUNT];
     const OptionTable tables[] = {{options, COUNT_OF(options)},
@@ -49,7 +51,8 @@ Job net_request_read(NetRequest *request, int argc, char **argv) {
         sizes_parse(sizes, &request->sizes, &error);
     if ((request->all_pairs || request->both_ways) && !request->tests[FLOOD])
         fail(&error, STATUS_BAD_REQUEST, "--all-pairs and --both-ways go with --test flood");
-    Job job = job_start(&argc, &argv, !request->job.help && !request->job.version, false, &error);
+    bool only_asks = request->job.help || request->job.version || request->segment_for;
+    Job job = job_start(&argc, &argv, !only_asks, false, &error);
     job_answer_questions(
         &job, &request->job,
         "Latency, bandwidth, overlap and all-to-all tests. Start them with your launcher, as in\n"

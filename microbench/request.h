@@ -25,6 +25,7 @@ typedef struct {
     int buffers;
     bool all_pairs, both_ways;
     int64_t milliseconds;
+    int64_t segment_for; /* ranks, or 0 to run the tests */
 } NetRequest;
 
 /* Parses the command line and starts the job. Ends it on a bad request, --help or --version. */

@@ -34,6 +34,18 @@ def test_doctor_launches_every_program(build, ftbench):
     assert result.stdout.count("verified on 2 ranks") == len(list(build.folder.glob("bin/ft-*")))
 
 
+@pytest.mark.parametrize("transport", ["upc-smp", "shmem"])
+def test_microbenchmarks_get_a_heap_beyond_the_default(build, ftbench, tmp_path, transport):
+    build.program(f"net-{transport}")
+    text = (
+        f'[[net]]\ntransport = "{transport}"\nlaunches = 1\n'
+        'test = "flood"\nsizes = "4M"\ndepth = 36\nmilliseconds = 1\n'
+    )
+    result = sweep(ftbench, tmp_path, text)
+    assert result.returncode == 0, result.stderr
+    assert {record["bytes"] for record in read(tmp_path / "out/records.jsonl")} == {4 * 2**20}
+
+
 def test_doctor_launches_mpich(build, ftbench):
     result = ftbench("doctor", "--bin", build.program("ft-mpi", "mpich").path.parent)
     assert (result.returncode, result.stdout.count("verified on 2 ranks, MPICH")) == (0, 2)

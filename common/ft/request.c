@@ -6,12 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum {
-    DEFAULT_ITERATIONS = 6,
-    DEFAULT_TUNE_SECONDS = 10,
-    MOST_REPEATS = 1000000,
-    MOST_RANKS = 1 << 22
-};
+enum { DEFAULT_ITERATIONS = 6, DEFAULT_TUNE_SECONDS = 10, MOST_REPEATS = 1000000 };
 /* The generator's period. With the limit on --pad, it also keeps byte counts inside 63 bits. */
 #define MOST_ELEMENTS (INT64_C(1) << 44)
 

@@ -5,6 +5,8 @@
 #include "base/options.h"
 #include "transport.h"
 
+enum { MOST_RANKS = 1 << 22 }; /* that a plan may be asked about */
+
 typedef struct {
     Transport *transport; /* NULL if this process only answers a question, such as --help */
     int rank, size;

@@ -36,7 +36,7 @@ def plan(planner: Program, ranks: int, *arguments: str) -> Record:
 def command_of(run: Run, planner: Program, folder: Path) -> Command:
     """`planner` is any transport's FT program, since all of them plan alike."""
     arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
-    heap_mb = None
+    segment = 0
     if run.benchmark == "ft":
         settings = [word for word in run.arguments if word != "--trace"]
         if "--trace" in arguments:  # the sweep says only whether, and each run gets its own file
@@ -44,12 +44,13 @@ def command_of(run: Run, planner: Program, folder: Path) -> Command:
                 arguments.index("--trace") + 1, str(folder.absolute() / f"trace-{run.id}.json")
             )
         segment = plan(planner, run.placement.ranks, *settings)["segment_bytes"]
-        heap_mb = -(-segment // 2**20) + HEAP_RESERVE_MB
         arguments += ["--wisdom", str(folder.absolute() / "wisdom")]
         if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others
             arguments[-1] += "-fftw-mpi"
     elif run.benchmark == "net":
-        ask(planner.microbenchmarks or run.program, *run.arguments, "--version")
+        question = [*run.arguments, "--segment-for", str(run.placement.ranks)]
+        segment = int(ask(planner.microbenchmarks or run.program, *question).split()[-1])
+    heap_mb = -(-segment // 2**20) + HEAP_RESERVE_MB if segment else None
     if not run.link:
         return command_for(run, arguments, heap_mb, {})
     if not run.placement.is_local or run.launcher == "srun":
