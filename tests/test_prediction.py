@@ -124,6 +124,13 @@ def test_bad_machine_file(tmp_path, old, new, cause):
         load_machine(machine_file(tmp_path, MACHINE.replace(old, new)))
 
 
+def test_failed_calibration_keeps_the_output_it_points_to(ftbench, tmp_path):
+    result = ftbench("calibrate", "--out", "machine.toml", "--launcher", "false {program}")
+    [failures] = tmp_path.glob("calibration-*/failures.jsonl")
+    assert (result.returncode, (tmp_path / "machine.toml").exists()) == (3, False)
+    assert failures.parent.name in result.stderr
+
+
 def test_calibrated_machine_feeds_the_model(ftbench, tmp_path):
     result = ftbench("calibrate", timeout=120)
     assert result.returncode == 0, result.stderr

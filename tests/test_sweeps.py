@@ -164,6 +164,19 @@ def test_every_transport_crosses_the_link(build, ftbench, tmp_path):
         assert record["link"]["bytes"] >= record["link"]["expected_bytes"]
 
 
+@pytest.mark.parametrize("test", ["latency", "flood", "overlap", "alltoall"])
+def test_microbenchmarks_expect_no_more_bytes_than_they_send(build, ftbench, tmp_path, test):
+    needs_link(build)
+    text = (
+        f'[[net]]\ntransport = "mpi"\nlaunches = 1\nlink = "20gbit"\ntest = "{test}"\n'
+        'sizes = "256K"\ndepth = 64\nmilliseconds = 1\n'
+    )
+    result = sweep(ftbench, tmp_path, text)
+    assert result.returncode == 0, result.stderr
+    counts = read(tmp_path / "out/records.jsonl")[0]["link"]
+    assert 0 < counts["expected_bytes"] <= counts["bytes"]
+
+
 def test_run_that_skips_the_link_is_rejected(build, ftbench, tmp_path):
     needs_link(build)
     build.program("ft-gasnet-udp")

@@ -1,6 +1,7 @@
 """The commands calibrate, model and simulate."""
 
 import math
+import shutil
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -36,20 +37,22 @@ def calibrate(arguments: Namespace) -> int:
     keys = ("transport", "ranks", "nodes", "ranks_per_node", "hostfile", "link", "launcher")
     settings = {key: getattr(arguments, key) for key in keys if getattr(arguments, key)}
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        dir=arguments.out.parent
-    ) as folder:  # where other nodes can see the wisdom
-        if status := conduct(
-            build_campaign(calibration_sweep(settings), built, Path(folder), Path())
-        ):
+    # Beside the result, where other nodes can see the wisdom.
+    folder = Path(tempfile.mkdtemp(prefix="calibration-", dir=arguments.out.parent))
+    failures = folder / records.FAILURES
+    try:
+        if status := conduct(build_campaign(calibration_sweep(settings), built, folder, Path())):
             raise UserError(
                 "a calibration run failed, so nothing was written; try 'ftbench doctor'", status
             )
         machine = machine_from(
-            list(records.load([Path(folder)])),
+            list(records.load([folder])),
             chosen[0].name,
             link.parse_rate(arguments.link) if arguments.link else None,
         )
+    finally:
+        if not failures.exists():
+            shutil.rmtree(folder)
     arguments.out.write_text(machine.as_toml(), encoding="utf-8")
     print(machine.as_toml(), end="")
     return 0

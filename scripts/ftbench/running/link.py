@@ -76,6 +76,8 @@ def _expected_bytes(record: Record) -> float:
     """The payload alone: a lower bound."""
     ranks = record["ranks"]
     if record["benchmark"] == "net":
+        if record["operation"] == "finish":  # it times the very transfers that "start" does
+            return 0
         peers = {"alltoall": ranks * (ranks - 1), "memory": 0}.get(record["test"], 1)
         return float(
             record["bytes"] * record["depth"] * record["repeats"] * record["samples"] * peers
