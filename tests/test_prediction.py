@@ -125,7 +125,7 @@ def test_bad_machine_file(tmp_path, old, new, cause):
 
 
 def test_failed_calibration_keeps_the_output_it_points_to(ftbench, tmp_path):
-    result = ftbench("calibrate", "--out", "machine.toml", "--launcher", "false {program}")
+    result = ftbench("calibrate", "--out", "machine.toml", "--launcher", "false {ranks} {program}")
     [failures] = tmp_path.glob("calibration-*/failures.jsonl")
     assert (result.returncode, (tmp_path / "machine.toml").exists()) == (3, False)
     assert failures.parent.name in result.stderr

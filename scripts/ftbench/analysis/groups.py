@@ -51,7 +51,7 @@ class Scenario(NamedTuple):
         count = (
             ""
             if name and self.iterations == nas.ITERATIONS[name]
-            else f" ({self.iterations} iterations)"
+            else f" ({self.iterations} iteration{'s' * (self.iterations != 1)})"
         )
         return (f"Class {name}" if name else "x".join(map(str, self.grid))) + count
 

@@ -115,6 +115,8 @@ def _draw(trend: Trend, groups: Groups, scenarios: list[Scenario]) -> Figure:
             lines[f"{series.variant.program} {series.variant.algorithm}"].setdefault(
                 scenario, series
             )
+    # A lone point has no trend, and would show an efficiency of 1.
+    lines = {label: line for label, line in lines.items() if len(line) > 1} or lines
     common = [
         part
         for part in scenarios[0].title.split(", ")
