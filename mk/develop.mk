@@ -48,9 +48,10 @@ $(OBJ)/mpi/simulated.c.tidy: TIDY_FLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) \
     $(call system_includes,$(shell $(SMPICC) -show -c none.c))
 $(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
 
+LINT_BUILD ?= $(BUILD)/lint
 lint: packages-lint
 	@$(MAKE) --no-print-directory $(VENV)/development
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/lint WERROR=yes lint-c
+	@$(MAKE) --no-print-directory BUILD=$(LINT_BUILD) WERROR=yes lint-c
 	$(VENV)/bin/ruff check scripts tests
 	$(VENV)/bin/ruff format --check scripts tests
 	$(VENV)/bin/mypy
