@@ -1,4 +1,4 @@
-/* The main of every transport but UPC, whose runtime needs one written in UPC. */
+/* The main of every transport but UPC and GASNet, whose runtimes must start first. */
 #include "transport.h"
 
 int main(int argc, char **argv) {

@@ -19,6 +19,8 @@ typedef struct {
     char library[128];
     bool emulated;      /* one-sided calls are known to travel as messages */
     bool adopts_memory; /* the caller may map files over the segment */
+    bool two_sided;
+    char layer[32]; /* the part of the library that moves our data, such as ucx; "" if unknown */
 } TransportInfo;
 
 typedef struct {
@@ -66,8 +68,8 @@ typedef struct {
     bool uniform;                       /* all blocks of all ranks are equal, and packed in order */
 } AllToAll;
 
-/* Provided by the program. main calls it: from common/, or from a transport whose language must
- * have its own main. */
+/* Provided by the program. main calls it: from common/, or from a transport that must have its
+ * own main. */
 int program_main(int argc, char **argv);
 
 /* Whether a launcher started this process. If not, --help and --plan leave the library alone. */
@@ -87,6 +89,12 @@ int transport_size(const Transport *transport);
 
 /* `transport` is NULL when the library was not started. */
 TransportInfo transport_describe(const Transport *transport);
+
+/* An environment variable as the library reads it, which some take from the launcher's host. */
+const char *transport_variable(const Transport *transport, const char *name);
+
+/* Ranks outnumber CPUs: from now on, waiting should yield, if the library can be told so late. */
+void transport_give_way(Transport *transport);
 
 /* The launcher setting that makes room for a segment of `bytes`, or "" if none is needed. */
 void transport_launcher_setting(int64_t bytes, char *text, size_t capacity);
@@ -120,9 +128,9 @@ void transport_deliver(Transport *transport, const char *source, Piece piece);
 /* Moves transfers along without blocking. */
 void transport_progress(Transport *transport);
 
-/* Collective. On return every slot is free, and all that was written or directly stored to this
- * rank in the round is visible. */
-void transport_end_round(Transport *transport);
+/* Collective, with groups that partition the job; a rank waits for its own group only. On return
+ * every slot is free, and all that was written or directly stored to this rank is visible. */
+void transport_end_round(Transport *transport, Group group);
 
 /* Collective. A whole round in one call, with the guarantees of transport_end_round. */
 void transport_all_to_all(Transport *transport, const AllToAll *exchange);

@@ -3,6 +3,7 @@
 #define FTBENCH_BENCH_H
 
 #include "base/statistics.h"
+#include "job/fabric.h"
 #include "loops.h"
 #include "pairing.h"
 #include "request.h"
@@ -13,6 +14,7 @@ typedef struct {
     Loops loops;
     Pairing pairing;
     bool across_nodes;
+    Fabric fabric; /* of the last test */
     char *segment;
     uint64_t sequence[FLAG_COUNT];
     int64_t measurements; /* so far; it salts the payloads */

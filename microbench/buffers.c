@@ -3,7 +3,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "job/host.h"
+#include "job/room.h"
 #include "payload.h"
 
 #include <limits.h>
@@ -118,6 +118,8 @@ void buffers_allocate(Bench *bench) {
     job_require(job, &error);
     SegmentRequest wanted = {segment, .slots = 1, .node_ranks = job->node_ranks};
     bench->segment = transport_allocate(job->transport, &wanted, &error);
+    if (bench->segment)
+        check_segment_backing(bench->segment, wanted.bytes, job->node_ranks, &error);
     job_require(job, &error);
     prepare_pages(bench->segment, wanted.bytes);
     memset(bench->segment, 0, FLAGS_BYTES);

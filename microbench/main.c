@@ -39,6 +39,19 @@ static void choose_pairs(Bench *bench, Error *error) {
             left_over);
 }
 
+static double least_payload(const Result *results, int count) {
+    double bytes = 0;
+    for (const Result *result = results; result < results + count; result++)
+        bytes += (double)result->bytes * result->depth * (double)result->repeats * result->samples;
+    return bytes;
+}
+
+static void print_fabric(const Bench *bench) {
+    Text text = fabric_text(bench->job, &bench->fabric);
+    printf("fabric: %s\n", text.text);
+    free(text.text);
+}
+
 /* Stops at the first size with a wrong payload. */
 static bool run_test(Bench *bench, Test test) {
     const Job *job = bench->job;
@@ -49,6 +62,8 @@ static bool run_test(Bench *bench, Test test) {
     bool verified = true;
     if (prints)
         print_heading(bench, test);
+    FabricWatch watch =
+        fabric_watch(test_kinds[test].needs_pair ? bench->across_nodes : job->nodes > 1);
     for (int i = 0; verified && i < sizes.count; i++)
         for (int end = count + test_kinds[test].measure(bench, sizes.bytes[i], results + count);
              count < end; count++) {
@@ -56,6 +71,11 @@ static bool run_test(Bench *bench, Test test) {
             if (prints)
                 print_result(test, &results[count]);
         }
+    double payload = least_payload(results, count);
+    job_broadcast(job, 0, &payload, sizeof payload);
+    bench->fabric = fabric_seen(job, watch, payload);
+    if (prints && test != MEMORY)
+        print_fabric(bench);
     if (prints && verified)
         print_landmarks(test, results, count);
     if (job->rank == 0 && !verified)

@@ -89,7 +89,8 @@ static void add_figures(Text *json, const Bench *bench, const Result *result) {
 
 void record_results(Text *json, const Bench *bench, Test test, const Result *results, int count) {
     for (const Result *result = results; result < results + count; result++) {
-        record_begin(json, bench->job, "net", "measured", bench->job->size);
+        record_begin(json, bench->job, "net", bench->job->size,
+                     test == MEMORY ? NULL : &bench->fabric);
         json_string(json, "test", test_kinds[test].name);
         json_string(json, "operation", result->operation);
         json_integer(json, "bytes", result->bytes);

@@ -23,12 +23,12 @@ $(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/lan
 
 test-programs: all $(TEST_PROGRAMS) $(UNIT_TESTS)
 
-# The MPI programs again: sanitized, with transfers split as if ints were tiny; with every vector
+# The MPI programs again: sanitized, with transfers split as if ints were tiny and few receives; with every vector
 # width, whatever the CPU has; and on MPICH.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS=-DLARGEST_COUNT=1000 mpi)
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' mpi)
 test-portable:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi
 test-mpich:
@@ -55,7 +55,7 @@ lint: packages-lint
 	$(VENV)/bin/ruff check scripts tests
 	$(VENV)/bin/ruff format --check scripts tests
 	$(VENV)/bin/mypy
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh scripts/ftbench/running/*.sh
 
 lint-c: test-programs $(TIDY_FILES:%=$(OBJ)/%.tidy)
 	clang-format --dry-run --Werror $(C_FILES)

@@ -17,7 +17,7 @@ define gasnet_network
 $(OBJ)/gasnet-$1/%.o: gasnet/%.c $(BUILD_INFO)
 	@mkdir -p $$(@D)
 	$$(call gasnet_variable,$1,CC) $(WARNINGS) $(INCLUDES) $$(call gasnet_includes,$1) $$(call gasnet_variable,$1,CFLAGS) -MMD -MP -c $$< -o $$@
-$(call transport_programs,gasnet-$1,$(C_MAIN) $(OBJ)/gasnet-$1/transport.o,$(OBJ)/gasnet-$1/loops.o,$$(call gasnet_variable,$1,LD) $$(call gasnet_variable,$1,LDFLAGS) $(LDFLAGS),$$(call gasnet_variable,$1,LIBS))
+$(call transport_programs,gasnet-$1,$(OBJ)/gasnet-$1/transport.o,$(OBJ)/gasnet-$1/loops.o,$$(call gasnet_variable,$1,LD) $$(call gasnet_variable,$1,LDFLAGS) $(LDFLAGS),$$(call gasnet_variable,$1,LIBS))
 endef
 $(foreach network,$(GASNET_NETWORKS),$(eval $(call gasnet_network,$(network))))
 $(eval $(call toolchain,gasnet,$(filter $(addprefix %-gasnet-,$(GASNET_NETWORKS)),$(PROGRAMS))))

@@ -10,7 +10,7 @@ mpi_objects = $(C_MAIN) $(patsubst %,$(OBJ)/mpi/%.o,runtime $1)
 MPI_LINK := $(MPICC) $(CFLAGS) $(LDFLAGS)
 ifneq ($(FOUND_mpi),)
 $(eval $(call transport_programs,mpi,$(call mpi_objects,two_sided collective),$(OBJ)/mpi/two_sided_loops.o,$(MPI_LINK)))
-$(eval $(call transport_programs,rma,$(call mpi_objects,rma window),$(OBJ)/mpi/rma_loops.o,$(MPI_LINK)))
+$(eval $(call transport_programs,rma,$(call mpi_objects,rma window collective),$(OBJ)/mpi/rma_loops.o,$(MPI_LINK)))
 endif
 $(eval $(call toolchain,mpi,$(PROGRAMS)))
 

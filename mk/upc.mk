@@ -17,7 +17,7 @@ define upc_network
 $(OBJ)/upc-$1/%.o: upc/%.upc $(UPC_HEADERS) $(BUILD_INFO)
 	@mkdir -p $$(@D)
 	$(call upc_command,$1) $(INCLUDES) -DNETWORK='"$1"' -c $$< -o $$@
-$(call transport_programs,upc-$1,$(patsubst %,$(OBJ)/upc-$1/%.o,transport reduce),$(OBJ)/upc-$1/loops.o,$(call upc_command,$1) $(if $(filter-out default,$1),$(DEFAULT_HEAP)),,$(filter-out default,$1))
+$(call transport_programs,upc-$1,$(patsubst %,$(OBJ)/upc-$1/%.o,transport reduce signals),$(OBJ)/upc-$1/loops.o,$(call upc_command,$1) $(if $(filter-out default,$1),$(DEFAULT_HEAP)),,$(filter-out default,$1))
 endef
 $(foreach network,$(UPC_NETWORKS),$(eval $(call upc_network,$(network))))
 $(eval $(call toolchain,upc,$(filter $(addprefix %-upc-,$(UPC_NETWORKS)),$(PROGRAMS))))

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static MPI_Comm communicator_of(Collectives *collectives, Group group) {
+MPI_Comm communicator_of(Collectives *collectives, Group group) {
     int kind = group.stride != 1;
     MPI_Comm *communicator = &collectives->kinds[kind].communicator;
     if (collectives->kinds[kind].stride != group.stride ||
@@ -18,7 +18,7 @@ static MPI_Comm communicator_of(Collectives *collectives, Group group) {
     return *communicator;
 }
 
-void collective_all_to_all(Collectives *collectives, char *segment, const AllToAll *exchange) {
+void library_all_to_all(Collectives *collectives, char *segment, const AllToAll *exchange) {
     if (exchange->group.size == 1)
         return;
     MPI_Comm communicator = communicator_of(collectives, exchange->group);

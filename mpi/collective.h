@@ -12,7 +12,10 @@ typedef struct {
     } kinds[2];
 } Collectives;
 
+/* Collective over the job, when the process grid is new. */
+MPI_Comm communicator_of(Collectives *collectives, Group group);
+
 /* The arrays must not exceed LARGEST_COUNT units. */
-void collective_all_to_all(Collectives *collectives, char *segment, const AllToAll *exchange);
+void library_all_to_all(Collectives *collectives, char *segment, const AllToAll *exchange);
 
 #endif

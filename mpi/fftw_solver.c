@@ -4,7 +4,7 @@
 #include "engine/stores.h"
 #include "engine/wisdom.h"
 #include "ft/solver.h"
-#include "job/host.h"
+#include "job/room.h"
 
 #include <fftw3-mpi.h>
 #include <math.h>

@@ -4,6 +4,8 @@
 #include "base/integers.h"
 #include "base/memory.h"
 
+#include <string.h>
+
 Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
     runtime_start(argc, argv, threads, error);
     return allocate(1, sizeof(Transport));
@@ -16,7 +18,9 @@ void transport_stop(Transport *transport, int status) {
 
 TransportInfo transport_describe(const Transport *transport) {
     TransportInfo info = runtime_describe("rma");
-    info.emulated = transport && window_is_emulated(&transport->window);
+    if (transport)
+        window_name_component(&transport->window, info.layer, sizeof info.layer);
+    info.emulated = strcmp(info.layer, "pt2pt") == 0;
     return info;
 }
 
@@ -70,12 +74,12 @@ void transport_progress(Transport *transport) {
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
-void transport_end_round(Transport *transport) {
+void transport_end_round(Transport *transport, Group group) {
     for (int slot = 0; slot < transport->slots; slot++)
         transport_wait_source(transport, slot);
     MPI_Win_flush_all(transport->window.world);
     window_sync(&transport->window);
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(communicator_of(&transport->collectives, group));
     window_sync(&transport->window);
 }
 

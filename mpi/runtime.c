@@ -71,6 +71,25 @@ int transport_size(const Transport *transport) {
     return size;
 }
 
+#ifdef OPEN_MPI
+/* No call tells which messaging layer Open MPI chose. Its component descriptor has held the kind
+ * and the name at these offsets in every release so far. */
+static void name_layer(TransportInfo *info, const char *version) {
+    enum { KIND = 40, NAME = 84 };
+    extern const char mca_pml_base_selected_component[] __attribute__((weak));
+    const char *component = mca_pml_base_selected_component;
+    (void)version;
+    if (component && strcmp(component + KIND, "pml") == 0)
+        snprintf(info->layer, sizeof info->layer, "%.31s", component + NAME);
+}
+#else
+static void name_layer(TransportInfo *info, const char *version) {
+    const char *device = strstr(version, "Device:");
+    if (device)
+        sscanf(device, "Device: %31s", info->layer);
+}
+#endif
+
 TransportInfo runtime_describe(const char *name) {
     TransportInfo info = {.name = name, .network = "default"};
     char version[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -79,7 +98,17 @@ TransportInfo runtime_describe(const char *name) {
     snprintf(info.library, sizeof info.library, "%.*s", (int)strcspn(version, ",\n"), version);
     for (char *tab = strchr(info.library, '\t'); tab; tab = strchr(tab, '\t'))
         *tab = ' ';
+    name_layer(&info, version);
     return info;
+}
+
+const char *transport_variable(const Transport *transport, const char *name) {
+    (void)transport;
+    return getenv(name);
+}
+
+void transport_give_way(Transport *transport) {
+    (void)transport; /* MPI libraries take this from their launcher */
 }
 
 void transport_launcher_setting(int64_t bytes, char *text, size_t capacity) {

@@ -117,7 +117,8 @@ int program_main(int argc, char **argv) {
                                plan,
                                {.overlap = true, .poll = n[POLL]},
                                delaying_workspace(&plan, argv + PASS_SECONDS),
-                               &meter};
+                               &meter,
+                               allocate(job.size, sizeof(int))};
     job_barrier(&job);
     meter_restart(&meter);
     transform_inverse(&transformer, 1);

@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "job/host.h"
+#include "job/room.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static bool all_agree(bool mine) {
@@ -12,15 +13,24 @@ static bool all_agree(bool mine) {
     return all;
 }
 
-static bool created(int code, const char *call, MPI_Aint bytes, Error *error) {
-    if (code != MPI_SUCCESS) {
+static const char *window_advice(void) {
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+    return "try --mca osc sm,ucx, or --mca osc sm,pt2pt over TCP";
+#elif defined(OMPI_MAJOR_VERSION)
+    return "try --mca osc sm,ucx, or --mca osc sm,rdma";
+#else
+    return "see its manual";
+#endif
+}
+
+static bool created(int code, const char *call, const SegmentRequest *request, Error *error) {
+    if (code != MPI_SUCCESS && check_shared_memory(request->bytes, request->node_ranks, error)) {
         char text[MPI_MAX_ERROR_STRING];
         int length = 0;
         MPI_Error_string(code, text, &length);
         fail(error, STATUS_RUNTIME,
-             "%s of %s failed (%.*s). The library needs one-sided support for this network: "
-             "with Open MPI try --mca osc sm,ucx, or --mca osc sm,pt2pt over TCP",
-             call, size_text(bytes).text, (int)strcspn(text, "\n"), text);
+             "%s of %s failed (%.*s). The library needs one-sided support for this network: %s",
+             call, size_text(request->bytes).text, (int)strcspn(text, "\n"), text, window_advice());
     }
     return all_agree(code == MPI_SUCCESS);
 }
@@ -56,21 +66,21 @@ static void find_reachable(Window *window, MPI_Comm node) {
 }
 
 /* A shared window for this node, under a second window if other nodes put into it. */
-static bool create_shared(Window *window, MPI_Aint bytes, int node_size, MPI_Info info, char **base,
-                          Error *error) {
-    MPI_Comm node = node_communicator(transport_rank(NULL), node_size);
+static bool create_shared(Window *window, const SegmentRequest *request, MPI_Aint bytes,
+                          MPI_Info info, char **base, Error *error) {
+    MPI_Comm node = node_communicator(transport_rank(NULL), request->node_size);
     int node_ranks = 0;
     MPI_Comm_size(node, &node_ranks);
     MPI_Info_set(info, "alloc_shared_noncontig", "true"); /* each rank's pages near its own core */
     if (!created(MPI_Win_allocate_shared(bytes, 1, info, node, base, &window->node),
-                 "MPI_Win_allocate_shared", bytes, error))
+                 "MPI_Win_allocate_shared", request, error))
         return false;
     find_reachable(window, node);
     MPI_Comm_free(&node);
     window->world = window->node;
     return node_ranks == transport_size(NULL) ||
            created(MPI_Win_create(*base, bytes, 1, info, MPI_COMM_WORLD, &window->world),
-                   "MPI_Win_create", bytes, error);
+                   "MPI_Win_create", request, error);
 }
 
 static bool create(Window *window, const SegmentRequest *request, char **base, Error *error) {
@@ -84,9 +94,9 @@ static bool create(Window *window, const SegmentRequest *request, char **base, E
     MPI_Info_set(info, "same_disp_unit", "true");
     bool made =
         request->direct
-            ? create_shared(window, bytes, request->node_size, info, base, error)
+            ? create_shared(window, request, bytes, info, base, error)
             : created(MPI_Win_allocate(bytes, 1, info, MPI_COMM_WORLD, base, &window->world),
-                      "MPI_Win_allocate", bytes, error);
+                      "MPI_Win_allocate", request, error);
     MPI_Info_free(&info);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, fatal);
     MPI_Errhandler_free(&fatal);
@@ -107,7 +117,7 @@ bool window_open(Window *window, const SegmentRequest *request, Error *error) {
     int size = transport_size(NULL);
     *window = (Window){MPI_WIN_NULL, MPI_WIN_NULL, NULL, allocate(size, sizeof(int)),
                        allocate(size, sizeof(char *))};
-    bool fits = check_shared_memory(request->bytes, request->node_ranks, error);
+    bool fits = check_address_space(request->bytes, request->node_ranks, error);
     char *base = NULL;
     if (!all_agree(fits) || !create(window, request, &base, error))
         return false;
@@ -145,10 +155,12 @@ void window_close(Window *window) {
 }
 
 /* Open MPI names a window after the component that serves it. */
-bool window_is_emulated(const Window *window) {
-    char name[MPI_MAX_OBJECT_NAME] = "";
+void window_name_component(const Window *window, char *name, size_t capacity) {
+    char title[MPI_MAX_OBJECT_NAME] = "";
     int length = 0;
     if (window->segment)
-        MPI_Win_get_name(window->world, name, &length);
-    return strstr(name, "pt2pt") != NULL;
+        MPI_Win_get_name(window->world, title, &length);
+    const char *end = strstr(title, " window");
+    if (end)
+        snprintf(name, capacity, "%.*s", (int)(end - title), title);
 }

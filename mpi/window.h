@@ -18,7 +18,7 @@ void window_close(Window *window);
 /* Makes loads and stores agree with the window's public copy. */
 void window_sync(const Window *window);
 
-/* Whether the library is known to send this window's puts as messages. */
-bool window_is_emulated(const Window *window);
+/* The component that serves the window, such as ucx, if the library tells. Else leaves `name`. */
+void window_name_component(const Window *window, char *name, size_t capacity);
 
 #endif

@@ -1,49 +1,72 @@
-/* An all-reduce of vectors. The collectives library reduces to one scalar only, so the vectors are
- * combined up a tree and its broadcast brings the result back. */
-#include "transport.h"
+/* An all-reduce of vectors, which the collectives library lacks. It is recursive doubling, as MPI
+ * libraries use for short ones: log2(THREADS) signalled puts in a row, and no barrier. */
+#include "signals.h"
 
 #include <string.h>
-#include <upc.h>
-#include <upc_collective.h>
 
-enum { CHUNK = 2048, FAN_IN = 8 };
+enum { CHUNK = 1024, FOLD_STEP = REDUCE_STEPS - 1 };
 
+typedef union {
+    double number;
+    uint64_t word;
+} Value;
+
+/* No thread gets two reductions ahead of another, so each step has two inboxes, used in turn. */
 typedef struct {
-    union {
-        double number;
-        uint64_t word;
-    } values[CHUNK];
-} Chunk;
+    Value channels[REDUCE_CHANNELS][CHUNK];
+} Inboxes;
 
-static shared Chunk partial[THREADS], result[THREADS];
+static shared Inboxes inboxes[THREADS];
+static int turn;
 
-static void combine_with(int thread, int count, Reduction reduction) {
-    Chunk *mine = (Chunk *)&partial[MYTHREAD];
-    Chunk other;
-    upc_memget(&other, &partial[thread], count * sizeof(uint64_t));
-    for (int i = 0; i < count; i++)
-        if (reduction == REDUCE_SUM_DOUBLES)
-            mine->values[i].number += other.values[i].number;
-        else
-            mine->values[i].word |= other.values[i].word;
+static void send_values(int peer, int step, const Value *values, int count) {
+    int inbox = 2 * step + turn;
+    signal_send_after_put(peer, BARRIER_CHANNELS + inbox,
+                          (Remote)&inboxes[peer] + inbox * CHUNK * sizeof(Value), values,
+                          count * sizeof(Value));
 }
 
-static void reduce_chunk(uint64_t *values, int count, Reduction reduction) {
-    size_t bytes = count * sizeof *values;
-    memcpy((Chunk *)&partial[MYTHREAD], values, bytes);
-    for (int span = 1; span < THREADS; span *= FAN_IN) {
-        upc_barrier;
-        if (MYTHREAD % (span * FAN_IN) == 0)
-            for (int child = 1; child < FAN_IN && MYTHREAD + child * span < THREADS; child++)
-                combine_with(MYTHREAD + child * span, count, reduction);
+static const Value *received(int step) {
+    int inbox = 2 * step + turn;
+    signal_await(NULL, BARRIER_CHANNELS + inbox);
+    return ((Inboxes *)&inboxes[MYTHREAD])->channels[inbox];
+}
+
+static void combine(Value *values, const Value *others, int count, Reduction reduction) {
+    for (int i = 0; i < count; i++)
+        if (reduction == REDUCE_SUM_DOUBLES)
+            values[i].number += others[i].number;
+        else
+            values[i].word |= others[i].word;
+}
+
+/* Threads beyond the largest power of two hand their values to one below it, and get the result. */
+static void reduce_chunk(Value *values, int count, Reduction reduction) {
+    int power = 1;
+    while (2 * power <= THREADS)
+        power *= 2;
+    turn = !turn;
+    if (MYTHREAD >= power) {
+        send_values(MYTHREAD - power, FOLD_STEP, values, count);
+        memcpy(values, received(FOLD_STEP), count * sizeof(Value));
+        return;
     }
-    upc_all_broadcast(result, partial, bytes, UPC_IN_MYSYNC | UPC_OUT_MYSYNC);
-    memcpy(values, (Chunk *)&result[MYTHREAD], bytes);
+    bool has_guest = MYTHREAD + power < THREADS;
+    if (has_guest)
+        combine(values, received(FOLD_STEP), count, reduction);
+    for (int step = 0; 1 << step < power; step++) {
+        send_values(MYTHREAD ^ (1 << step), step, values, count);
+        combine(values, received(step), count, reduction);
+    }
+    if (has_guest)
+        send_values(MYTHREAD + power, FOLD_STEP, values, count);
 }
 
 void transport_reduce(Transport *transport, void *values, int count, Reduction reduction) {
     (void)transport;
+    upc_fence;
     for (int done = 0; done < count; done += CHUNK)
-        reduce_chunk((uint64_t *)values + done, count - done < CHUNK ? count - done : CHUNK,
+        reduce_chunk((Value *)values + done, count - done < CHUNK ? count - done : CHUNK,
                      reduction);
+    upc_fence;
 }

@@ -1,14 +1,14 @@
 /* UPC 1.3. The segments are one allocation from the shared heap, with a block on each thread. A
  * write is one non-blocking put through a pointer-to-shared, and a round ends with a barrier. */
-#include "segment.h"
+#include "signals.h"
 
 #include "base/integers.h"
 #include "base/memory.h"
 #include "job/heap.h"
-#include "job/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <upc_castable.h>
 
 #ifdef __BERKELEY_UPC_PTHREADS__
@@ -26,6 +26,7 @@ bool transport_launched(void) {
 
 Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
     (void)argc, (void)argv, (void)threads, (void)error;
+    signals_create();
     return allocate(1, sizeof(Transport));
 }
 
@@ -52,13 +53,24 @@ int transport_size(const Transport *transport) {
 
 TransportInfo transport_describe(const Transport *transport) {
     (void)transport;
-    TransportInfo info = {"upc", NETWORK, "UPC", conduit_is_emulated(NETWORK)};
+    TransportInfo info = {"upc", NETWORK, "UPC", conduit_is_emulated(NETWORK), .layer = NETWORK};
 #ifdef __BERKELEY_UPC_RUNTIME__
     snprintf(info.library, sizeof info.library, "Berkeley UPC %d.%d.%d",
              __BERKELEY_UPC_RUNTIME_RELEASE__, __BERKELEY_UPC_RUNTIME_RELEASE_MINOR__,
              __BERKELEY_UPC_RUNTIME_RELEASE_PATCHLEVEL__);
 #endif
     return info;
+}
+
+/* Berkeley UPC's getenv reads the launcher's environment. Other libraries read this process's. */
+const char *transport_variable(const Transport *transport, const char *name) {
+    (void)transport;
+    bool by_runtime = strncmp(name, "GASNET_", 7) == 0 || strncmp(name, "UPC_", 4) == 0;
+    return by_runtime ? getenv(name) : (getenv)(name);
+}
+
+void transport_give_way(Transport *transport) {
+    (void)transport; /* Berkeley UPC notices by itself, or is told by upcrun -polite-sync */
 }
 
 /* The runtime keeps its collectives' buffers and the static shared data in the heap too. */
@@ -68,19 +80,20 @@ void transport_launcher_setting(int64_t bytes, char *text, size_t capacity) {
     snprintf(text, capacity, "-shared-heap %lldMB", (long long)heap_mebibytes(bytes));
 }
 
+static bool fail_for_heap(const SegmentRequest *request, Error *error) {
+    return fail_for_small_heap(request, heap_setting_bytes(getenv("UPC_SHARED_HEAP_SIZE")),
+                               "upcrun", error);
+}
+
 /* Berkeley UPC aborts when its heap runs out, where the standard returns a null pointer. It has no
  * public way to ask for the heap's size either. */
 static bool heap_has_room(const SegmentRequest *request, Error *error) {
 #ifdef __BERKELEY_UPC_RUNTIME__
     extern uintptr_t upcri_perthread_heapsize;
     if (request->bytes + RUNTIME_RESERVE > (int64_t)upcri_perthread_heapsize)
-        return fail_for_small_heap(request->bytes, "upcrun", error);
+        return fail_for_heap(request, error);
 #endif
-#ifdef __BERKELEY_UPC_PSHM__
-    return check_shared_memory(request->bytes, request->node_ranks, error);
-#else
     return true;
-#endif
 }
 
 char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
@@ -91,7 +104,7 @@ char *transport_allocate(Transport *transport, const SegmentRequest *request, Er
     /* Under a cyclic pointer, element t is the start of thread t's block. */
     shared char *blocks = upc_all_alloc(THREADS, (size_t)request->bytes + SEGMENT_ALIGNMENT);
     if (blocks == NULL) {
-        fail_for_small_heap(request->bytes, "upcrun", error);
+        fail_for_heap(request, error);
         return NULL;
     }
     char *mine = (char *)&blocks[MYTHREAD];
@@ -139,10 +152,15 @@ void transport_progress(Transport *transport) {
 #endif
 }
 
-void transport_end_round(Transport *transport) {
+void transport_end_round(Transport *transport, Group group) {
     for (int slot = 0; slot < transport->slots; slot++)
         transport_wait_source(transport, slot);
-    upc_barrier;
+    if (group.size == THREADS) {
+        upc_barrier;
+    } else {
+        Signals signals = {signal_send, signal_await};
+        group_barrier(transport, group, signals);
+    }
 }
 
 /* Bulk puts measure faster than upc_all_exchange, which also cannot do uneven shares. */

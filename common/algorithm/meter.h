@@ -33,6 +33,7 @@ typedef struct {
     double since;
     double seconds[PHASES];
     int64_t bytes[ROUTES]; /* padding aside */
+    int64_t bytes_between_nodes;
 } Meter;
 
 static inline void meter_restart(Meter *meter) {

@@ -36,6 +36,10 @@ static void flush(Outbox *outbox) {
 static void count_bytes(Round *round, const Message *message, int64_t bytes) {
     Route route = reachable_array(round, message->target) ? ROUTE_DIRECT : ROUTE_MESSAGE;
     round->meter->bytes[message->target == message->source ? ROUTE_OWN : route] += bytes;
+    Group group = round->redistribution->group;
+    if (round->node_of[group_rank(group, message->target)] !=
+        round->node_of[group_rank(group, group.me)])
+        round->meter->bytes_between_nodes += bytes;
 }
 
 static void queue_message(Outbox *outbox, const Message *message, char *const *rows) {

@@ -69,7 +69,7 @@ static void send(Round *round, const Message *message) {
 
 static void end(Round *round) {
     meter_enter(round->meter, PHASE_WAIT);
-    transport_end_round(round->transport);
+    transport_end_round(round->transport, round->redistribution->group);
 }
 
 const Delivery overlapped_delivery = {begin, place, send, step, end};

@@ -148,8 +148,8 @@ static void run_planes(PlaneWork *work, bool decay) {
 
 static void run_sending_pass(PlaneWork work, const Redistribution *redistribution, bool decay) {
     Transformer *t = work.transformer;
-    Round round = {t->transport,   t->segment,  t->reachable,     &t->plan,
-                   redistribution, t->settings, .meter = t->meter};
+    Round round = {t->transport,   t->segment,  t->reachable,      &t->plan,
+                   redistribution, t->settings, .meter = t->meter, .node_of = t->node_of};
     Outbox outbox = {
         .round = &round,
         .delivery =

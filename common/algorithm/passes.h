@@ -29,6 +29,7 @@ typedef struct {
     SendSettings settings;
     Workspace workspace;
     Meter *meter;
+    const int *node_of; /* by rank */
     Scratch scratch;
 } Transformer;
 

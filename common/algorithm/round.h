@@ -25,6 +25,7 @@ typedef struct {
     const Redistribution *redistribution;
     SendSettings settings;
     Meter *meter;
+    const int *node_of; /* by rank */
     Cursor arrivals;
     int64_t placed, sent; /* messages that went through the ring */
     int64_t steps;        /* since the last progress call */

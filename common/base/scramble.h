@@ -11,4 +11,12 @@ static inline uint64_t scramble(uint64_t value) {
     return value ^ value >> 31;
 }
 
+/* FNV-1a */
+static inline uint64_t hash_text(const char *text) {
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
 #endif

@@ -55,16 +55,20 @@ static double timed_region(Benchmark *benchmark, int64_t repetition, Sample *sam
     return benchmark->meter->since - start;
 }
 
+static int64_t total_of(const Job *job, int64_t mine) {
+    double total = (double)mine;
+    job_sum(job, &total, 1);
+    return (int64_t)total;
+}
+
 static void gather_totals(const Job *job, const Meter *meter, const double *phase_seconds,
                           Results *results) {
     for (int phase = 0; phase < PHASES; phase++)
         results->phases[phase] =
             job_spread(job, phase_seconds[phase] / (double)results->repetitions);
-    for (int route = 0; route < ROUTES; route++) {
-        double bytes = (double)meter->bytes[route];
-        job_sum(job, &bytes, 1);
-        results->bytes[route] = (int64_t)bytes;
-    }
+    for (int route = 0; route < ROUTES; route++)
+        results->bytes[route] = total_of(job, meter->bytes[route]);
+    results->bytes_between_nodes = total_of(job, meter->bytes_between_nodes);
     results->peak_rss_bytes = (int64_t)job_spread(job, (double)peak_rss_bytes()).max;
     results->huge_page_bytes = (int64_t)job_spread(job, (double)huge_page_bytes()).min;
 }
@@ -82,6 +86,7 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
     double phase_seconds[PHASES] = {0};
     if (!request->scratch) /* nothing stays warm on a disk */
         warm_up(&benchmark);
+    FabricWatch watch = fabric_watch(job->nodes > 1);
     do {
         double seconds = timed_region(&benchmark, results.repetitions, results.samples);
         results.seconds[results.repetitions++] = job_spread(job, seconds).max;
@@ -90,5 +95,7 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
         results.verdict = verify(&verifier, results.samples);
     } while (results.verdict.passed && results.repetitions < request->repeat);
     gather_totals(job, meter, phase_seconds, &results);
+    int64_t payload = job->nodes > 1 ? results.bytes_between_nodes : results.bytes[ROUTE_MESSAGE];
+    results.fabric = fabric_seen(job, watch, (double)payload);
     return results;
 }

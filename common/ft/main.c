@@ -2,6 +2,7 @@
 #include "engine/wisdom.h"
 #include "ft/benchmark.h"
 #include "ft/dump.h"
+#include "ft/team.h"
 #include "ft/trace.h"
 #include "job/record.h"
 
@@ -35,7 +36,7 @@ static int describe(const Job *job, const Request *request) {
 }
 
 static int run(Job *job, Request *request) {
-    job_place(job, request->job.bind, (int)request->threads);
+    place_with_threads(job, request->job.bind, (int)request->threads);
     Meter meter = {.slowdown = job->rank == job->size - 1 ? 0.01 * (double)request->imbalance : 0};
     if (request->trace)
         trace_enable(job, &meter);

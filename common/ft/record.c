@@ -66,8 +66,7 @@ static void add_plan(Text *json, const Request *request, Variant variant) {
 }
 
 void record_plan(Text *json, const Job *job, const Request *request, Variant variant) {
-    record_begin(json, job, "plan", "measured",
-                 variant.plan.process_rows * variant.plan.process_columns);
+    record_begin(json, job, "plan", variant.plan.process_rows * variant.plan.process_columns, NULL);
     add_plan(json, request, variant);
     char setting[128];
     transport_launcher_setting(footprint_of(request, variant).segment_bytes, setting,
@@ -138,7 +137,7 @@ static void add_tuning(Text *json, const Request *request, const Setup *setup) {
 }
 
 void record_run(Text *json, const Job *job, const Request *request, const Results *results) {
-    record_begin(json, job, "ft", "measured", job->size);
+    record_begin(json, job, "ft", job->size, &results->fabric);
     add_plan(json, request, results->setup.variant);
     add_verification(json, request, results);
     add_timing(json, request, results);
@@ -151,6 +150,7 @@ void record_run(Text *json, const Job *job, const Request *request, const Result
     json_integer(json, "direct", results->bytes[ROUTE_DIRECT]);
     json_integer(json, "own", results->bytes[ROUTE_OWN]);
     json_close(json, '}');
+    json_integer(json, "bytes_between_nodes", results->bytes_between_nodes);
     json_integer(json, "peak_rss_bytes", results->peak_rss_bytes);
     json_integer(json, "huge_page_bytes", results->huge_page_bytes);
     record_end(json, job, fftw_library_version());

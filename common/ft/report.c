@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 __attribute__((format(printf, 2, 3))) static void line(const char *label, const char *format, ...) {
     printf(" %-15s = ", label);
@@ -29,7 +30,8 @@ static const char *engine_name(EngineChoice engine) {
     return engine.kind == ENGINE_FFTW ? "fftw" : by_width[engine.vector_bits / 256];
 }
 
-static void print_settings(const Job *job, const Request *request, Variant variant) {
+static void print_settings(const Job *job, const Request *request, Variant variant,
+                           const Fabric *fabric) {
     TransportInfo info = transport_describe(job->transport);
     Plan plan = plan_create(variant.plan, 0);
     MessageSummary messages = plan_messages(&plan, FORWARD);
@@ -41,7 +43,7 @@ static void print_settings(const Job *job, const Request *request, Variant varia
     line("Total processes", "%d", variant.plan.process_rows * variant.plan.process_columns);
     line("Process grid", "%dx%d", variant.plan.process_rows, variant.plan.process_columns);
     line("Transport", "%s, network %s%s, %s", info.name, info.network,
-         info.emulated ? " (emulated)" : "", info.library);
+         is_emulated(job, fabric) ? " (emulated)" : "", info.library);
     line("Algorithm", "%s, direct %s, overlap %s, window %" PRId64 ", poll %" PRId64,
          algorithm_name(variant.plan.algorithm), on_off(variant.send.direct),
          on_off(variant.send.overlap), plan.settings.window, variant.send.poll);
@@ -59,9 +61,24 @@ static void print_share(const char *label, const char *axis, int64_t n, int part
          max64(0, parts - n), parts);
 }
 
+/* What stops large runs, and is better learnt before the allocation starts. */
+static void print_limits(const Job *job, int ranks, int64_t segment_bytes) {
+    enum { UPC_THREADS = 1024, UPC_HEAP_GIB = 16 };
+    TransportInfo info = transport_describe(job->transport);
+    line("Limits", "Linux only");
+    if (strcmp(info.name, "upc") == 0) {
+        bool over = ranks > UPC_THREADS || segment_bytes > UPC_HEAP_GIB * KIB * MIB;
+        line("", "a default Berkeley UPC stops at %d threads and %d GB each%s", UPC_THREADS,
+             UPC_HEAP_GIB, over ? "; this run needs one built with --enable-sptr-struct" : "");
+        line("", "Berkeley UPC 2020.4 has no conduit for Slingshot-11");
+    }
+    if (strcmp(info.name, "upc") == 0 || strcmp(info.name, "gasnet") == 0)
+        line("", "the ibv conduit pins at most 2/3 of a node's memory; see GASNET_PHYSMEM_MAX");
+}
+
 void report_plan(const Job *job, const Request *request, Variant variant) {
     printf(" ftbench %s: plan\n\n", BUILD_VERSION);
-    print_settings(job, request, variant);
+    print_settings(job, request, variant, NULL);
     print_share("Field planes", "z", request->grid.n[Z], variant.plan.process_columns);
     print_share("Spectrum planes", "y", request->grid.n[Y], variant.plan.process_columns);
     if (variant.plan.process_rows > 1) {
@@ -72,6 +89,8 @@ void report_plan(const Job *job, const Request *request, Variant variant) {
     transport_launcher_setting(footprint_of(request, variant).segment_bytes, setting,
                                sizeof setting);
     line("Launch with", "%s", setting[0] ? setting : "no special setting");
+    print_limits(job, variant.plan.process_rows * variant.plan.process_columns,
+                 footprint_of(request, variant).segment_bytes);
 }
 
 static void print_phases(const Results *results) {
@@ -134,8 +153,11 @@ void report_run(const Job *job, const Request *request, const Results *results) 
         printf(" T = %4" PRId64 "     Checksum = %21.12E %21.12E\n", i + 1,
                results->samples[i].checksum.re, results->samples[i].checksum.im);
     printf("\n");
-    print_settings(job, request, results->setup.variant);
+    print_settings(job, request, results->setup.variant, &results->fabric);
     line("Nodes", "%d%s", job->nodes, job->oversubscribed ? " (oversubscribed)" : "");
+    Text fabric = fabric_text(job, &results->fabric);
+    line("Fabric", "%s", fabric.text);
+    free(fabric.text);
     print_phases(results);
     if (request->algorithm == AUTOMATIC_ALGORITHM)
         print_tuning(&results->setup);

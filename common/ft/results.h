@@ -3,6 +3,7 @@
 #define FTBENCH_RESULTS_H
 
 #include "ft/solver.h"
+#include "job/fabric.h"
 #include "verify/verify.h"
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     double tolerance;
     Spread phases[PHASES]; /* per repetition */
     int64_t bytes[ROUTES]; /* per repetition, over all ranks */
+    int64_t bytes_between_nodes;
+    Fabric fabric;
     int64_t peak_rss_bytes, huge_page_bytes;
 } Results;
 

@@ -7,7 +7,7 @@
 #include "engine/wisdom.h"
 #include "ft/limits.h"
 #include "ft/tuner.h"
-#include "job/host.h"
+#include "job/room.h"
 #include "problem/elements.h"
 
 #include <math.h>
@@ -16,6 +16,7 @@ struct Solver {
     const Job *job;
     Transformer transformer;
     Setup setup;
+    bool stores_directly; /* where --direct on reaches no one, it must change nothing */
 };
 
 void solver_check_request(Request *request, Error *error) {
@@ -35,6 +36,8 @@ static char *allocate_arrays(const Job *job, Request *request) {
     SegmentRequest wanted = {footprint.segment_bytes, footprint.slots, request->direct,
                              (int)request->node_size, job->node_ranks};
     char *segment = transport_allocate(job->transport, &wanted, &error);
+    if (segment)
+        check_segment_backing(segment, wanted.bytes, job->node_ranks, &error);
     job_require(job, &error);
     if (!request->scratch)
         prepare_pages(segment, wanted.bytes);
@@ -49,6 +52,13 @@ static char **find_reachable(const Job *job, const Request *request, char *segme
             reachable[rank] = transport_peer_address(job->transport, rank);
     reachable[job->rank] = segment;
     return reachable;
+}
+
+static bool anyone_reaches_a_peer(const Job *job, char *const *reachable) {
+    bool alone = true;
+    for (int rank = 0; rank < job->size; rank++)
+        alone &= rank == job->rank || !reachable[rank];
+    return !job_all(job, alone);
 }
 
 /* Rank 0 measures while the others wait, and they then take its plans. */
@@ -76,6 +86,7 @@ static void adopt(Solver *solver, const Request *request) {
     bool same_grid = transformer->plan.settings.process_rows == variant.plan.process_rows;
     transformer->plan = plan_create(variant.plan, job->rank);
     transformer->settings = variant.send;
+    transformer->settings.direct = solver->stores_directly;
     solver->setup.variant = variant;
     double start = clock_seconds();
     if (!same_grid) {
@@ -112,8 +123,10 @@ Solver *solver_create(const Job *job, const Request *asked, Meter *meter) {
     job_barrier(job);
     *solver =
         (Solver){job,
-                 {job->transport, segment, find_reachable(job, &request, segment), .meter = meter},
+                 {job->transport, segment, find_reachable(job, &request, segment), .meter = meter,
+                  .node_of = job->node_of},
                  {.frugal = request.frugal, .allocate_seconds = clock_seconds() - meter->since}};
+    solver->stores_directly = anyone_reaches_a_peer(job, solver->transformer.reachable);
     adopt(solver, &request);
     if (request.algorithm == AUTOMATIC_ALGORITHM)
         tune_and_adopt(solver, &request);

@@ -39,7 +39,12 @@ void trace_write(const Job *job, const Meter *meter, const char *path) {
     int64_t capacity = meter->span_capacity;
     bool whole = job_all(job, meter->span_count < capacity);
     int64_t *counts = job_gather(job, &meter->span_count, sizeof meter->span_count);
-    Span *spans = job_gather(job, meter->spans, capacity * (int64_t)sizeof(Span));
+    int64_t *starts = allocate(job->size + 1, sizeof *starts);
+    for (int rank = 0; rank < job->size; rank++)
+        starts[rank + 1] = starts[rank] + counts[rank];
+    int64_t unit = sizeof(Span);
+    Span *spans = job_merge(job, starts[job->size] * unit, meter->spans, starts[job->rank] * unit,
+                            meter->span_count * unit);
     Error error = {0};
     Draft draft;
     if (job->rank == 0 && draft_create(&draft, path, &error)) {
@@ -47,7 +52,7 @@ void trace_write(const Job *job, const Meter *meter, const char *path) {
         text_add(&json, "{\"otherData\":{\"truncated\":%s},\"traceEvents\":[\n",
                  whole ? "false" : "true");
         for (int rank = 0; rank < job->size; rank++)
-            add_rank(&json, rank, spans + rank * capacity, counts[rank]);
+            add_rank(&json, rank, spans + starts[rank], counts[rank]);
         text_add(&json, "]}\n");
         append_lines(draft.path, &json, &error);
         draft_finish(&draft, &error);
@@ -57,6 +62,7 @@ void trace_write(const Job *job, const Meter *meter, const char *path) {
                     "ftbench: note: the trace is full, and holds only the start of the run\n");
     }
     free(counts);
+    free(starts);
     free(spans);
     job_require(job, &error);
 }

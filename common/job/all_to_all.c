@@ -31,5 +31,5 @@ void all_to_all_by_writes(Transport *transport, const char *segment, const AllTo
         transport_write(transport, slot, segment + block->out_source, block->out);
         slot = (slot + 1) % exchange->slots;
     }
-    transport_end_round(transport);
+    transport_end_round(transport, group);
 }

@@ -1,9 +1,11 @@
 #include "job/heap.h"
 
 #include "base/integers.h"
+#include "base/options.h"
 #include "base/text.h"
-#include "transport.h"
+#include "job/room.h"
 
+#include <ctype.h>
 #include <string.h>
 
 int64_t heap_mebibytes(int64_t segment_bytes) {
@@ -11,12 +13,32 @@ int64_t heap_mebibytes(int64_t segment_bytes) {
     return round_up(ceil_div(segment_bytes, MIB) + RESERVE, STEP);
 }
 
-bool fail_for_small_heap(int64_t segment_bytes, const char *launcher, Error *error) {
+int64_t heap_setting_bytes(const char *value) {
+    static const char units[] = "KMGT";
+    int64_t number = 0;
+    if (!value || !read_digits(&value, &number))
+        return 0;
+    const char *unit = *value ? strchr(units, toupper((unsigned char)*value)) : NULL;
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    return min64(number, INT64_MAX >> shift) << shift;
+}
+
+bool fail_for_small_heap(const SegmentRequest *request, int64_t asked, const char *launcher,
+                         Error *error) {
+    if (!check_address_space(request->bytes, request->node_ranks, error) ||
+        !check_shared_memory(request->bytes, request->node_ranks, error))
+        return false;
+    if (asked >= heap_mebibytes(request->bytes) * MIB)
+        return fail(error, STATUS_RUNTIME,
+                    "this run needs %s of shared heap per rank, and the library gave less, though "
+                    "it was set to %s; look for a cap such as GASNET_MAX_SEGSIZE, "
+                    "GASNET_PHYSMEM_MAX or ulimit -l, or use more nodes",
+                    size_text(request->bytes).text, size_text(asked).text);
     char setting[128];
-    transport_launcher_setting(segment_bytes, setting, sizeof setting);
+    transport_launcher_setting(request->bytes, setting, sizeof setting);
     return fail(error, STATUS_RUNTIME,
                 "this run needs %s of shared heap per rank, and has less; start %s with %s",
-                size_text(segment_bytes).text, launcher, setting);
+                size_text(request->bytes).text, launcher, setting);
 }
 
 bool conduit_is_emulated(const char *conduit) {

@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-static bool read_line_after(const char *path, const char *label, char *value, size_t capacity) {
+bool read_line_after(const char *path, const char *label, char *value, size_t capacity) {
     FILE *file = fopen(path, "r");
     if (!file)
         return false;
@@ -95,31 +95,8 @@ static int64_t cgroup_minimum(const char *controller, int64_t (*measure)(const c
     return least;
 }
 
-static bool check_fit(int64_t bytes_per_rank, int ranks, int64_t available, const char *place,
-                      const char *remedy, Error *error) {
-    int64_t needed = bytes_per_rank > INT64_MAX / ranks ? INT64_MAX : bytes_per_rank * ranks;
-    if (available < 0 || needed <= available)
-        return true;
-    return fail(error, STATUS_RUNTIME,
-                "this run needs %s of memory on a node (%d x %s), but %s has %s available; %s",
-                size_text(needed).text, ranks, size_text(bytes_per_rank).text, place,
-                size_text(available).text, remedy);
-}
-
-bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
-    int64_t available = read_number("/proc/meminfo", "MemAvailable") * KIB;
-    int64_t headroom = cgroup_minimum("memory", memory_headroom);
-    if (headroom < available)
-        return check_fit(bytes_per_rank, node_ranks, headroom, "its cgroup limit",
-                         "ask for more memory, more nodes or a smaller problem", error);
-    return check_fit(bytes_per_rank, node_ranks, available, "the node",
-                     "use more nodes or a smaller problem", error);
-}
-
-bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
-    return node_ranks == 1 ||
-           check_fit(bytes_per_rank, node_ranks, free_space("/dev/shm"), "/dev/shm",
-                     "enlarge it (--shm-size in a container), or use two-sided MPI", error);
+int64_t host_memory_headroom(void) {
+    return cgroup_minimum("memory", memory_headroom);
 }
 
 int64_t host_cpu_quota(void) {

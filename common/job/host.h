@@ -7,15 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The text that follows the line-opening `label` in a file. */
+bool read_line_after(const char *path, const char *label, char *value, size_t capacity);
+
 /* The number that follows the line-opening `label` in a file, or -1. */
 int64_t read_number(const char *path, const char *label);
 
-/* Refuses a run that the node's memory or its cgroup limit cannot hold. */
-bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error);
-
-/* One-sided libraries keep the segments of ranks that share a node in /dev/shm. Refuses what
- * it cannot hold, since touching that would be a bus error. */
-bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, Error *error);
+/* The bytes that the cgroup has left, or INT64_MAX. */
+int64_t host_memory_headroom(void);
 
 /* The whole CPUs that the cgroup allows, or INT64_MAX. */
 int64_t host_cpu_quota(void);

@@ -83,7 +83,7 @@ bool job_all(const Job *job, bool holds_here) {
 }
 
 /* Zeroed memory in which each rank has filled its own part, merged on all ranks. */
-static char *merge(const Job *job, int64_t total, const void *mine, int64_t offset, int64_t bytes) {
+void *job_merge(const Job *job, int64_t total, const void *mine, int64_t offset, int64_t bytes) {
     int64_t words = ceil_div(total, sizeof(uint64_t));
     char *all = allocate(words, sizeof(uint64_t));
     memcpy(all + offset, mine, (size_t)bytes);
@@ -92,11 +92,11 @@ static char *merge(const Job *job, int64_t total, const void *mine, int64_t offs
 }
 
 void *job_gather(const Job *job, const void *mine, int64_t bytes) {
-    return merge(job, job->size * bytes, mine, job->rank * bytes, bytes);
+    return job_merge(job, job->size * bytes, mine, job->rank * bytes, bytes);
 }
 
 void job_broadcast(const Job *job, int root, void *data, int64_t bytes) {
-    char *all = merge(job, bytes, data, 0, job->rank == root ? bytes : 0);
+    char *all = job_merge(job, bytes, data, 0, job->rank == root ? bytes : 0);
     memcpy(data, all, (size_t)bytes);
     free(all);
 }

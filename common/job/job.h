@@ -13,9 +13,11 @@ typedef struct {
     int nodes;
     int *node_of; /* by rank */
     int node_rank, node_ranks;
-    int cpus;            /* that this rank may use */
-    bool bound;          /* no two ranks of a node share a CPU */
-    bool oversubscribed; /* some node has more threads than CPUs to run them */
+    int cpus;               /* that this rank may use */
+    bool bound;             /* no two ranks of a node share a CPU */
+    bool shared_cores;      /* some do share a core, as its hardware threads */
+    bool *variable_differs; /* see variables.h; NULL until the job is placed */
+    bool oversubscribed;    /* some node has more threads than CPUs to run them */
 } Job;
 
 /* The options that every program has. */
@@ -37,7 +39,7 @@ void job_answer_questions(const Job *job, const JobOptions *options, const char 
 
 /* The rest are collective. */
 
-/* Finds which ranks share a node, binds them if asked, and warns of oversubscription. */
+/* Finds which ranks share a node, binds them if asked, and warns of what would spoil times. */
 void job_place(Job *job, bool bind, int threads);
 
 /* If any rank has an error, the first such rank prints it and all exit with its status. */
@@ -50,6 +52,8 @@ void job_sum(const Job *job, double *values, int64_t count);
 void job_broadcast(const Job *job, int root, void *data, int64_t bytes);
 /* Every rank's `bytes` in rank order. The caller frees the result. */
 void *job_gather(const Job *job, const void *mine, int64_t bytes);
+/* The same for parts of any length. Each rank's lies at its `offset`, among `total` bytes. */
+void *job_merge(const Job *job, int64_t total, const void *mine, int64_t offset, int64_t bytes);
 
 typedef struct {
     double min, mean, max;

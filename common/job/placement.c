@@ -1,8 +1,10 @@
 /* Which ranks share a node, and which CPUs they run on. */
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/scramble.h"
 #include "job/host.h"
 #include "job/job.h"
+#include "job/variables.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -26,10 +28,7 @@ static int by_key(const void *a, const void *b) {
 static uint64_t host_hash(void) {
     char name[256] = "";
     gethostname(name, sizeof name - 1);
-    uint64_t hash = UINT64_C(0xCBF29CE484222325); /* FNV-1a */
-    for (const char *at = name; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001B3);
-    return hash;
+    return hash_text(name);
 }
 
 static void find_nodes(Job *job) {
@@ -47,71 +46,108 @@ static void find_nodes(Job *job) {
     free(ranks);
 }
 
-typedef struct {
-    cpu_set_t mine;
-    int node_cpus; /* that some rank of this node may use */
-    int sharers;   /* ranks of this node that may use one of this rank's CPUs, itself included */
-    bool all_the_same;
-} Affinity;
-
-static Affinity survey_affinity(const Job *job) {
-    Affinity affinity = {.all_the_same = true};
-    sched_getaffinity(0, sizeof affinity.mine, &affinity.mine);
-    cpu_set_t *sets = job_gather(job, &affinity.mine, sizeof affinity.mine);
-    cpu_set_t node = affinity.mine;
-    for (int rank = 0; rank < job->size; rank++) {
-        if (job->node_of[rank] != job->node_of[job->rank])
-            continue;
-        cpu_set_t common;
-        CPU_AND(&common, &sets[rank], &affinity.mine);
-        CPU_OR(&node, &node, &sets[rank]);
-        affinity.sharers += CPU_COUNT(&common) > 0;
-        affinity.all_the_same &= CPU_EQUAL(&sets[rank], &affinity.mine);
-    }
-    affinity.node_cpus = CPU_COUNT(&node);
-    free(sets);
-    return affinity;
-}
-
 static uint64_t topology(int cpu, const char *name) {
     char path[128];
     snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
-    return (uint64_t)max64(0, read_number(path, ""));
+    return (uint64_t)read_number(path, "");
 }
 
-/* Takes an equal slice of the CPUs in socket and core order, so hardware threads stay together. */
-static void bind_to_slice(const Job *job, const cpu_set_t *allowed) {
+/* A core goes by its first hardware thread. */
+static int core_of(int cpu) {
+    uint64_t first = topology(cpu, "thread_siblings_list");
+    return first < CPU_SETSIZE ? (int)first : cpu;
+}
+
+typedef struct {
+    cpu_set_t cpus, cores;
+} Mask;
+
+typedef struct {
+    Mask mine;
+    int node_cpus;    /* that some rank of this node may use */
+    int sharers;      /* ranks of this node that may use one of this rank's CPUs, itself included */
+    int core_sharers; /* or one of its cores */
+    int twins;        /* those whose CPUs are exactly this rank's */
+    int twin_index;   /* this rank's place among them */
+} Affinity;
+
+static bool intersect(const cpu_set_t *a, const cpu_set_t *b) {
+    cpu_set_t common;
+    CPU_AND(&common, a, b);
+    return CPU_COUNT(&common) > 0;
+}
+
+static Affinity survey_affinity(const Job *job) {
+    Affinity affinity = {0};
+    Mask *mine = &affinity.mine;
+    sched_getaffinity(0, sizeof mine->cpus, &mine->cpus);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &mine->cpus))
+            CPU_SET(core_of(cpu), &mine->cores);
+    Mask *masks = job_gather(job, mine, sizeof *mine);
+    cpu_set_t node = mine->cpus;
+    for (int rank = 0; rank < job->size; rank++) {
+        if (job->node_of[rank] != job->node_of[job->rank])
+            continue;
+        bool twin = CPU_EQUAL(&masks[rank].cpus, &mine->cpus);
+        CPU_OR(&node, &node, &masks[rank].cpus);
+        affinity.sharers += intersect(&masks[rank].cpus, &mine->cpus);
+        affinity.core_sharers += intersect(&masks[rank].cores, &mine->cores);
+        affinity.twins += twin;
+        affinity.twin_index += twin && rank < job->rank;
+    }
+    affinity.node_cpus = CPU_COUNT(&node);
+    free(masks);
+    return affinity;
+}
+
+/* Ranks with equal masks share them out, so a launcher's binding to sockets is kept. Slices follow
+ * socket and core order, and are whole cores while there are enough. */
+static void bind_to_slice(const Affinity *affinity) {
     Keyed cpus[CPU_SETSIZE];
     int count = 0;
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, allowed))
-            cpus[count++] = (Keyed){topology(cpu, "physical_package_id") << 32 |
-                                        topology(cpu, "thread_siblings_list"),
-                                    cpu};
+        if (CPU_ISSET(cpu, &affinity->mine.cpus))
+            cpus[count++] =
+                (Keyed){topology(cpu, "physical_package_id") << 32 | (uint64_t)core_of(cpu), cpu};
+    if (count < affinity->twins)
+        return;
     qsort(cpus, (size_t)count, sizeof *cpus, by_key);
+    int cores = CPU_COUNT(&affinity->mine.cores);
+    bool by_core = cores >= affinity->twins;
+    int units = by_core ? cores : count;
+    int first = affinity->twin_index * units / affinity->twins;
     cpu_set_t slice;
     CPU_ZERO(&slice);
-    int first = job->node_rank * count / job->node_ranks;
-    for (int i = first; i < first + count / job->node_ranks; i++)
-        CPU_SET(cpus[i].index, &slice);
+    for (int i = 0, unit = -1; i < count; i++) {
+        unit += !by_core || i == 0 || cpus[i].key != cpus[i - 1].key;
+        if (unit >= first && unit < first + units / affinity->twins)
+            CPU_SET(cpus[i].index, &slice);
+    }
     sched_setaffinity(0, sizeof slice, &slice);
 }
 
 void job_place(Job *job, bool bind, int threads) {
     find_nodes(job);
+    variables_compare(job);
     Affinity affinity = survey_affinity(job);
     if (bind) {
-        if (affinity.all_the_same && affinity.node_cpus >= job->node_ranks)
-            bind_to_slice(job, &affinity.mine);
+        bind_to_slice(&affinity);
         affinity = survey_affinity(job);
     }
-    job->cpus = CPU_COUNT(&affinity.mine);
+    job->cpus = CPU_COUNT(&affinity.mine.cpus);
     bool crowded = job->node_ranks * threads > min64(affinity.node_cpus, host_cpu_quota()) ||
                    affinity.sharers * threads > job->cpus;
     job->oversubscribed = !job_all(job, !crowded);
     job->bound = job_all(job, affinity.sharers == 1);
+    job->shared_cores = !job_all(job, affinity.core_sharers == 1) && job->bound;
+    if (job->oversubscribed)
+        transport_give_way(job->transport);
     if (job->oversubscribed && job->rank == 0)
         fprintf(stderr,
                 "ftbench: warning: ranks and their threads outnumber the CPUs they may use, "
                 "so times say little; use fewer, or check the launcher's binding\n");
+    if (job->shared_cores && job->rank == 0)
+        fprintf(stderr, "ftbench: warning: some ranks are hardware threads of one core; for a core "
+                        "each, use fewer a node, or give the launcher whole nodes\n");
 }

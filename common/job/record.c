@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "build_info.h"
 #include "job/host.h"
+#include "job/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,43 +12,42 @@
 
 enum { RECORD_FORMAT = 1 };
 
-/* Exact names, not prefixes: launchers put addresses and keys in their neighbours, and records get
- * published. */
-static const char tuning_variables[] =
-    "OMPI_MCA_pml OMPI_MCA_btl OMPI_MCA_mtl OMPI_MCA_osc OMPI_MCA_coll OMPI_MCA_spml "
-    "OMPI_MCA_btl_tcp_eager_limit OMPI_MCA_btl_vader_eager_limit "
-    "OMPI_MCA_btl_vader_single_copy_mechanism OMPI_MCA_coll_tuned_alltoall_algorithm "
-    "OMPI_MCA_coll_tuned_alltoallv_algorithm OMPI_MCA_mpi_yield_when_idle "
-    "MPIR_CVAR_NOLOCAL MPIR_CVAR_ASYNC_PROGRESS MPICH_ASYNC_PROGRESS MPICH_NEMESIS_ASYNC_PROGRESS "
-    "I_MPI_FABRICS I_MPI_ASYNC_PROGRESS MV2_IBA_EAGER_THRESHOLD FI_PROVIDER "
-    "UCX_TLS UCX_NET_DEVICES UCX_RNDV_THRESH UCX_ZCOPY_THRESH "
-    "GASNET_SUPERNODE_MAXSIZE GASNET_NETWORKDEPTH GASNET_NETWORKDEPTH_PP GASNET_NETWORKDEPTH_TOTAL "
-    "GASNET_MAX_SEGSIZE GASNET_PHYSMEM_MAX GASNET_BARRIER GASNET_RCV_THREAD GASNET_USE_FIREHOSE "
-    "GASNET_REQUESTTIMEOUT_INITIAL GASNET_RECVDEPTH GASNET_SENDDEPTH UPC_SHARED_HEAP_SIZE "
-    "SHMEM_SYMMETRIC_SIZE SHMEM_SYMMETRIC_HEAP_SIZE OMP_PROC_BIND OMP_PLACES OMP_WAIT_POLICY";
+static void add_fabric(Text *json, const char *layer, const Fabric *fabric) {
+    json_open(json, "fabric", '{');
+    json_string(json, "layer", layer[0] ? layer : NULL);
+    json_string(json, "provider", fabric->provider);
+    json_string(json, "device", fabric->device[0] ? fabric->device : NULL);
+    if (fabric->rdma == RDMA_UNKNOWN)
+        json_null(json, "rdma");
+    else
+        json_bool(json, "rdma", fabric->rdma == RDMA_YES);
+    json_close(json, '}');
+}
 
-void record_begin(Text *json, const Job *job, const char *benchmark, const char *source,
-                  int ranks) {
+void record_begin(Text *json, const Job *job, const char *benchmark, int ranks,
+                  const Fabric *fabric) {
     TransportInfo info = transport_describe(job->transport);
     json_open(json, NULL, '{');
     json_integer(json, "format", RECORD_FORMAT);
     json_string(json, "benchmark", benchmark);
     json_string(json, "transport", info.name);
     json_string(json, "network", info.network);
-    json_bool(json, "emulated", info.emulated);
-    json_string(json, "source", source);
+    json_bool(json, "emulated", is_emulated(job, fabric));
+    json_string(json, "source", "measured");
     json_integer(json, "ranks", ranks);
+    if (fabric)
+        add_fabric(json, info.layer, fabric);
 }
 
-static void add_tuning(Text *json) {
-    char names[sizeof tuning_variables];
-    memcpy(names, tuning_variables, sizeof names);
-    json_open(json, "tuning", '{');
-    char *rest = NULL;
-    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
-        if (getenv(name))
-            json_string(json, name, getenv(name));
-    json_close(json, '}');
+/* The lengths of the runs of consecutive ranks that share a node. */
+static void add_rank_blocks(Text *json, const Job *job) {
+    json_open(json, "rank_blocks", '[');
+    for (int first = 0, rank = 1; job->node_of && rank <= job->size; rank++)
+        if (rank == job->size || job->node_of[rank] != job->node_of[first]) {
+            json_integer(json, NULL, rank - first);
+            first = rank;
+        }
+    json_close(json, ']');
 }
 
 static void add_machine(Text *json, const Job *job) {
@@ -57,7 +57,9 @@ static void add_machine(Text *json, const Job *job) {
     json_integer(json, "node_cpus", sysconf(_SC_NPROCESSORS_ONLN));
     json_integer(json, "nodes", job->nodes);
     json_integer(json, "ranks_per_node", job->node_ranks);
+    add_rank_blocks(json, job);
     json_string(json, "binding", job->bound ? "own CPUs" : "shared CPUs");
+    json_bool(json, "shared_cores", job->shared_cores);
     json_integer(json, "cpus_per_rank", job->cpus);
     json_bool(json, "oversubscribed", job->oversubscribed);
 }
@@ -78,7 +80,7 @@ void record_end(Text *json, const Job *job, const char *fft_library) {
         json_string(json, "fft", fft_library);
     json_close(json, '}');
     add_machine(json, job);
-    add_tuning(json);
+    variables_record(json, job);
     json_close(json, '}');
     json_close(json, '}');
     text_add(json, "\n");

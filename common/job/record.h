@@ -3,11 +3,13 @@
 #define FTBENCH_RECORD_H
 
 #include "base/json.h"
-#include "job/job.h"
+#include "job/fabric.h"
 
 #include <stdio.h>
 
-void record_begin(Text *json, const Job *job, const char *benchmark, const char *source, int ranks);
+/* `fabric` is NULL where nothing was sent. */
+void record_begin(Text *json, const Job *job, const char *benchmark, int ranks,
+                  const Fabric *fabric);
 
 /* Adds the environment and ends the line. `fft_library` may be NULL. */
 void record_end(Text *json, const Job *job, const char *fft_library);

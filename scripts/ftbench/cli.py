@@ -58,10 +58,24 @@ def _add_bin(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_launcher(parser: argparse.ArgumentParser) -> None:
+def _add_private(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--launcher",
-        help="native (default), srun, or a template: 'aprun -n {ranks} {program} {arguments}'",
+        "--cluster", type=positive, metavar="N", help="make N private nodes on this machine"
+    )
+    parser.add_argument(
+        "--link",
+        metavar="RATE",
+        help="limit each private node to, say, 4gbit; without --cluster, a private loopback",
+    )
+
+
+def _add_transports(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--transport",
+        type=_words,
+        action="extend",
+        metavar="LIST",
+        help="such as mpi,upc-smp (default all)",
     )
 
 
@@ -69,7 +83,16 @@ def _add_running(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="for the records; running again resumes"
     )
-    parser.add_argument("--dry-run", action="store_true", help="print every command, and run none")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print every command and the cost, and run none"
+    )
+    parser.add_argument(
+        "--earlier",
+        type=Path,
+        action="append",
+        metavar="DIR",
+        help="records to estimate the cost from, beside those in --out",
+    )
     _add_bin(parser)
 
 
@@ -83,14 +106,15 @@ def _add_problem(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_placement(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--ranks", type=positive, metavar="P", help="default 2")
+    parser.add_argument("--ranks", type=positive, metavar="P", help="default 2, or one a node")
     parser.add_argument("--nodes", type=positive, metavar="N")
     parser.add_argument("--ranks-per-node", type=positive, metavar="N")
-    parser.add_argument("--hostfile", metavar="FILE", help="one host a line")
+    parser.add_argument("--hostfile", metavar="FILE", help="default: the allocation's nodes")
+    _add_private(parser)
     parser.add_argument(
-        "--link", metavar="RATE", help="use sockets on a private loopback limited to, say, 4gbit"
+        "--launcher",
+        help="native (default), srun, or a template: 'aprun -n {ranks} {program} {arguments}'",
     )
-    _add_launcher(parser)
 
 
 def _add_compare(parsers: Any) -> None:
@@ -99,13 +123,7 @@ def _add_compare(parsers: Any) -> None:
     )
     _add_problem(parser)
     _add_placement(parser)
-    parser.add_argument(
-        "--transport",
-        type=_words,
-        action="extend",
-        metavar="LIST",
-        help="such as mpi,upc-smp (default all)",
-    )
+    _add_transports(parser)
     parser.add_argument(
         "--algorithm", type=_words, action="extend", metavar="LIST", help="default all three"
     )
@@ -214,6 +232,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--slurm", action="store_true", help="write batch scripts instead of running"
     )
+    _add_private(parser)
     _add_running(parser)
 
     parser = _command(
@@ -248,7 +267,8 @@ def _parser() -> argparse.ArgumentParser:
         parsers, "doctor", commands.doctor, "say what is built, what launches and what to fix"
     )
     _add_bin(parser)
-    _add_launcher(parser)
+    _add_placement(parser)
+    _add_transports(parser)
     _add_predictions(parsers)
     return top
 

@@ -1,5 +1,6 @@
 """The commands that run programs and report on them."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 from ftbench import nas, records
 from ftbench.errors import UserError
 from ftbench.running import programs, slurm
+from ftbench.running.budget import Budget
 from ftbench.running.campaign import Campaign, conduct
 from ftbench.running.doctor import examine
 from ftbench.running.launchers import check_template
-from ftbench.running.sweep import ALGORITHMS, LAUNCH_KEYS, build_campaign
+from ftbench.running.sweep import ALGORITHMS, LAUNCH_KEYS, PLACEMENT_KEYS, build_campaign
 from ftbench.textfiles import read_text, read_toml
 
 PASSED_ON = [*LAUNCH_KEYS, "timeout", "seed"]
@@ -69,18 +71,38 @@ def _write_report(paths: list[Path], folder: Path, **options: Any) -> None:
     write_report(paths, folder, **options)
 
 
-def _dry_run(campaign: Campaign) -> int:
+def _budget(arguments: Namespace, campaign: Campaign) -> Budget:
+    own = [arguments.out] if arguments.out and arguments.out.is_dir() else []
+    return Budget(campaign, records.load(own + (arguments.earlier or [])))
+
+
+def _dry_run(arguments: Namespace, campaign: Campaign) -> int:
     for _, command in campaign.commands():
         print(command)
+    sys.stdout.flush()
+    runs = campaign.pending() if arguments.out else campaign.runs
+    print(_budget(arguments, campaign).summary(runs), file=sys.stderr)
+    return 0
+
+
+def _write_batch_scripts(arguments: Namespace, campaign: Campaign) -> int:
+    budget = _budget(arguments, campaign)
+    jobs = slurm.plan_jobs(campaign, budget)
+    for job in jobs:
+        summary = budget.summary(job.runs).partition(", going by")[0]
+        print(f"job-{job.name}.sh: {len(job.rounds)} round(s), {summary}", file=sys.stderr)
+    if arguments.dry_run:
+        return _dry_run(arguments, campaign)
+    print(budget.summary(campaign.runs), file=sys.stderr)
+    print("Submit each of these with sbatch:", *slurm.write_scripts(campaign, jobs), sep="\n")
     return 0
 
 
 def _campaign(arguments: Namespace, sweep: dict[str, Any], base: Path) -> Campaign:
     if not arguments.out and not arguments.dry_run:
         raise UserError("give --out DIR, for the records")
-    return build_campaign(
-        sweep, programs.require(arguments.bin), arguments.out or Path("out"), base
-    )
+    built, batch = programs.require(arguments.bin), getattr(arguments, "slurm", False)
+    return build_campaign(sweep, built, arguments.out or Path("out"), base, batch)
 
 
 def compare(arguments: Namespace) -> int:
@@ -88,7 +110,7 @@ def compare(arguments: Namespace) -> int:
         arguments.out = Path("ftbench-quick")
     campaign = _campaign(arguments, comparison_sweep(arguments), Path())
     if arguments.dry_run:
-        return _dry_run(campaign)
+        return _dry_run(arguments, campaign)
     status = conduct(campaign)
     try:
         _write_report([campaign.folder], campaign.folder)
@@ -98,7 +120,7 @@ def compare(arguments: Namespace) -> int:
 
 
 def sweep(arguments: Namespace) -> int:
-    table = read_toml(arguments.file)
+    table = read_toml(arguments.file) | _given(arguments, ["cluster", "link"])
     if arguments.slurm:
         table.setdefault("launcher", "srun")
     try:
@@ -106,11 +128,10 @@ def sweep(arguments: Namespace) -> int:
         campaign.commands()
     except UserError as error:
         raise UserError(f"{arguments.file}: {error}", error.status) from error
-    if arguments.dry_run:
-        return _dry_run(campaign)
     if arguments.slurm:
-        print("Submit each of these with sbatch:", *slurm.write_scripts(campaign), sep="\n")
-        return 0
+        return _write_batch_scripts(arguments, campaign)
+    if arguments.dry_run:
+        return _dry_run(arguments, campaign)
     status = conduct(campaign)
     print(f"Records are in {campaign.folder}; 'ftbench report' makes their page.")
     return status
@@ -147,4 +168,4 @@ def import_logs(arguments: Namespace) -> int:
 
 def doctor(arguments: Namespace) -> int:
     check_template(arguments.launcher or "native")
-    return examine(arguments.bin, arguments.launcher or "native")
+    return examine(arguments.bin, _given(arguments, ["transport", *PLACEMENT_KEYS]))

@@ -92,8 +92,19 @@ def load(paths: Sequence[Path]) -> Iterator[Record]:
 
 
 def run_ids(folder: Path) -> set[str]:
-    """The runs that a folder already holds."""
-    return {str(record.get("run")) for record in load([folder])} if folder.is_dir() else set()
+    """The finished runs that a folder already holds."""
+    found = load([folder]) if folder.is_dir() else []
+    return {str(record.get("run")) for record in found if not record.get("partial")}
+
+
+def failures(paths: Sequence[Path]) -> Iterator[Record]:
+    for file in (file for path in paths if path.is_dir() for file in path.rglob(FAILURES)):
+        for line in filter(None, read_text(file).split("\n")):
+            try:
+                failure = json.loads(line)
+            except (ValueError, RecursionError):
+                failure = None
+            yield failure if isinstance(failure, dict) else {}
 
 
 def append(path: Path, records: Iterable[Record]) -> None:

@@ -4,11 +4,14 @@
  *   FAULT=corrupt   one element of one piece is off by a millionth, or by FAULT_SIZE
  *   FAULT=nan       one element of one piece is a NaN
  *   FAULT=slow      the rank dawdles after every round, while its peers run ahead
+ *   FAULT=late      the rank takes a second longer to end one round
+ *   FAULT=tell      no fault: says which kind of all-to-all the core asks for
  *
  * FAULT_ROUND counts redistributions from 1, the warm-up's included. */
 #include "transport.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,7 +20,7 @@
 char *__real_transport_allocate(Transport *transport, const SegmentRequest *request, Error *error);
 void __real_transport_write(Transport *transport, int slot, const char *source, Piece piece);
 void __real_transport_deliver(Transport *transport, const char *source, Piece piece);
-void __real_transport_end_round(Transport *transport);
+void __real_transport_end_round(Transport *transport, Group group);
 void __real_transport_all_to_all(Transport *transport, const AllToAll *exchange);
 
 static char *segment;
@@ -69,8 +72,10 @@ void __wrap_transport_deliver(Transport *transport, const char *source, Piece pi
     __real_transport_deliver(transport, source, piece);
 }
 
-void __wrap_transport_end_round(Transport *transport) {
-    __real_transport_end_round(transport);
+void __wrap_transport_end_round(Transport *transport, Group group) {
+    if (is_fault(transport, "late") && round_number == (long)setting("FAULT_ROUND", 0))
+        sleep(1);
+    __real_transport_end_round(transport, group);
     if (!in_all_to_all)
         after_round(transport);
 }
@@ -78,6 +83,8 @@ void __wrap_transport_end_round(Transport *transport) {
 void __wrap_transport_all_to_all(Transport *transport, const AllToAll *exchange) {
     Block *first = (Block *)&exchange->blocks[0];
     strike(transport, segment + first->out_source, &first->out);
+    if (is_fault(transport, "tell"))
+        fputs(exchange->uniform ? "uniform all-to-all\n" : "uneven all-to-all\n", stderr);
     in_all_to_all = true;
     __real_transport_all_to_all(transport, exchange);
     in_all_to_all = false;

@@ -42,6 +42,8 @@ class Scenario(NamedTuple):
     bound: bool
     oversubscribed: bool
     sockets: bool  # forced onto an unshaped loopback
+    private: bool = False  # on a private cluster
+    shared_cores: bool = False
 
     @property
     def problem(self) -> str:
@@ -59,6 +61,9 @@ class Scenario(NamedTuple):
     def fabric(self) -> str:
         if self.source == "simulated":
             return "simulated"
+        if self.private:
+            rate = f", {rate_text(self.link)} each" if self.link else ""
+            return f"private cluster of {self.nodes} node{'s' * (self.nodes != 1)}{rate}"
         if self.link:
             return f"shaped link, {rate_text(self.link)}"
         if self.nodes > 1:
@@ -78,6 +83,7 @@ class Scenario(NamedTuple):
             f"{self.precision} precision": self.precision != "double",
             f"one rank {self.imbalance:g}% slower": self.imbalance,
             "more ranks than cores": self.oversubscribed,
+            "ranks share cores": self.shared_cores,
             "unbound": self.cpu
             and self.source != "simulated"
             and not self.bound
@@ -170,6 +176,8 @@ def _number(value: Any, default: float) -> float:
 
 
 def _forced_to_sockets(record: Record) -> bool:
+    if provider := _table(record.get("fabric")).get("provider"):
+        return provider in ("tcp", "udp")
     tuning = _table(record["environment"].get("tuning"))
     if record["transport"] in ("upc", "gasnet"):
         return record.get("network") != "smp" and tuning.get("GASNET_SUPERNODE_MAXSIZE") == "1"
@@ -187,6 +195,7 @@ def scenario_of(record: Record) -> Scenario:
         else ""
     )
     is_ft = record["benchmark"] == "ft"
+    private_nodes = _table(record.get("cluster")).get("nodes")
     return Scenario(
         clean(cpu),
         clean(record.get("source", "measured")),
@@ -195,12 +204,14 @@ def scenario_of(record: Record) -> Scenario:
         int(record["iterations"]) if is_ft else 0,
         int(record["ranks"]),
         int(_number(record.get("threads"), 1)),
-        int(_number(environment.get("nodes"), 1)),
+        int(_number(environment.get("nodes", private_nodes), 1)),
         clean(record.get("precision", "double")),
         _number(record.get("imbalance"), 0),
         environment.get("binding") == "own CPUs",
         bool(environment.get("oversubscribed")),
         not record.get("link") and environment.get("nodes") == 1 and _forced_to_sockets(record),
+        bool(record.get("cluster")),
+        bool(environment.get("shared_cores")),
     )
 
 
@@ -222,6 +233,9 @@ def variant_of(record: Record) -> Variant:
         for key, value in _table(environment.get("tuning")).items()
         if not key.startswith(HEAP_VARIABLES)
     }
+    fabric = _table(record.get("fabric"))
+    if environment.get("nodes") != 1:  # one node's fabric is part of the scenario
+        settings |= {key: fabric.get(key) for key in ("layer", "provider", "rdma")}
     if machine := settings.get("machine"):  # a simulation's whole machine file
         settings["machine"] = f"{zlib.crc32(str(machine).encode(errors='replace')):08x}"
     return Variant(
@@ -264,12 +278,17 @@ def _adopt_baselines(groups: Groups) -> None:
     candidates: dict[tuple[object, ...], list[Scenario]] = defaultdict(list)
     for s in groups:
         if s.cpu and s.source == "measured" and s.precision == "double" and not s.imbalance:
-            candidates[s.link, s.grid, s.iterations, s.ranks, s.threads].append(s)
+            candidates[s.private, s.link, s.grid, s.iterations, s.ranks, s.threads].append(s)
     for orphan in [
         s for s in groups if not s.cpu and all(x.variant.transport == "nas" for x in groups[s])
     ]:
         homes = candidates[
-            orphan.link, orphan.grid, orphan.iterations, orphan.ranks, orphan.threads
+            orphan.private,
+            orphan.link,
+            orphan.grid,
+            orphan.iterations,
+            orphan.ranks,
+            orphan.threads,
         ]
         for series in groups.pop(orphan):
             near = [

@@ -1,11 +1,12 @@
 """What one scenario's runs show, in plain words. Lists of series come fastest first."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ftbench.analysis.groups import Scenario, Series, Variant
+from ftbench.analysis.groups import Scenario, Series, Variant, clean
 from ftbench.analysis.statistics import Estimate, noise_text, ratio
+from ftbench.records import Record
 
 OVERLAPPED = ("slabs", "pencils")
 
@@ -40,7 +41,7 @@ def contrast(a: Series, b: Series) -> str:
     )
 
 
-def _caveats(scenario: Scenario, one_sided: Series | None) -> list[str]:
+def _caveats(scenario: Scenario, members: list[Series], one_sided: Series | None) -> list[str]:
     notes = []
     if scenario.source == "simulated":
         notes.append("These times are simulated, not measured, and nothing was verified.")
@@ -53,10 +54,35 @@ def _caveats(scenario: Scenario, one_sided: Series | None) -> list[str]:
         )
     if one_sided and one_sided.variant.network == "udp" and (scenario.link or scenario.nodes > 1):
         notes.append("The two sides used different fabrics: UDP against MPI's own.")
+    if any(series.variant.network == "ucx" for series in members):
+        notes.append("GASNet's makers warn against measuring with its ucx conduit.")
+    if scenario.private:
+        notes.append("These nodes are one machine's, joined by sockets: a rehearsal, without RDMA.")
     return notes
 
 
-def verdict(scenario: Scenario, members: list[Series]) -> list[str]:
+def _left_out(scenario: Scenario, members: list[Series], failures: Sequence[Record]) -> list[str]:
+    """The transports whose trial failed here, and that have not run since."""
+    ran = {series.variant.program for series in members}
+    here = (scenario.ranks, scenario.nodes, scenario.link, scenario.private)
+    latest = {
+        clean(f["left_out"]): f
+        for f in failures
+        if "left_out" in f
+        and (f.get("ranks"), f.get("nodes") or scenario.nodes, f.get("link"), f.get("private"))
+        == here
+    }
+    return [
+        f"Left out: {name}, as {clean(f.get('problem')).rstrip('.')}. "
+        f"Remedy: {clean(f.get('remedy'))}."
+        for name, f in sorted(latest.items())
+        if name.removesuffix("-default") not in ran
+    ]
+
+
+def verdict(
+    scenario: Scenario, members: list[Series], failures: Sequence[Record] = ()
+) -> list[str]:
     plain = [series for series in members if series.variant.is_plain]
     lines = [f"Fastest: {timed(plain[0])}."] if len(plain) == 1 else []
     one_sided, overlapped = best_plain(members, "one-sided"), best_plain(members, "", OVERLAPPED)
@@ -102,7 +128,7 @@ def verdict(scenario: Scenario, members: list[Series]) -> list[str]:
     lines += [f"{topic}: {contrast(a, b)}" for topic, (a, b) in pairs.items() if a and b]
     if not plain:
         lines.append("No verdict: it rests on verified runs with --direct off and --overlap on.")
-    return lines + _caveats(scenario, one_sided)
+    return lines + _left_out(scenario, members, failures) + _caveats(scenario, members, one_sided)
 
 
 @dataclass

@@ -75,12 +75,13 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
             / over_runs(lambda run: run["phases"][phase]["mean"])
         )
 
+    private = "cluster" in runs[0]
+    sharers = environment["ranks_per_node"] if private else 1  # of one node's link
     nx, ny, nz = nas.GRIDS["A"]
     flooding = 2 * (ranks // 2)
     flood = {size: 1e6 * net("flood", ("put", "send"), size) / flooding for size in (SMALL, LARGE)}
-    if (
-        environment["nodes"] > 1
-    ):  # the NIC does the rest; receiving is taken to cost what sending does
+    if environment["nodes"] > 1 and not private:
+        # The NIC does the rest; receiving is taken to cost what sending does.
         cost = {
             size: 2e-6 * (net("overlap", ("start",), size) + net("overlap", ("finish",), size))
             for size in flood
@@ -94,15 +95,17 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
         * max(net("memory", (operation,)) for operation in ("copy", "stream_copy"))
         / ranks,
         cache=_cache_bytes() / environment["ranks_per_node"],
-        link_bandwidth=link / 8 if link else flood[LARGE],
+        link_bandwidth=link / 8 / sharers if link else flood[LARGE],
         latency=0.5e-6 * net("latency", ("put_notify", "send")),
         first_pass=sustained("first_pass", nx * ny, nx * nz),
         last_pass=sustained("last_pass", nz, ny),
         message_cost=max(0, cost[SMALL] - SMALL * per_byte),
         cpu_bandwidth=1 / per_byte,
-        topology="shared" if link else "full",
+        topology="shared" if link and not private else "full",
         name=environment["cpu"],
         transport=transport,
         year=datetime.date.today().year,
         ranks=ranks,
+        private=private,
+        private_link=link if link and private else 0,
     )

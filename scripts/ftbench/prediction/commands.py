@@ -20,7 +20,7 @@ from ftbench.report.tables import print_table
 from ftbench.running import link, programs
 from ftbench.running.campaign import conduct
 from ftbench.running.planning import plan
-from ftbench.running.sweep import ALGORITHMS, build_campaign, grid_from
+from ftbench.running.sweep import ALGORITHMS, PLACEMENT_KEYS, build_campaign, grid_from
 
 
 def calibrate(arguments: Namespace) -> int:
@@ -34,7 +34,7 @@ def calibrate(arguments: Namespace) -> int:
         )
     if not 2 <= arguments.ranks <= 128:
         raise UserError("calibrate takes from 2 to 128 ranks, since it shares out class A's planes")
-    keys = ("transport", "ranks", "nodes", "ranks_per_node", "hostfile", "link", "launcher")
+    keys = ("transport", *PLACEMENT_KEYS)
     settings = {key: getattr(arguments, key) for key in keys if getattr(arguments, key)}
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     # Beside the result, where other nodes can see the wisdom.
@@ -78,7 +78,9 @@ def _measured(machine: Machine, paths: list[Path]) -> Iterator[tuple[Scenario, s
             and s.threads == 1
             and not (s.imbalance or s.oversubscribed or s.sockets)
         )
-        if usual and s.grid and math.isclose(s.link, machine.shaped_link, rel_tol=1e-3):
+        rate = machine.private_link if s.private else machine.shaped_link
+        alike = s.private == machine.private and math.isclose(s.link, rate, rel_tol=1e-3)
+        if usual and s.grid and alike:
             for algorithm in ALGORITHMS:
                 if series := best_plain(members, machine.transport, (algorithm,)):
                     yield s, algorithm, series.time.median

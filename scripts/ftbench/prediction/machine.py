@@ -77,6 +77,8 @@ class Machine:
     transport: str = "mpi"
     year: int = 0
     ranks: int = 2
+    private: bool = False  # measured on a private cluster
+    private_link: float = 0  # and the limit of its nodes, in bits a second
 
     @property
     def shaped_link(self) -> float:
@@ -102,6 +104,8 @@ class Machine:
             f"{key} = {json.dumps(getattr(self, key), ensure_ascii=False)}"
             for key in ("name", "year", "ranks", "transport", "topology")
         ]
+        if self.private:
+            lines += ["private = true", f"private_link = {self.private_link:.0f}"]
         for key, unit in FIGURES.items():
             if math.isfinite(value := getattr(self, key)):
                 lines.append(f'{key} = "{value / UNITS[unit][unit]:.4g} {unit}"')
@@ -138,6 +142,14 @@ def _setting(key: str, value: object) -> Any:
     if key in ("year", "ranks"):
         if not (text.isascii() and text.isdigit() and 0 < int(text) < 10**9):
             raise UserError(f"'{key}' takes a positive whole number, not {value!r}")
+        return int(text)
+    if key == "private":
+        if text.lower() not in ("true", "false"):
+            raise UserError(f"'private' takes true or false, not {value!r}")
+        return text.lower() == "true"
+    if key == "private_link":
+        if not (text.isascii() and text.isdigit() and len(text) < 20):
+            raise UserError(f"'private_link' takes whole bits a second, not {value!r}")
         return int(text)
     if key == "topology" and text.lower() not in TOPOLOGIES:
         raise UserError(unknown("topology", text, TOPOLOGIES))

@@ -9,8 +9,7 @@ from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.model import computing_limits, inverse_passes, messaging_seconds
 from ftbench.records import Record
-from ftbench.running.launchers import Command
-from ftbench.running.process import execute
+from ftbench.running.process import Command, execute
 from ftbench.running.sweep import ALGORITHMS, grown
 
 PLATFORMS = ("fat-tree", "torus", "shared")

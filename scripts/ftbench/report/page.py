@@ -38,13 +38,13 @@ class Section:
     rows: list[list[str]] = field(default_factory=list)
 
 
-def _section(scenario: Scenario, groups: Groups) -> Section:
+def _section(scenario: Scenario, groups: Groups, failures: list[records.Record]) -> Section:
     members = groups[scenario]
     section = Section(
         scenario.title, scenario.cpu or "Machine not recorded", claims=claims(scenario, members)
     )
     if scenario.grid:
-        section.lines = verdict(scenario, members)
+        section.lines = verdict(scenario, members, failures)
         section.charts = [*timeline_charts(scenario, members), *ft_charts(scenario, members)]
         section.headings, section.rows = tables.FT_HEADINGS, list(tables.ft_rows(scenario, members))
     else:
@@ -89,11 +89,6 @@ def _draw(sections: list[Section], folder: Path, formats: Sequence[str], most: i
     return len(queue[most:])
 
 
-def _failures(paths: Sequence[Path]) -> int:
-    files = [file for path in paths if path.is_dir() for file in path.rglob(records.FAILURES)]
-    return sum(file.read_bytes().count(b"\n") for file in files)
-
-
 def write_report(
     paths: Sequence[Path],
     folder: Path,
@@ -107,7 +102,8 @@ def write_report(
             f"no verified records in {', '.join(map(str, paths))}{left_out}; NAS output goes "
             "through 'ftbench import'"
         )
-    sections = [_section(scenario, groups) for scenario in groups]
+    failures = list(records.failures(paths))
+    sections = [_section(scenario, groups, failures) for scenario in groups]
     if trends := list(trend_charts(groups)):
         sections.append(Section("Across scenarios", charts=trends))
     folder.mkdir(parents=True, exist_ok=True)
@@ -115,7 +111,7 @@ def write_report(
     notes = {
         f"{unverified} unverified record(s) are left out.": unverified,
         f"{undrawn} more figures were not drawn; --figures raises the limit.": undrawn,
-        f"{_failures(paths)} failed launch(es) are listed in {records.FAILURES}.": _failures(paths),
+        f"{len(failures)} failed launch(es) are listed in {records.FAILURES}.": len(failures),
     }
     remarks = [note for note, count in notes.items() if count]
     for remark in remarks:
@@ -128,5 +124,5 @@ def write_report(
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
     tables.write_csv(groups, folder)
-    tables.print_scenarios(groups)
+    tables.print_scenarios(groups, failures)
     print(f"\nReport: {clean(folder / 'report.html')}")

@@ -12,6 +12,7 @@ from rich.table import Table
 from ftbench import nas
 from ftbench.analysis.groups import COMMUNICATING, COMPUTING, Groups, Scenario, Series, clean
 from ftbench.analysis.verdict import verdict
+from ftbench.records import Record
 
 FT_HEADINGS = [
     "Variant",
@@ -84,11 +85,11 @@ def print_table(title: str, headings: list[str], rows: list[list[str]]) -> None:
     console.print(table)
 
 
-def print_scenarios(groups: Groups, most: int = 20) -> None:
+def print_scenarios(groups: Groups, failures: list[Record], most: int = 20) -> None:
     scenarios = [scenario for scenario in groups if scenario.grid]
     for scenario in scenarios[:most]:
         print_table(scenario.title, FT_HEADINGS, list(ft_rows(scenario, groups[scenario]))[:100])
-        print(*verdict(scenario, groups[scenario]), sep="\n")
+        print(*verdict(scenario, groups[scenario], failures), sep="\n")
     if len(scenarios) > most:
         print(f"\n{len(scenarios) - most} more scenarios are in the report.")
 

@@ -50,7 +50,9 @@ def _slowdown(_: Groups, line: Line, at: Scenario) -> Estimate:
 
 
 def _any_size(scenario: Scenario) -> Scenario:
-    return scenario._replace(ranks=0, nodes=0, bound=False, oversubscribed=False)
+    return scenario._replace(
+        ranks=0, nodes=0, bound=False, oversubscribed=False, shared_cores=False
+    )
 
 
 TRENDS = [

@@ -1,23 +1,24 @@
 """Carries out a list of runs, keeping each result as soon as it exists."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from ftbench import nas, records
+from ftbench import records
 from ftbench.errors import RUNTIME, UNVERIFIED, UserError, warn
-from ftbench.records import Record
-from ftbench.running import link
-from ftbench.running.launchers import Command
+from ftbench.running import namespaces
+from ftbench.running.launch import Launch, launch
 from ftbench.running.planning import command_of
-from ftbench.running.process import Outcome, execute
+from ftbench.running.process import Command
 from ftbench.running.programs import Program
 from ftbench.running.runs import Run
-
-KEPT_OUTPUT = 20_000
+from ftbench.running.settings import defaults, unless_set
+from ftbench.running.trial import Trial, left_out, trial_run, try_out
 
 
 @dataclass
@@ -26,81 +27,77 @@ class Campaign:
     planner: Program
     folder: Path
     timeout: float
-    slurm: dict[str, str] = field(default_factory=dict)
+    slurm: dict[str, Any] = field(default_factory=dict)
+
+    def command(self, run: Run, trial: Trial | None = None) -> Command:
+        settings = trial.settings if trial else unless_set(defaults(run))
+        return command_of(run, self.planner, self.folder, settings)
 
     def commands(self) -> list[tuple[Run, Command]]:
         """Also checks every run's options, before any time is spent."""
         if not self.runs:
             raise UserError(
-                "nothing to run: direct stores need a one-sided transport and no link, "
-                "and the smp network needs one node and no link"
+                "nothing to run: direct stores need a one-sided transport and ranks that share "
+                "a node's memory, and the smp network needs one node and no link"
             )
-        return [(run, command_of(run, self.planner, self.folder)) for run in self.runs]
+        return [(run, self.command(run)) for run in self.runs]
+
+    def pending(self) -> list[Run]:
+        """The runs that the folder has no records of."""
+        done = records.run_ids(self.folder)
+        return [run for run in self.runs if run.id not in done]
 
 
-def records_of(run: Run, outcome: Outcome) -> list[Record]:
-    if run.benchmark != "nas":
-        return list(records.parse(outcome.output, str(run)))
-    return [record | {"source": "measured"} for record in nas.parse(outcome.output, str(run))]
+@dataclass
+class _Conductor:
+    campaign: Campaign
+    trials: dict[Run, Trial] = field(default_factory=dict)
+    warned: set[tuple[str, str]] = field(default_factory=set)
 
+    def _show_warnings(self, result: Launch) -> None:
+        """Once each. Ours say the same of every transport."""
+        name = result.run.program.name
+        for text in result.warnings:
+            key = ("" if f"ftbench: warning: {text}" in result.outcome.errors else name, text)
+            if key not in self.warned:
+                self.warned.add(key)
+                warn(f"{name}: {text}")
 
-def problem_with(run: Run, outcome: Outcome, found: list[Record]) -> str | None:
-    if any(record.get("verification") == "failed" for record in found):
-        return "it failed verification"
-    if outcome.status is None:
-        return "it timed out"
-    if outcome.status or not found:
-        lines = [line for line in outcome.errors.splitlines() if any(map(str.isalpha, line))]
-        ours = [line for line in lines if "ftbench: error" in line]
-        cause = f"it exited with status {outcome.status}" if outcome.status else "it gave no record"
-        return ": ".join([cause, *(ours or lines)[:1]])
-    if found[0]["ranks"] != run.placement.ranks:
-        return f"it ran on {found[0]['ranks']} rank(s); is the launcher that of its library?"
-    wanted = nas.GRIDS.get(run.option("class").upper())
-    if run.benchmark == "nas" and wanted and tuple(found[0]["grid"]) != wanted:
-        return f"the NAS program is for class {found[0]['class']}, not {run.option('class')}"
-    return None
+    def _fail(self, result: Launch, details: records.Record) -> int:
+        records.append(self.campaign.folder / records.FAILURES, [result.failure | details])
+        return UNVERIFIED if result.unverified else RUNTIME
 
-
-def _carry_out(campaign: Campaign, run: Run, command: Command) -> int:
-    outcome = execute(command, campaign.timeout)
-    found = records_of(run, outcome)
-    skipped_link = link.account(found, run.link, outcome.errors) if run.link else None
-    problem = problem_with(run, outcome, found) or skipped_link
-    unverified = any(record.get("verification") == "failed" for record in found)
-    if unverified or not problem:
-        records.append(
-            campaign.folder / records.RECORDS, (record | {"run": run.id} for record in found)
-        )
-    if not problem:
+    def try_out(self, run: Run) -> int:
+        trial = self.trials[run] = try_out(run, self.campaign.planner, self.campaign.timeout)
+        name = run.program.name
+        if trial.launch.problem:
+            details = left_out(run)
+            warn(
+                f"{name} is left out on {run.placement}: {trial.launch.problem}. "
+                f"Remedy: {details['remedy']}"
+            )
+            return self._fail(trial.launch, details)
+        self._show_warnings(trial.launch)
+        if trial.fallback:
+            print(f"ftbench: note: {name} needs {trial.fallback_text} here", file=sys.stderr)
         return 0
-    warn(f"{run}: {problem}")
-    output = (outcome.output + outcome.errors)[-KEPT_OUTPUT:]
-    failure = {
-        "run": run.id,
-        "problem": problem,
-        "status": outcome.status,
-        "command": str(command),
-        "output": output,
-    }
-    records.append(campaign.folder / records.FAILURES, [failure])
-    return UNVERIFIED if unverified else RUNTIME
+
+    def can_run(self, run: Run) -> bool:
+        return run.benchmark == "nas" or not self.trials[trial_run(run)].launch.problem
+
+    def carry_out(self, run: Run) -> int:
+        command = self.campaign.command(run, self.trials.get(trial_run(run)))
+        result = launch(run, command, self.campaign.timeout)
+        records.append(self.campaign.folder / records.RECORDS, result.records)
+        self._show_warnings(result)
+        if not result.problem:
+            return 0
+        warn(f"{run}: {result.problem}")
+        return self._fail(result, {})
 
 
-def conduct(campaign: Campaign) -> int:
-    """Skips the runs that the folder has records of. Returns the exit status."""
-    commands = campaign.commands()
-    if any(run.link for run in campaign.runs):
-        link.check_available()
-    records.append(campaign.folder / records.RECORDS, [])
-    done = records.run_ids(campaign.folder)
-    pending = [(run, command) for run, command in commands if run.id not in done]
-    if len(pending) < len(commands):
-        print(
-            f"Resuming: {campaign.folder} has {len(commands) - len(pending)} of "
-            f"{len(commands)} runs",
-            file=sys.stderr,
-        )
+def _each(runs: list[Run], action: Callable[[Run], int], prefix: str = "") -> list[int]:
+    """Shows progress. Returns the statuses of the runs that failed."""
     console = Console(stderr=True)
     columns = (
         BarColumn(),
@@ -113,16 +110,37 @@ def conduct(campaign: Campaign) -> int:
     with Progress(
         *columns, console=console, auto_refresh=False, transient=True, speed_estimate_period=1e9
     ) as progress:
-        task = progress.add_task("", total=len(pending))
-        for number, (run, command) in enumerate(pending):
-            progress.update(task, completed=number, description=str(run), refresh=True)
+        task = progress.add_task("", total=len(runs))
+        for number, run in enumerate(runs):
+            progress.update(task, completed=number, description=f"{prefix}{run}", refresh=True)
             if not console.is_terminal:
-                print(f"[{number + 1}/{len(pending)}] {run}", file=sys.stderr, flush=True)
-            statuses.append(_carry_out(campaign, run, command))
-    failed = [status for status in statuses if status]
-    if failed:
-        warn(
-            f"{len(failed)} of {len(pending)} runs failed; their output is in "
-            f"{campaign.folder / records.FAILURES}"
+                print(f"[{prefix}{number + 1}/{len(runs)}] {run}", file=sys.stderr, flush=True)
+            statuses.append(action(run))
+    return [status for status in statuses if status]
+
+
+def trials_for(runs: list[Run]) -> list[Run]:
+    return list(dict.fromkeys(trial_run(run) for run in runs if run.benchmark != "nas"))
+
+
+def conduct(campaign: Campaign) -> int:
+    """Skips the runs that the folder has records of. Returns the exit status."""
+    campaign.commands()
+    for run in campaign.runs:
+        namespaces.require_for(run)
+    records.append(campaign.folder / records.RECORDS, [])
+    pending = campaign.pending()
+    if done := len(campaign.runs) - len(pending):
+        print(
+            f"Resuming: {campaign.folder} has {done} of {len(campaign.runs)} runs", file=sys.stderr
         )
-    return min(failed, default=0)
+    conductor = _Conductor(campaign)
+    refused = _each(trials_for(pending), conductor.try_out, "trial ")
+    possible = list(filter(conductor.can_run, pending))
+    failed = _each(possible, conductor.carry_out)
+    if refused or failed:
+        warn(
+            f"{len(failed)} of {len(pending)} runs failed and {len(pending) - len(possible)} were "
+            f"left out; their output is in {campaign.folder / records.FAILURES}"
+        )
+    return min(refused + failed, default=0)

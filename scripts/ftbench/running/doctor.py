@@ -1,14 +1,18 @@
-"""Says what is built, what launches, and what to fix."""
+"""Says what is built, what launches, over which fabric, and what to fix."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ftbench.errors import RUNTIME, UserError
-from ftbench.running import link, programs
-from ftbench.running.campaign import problem_with, records_of
-from ftbench.running.launchers import command_for
-from ftbench.running.process import execute
-from ftbench.running.runs import Placement, Run
+from ftbench.records import Record
+from ftbench.running import namespaces, programs
+from ftbench.running.campaign import Campaign, trials_for
+from ftbench.running.launch import Launch, launch
+from ftbench.running.runs import Run
+from ftbench.running.sweep import build_campaign
+from ftbench.running.trial import Trial, remedy, trial_timeout, try_out
 
 REMEDIES = {
     "mpi": "install an MPI library, or set MPICC",
@@ -18,41 +22,82 @@ REMEDIES = {
     "upc": "get Berkeley UPC from https://upc.lbl.gov, and set UPCC",
     "fftw-mpi": "install FFTW's MPI library (Debian: libfftw3-mpi-dev)",
 }
+FLOOD = (("test", "flood"), ("sizes", "1M"), ("depth", "8"), ("milliseconds", "100"))
+RDMA_TEXTS = {True: "RDMA", False: "not RDMA", None: "RDMA unknown"}
 
 
-def _launches(program: programs.Program, launcher: str) -> bool:
-    run = Run(program, "ft", Placement(2), launcher=launcher)
-    command = command_for(run, ["--grid", "8x8x8", "--bind", "on", "--json", "-"], None, {})
-    outcome = execute(command, timeout=30)
-    found = records_of(run, outcome)
-    if problem := problem_with(run, outcome, found):
-        print(
-            f"FAILS    {program.name}: {problem}\n         put its launcher on PATH, or try: "
-            f"{command}"
+def _say(status: str, text: str) -> None:
+    print(f"{status:8} {text}", flush=True)
+
+
+def _fabric_text(fabric: Record) -> str:
+    path = " over ".join(dict.fromkeys(filter(None, [fabric["layer"], fabric["provider"]])))
+    device = f" ({fabric['device']})" if fabric["device"] else ""
+    return f"{path}{device}, {RDMA_TEXTS[fabric['rdma']]}"
+
+
+def _flood(campaign: Campaign, run: Run, trial: Trial) -> Launch | None:
+    if not run.program.microbenchmarks or run.placement.ranks < 2:
+        return None
+    flood = replace(run, program=run.program.microbenchmarks, benchmark="net", options=FLOOD)
+    return launch(flood, campaign.command(flood, trial), 2 * trial_timeout(run, campaign.timeout))
+
+
+def _examine(campaign: Campaign, run: Run) -> Record | None:
+    """Returns its fabric, or None if it does not run."""
+    name, trial = run.program.name, try_out(run, campaign.planner, campaign.timeout)
+    last = (None if trial.launch.problem else _flood(campaign, run, trial)) or trial.launch
+    if last.problem:
+        _say("FAILS", f"{name}: {last.problem}")
+        _say("", f"{remedy(run)}. To see all of its output: {last.command}")
+        return None
+    record = last.records[0]
+    library = record["environment"]["libraries"]["communication"]
+    _say("ok", f"{name}: verified on {run.placement}, {library}")
+    fabric: Record = record.get("fabric", {})
+    rate = f"; {record['median']:.0f} MB/s with 1 MiB messages" if "median" in record else ""
+    lines = [_fabric_text(fabric) + rate] if fabric else []
+    lines += [f"needs {trial.fallback_text}"] if trial.fallback else []
+    for line in [*lines, *(f"warning: {text}" for text in last.warnings)]:
+        _say("", line)
+    return fabric
+
+
+def _launch_all(built: list[programs.Program], placement: dict[str, Any]) -> bool:
+    sweep = placement | {"class": "S", "algorithm": "slabs", "launches": 1}
+    campaign = build_campaign(sweep, built, Path(), Path())
+    campaign.commands()
+    runs = sorted(trials_for(campaign.runs), key=lambda run: built.index(run.program))
+    namespaces.require_for(runs[0])
+    fabrics = {run.program.name: _examine(campaign, run) for run in runs}
+    for program in (program for program in built if program.name not in fabrics):
+        _say("note", f"{program.name} is for one node's shared memory, so it was not tried")
+    on_sockets = [name for name, f in fabrics.items() if f and f["provider"] in ("tcp", "udp")]
+    where = runs[0].placement
+    if on_sockets and not (where.is_local or where.cluster):
+        _say(
+            "WARNING",
+            f"sockets, and not RDMA, carry the data of {', '.join(on_sockets)}. If these nodes "
+            "have a faster network, mend that before you spend an allocation",
         )
-    else:
-        print(
-            f"ok       {program.name}: verified on 2 ranks, "
-            f"{found[0]['environment']['libraries']['communication']}"
-        )
-    return not problem
+    return None not in fabrics.values()
 
 
-def examine(folder: Path | None, launcher: str) -> int:
+def examine(folder: Path | None, placement: dict[str, Any]) -> int:
+    """`placement` has a sweep's keys for where and what to launch."""
     built = programs.find(folder)
-    healthy = [_launches(program, launcher) for program in built]
+    healthy = bool(built) and _launch_all(built, placement)
     for transport in programs.TRANSPORTS:
         if all(program.transport != transport for program in built):
-            print(f"missing  {transport}: {REMEDIES[transport]}; then run make")
-    try:
-        link.check_available()
-        print("ok       link: --link works here")
-    except UserError as error:
-        print(f"missing  link: {error}")
-    print(
-        f"note     {len(os.sched_getaffinity(0))} CPUs here; more ranks than that make times "
-        "meaningless"
-    )
+            _say("missing", f"{transport}: {REMEDIES[transport]}; then run make")
+    for kind in ("link", "cluster"):
+        try:
+            namespaces.check_available(kind)
+            _say("ok", f"{kind}: --{kind} works here")
+        except UserError as error:
+            _say("missing", f"{kind}: {error}")
+    cpus = len(os.sched_getaffinity(0))
+    _say("note", f"{cpus} CPUs here; more ranks than that make times meaningless")
     if not built:
-        print("note     with no programs, report and import still work; --bin names their folder")
-    return 0 if built and all(healthy) else RUNTIME
+        _say("note", "with no programs, report and import still work; --bin names their folder")
+    return 0 if healthy else RUNTIME

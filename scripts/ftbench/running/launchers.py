@@ -5,123 +5,175 @@ No launcher binds: the programs do, with --bind on. Only a NAS program relies on
 
 import os
 import shlex
-import shutil
-from dataclasses import dataclass, field
 
 from ftbench.errors import UserError, unknown
-from ftbench.running.programs import uses_open_mpi
+from ftbench.running.hosts import slurm_hosts
+from ftbench.running.libraries import launcher_of, spawner_of
+from ftbench.running.process import Command
 from ftbench.running.runs import Run
+from ftbench.running.settings import LIBRARY_PREFIXES, Settings, unless_set, users_variables
 
-PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "heap_mb", "program", "arguments")
-
-
-@dataclass
-class Command:
-    words: list[str]
-    environment: dict[str, str] = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        settings = [f"{name}={value}" for name, value in self.environment.items()]
-        return shlex.join(["env", *settings, *self.words] if settings else self.words)
-
-
-def _first_on_path(*names: str) -> str:
-    return next((name for name in names if shutil.which(name)), names[-1])
+PLACEHOLDERS = (
+    "ranks",
+    "nodes",
+    "ranks_per_node",
+    "hosts",
+    "threads",
+    "heap_mb",
+    "program",
+    "arguments",
+)
 
 
-def _threads(run: Run) -> int:
-    return int(run.option("threads", "1"))
-
-
-def _open_mpi(run: Run, launcher: str, environment: dict[str, str]) -> list[str]:
+def is_crowded(run: Run) -> bool:
+    """Whether this machine's CPUs are too few for a run that stays on it."""
     where = run.placement
-    crowded = where.is_local and where.ranks * _threads(run) > len(os.sched_getaffinity(0))
-    binding = "core" if run.benchmark == "nas" and not crowded else "none"
-    words = [launcher, "-np", str(where.ranks), "--bind-to", binding]
-    if crowded:
-        words += ["--oversubscribe"]
+    here = where.is_local or bool(where.cluster)
+    return here and where.ranks * run.threads > len(os.sched_getaffinity(0))
+
+
+def _in_slurm(run: Run) -> bool:
+    """A batch script's placement is allocated, but has no hosts yet."""
+    where = run.placement
+    in_batch = where.allocated and not where.hosts
+    return not where.cluster and (run.launcher == "srun" or in_batch or bool(slurm_hosts()))
+
+
+def _forwarded(environment: Settings) -> list[str]:
+    return list(dict.fromkeys([*environment, *users_variables()]))
+
+
+def _open_mpi_flags(run: Run, binding: str, environment: Settings) -> list[str]:
+    where = run.placement
+    words = ["--bind-to", binding]
+    if is_crowded(run):
         environment["OMPI_MCA_mpi_yield_when_idle"] = "1"
     if where.hosts:
         words += ["--host", ",".join(f"{host}:{where.ranks_per_node}" for host in where.hosts)]
-    if not where.is_local:
-        words += ["--map-by", f"ppr:{where.ranks_per_node}:node"]
-        words += [word for name in environment for word in ("-x", name)]
-    if os.geteuid() == 0 or run.link:  # on the link, every user looks like root
+    if where.is_local:
+        words += ["--oversubscribe"] * (is_crowded(run) or _in_slurm(run))
+    else:  # an allocation counts tasks, and often fewer than its nodes have cores
+        words += [
+            "--map-by",
+            f"ppr:{where.ranks_per_node}:node" + ":oversubscribe" * _in_slurm(run),
+        ]
+        # It passes its own on by itself.
+        names = [name for name in _forwarded(environment) if not name.startswith("OMPI_")]
+        words += [word for name in names for word in ("-x", name)]
+    if _in_slurm(run) and not is_crowded(run):
+        environment |= unless_set({"OMPI_MCA_mpi_yield_when_idle": "0"})
+    if os.geteuid() == 0 or run.link or where.cluster:  # in a namespace, every user looks like root
         environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     return words
 
 
-def _mpirun(run: Run, environment: dict[str, str]) -> list[str]:
-    if uses_open_mpi(run.program.path):
-        # Debian names each MPI's launcher; a site's module puts a plain one first on PATH.
-        plain = shutil.which("mpirun") or "/usr/bin/"
-        name = (
-            _first_on_path("mpirun.openmpi", "mpirun")
-            if plain.startswith(("/usr/bin/", "/bin/"))
-            else "mpirun"
-        )
-        return _open_mpi(run, name, environment)
-    plain = shutil.which("mpiexec") or "/usr/bin/"
-    name = (
-        _first_on_path("mpiexec.mpich", "mpiexec")
-        if plain.startswith(("/usr/bin/", "/bin/"))
-        else "mpiexec"
-    )
-    where = run.placement
-    words = [name, "-n", str(where.ranks), "-bind-to", "core" if run.benchmark == "nas" else "none"]
+def _mpirun(run: Run, environment: Settings, count: str = "") -> list[str]:
+    """mpirun or oshrun. Hydra, which MPICH and Intel MPI use, passes every variable on."""
+    launcher, where = launcher_of(run.program), run.placement
+    count = count or str(where.ranks)
+    binding = "core" if run.benchmark == "nas" and not is_crowded(run) else "none"
+    if launcher.family == "open-mpi":
+        return [launcher.path, "-np", count, *_open_mpi_flags(run, binding, environment)]
+    words = [launcher.path, "-n", count]
+    if launcher.family == "other":
+        return words
+    if launcher.family == "intel":
+        environment["I_MPI_PIN"] = "0" if binding == "none" else "1"
+        environment["I_MPI_JOB_RESPECT_PROCESS_PLACEMENT"] = "0"
+    else:
+        words += ["-bind-to", binding]
     words += ["-ppn", str(where.ranks_per_node)] if where.ranks_per_node else []
     return words + (["-hosts", ",".join(where.hosts)] if where.hosts else [])
 
 
 def _srun(run: Run) -> list[str]:
+    """--cpus-per-task alone would pack the ranks onto hardware threads, two to a core."""
     where = run.placement
-    words = ["srun", f"--ntasks={where.ranks}", f"--cpus-per-task={_threads(run)}"]
+    words = ["srun", f"--ntasks={where.ranks}"]
     words += [f"--cpu-bind={'cores' if run.benchmark == 'nas' else 'none'}", "--kill-on-bad-exit"]
-    if where.nodes:
-        words += [f"--nodes={where.nodes}", f"--ntasks-per-node={where.ranks_per_node}"]
-    return words + ([f"--nodelist={','.join(where.hosts)}"] if where.hosts else [])
+    words += ["--export=ALL", "--overlap"]  # this tool may itself be in a step
+    if not (where.nodes and where.ranks_per_node):
+        return [*words, f"--cpus-per-task={run.threads}", "--threads-per-core=1"]
+    words += ["--whole", f"--nodes={where.nodes}"]
+    if where.ranks % where.ranks_per_node:
+        words += [f"--distribution=plane={where.ranks_per_node}"]
+    else:
+        words += [f"--ntasks-per-node={where.ranks_per_node}"]
+    named = where.hosts and not where.allocated
+    return words + ([f"--nodelist={','.join(where.hosts)}"] if named else [])
 
 
-def _gasnet_spawning(run: Run, environment: dict[str, str]) -> None:
-    """Tells GASNet's and UPC's launchers where to start ranks."""
-    where, network = run.placement, run.program.network
-    environment["GASNET_HOST_DETECT"] = "hostname"
-    if network == "udp" and run.launcher == "srun":
-        environment |= {"GASNET_SPAWNFN": "C", "GASNET_CSPAWN_CMD": f"{shlex.join(_srun(run))} %C"}
-    elif network == "udp" and where.is_local:
-        environment |= {
-            "GASNET_SPAWNFN": "L",
-            "GASNET_MASTERIP": "127.0.0.1",
-            "GASNET_WORKERIP": "127.0.0.0",
-        }
-    elif network == "mpi":
-        launcher, count_flag, _, *rest = _mpirun(run, environment)
-        environment["MPIRUN_CMD"] = shlex.join([launcher, count_flag, "%N", *rest, "%C"])
+def _spawn_udp(run: Run, environment: Settings) -> None:
+    where = run.placement
+    if run.launcher == "srun" or (_in_slurm(run) and not where.is_local):
+        environment["GASNET_SPAWNFN"] = "C"
+        environment["GASNET_CSPAWN_CMD"] = f"{shlex.join(_srun(run))} --mpi=none %C"
+        environment["GASNET_WORKER_RANK"] = "SLURM_PROCID"
+    elif where.is_local:
+        environment["GASNET_SPAWNFN"] = "L"
+        environment |= {"GASNET_MASTERIP": "127.0.0.1", "GASNET_WORKERIP": "127.0.0.0"}
     elif where.hosts:
-        hosts = [host for host in where.hosts for _ in range(where.ranks_per_node or 1)]
-        environment["GASNET_SSH_SERVERS"] = " ".join(
-            hosts[: where.ranks] if network == "udp" else where.hosts
-        )
+        # GASNet serves its own variables from this host. The rest ride in the ssh command, which
+        # passes through a shell inside double quotes.
+        values = os.environ | environment
+        names = [name for name in _forwarded(environment) if not name.startswith(("GASNET", "UPC"))]
+        command = shlex.join(["env", *(f"{name}={values[name]}" for name in names)])
+        environment["GASNET_ENV_CMD"] = command.translate({ord(c): f"\\{c}" for c in '\\"$`'})
+        environment["GASNET_SPAWNFN"] = "S"
+        environment["GASNET_SSH_SERVERS"] = " ".join(where.hosts_by_rank)
 
 
-def _native(run: Run, heap_mb: int | None, environment: dict[str, str]) -> list[str]:
-    transport, network, where = run.program.transport, run.program.network, run.placement
-    if transport == "shmem":
-        return _open_mpi(run, "oshrun", environment)
-    if transport not in ("upc", "gasnet") or (transport, network) == ("gasnet", "mpi"):
-        return _mpirun(run, environment)
-    _gasnet_spawning(run, environment)
-    size = ["-n", str(where.ranks)] + ([] if where.is_local else ["-N", str(where.nodes)])
-    if transport == "upc":
-        heap = ["-shared-heap", f"{heap_mb}MB"] if heap_mb else []
-        per_node = [] if where.is_local else ["-c", str(where.ranks_per_node)]
-        return ["upcrun", "-q", *size, *per_node, *heap]
-    if network == "smp":  # this conduit forks by itself
-        environment["GASNET_PSHM_NODES"] = str(where.ranks)
+def _spawn_by_ssh(run: Run, environment: Settings) -> list[str]:
+    """Returns the launcher's flags."""
+    where, network = run.placement, run.program.network
+    if spawner_of(run.program) == "ssh":
+        environment[f"GASNET_{network.upper()}_SPAWNER"] = "ssh"
+    if where.hosts:
+        environment["GASNET_SSH_SERVERS"] = " ".join(where.hosts)
+    return [] if where.is_local else ["-N", str(where.nodes)]
+
+
+def _upcrun(run: Run, heap_mb: int | None, environment: Settings) -> list[str]:
+    network, spawner = run.program.network, spawner_of(run.program)
+    words = ["upcrun", "-q", "-n", str(run.placement.ranks)]
+    if spawner == "udp":
+        _spawn_udp(run, environment)
+    elif spawner == "mpi":
+        # Left to itself upcrun adds a mapping, which clashes with ours and binds the ranks.
+        environment["MPIRUN_CMD"] = " ".join([*_mpirun(run, environment, "%N"), "%C"])
+        spawn = f"$(UPCR_HOME)/bin/gasnetrun_{network} -n %N -E %L %C"
+        prefix = f"UPC_{network.upper()}_SPAWN"
+        environment |= unless_set({f"{prefix}CMD": spawn, f"{prefix}_NODESCMD": spawn})
+        if network != "mpi":
+            environment[f"GASNET_{network.upper()}_SPAWNER"] = "mpi"
+    elif spawner != "smp":
+        words += _spawn_by_ssh(run, environment)
+        environment |= unless_set({"UPC_ENVPREFIX": ",".join(LIBRARY_PREFIXES)})
+    words += ["-polite-sync"] * is_crowded(run)
+    return words + (["-shared-heap", f"{heap_mb}MB"] if heap_mb else [])
+
+
+def _gasnetrun(run: Run, environment: Settings) -> list[str]:
+    network, spawner = run.program.network, spawner_of(run.program)
+    ranks = str(run.placement.ranks)
+    if spawner == "smp":  # this conduit forks by itself
+        environment["GASNET_PSHM_NODES"] = ranks
         return []
-    if network == "udp":
-        return ["amudprun", "-np", str(where.ranks)]
-    return [f"gasnetrun_{network}", *size]
+    if spawner == "udp":
+        _spawn_udp(run, environment)
+        return ["amudprun", "-np", ranks]
+    if spawner == "mpi":
+        return _mpirun(run, environment)
+    nodes = _spawn_by_ssh(run, environment)
+    return [f"gasnetrun_{network}", "-n", ranks, *nodes, "-E", ",".join(_forwarded(environment))]
+
+
+def _native(run: Run, heap_mb: int | None, environment: Settings) -> list[str]:
+    if run.program.transport == "upc":
+        return _upcrun(run, heap_mb, environment)
+    if run.program.transport == "gasnet":
+        return _gasnetrun(run, environment)
+    return _mpirun(run, environment)
 
 
 def check_template(template: str) -> None:
@@ -147,7 +199,8 @@ def _templated(run: Run, heap_mb: int | None, arguments: list[str]) -> list[str]
         where.ranks,
         where.nodes or 1,
         where.ranks_per_node or where.ranks,
-        _threads(run),
+        ",".join(where.hosts) or "localhost",
+        run.threads,
         heap_mb or 100,
         run.program.path,
         "",
@@ -163,7 +216,7 @@ def _templated(run: Run, heap_mb: int | None, arguments: list[str]) -> list[str]
 
 
 def command_for(
-    run: Run, arguments: list[str], heap_mb: int | None, environment: dict[str, str]
+    run: Run, arguments: list[str], heap_mb: int | None, environment: Settings
 ) -> Command:
     environment = dict(environment)
     transport = run.program.transport
@@ -175,8 +228,8 @@ def command_for(
         environment["GASNET_MAX_SEGSIZE"] = f"{heap_mb}MB"
     if heap_mb and transport == "upc" and run.launcher != "native":
         environment["UPC_SHARED_HEAP_SIZE"] = f"{heap_mb}MB"
-    if transport == "gasnet":
-        environment["GASNET_HOST_DETECT"] = "hostname"
+    if transport in ("gasnet", "upc"):  # nodes from one image often share a host id
+        environment |= unless_set({"GASNET_HOST_DETECT": "hostname"})
     if run.launcher not in ("native", "srun"):
         return Command(_templated(run, heap_mb, arguments), environment)
     by_srun = run.launcher == "srun" and run.program.network not in ("smp", "udp")

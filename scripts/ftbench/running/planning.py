@@ -7,10 +7,12 @@ from ftbench import records
 from ftbench.errors import RUNTIME, UserError
 from ftbench.records import Record
 from ftbench.running import link
-from ftbench.running.launchers import Command, command_for
-from ftbench.running.process import execute
+from ftbench.running.launchers import command_for
+from ftbench.running.namespaces import enclosed
+from ftbench.running.process import Command, execute
 from ftbench.running.programs import Program
 from ftbench.running.runs import Placement, Run
+from ftbench.running.settings import Settings
 
 HEAP_RESERVE_MB = 50
 
@@ -33,28 +35,40 @@ def plan(planner: Program, ranks: int, *arguments: str) -> Record:
     return next(records.parse(output, planner.path.name))
 
 
-def command_of(run: Run, planner: Program, folder: Path) -> Command:
+def plan_of(run: Run, planner: Program) -> Record:
+    return plan(
+        planner, run.placement.ranks, *(word for word in run.arguments if word != "--trace")
+    )
+
+
+def heap_mb(run: Run, planner: Program) -> int | None:
     """`planner` is any transport's FT program, since all of them plan alike."""
-    arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
-    segment = 0
+    if run.benchmark == "nas":
+        return None
     if run.benchmark == "ft":
-        settings = [word for word in run.arguments if word != "--trace"]
+        segment = int(plan_of(run, planner)["segment_bytes"])
+    else:
+        question = [*run.arguments, "--segment-for", str(run.placement.ranks)]
+        segment = int(ask(planner.microbenchmarks or run.program, *question).split()[-1])
+    return -(-segment // 2**20) + HEAP_RESERVE_MB
+
+
+def command_of(run: Run, planner: Program, folder: Path | None, settings: Settings) -> Command:
+    """Wisdom and traces go into `folder`."""
+    arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
+    if run.benchmark == "ft" and folder:
         if "--trace" in arguments:  # the sweep says only whether, and each run gets its own file
             arguments.insert(
                 arguments.index("--trace") + 1, str(folder.absolute() / f"trace-{run.id}.json")
             )
-        segment = plan(planner, run.placement.ranks, *settings)["segment_bytes"]
         arguments += ["--wisdom", str(folder.absolute() / "wisdom")]
         if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others
             arguments[-1] += "-fftw-mpi"
-    elif run.benchmark == "net":
-        question = [*run.arguments, "--segment-for", str(run.placement.ranks)]
-        segment = int(ask(planner.microbenchmarks or run.program, *question).split()[-1])
-    heap_mb = -(-segment // 2**20) + HEAP_RESERVE_MB if segment else None
-    if not run.link:
-        return command_for(run, arguments, heap_mb, {})
-    if not run.placement.is_local or run.launcher == "srun":
-        raise UserError(
-            "the link is private to this machine; drop it, or the nodes, hosts and srun"
-        )
-    return link.wrap(command_for(run, arguments, heap_mb, link.ENVIRONMENT), run.link)
+    if run.on_loopback:
+        if not run.placement.is_local or run.launcher == "srun":
+            raise UserError(
+                "the link is private to this machine; drop it, or the nodes, hosts and srun, or "
+                "give --cluster"
+            )
+        settings = link.environment_for(run.program) | settings
+    return enclosed(command_for(run, arguments, heap_mb(run, planner), settings), run)

@@ -1,16 +1,30 @@
 """Runs a command so that none of its processes outlives it."""
 
 import contextlib
+import ctypes
 import os
+import shlex
 import signal
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
-
-from ftbench.running.launchers import Command
+from dataclasses import dataclass, field
 
 GRACE_SECONDS = 3
+PR_SET_PDEATHSIG = 1
+# If this tool runs as a job step, its children must not take themselves for that step's ranks.
+RANK_VARIABLES = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_")
+
+
+@dataclass
+class Command:
+    words: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    orphan_signal: signal.Signals = signal.SIGTERM  # what it gets if this tool is killed
+
+    def __str__(self) -> str:
+        settings = [f"{name}={value}" for name, value in self.environment.items()]
+        return shlex.join(["env", *settings, *self.words] if settings else self.words)
 
 
 @dataclass
@@ -45,15 +59,22 @@ def _end_session(session: int) -> None:
 
 
 def execute(command: Command, timeout: float) -> Outcome:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(RANK_VARIABLES) or name.startswith("PMIX_MCA_")
+    }
+    prctl = ctypes.CDLL(None).prctl
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
             process = subprocess.Popen(
                 command.words,
-                env=os.environ | command.environment,
+                env=inherited | command.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
                 start_new_session=True,
+                preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, int(command.orphan_signal)),
             )
         except OSError as error:
             return Outcome(127, "", f"cannot start {command.words[0]}: {error.strerror}")

@@ -1,9 +1,7 @@
 """The built programs."""
 
-import functools
 import os
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +25,10 @@ class Program:
             if self.transport not in ("gasnet", "upc")
             else f"{self.transport}-{self.network}"
         )
+
+    @property
+    def ft(self) -> "Program":
+        return Program(self.transport, self.network, self.path.with_name(f"ft-{self.name}"))
 
     @property
     def microbenchmarks(self) -> "Program | None":
@@ -67,13 +69,3 @@ def select(programs: list[Program], name: str) -> list[Program]:
             f"transport '{name}' is not built (there are: {built}); 'make info' says why"
         )
     raise UserError(unknown("transport", name, {*TRANSPORTS, *(p.name for p in programs)}))
-
-
-@functools.cache
-def uses_open_mpi(path: Path) -> bool:
-    """By what the program links, since a NAS program cannot be asked."""
-    try:
-        linked = subprocess.run(["ldd", path], capture_output=True, text=True, check=False).stdout
-    except OSError:
-        linked = ""
-    return "libopen-pal" in linked or b"ompi_mpi_comm_world" in path.read_bytes()

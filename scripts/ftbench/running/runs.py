@@ -3,12 +3,10 @@
 import hashlib
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from ftbench.errors import UserError
 from ftbench.running.programs import ONE_SIDED, Program
-from ftbench.textfiles import read_text
 
 Options = tuple[tuple[str, str], ...]
 
@@ -19,22 +17,21 @@ class Placement:
     nodes: int | None = None
     ranks_per_node: int | None = None
     hosts: tuple[str, ...] = ()
+    # These stay out of the text that Run.id hashes, so that earlier folders still resume.
+    cluster: int = field(default=0, repr=False)  # the hosts are among this many private nodes
+    allocated: bool = field(default=False, repr=False)  # a scheduler chooses the hosts
 
     @property
     def is_local(self) -> bool:
         return (self.nodes or 1) == 1 and set(self.hosts) <= {"localhost", "127.0.0.1"}
 
+    @property
+    def hosts_by_rank(self) -> list[str]:
+        return [host for host in self.hosts for _ in range(self.ranks_per_node or 1)][: self.ranks]
 
-def read_hosts(path: Path) -> tuple[str, ...]:
-    """Takes Open MPI's, MPICH's and PBS's forms. Their slot counts give way to ours."""
-    lines = (line.partition("#")[0].split() for line in read_text(path).splitlines())
-    hosts = tuple(dict.fromkeys(words[0].partition(":")[0] for words in lines if words))
-    if not hosts:
-        raise UserError(f"{path} lists no hosts")
-    for host in hosts:
-        if host.startswith("-") or not host.translate(str.maketrans("", "", "-_.@")).isalnum():
-            raise UserError(f"{path}: '{host}' is not a host name")
-    return hosts
+    def __str__(self) -> str:
+        nodes = f" across {self.nodes} nodes" if (self.nodes or 1) > 1 else ""
+        return f"{self.ranks} rank{'s' * (self.ranks != 1)}{nodes}"
 
 
 def place(ranks: int, nodes: int | None, per_node: int | None, hosts: tuple[str, ...]) -> Placement:
@@ -46,7 +43,7 @@ def place(ranks: int, nodes: int | None, per_node: int | None, hosts: tuple[str,
     if nodes and nodes != needed:
         raise UserError(f"{ranks} ranks at {per_node} a node take {needed} nodes, not {nodes}")
     if hosts and len(hosts) < needed:
-        raise UserError(f"{needed} nodes are needed, and the host file lists {len(hosts)}")
+        raise UserError(f"{needed} nodes are needed, and there are only {len(hosts)} hosts")
     return Placement(ranks, needed, per_node, hosts[:needed])
 
 
@@ -68,16 +65,27 @@ class Run:
         return [word for name, value in self.options for word in (f"--{name}", value) if word]
 
     @property
+    def threads(self) -> int:
+        return int(self.option("threads", "1"))
+
+    @property
+    def on_loopback(self) -> bool:
+        """Whether its link is the shaped loopback, and not a private cluster's."""
+        return bool(self.link) and not self.placement.cluster
+
+    @property
     def id(self) -> str:
         """The same wherever the programs lie, so that a sweep can be resumed."""
-        what = (
+        where = self.placement
+        what: tuple[object, ...] = (
             self.program.path.name,
-            self.placement,
+            replace(where, hosts=()) if where.allocated else where,
             sorted(self.options),
             self.link,
             self.launcher,
             self.launch,
         )
+        what += (where.cluster,) if where.cluster else ()
         return hashlib.sha256(repr(what).encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
@@ -88,7 +96,9 @@ class Run:
         """False for the corners of a product that cannot run, or would only repeat another."""
         if self.program.network == "smp" and (self.link or not self.placement.is_local):
             return False
-        if self.option("direct") == "on" and (self.link or self.program.transport not in ONE_SIDED):
+        has_neighbours = self.placement.is_local or self.placement.ranks_per_node != 1
+        can_store = has_neighbours and not self.on_loopback and self.program.transport in ONE_SIDED
+        if self.option("direct") == "on" and not can_store:
             return False
         if self.option("batch") and self.option("algorithm") == "exchange":
             return False

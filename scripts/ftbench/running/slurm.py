@@ -1,99 +1,193 @@
-"""Writes a campaign as batch scripts: one allocation for each placement, with its runs interleaved.
+"""Writes a campaign as batch scripts: an allocation for each placement, with its runs interleaved.
 
 The scripts need only a shell, and submitting one again resumes it.
 """
 
+import json
+import math
 import re
 import shlex
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ftbench.errors import UserError
-from ftbench.running.campaign import Campaign
-from ftbench.running.launchers import Command
+from ftbench.running.budget import START_SECONDS, Budget, duration_text
+from ftbench.running.campaign import Campaign, trials_for
+from ftbench.running.planning import command_of, heap_mb, plan_of
 from ftbench.running.runs import Placement, Run
+from ftbench.running.settings import defaults, fallbacks
+from ftbench.running.trial import left_out, trial_timeout
 
-_FUNCTION = r"""
-mkdir -p logs
-failed=0
-run() {
-    id=$1
-    shift
-    [ -e "logs/$id.done" ] && return
-    timeout --kill-after=10 "$limit" "$@" >"logs/$id.log" 2>&1 </dev/null
-    status=$?
-    if [ "$status" -le 1 ]; then
-        sed -n "s/^[^{]*{\"format\"/{\"run\": \"$id\", \"format\"/p" "logs/$id.log" >>"$records"
-    fi
-    if [ "$status" = 0 ]; then
-        touch "logs/$id.done"
-    else
-        echo "status $status, output in logs/$id.log: $*" >&2
-        failed=3
-    fi
-}
-"""
+MARGIN = 1.5  # on expected times, when rounds are shared out among jobs
+LIBRARY_MB = 300  # a rank's, beside its arrays
+NAS_ARRAYS = 2  # times our own
+# `module` is a shell function, which a batch job has only if the shell that submitted it had.
+FIND_MODULE = """for file in "${MODULESHOME:-}/init/bash" /etc/profile.d/*{lmod,modules}.sh; do
+    command -v module >/dev/null || { [ -r "$file" ] && . "$file"; }
+done"""
 
 
-def _directive(name: str, value: str) -> str:
-    if (
-        not re.fullmatch(r"[a-z][a-z_-]*", name)
-        or not value.isprintable()
-        or set(value) & set('"\\')
-    ):
-        raise UserError(
-            f"the Slurm option {name!r} = {value!r} has characters that sbatch cannot take"
-        )
-    flag = f"#SBATCH --{name.replace('_', '-')}"
-    return (
-        flag
-        if value == "True"
-        else f"{flag}={value}"
-        if re.fullmatch(r"[\w:.,-]+", value)
-        else f'{flag}="{value}"'
-    )
+@dataclass
+class Job:
+    name: str
+    rounds: list[list[Run]]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for one in self.rounds for run in one]
 
 
-def _script(campaign: Campaign, name: str, commands: list[tuple[Run, Command]]) -> str:
-    where = commands[0][0].placement
-    threads = max(int(run.option("threads", "1")) for run, _ in commands)
-    needs_one_node = any(run.program.network == "smp" for run, _ in commands)
-    options = {
-        "job_name": f"ftbench-{name}",
-        "ntasks": where.ranks,
-        "cpus_per_task": threads,
-        "nodes": where.nodes or (needs_one_node and 1),
-        "ntasks_per_node": where.ranks_per_node or False,
-        "exclusive": True,
-    } | campaign.slurm
-    lines = ["#!/bin/sh"]
-    lines += [
-        _directive(key, str(value)) for key, value in options.items() if str(value) != "False"
-    ]
-    lines += [
-        f"cd {shlex.quote(str(campaign.folder.absolute()))} || exit 3",
-        f"records=records-{name}.jsonl",
-        f"limit={campaign.timeout}",
-        _FUNCTION,
-    ]
-    lines += [f"run {run.id} {command}" for run, command in commands]
-    return "\n".join([*lines, 'exit "$failed"', ""])
+def _limit_seconds(value: object) -> float:
+    """In sbatch's forms."""
+    text = str(value).strip().lower()
+    if text in ("0", "false", "unlimited", "infinite"):
+        return math.inf
+    match = re.fullmatch(r"(?:([0-9]{1,9})-)?([0-9]{1,9}(?::[0-9]{1,9}){0,2})", text)
+    if not match:
+        raise UserError(f"Slurm's time takes minutes, H:MM:SS or D-H:MM:SS, not {value!r}")
+    parts = [int(part) for part in match[2].split(":")]
+    units = (3600, 60, 1) if match[1] or len(parts) == 3 else (60, 1)
+    return 86400 * int(match[1] or 0) + sum(n * unit for n, unit in zip(parts, units, strict=False))
 
 
-def write_scripts(campaign: Campaign) -> list[Path]:
+def _split(rounds: list[list[Run]], budget: Budget, limit: float) -> list[list[list[Run]]]:
+    parts: list[list[list[Run]]] = []
+    used = 0.0
+    for one in rounds:
+        seconds, trials = sum(map(budget.seconds, one)), START_SECONDS * len(trials_for(one))
+        if seconds + trials > limit:
+            raise UserError(
+                f"one round of {len(one)} launches on {one[0].placement} is expected to take "
+                f"{duration_text(seconds + trials)}, and Slurm's time is {duration_text(limit)}; "
+                "raise it, or choose fewer variants"
+            )
+        if not parts or MARGIN * (used + seconds) > limit:
+            parts.append([])
+            used = trials
+        parts[-1].append(one)
+        used += seconds
+    return parts
+
+
+def plan_jobs(campaign: Campaign, budget: Budget) -> list[Job]:
     if any(run.link for run in campaign.runs):
         raise UserError("--slurm does not go with a link; run that sweep directly")
-    groups: dict[Placement, list[tuple[Run, Command]]] = defaultdict(list)
-    for run, command in campaign.commands():
-        groups[run.placement].append((run, command))
-    scripts: dict[str, str] = {}
-    for where, commands in groups.items():
+    limit = _limit_seconds(campaign.slurm.get("time", "unlimited"))
+    groups: dict[Placement, dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run in campaign.runs:
+        groups[run.placement][run.launch].append(run)
+    jobs: list[Job] = []
+    names: set[str] = set()
+    for where, rounds in groups.items():
         name = f"{where.ranks}-ranks" + (f"-{where.nodes}-nodes" if where.nodes else "")
-        name += f"-{len(scripts)}" if name in scripts else ""
-        scripts[name] = _script(campaign, name, commands)
+        name += f"-{len(names)}" if name in names else ""
+        names.add(name)
+        parts = _split(list(rounds.values()), budget, limit)
+        jobs += [
+            Job(name + f"-part-{number}" * (len(parts) > 1), part)
+            for number, part in enumerate(parts, 1)
+        ]
+    return jobs
+
+
+def _directive(name: str, value: Any) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    if not re.fullmatch(r"[a-z][a-z_-]*", name) or not text.isprintable() or set(text) & set('"\\'):
+        raise UserError(
+            f"the Slurm option {name!r} = {text!r} has characters that sbatch cannot take"
+        )
+    flag = f"#SBATCH --{name.replace('_', '-')}"
+    if text == "True":
+        return flag
+    return f"{flag}={text}" if re.fullmatch(r"[\w:.,-]+", text) else f'{flag}="{text}"'
+
+
+def _rank_mb(campaign: Campaign, run: Run) -> int:
+    heap = heap_mb(run, campaign.planner) or 0
+    if run.benchmark == "net":  # its memory test copies between two private buffers
+        return heap + 2 * 256 + LIBRARY_MB
+    arrays = plan_of(run, campaign.planner)["memory_bytes"] / 2**20
+    is_peer = run.program.transport in ("nas", "fftw-mpi")
+    heap = 0 if run.option("scratch") else heap
+    return math.ceil(max(heap, arrays * (NAS_ARRAYS if is_peer else 1))) + LIBRARY_MB
+
+
+def _directives(campaign: Campaign, job: Job) -> list[str]:
+    runs = job.runs
+    where, threads = runs[0].placement, max(run.threads for run in runs)
+    nodes = where.nodes or (any(run.program.network == "smp" for run in runs) and 1)
+    options: dict[str, Any] = {
+        "job_name": f"ftbench-{job.name}",
+        "ntasks": where.ranks,
+        "cpus_per_task": threads,
+        "nodes": nodes,
+        "ntasks_per_node": where.ranks_per_node or False,
+        "threads_per_core": not where.nodes and 1,
+        "exclusive": True,
+    }
+    if not any(key.startswith("mem") and key != "mem_bind" for key in campaign.slurm):
+        each = max(_rank_mb(campaign, run) for run in runs)
+        if nodes:
+            options["mem"] = f"{each * (where.ranks_per_node or where.ranks)}M"
+        else:
+            options["mem_per_cpu"] = f"{-(-each // threads)}M"
+    options |= {key: value for key, value in campaign.slurm.items() if key != "modules"}
+    return [_directive(key, value) for key, value in options.items() if value is not False]
+
+
+def _module_lines(modules: Any) -> list[str]:
+    names = modules.replace(",", " ").split() if isinstance(modules, str) else modules
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise UserError(f"'modules' takes a list of names, as in [\"openmpi\"], not {modules!r}")
+    return [FIND_MODULE, f"module load {shlex.join(names)} || exit 3"] if names else []
+
+
+def _expected(run: Run) -> str:
+    """A pattern for the line that shows that it ran as it should."""
+    where = run.placement
+    if run.benchmark == "nas":
+        return "Verification *= *SUCCESSFUL"
+    return f'"ranks": {where.ranks},' + (f'.*"nodes": {where.nodes},' if where.nodes else "")
+
+
+def _trial_line(campaign: Campaign, run: Run) -> str:
+    choices = "\n".join(
+        " ".join(f"{name}={value}" for name, value in (defaults(run) | fallback).items())
+        for fallback in fallbacks(run)
+    )
+    seconds = f"{trial_timeout(run, campaign.timeout):.0f}"
+    words = [run.program.name, seconds, _expected(run), json.dumps(left_out(run)), choices]
+    return f"trial {shlex.join(words)} {command_of(run, campaign.planner, None, {})}"
+
+
+def _script(campaign: Campaign, job: Job) -> str:
+    lines = [
+        "#!/bin/bash",
+        *_directives(campaign, job),
+        *_module_lines(campaign.slurm.get("modules", [])),
+        f"cd {shlex.quote(str(campaign.folder.absolute()))} || exit 3",
+        f"name={job.name}",
+        f"limit={campaign.timeout}",
+        Path(__file__).with_name("job.sh").read_text().partition("\n")[2],
+        *(_trial_line(campaign, run) for run in trials_for(job.runs)),
+    ]
+    for runs in job.rounds:
+        lines += ["", f"begin_round {runs[0].launch}"]
+        lines += [
+            f"run {shlex.join([run.id, run.program.name, _expected(run)])} "
+            f"{command_of(run, campaign.planner, campaign.folder, {})}"
+            for run in runs
+        ]
+        lines += ["end_round"]
+    return "\n".join([*lines, "end_job", ""])
+
+
+def write_scripts(campaign: Campaign, jobs: list[Job]) -> list[Path]:
+    scripts = {campaign.folder / f"job-{job.name}.sh": _script(campaign, job) for job in jobs}
     campaign.folder.mkdir(parents=True, exist_ok=True)
-    paths = [campaign.folder / f"job-{name}.sh" for name in scripts]
-    for path, text in zip(paths, scripts.values(), strict=True):
+    for path, text in scripts.items():
         path.write_text(text, encoding="utf-8", errors="surrogateescape")
         path.chmod(0o755)
-    return paths
+    return list(scripts)

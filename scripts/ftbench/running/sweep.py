@@ -11,8 +11,9 @@ from ftbench.errors import UserError, unknown
 from ftbench.running import link, programs
 from ftbench.running.campaign import Campaign
 from ftbench.running.launchers import check_template
+from ftbench.running.placements import find_site
 from ftbench.running.programs import Program
-from ftbench.running.runs import Options, Placement, Run, interleave, place, read_hosts
+from ftbench.running.runs import Options, Placement, Run, interleave
 
 Table = dict[str, Any]
 
@@ -43,16 +44,8 @@ OPTION_KEYS = {
     "net": ["test", "sizes", "depth", "pair", "all_pairs", "both_ways", "buffers", "milliseconds"],
 }
 FLAGS = {"all_pairs", "both_ways", "trace"}
-LAUNCH_KEYS = [
-    "transport",
-    "ranks",
-    "nodes",
-    "ranks_per_node",
-    "hostfile",
-    "link",
-    "launcher",
-    "launches",
-]
+PLACEMENT_KEYS = ["ranks", "nodes", "ranks_per_node", "hostfile", "cluster", "link", "launcher"]
+LAUNCH_KEYS = ["transport", *PLACEMENT_KEYS, "launches"]
 KEYS = {
     "ft": [*LAUNCH_KEYS, *OPTION_KEYS["ft"], "scaling", "nas"],
     "net": LAUNCH_KEYS + OPTION_KEYS["net"],
@@ -124,15 +117,18 @@ def _option_sets(table: Table, keys: list[str]) -> Iterator[Options]:
         )
 
 
-def _placements(table: Table, base: Path) -> Iterator[Placement]:
-    hosts = read_hosts(base / str(table["hostfile"])) if "hostfile" in table else ()
+def _placements(table: Table, base: Path, batch: bool, shaped: bool) -> list[Placement]:
+    site = find_site(
+        base / str(table["hostfile"]) if "hostfile" in table else None,
+        _count("cluster", table["cluster"], least=2) if "cluster" in table else 0,
+        batch,
+        local=shaped,
+    )
     counts = [
         [_count(key, value) for value in _listed(table[key])] if key in table else [0]
         for key in ("ranks", "nodes", "ranks_per_node")
     ]
-    for ranks, nodes, per_node in itertools.product(*counts):
-        ranks = ranks or (nodes or len(hosts)) * (per_node or 1) or per_node or 2
-        yield place(ranks, nodes or None, per_node or None, hosts)
+    return [site.place(*chosen) for chosen in itertools.product(*counts)]
 
 
 def grid_from(text: str) -> tuple[int, ...]:
@@ -212,7 +208,7 @@ def _runs_at(
 
 
 def _expand(
-    table: Table, benchmark: str, built: list[Program], base: Path
+    table: Table, benchmark: str, built: list[Program], base: Path, batch: bool
 ) -> Iterator[tuple[Run, int]]:
     table = ({"algorithm": ALGORITHMS} if benchmark == "ft" else {}) | table
     names = _listed(table.get("transport", "all"))
@@ -225,7 +221,9 @@ def _expand(
     launcher = launcher.lower() if launcher.lower() in ("native", "srun") else launcher
     check_template(launcher)
     launches = _count("launches", table.get("launches", DEFAULT_LAUNCHES))
-    placements = list(_placements(table, base))
+    if launcher == "srun" and "cluster" in table:
+        raise UserError("a private cluster has no Slurm; drop it, or srun and --slurm")
+    placements = _placements(table, base, batch, any(rates))
     fewest = min(where.ranks for where in placements)
     for where, rate in itertools.product(placements, rates):
         for program, kind, options in _runs_at(table, benchmark, chosen, where, fewest, base):
@@ -234,7 +232,9 @@ def _expand(
                 yield run, launches
 
 
-def build_campaign(sweep: Table, built: list[Program], folder: Path, base: Path) -> Campaign:
+def build_campaign(
+    sweep: Table, built: list[Program], folder: Path, base: Path, batch: bool = False
+) -> Campaign:
     """Keys outside the [[ft]] and [[net]] tables are their defaults. Paths start from `base`."""
     sweep = _checked(sweep, FILE_KEYS + KEYS["ft"] + KEYS["net"])
     kinds = [kind for kind in KEYS if kind in sweep]
@@ -256,7 +256,7 @@ def build_campaign(sweep: Table, built: list[Program], folder: Path, base: Path)
                 for key, value in sweep.items()
                 if key in KEYS[kind] and key not in replaced
             }
-            variants |= dict(_expand(defaults | own, kind, built, base))
+            variants |= dict(_expand(defaults | own, kind, built, base, batch))
     if sum(variants.values()) > MOST_RUNS:
         raise UserError(f"the sweep has over {MOST_RUNS:,} runs; split it")
     slurm = sweep.get("slurm", {})
@@ -264,6 +264,4 @@ def build_campaign(sweep: Table, built: list[Program], folder: Path, base: Path)
         raise UserError("'slurm' must be a table: start it with the line [slurm]")
     runs = interleave(list(variants.items()), _count("seed", sweep.get("seed", 1), least=0))
     timeout = _count("timeout", sweep.get("timeout", DEFAULT_TIMEOUT))
-    return Campaign(
-        runs, built[0], folder, timeout, {key: str(value) for key, value in slurm.items()}
-    )
+    return Campaign(runs, built[0], folder, timeout, slurm)

@@ -1,0 +1,119 @@
+"""What a campaign is expected to cost: the model's times, corrected by any earlier records."""
+
+import functools
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from ftbench.analysis.groups import group
+from ftbench.prediction.machine import Machine
+from ftbench.prediction.model import predict
+from ftbench.records import Record
+from ftbench.running.campaign import Campaign, trials_for
+from ftbench.running.planning import plan_of
+from ftbench.running.runs import Run
+
+# One core of a busy node, on the slow side. Its link is the node's, which the ranks share.
+ORDINARY = Machine(
+    peak=6e9,
+    memory_bandwidth=5e9,
+    cache=1e6,
+    link_bandwidth=25e9 / 8,
+    latency=5e-6,
+    message_cost=2e-6,
+    cpu_bandwidth=2e9,
+)
+PEER_SLOWDOWN = {"fftw-mpi": 3, "nas": 5}
+START_SECONDS = 2
+UNTIMED_TRANSFORMS = 5  # the warm-up, touching the pages, and the checks
+MICRO_RESULTS = {"latency": 3, "flood": 2, "overlap": 4, "alltoall": 3, "memory": 2}
+
+
+class Case(NamedTuple):
+    """From the most general to the most particular, so that near cases share a prefix."""
+
+    network: tuple[bool, bool, float]  # across nodes, private, and the link's rate
+    program: str
+    size: tuple[tuple[int, ...], int, int, int]  # grid, ranks, nodes, threads
+    algorithm: str
+
+
+@functools.cache
+def _modelled_transform(case: Case) -> float:
+    (_, private, rate), (grid, ranks, nodes, threads) = case.network, case.size
+    link = rate / 8 if rate else ORDINARY.link_bandwidth if nodes > 1 else math.inf
+    sharers = ranks / nodes if private or nodes > 1 else ranks
+    machine = replace(ORDINARY, link_bandwidth=link / sharers, peak=ORDINARY.peak * threads)
+    rows = math.ceil(ranks / min(grid[1:]))
+    algorithm = case.algorithm if case.algorithm in ("slabs", "pencils") else "exchange"
+    parts = predict(machine, grid, 0, rows, ranks // rows, algorithm).parts
+    network = parts.pop("network")
+    return network + PEER_SLOWDOWN.get(case.program, 1) * sum(parts.values())
+
+
+def _micro_seconds(run: Run) -> float:
+    tests = run.option("test", "all").split(",")
+    results = sum(count for test, count in MICRO_RESULTS.items() if {test, "all"} & set(tests))
+    sizes = run.option("sizes", ":")
+    count = 20 if ":" in sizes else sizes.count(",") + 1
+    # Each size gets its milliseconds, but large ones need longer for their fewest samples.
+    largest = 2**28 / (run.link / 8 if run.link else ORDINARY.link_bandwidth)
+    return results * (count * 2e-3 * int(run.option("milliseconds", "200")) + largest)
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 5400:
+        return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:,.1f} h"
+
+
+class Budget:
+    def __init__(self, campaign: Campaign, earlier: Iterable[Record]) -> None:
+        self.campaign = campaign
+        self.used_records = False
+        self._factors: dict[tuple[object, ...], list[float]] = defaultdict(list)
+        for s, members in group(earlier)[0].items():
+            for series in members if s.grid and s.source == "measured" else []:
+                network = (s.nodes > 1, s.private, s.link)
+                size = (s.grid, s.ranks, s.nodes, s.threads)
+                case = Case(network, series.variant.program, size, series.variant.algorithm)
+                factor = series.time.median / (s.iterations + 1) / _modelled_transform(case)
+                for length in range(1, len(case) + 1):
+                    self._factors[case[:length]].append(factor)
+
+    def _transform_seconds(self, case: Case) -> float:
+        nearest = (self._factors.get(case[:length]) for length in range(len(case), 0, -1))
+        factors = next(filter(None, nearest), None)
+        self.used_records |= bool(factors)
+        return _modelled_transform(case) * (statistics.median(factors) if factors else 1)
+
+    def seconds(self, run: Run) -> float:
+        if run.benchmark == "net":
+            return START_SECONDS + _micro_seconds(run)
+        where, plan = run.placement, plan_of(run, self.campaign.planner)
+        nodes = where.nodes or 1
+        case = Case(
+            (nodes > 1, bool(where.cluster), run.link or 0),
+            run.program.name,
+            (tuple(plan["grid"]), where.ranks, nodes, run.threads),
+            run.option("algorithm", "exchange"),
+        )
+        transforms = (plan["iterations"] + 1) * int(run.option("repeat", "1")) + UNTIMED_TRANSFORMS
+        tuning = int(run.option("tune-seconds", "10")) if case.algorithm == "auto" else 0
+        return float(START_SECONDS + tuning + transforms * self._transform_seconds(case))
+
+    def summary(self, runs: list[Run]) -> str:
+        trials = trials_for(runs)
+        costs = [(self.seconds(run), run.placement.nodes or 1) for run in runs]
+        costs += [(START_SECONDS, run.placement.nodes or 1) for run in trials]
+        node_hours = sum(seconds * nodes for seconds, nodes in costs) / 3600
+        source = "earlier records" if self.used_records else "the model of an ordinary machine"
+        return (
+            f"{len(runs):,} launches and {len(trials)} trials: about "
+            f"{duration_text(sum(seconds for seconds, _ in costs))} and "
+            f"{node_hours:,.2f} node-hours, "
+            f"going by {source}."
+        )
