@@ -25,7 +25,8 @@ TransportInfo transport_describe(const Transport *transport) {
 }
 
 char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
-    transport->puts = null_requests(request->slots);
+    transport->puts = allocate(request->slots, sizeof *transport->puts);
+    transport->flushes = allocate(transport_size(transport), sizeof *transport->flushes);
     return window_open(&transport->window, request, error) ? transport->window.segment : NULL;
 }
 
@@ -40,30 +41,33 @@ void transport_reduce(Transport *transport, void *values, int count, Reduction r
 }
 
 void transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
-    (void)arrivals;
-    transport->slots = slots;
+    (void)transport, (void)arrivals, (void)slots;
 }
 
+/* One flush frees all buffers that are on their way to a peer. MPI_Rput would free them singly, but
+ * Open MPI pays for that with a remote atomic or a flush behind every put. */
 void transport_wait_source(Transport *transport, int slot) {
-    MPI_Wait(&transport->puts[slot], MPI_STATUS_IGNORE);
+    Put put = transport->puts[slot];
+    if (transport->flushes[put.peer] >= put.free_after)
+        return;
+    MPI_Win_flush_local(put.peer, transport->window.world);
+    transport->flushes[put.peer]++;
 }
 
-/* MPI_Rput frees one buffer at a time, where MPI_Win_flush_local would wait for all of a target's.
- */
 void transport_write(Transport *transport, int slot, const char *source, Piece piece) {
     MPI_Aint target = transport->window.shifts[piece.peer] + piece.offset;
     for (int64_t done = 0; done < piece.bytes; done += LARGEST_COUNT) {
-        transport_wait_source(transport, slot);
         int count = (int)min64(piece.bytes - done, LARGEST_COUNT);
-        MPI_Rput(source + done, count, MPI_BYTE, piece.peer, target + done, count, MPI_BYTE,
-                 transport->window.world, &transport->puts[slot]);
+        MPI_Put(source + done, count, MPI_BYTE, piece.peer, target + done, count, MPI_BYTE,
+                transport->window.world);
     }
+    transport->puts[slot] = (Put){piece.peer, transport->flushes[piece.peer] + 1};
 }
 
 void transport_deliver(Transport *transport, const char *source, Piece piece) {
     transport_write(transport, 0, source, piece);
     MPI_Win_flush(piece.peer, transport->window.world);
-    transport_wait_source(transport, 0);
+    transport->flushes[piece.peer]++;
 }
 
 /* A probe enters the progress engine even when no put of ours is pending, which incoming puts need.
@@ -75,9 +79,9 @@ void transport_progress(Transport *transport) {
 }
 
 void transport_end_round(Transport *transport, Group group) {
-    for (int slot = 0; slot < transport->slots; slot++)
-        transport_wait_source(transport, slot);
     MPI_Win_flush_all(transport->window.world);
+    for (int member = 0; member < group.size; member++)
+        transport->flushes[group.first + member * group.stride]++;
     window_sync(&transport->window);
     MPI_Barrier(communicator_of(&transport->collectives, group));
     window_sync(&transport->window);

@@ -4,10 +4,15 @@
 #include "collective.h"
 #include "window.h"
 
+typedef struct {
+    int peer;
+    int64_t free_after; /* this many flushes of that peer */
+} Put;
+
 struct Transport {
     Window window;
-    MPI_Request *puts;
-    int slots;
+    Put *puts;        /* by slot */
+    int64_t *flushes; /* by peer */
     Collectives collectives;
 };
 

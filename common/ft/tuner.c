@@ -52,7 +52,7 @@ static void vary_process_grid(Candidates *candidates, const Request *base, int r
 }
 
 static void vary_poll(Candidates *candidates, const Request *base, int ranks) {
-    static const int64_t intervals[] = {1, 16, 0};
+    static const int64_t intervals[] = {1, 16, 128, 0};
     (void)ranks;
     add(candidates, base);
     for (int i = 0; i < COUNT_OF(intervals) && base->poll == UNSET && base->algorithm != EXCHANGE &&

@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_POLL = 4, SCRATCH_BATCH = 32 };
+/* Over sockets a poll is a system call, and sends an acknowledgement: too dear for every few rows.
+ */
+enum { DEFAULT_POLL = 4, PENCILS_POLL = 128, SCRATCH_BATCH = 32 };
 
 const char *algorithm_name(Algorithm algorithm) {
     static const char *const names[] = {"exchange", "slabs", "pencils"};
@@ -35,7 +37,9 @@ Variant request_variant(const Request *request, int ranks) {
     Layout layout = {request->element_bytes, given_or(request->pad, AUTOMATIC_PAD),
                      given_or(request->batch, default_batch)};
     /* Polling would move the peers' messages during computing, which --overlap off rules out. */
-    int64_t default_poll = request->overlap && algorithm != EXCHANGE ? DEFAULT_POLL : 0;
+    int64_t default_poll = !request->overlap || algorithm == EXCHANGE ? 0
+                           : algorithm == PENCILS                     ? PENCILS_POLL
+                                                                      : DEFAULT_POLL;
     EngineChoice engine = engine_for(request);
     /* The vector engine can prefetch what it overwrites instead. That measured faster with AVX2 on
      * Zen 3, and slower with AVX-512 on Ice Lake. */

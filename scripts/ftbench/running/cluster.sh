@@ -26,6 +26,10 @@ ip link set lo up
 ip link add switch mtu 9000 type bridge
 ip address add 10.213.0.254/24 dev switch
 ip link set switch up
+# A switch has no firewall, and the ranks' own CPUs would pay for one.
+for filter in /proc/sys/net/bridge/bridge-nf-call-*; do
+    [ ! -w "$filter" ] || echo 0 >"$filter"
+done
 printf '127.0.0.1 localhost\n10.213.0.254 login\n' >"$state/hosts"
 mount --bind "$state/hosts" /etc/hosts
 
@@ -45,7 +49,8 @@ for cpus in $cpu_lists; do
     pid=$(unshare --net --mount --uts --ipc sh -c 'echo $$; exec sleep infinity >&-' &)
     echo "$pid" >"$node/pid"
     ip link add "port$number" mtu 9000 master switch up type veth peer eth0 mtu 9000 netns "$pid"
-    eval "$(limit "port$number")"
+    # With one other node, its limit is already this one's.
+    [ "$(echo "$cpu_lists" | wc -w)" = 2 ] || eval "$(limit "port$number")"
     # UCX tells machines apart by their boot id.
     nsenter --target "$pid" --net --mount --uts --ipc sh -ec "
         hostname node$number

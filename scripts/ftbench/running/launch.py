@@ -11,7 +11,8 @@ from ftbench.running.process import Command, Outcome, execute
 from ftbench.running.runs import Run
 
 KEPT_OUTPUT = 20_000
-_WARNING = re.compile(r"^(?:\*\*\* )?(?:ftbench: warning|WARNING)[^:\n]*: *(.+)", re.MULTILINE)
+# GASNet goes on in indented lines.
+_WARNING = re.compile(r"^(?:\*\*\* )?(?:ftbench: warning|WARNING)[^:\n]*: *(.+(?:\n +WARNING:.+)*)", re.M)
 _TELLING = re.compile(r"error|fatal|cannot|unable|failed|not found", re.IGNORECASE)
 
 
@@ -30,7 +31,8 @@ class Launch:
     @property
     def warnings(self) -> list[str]:
         """The program's and its library's."""
-        return list(dict.fromkeys(_WARNING.findall(self.outcome.errors)))
+        found = _WARNING.findall(self.outcome.errors)
+        return list(dict.fromkeys(re.sub(r"\s+WARNING: *", " ", text) for text in found))
 
     @property
     def failure(self) -> Record:
@@ -93,10 +95,13 @@ def launch(run: Run, command: Command, timeout: float) -> Launch:
     )
     broke = _breakdown(outcome, found)
     result = Launch(run, command, outcome, found, broke or invalid)
+    provider = re.search(r"Using OFI provider \((\S+)\)", outcome.errors)
     for record in found:
         record |= {"run": run.id, "round": run.launch}
         if run.placement.cluster and is_crowded(run) and record.get("environment"):
             record["environment"]["oversubscribed"] = True  # which no single node can see
+        if provider and record.get("fabric"):  # GASNet tells this only in a warning
+            record["fabric"]["layer"] = f"ofi ({provider[1]})"
         if broke and run.benchmark == "net":  # each test's records are written as it ends
             record["partial"] = True
     if result.unverified:

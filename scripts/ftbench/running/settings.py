@@ -22,6 +22,8 @@ EAGER_TCP = {
     f"OMPI_MCA_btl_tcp_{name}": str(4 * 2**20)
     for name in ("eager_limit", "rndv_eager_limit", "max_send_size")
 }
+# UCX would cut a row of 8 KiB into two writes to its socket.
+WHOLE_ROWS = {"UCX_TCP_TX_SEG_SIZE": "64K"}
 ANY_UCX = {"OMPI_MCA_opal_common_ucx_tls": "any", "OMPI_MCA_opal_common_ucx_devices": "any"}
 
 
@@ -38,11 +40,10 @@ def unless_set(settings: Settings) -> Settings:
 def defaults(run: Run) -> Settings:
     """What overlap needs between nodes. Each is without effect on any other fabric."""
     program = run.program
-    if run.placement.is_local:
+    if run.placement.is_local or program.network not in ("default", "mpi", "ucx"):
         return {}
-    if program.network in ("default", "mpi") and program.transport != "shmem":
-        return EAGER_TCP if uses_open_mpi(program) else {}
-    return {}
+    through_mpi = program.network != "ucx" and program.transport != "shmem"
+    return WHOLE_ROWS | (EAGER_TCP if through_mpi and uses_open_mpi(program) else {})
 
 
 def _for_library(run: Run) -> list[Settings]:
