@@ -33,6 +33,7 @@ help:
 #: make demo        install what is missing, build, and print verified timings
 #: make test        install what is missing, build, and run the tests
 #: make test-full   the same, with every combination of settings
+#: make test-components   install Slurm and other MPIs, and test on them across private nodes
 #: make lint        run the linters
 #: make info        show what was found, and how to supply the rest
 #: make python      install the Python tool's libraries into build/venv

@@ -5,6 +5,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "job/group_barrier.h"
 #include "job/heap.h"
 #include "job/launch.h"
@@ -88,7 +89,7 @@ TransportInfo transport_describe(const Transport *transport) {
 }
 
 const char *transport_variable(const Transport *transport, const char *name) {
-    return transport && strncmp(name, "GASNET_", 7) == 0 ? gasnet_getenv(name) : getenv(name);
+    return transport && starts_with(name, "GASNET_") ? gasnet_getenv(name) : getenv(name);
 }
 
 void transport_give_way(Transport *transport) {

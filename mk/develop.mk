@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo results test test-full test-programs test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
+.PHONY: demo results test test-full test-components test-programs test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -39,6 +39,19 @@ test test-full: packages-test
 	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
+# The packaged wrappers name compilers of their own, which need not be installed.
+COMPONENTS := $(abspath $(BUILD))/components
+component = OMPI_CC='$(CC)' OSHMEM_CC='$(CC)' MPICH_CC='$(CC)' I_MPI_CC='$(CC)' I_MPI_ROOT=$(COMPONENTS)/intel \
+    $(MAKE) --no-print-directory BUILD=$(COMPONENTS)/$1-build
+test-components: packages-test
+	PYTHON=$(call quote,$(PYTHON)) scripts/install-components.sh $(COMPONENTS)
+	@$(MAKE) --no-print-directory all $(VENV)/development
+	+@$(call component,openmpi5) MPICC=$(COMPONENTS)/openmpi5/bin/mpicc OSHCC=$(COMPONENTS)/openmpi5/bin/oshcc mpi shmem
+	+@$(call component,mpich4) MPICC=mpicc.mpich mpi
+	+@$(call component,mpich5) MPICC=$(COMPONENTS)/mpich5/bin/mpicc mpi
+	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
+	$(VENV)/bin/pytest --build=$(BUILD) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
+
 C_FILES := $(shell find $(wildcard common gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
 TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) \
@@ -55,7 +68,7 @@ lint: packages-lint
 	$(VENV)/bin/ruff check scripts tests
 	$(VENV)/bin/ruff format --check scripts tests
 	$(VENV)/bin/mypy
-	shellcheck .ci/run scripts/*.sh scripts/ftbench/running/*.sh
+	shellcheck .ci/run scripts/*.sh scripts/ftbench/running/*.sh tests/*.sh
 
 lint-c: test-programs $(TIDY_FILES:%=$(OBJ)/%.tidy)
 	clang-format --dry-run --Werror $(C_FILES)

@@ -7,6 +7,6 @@ $(OBJ)/shmem/%.o: shmem/%.c $(BUILD_INFO)
 	$(OSHCC) $(COMPILE) -c $< -o $@
 
 ifneq ($(FOUND_shmem),)
-$(eval $(call transport_programs,shmem,$(C_MAIN) $(OBJ)/shmem/transport.o,$(OBJ)/shmem/loops.o,$(OSHCC) $(CFLAGS) $(LDFLAGS)))
+$(eval $(call transport_programs,shmem,$(C_MAIN) $(OBJ)/shmem/transport.o,$(OBJ)/shmem/loops.o,$(OSHCC) $(CFLAGS) $(LDFLAGS),-ldl))
 endif
 $(eval $(call toolchain,shmem,$(filter %-shmem,$(PROGRAMS))))

@@ -18,8 +18,12 @@ void transport_stop(Transport *transport, int status) {
 
 TransportInfo transport_describe(const Transport *transport) {
     TransportInfo info = runtime_describe("rma");
+#ifdef OPEN_MPI /* whose puts do not go through the layer that its messages do */
     if (transport)
         window_name_component(&transport->window, info.layer, sizeof info.layer);
+#else
+    (void)transport;
+#endif
     info.emulated = strcmp(info.layer, "pt2pt") == 0;
     return info;
 }

@@ -161,6 +161,5 @@ void window_name_component(const Window *window, char *name, size_t capacity) {
     if (window->segment)
         MPI_Win_get_name(window->world, title, &length);
     const char *end = strstr(title, " window");
-    if (end)
-        snprintf(name, capacity, "%.*s", (int)(end - title), title);
+    snprintf(name, capacity, "%.*s", end ? (int)(end - title) : 0, title);
 }

@@ -18,7 +18,7 @@ void window_close(Window *window);
 /* Makes loads and stores agree with the window's public copy. */
 void window_sync(const Window *window);
 
-/* The component that serves the window, such as ucx, if the library tells. Else leaves `name`. */
+/* The component that serves the window, such as ucx, or "". */
 void window_name_component(const Window *window, char *name, size_t capacity);
 
 #endif

@@ -3,11 +3,13 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "job/fabric.h"
 #include "job/group_barrier.h"
 #include "job/heap.h"
 #include "job/launch.h"
 #include "job/room.h"
 
+#include <dlfcn.h>
 #include <shmem.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -45,12 +47,16 @@ struct Transport {
     bool has_second_context;
     int slots;
     int64_t *free_after; /* by slot: the quiets of its half that complete its put */
+    int (*engine)(void); /* see transport_progress */
     int turn;            /* of the reductions */
     long signals_taken[BARRIER_CHANNELS];
 };
 
-#ifdef OSHMEM_MAJOR_VERSION
-#define HEAP_VARIABLE "SHMEM_SYMMETRIC_HEAP_SIZE" /* Open MPI ignores the standard's name */
+#define DEFAULT_HEAP (256 * MIB)
+#define LIBRARY_BYTES (256 * MIB) /* that it maps beside the heaps */
+
+#if defined(OSHMEM_MAJOR_VERSION) && OSHMEM_MAJOR_VERSION < 5
+#define HEAP_VARIABLE "SHMEM_SYMMETRIC_HEAP_SIZE" /* Open MPI 4 ignores the standard's name */
 #else
 #define HEAP_VARIABLE "SHMEM_SYMMETRIC_SIZE"
 #endif
@@ -59,17 +65,25 @@ bool transport_launched(void) {
     return started_by_process_manager();
 }
 
+/* The library maps its node's heaps as it starts, and crashes if it cannot. */
+static void require_address_space(void) {
+    const char *neighbours = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    int heaps = neighbours ? (int)max64(1, strtol(neighbours, NULL, 10)) : 1;
+    int64_t heap = heap_setting_bytes(getenv(HEAP_VARIABLE));
+    Error error = {0};
+    if (check_address_space((heap ? heap : DEFAULT_HEAP) + LIBRARY_BYTES / heaps, heaps, &error))
+        return;
+    error_print(&error);
+    exit(error.status);
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): other transports change argc
 Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
     (void)argc, (void)argv;
 #ifdef OSHMEM_MAJOR_VERSION
     setenv("OMPI_MCA_memory", "^patcher", 0); /* with it, Open MPI 4 crashes in shmem_finalize */
 #endif
-    Error no_room = {0}; /* the library maps its heap as it starts, and crashes if it cannot */
-    if (!check_address_space(heap_setting_bytes(getenv(HEAP_VARIABLE)), 1, &no_room)) {
-        error_print(&no_room);
-        exit(no_room.status);
-    }
+    require_address_space();
     for (int i = 0; i < SHMEM_REDUCE_SYNC_SIZE; i++)
         reductions[0].sync[i] = reductions[1].sync[i] = SHMEM_SYNC_VALUE;
     int wanted = threads ? SHMEM_THREAD_FUNNELED : SHMEM_THREAD_SINGLE;
@@ -78,23 +92,14 @@ Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) 
     if (granted < wanted)
         fail(error, STATUS_RUNTIME,
              "this OpenSHMEM does not grant SHMEM_THREAD_FUNNELED; leave out --threads");
-    return allocate(1, sizeof(Transport));
-}
-
-/* Over TCP, Open MPI deadlocks in shmem_finalize on a second context's connections that were never
- * used: each PE waits for them to be set up, and none serves the others' requests. */
-static void use_every_connection(shmem_ctx_t context) {
-    static long nowhere;
-    for (int pe = 0; pe < shmem_n_pes(); pe++)
-        shmem_ctx_long_p(context, &nowhere, 0, pe);
-    shmem_ctx_quiet(context);
+    Transport *transport = allocate(1, sizeof *transport);
+    transport->engine = (int (*)(void))dlsym(RTLD_DEFAULT, "opal_progress");
+    return transport;
 }
 
 void transport_stop(Transport *transport, int status) {
-    if (transport->has_second_context) {
-        use_every_connection(transport->halves[1].context);
+    if (transport->has_second_context)
         shmem_ctx_destroy(transport->halves[1].context);
-    }
     shmem_finalize();
     exit(status);
 }
@@ -142,14 +147,27 @@ void transport_launcher_setting(int64_t bytes, char *text, size_t capacity) {
     snprintf(text, capacity, HEAP_VARIABLE "=%lldM", (long long)heap_mebibytes(bytes));
 }
 
+/* Collective. Over TCP, Open MPI deadlocks in shmem_finalize once there has been a second context:
+ * every PE waits for that one's connections to close, and none serves the others' requests. */
+static bool second_context_is_safe(Transport *transport) {
+    if (!transport->engine)
+        return true;
+    static Chunk probe;
+    Chunk copy;
+    int64_t before = fabric_watch(true).tcp_bytes + fabric_watch(false).tcp_bytes;
+    shmem_getmem(&copy, &probe, sizeof probe, (shmem_my_pe() + 1) % shmem_n_pes());
+    int64_t after = fabric_watch(true).tcp_bytes + fabric_watch(false).tcp_bytes;
+    uint64_t by_tcp = after - before >= (int64_t)sizeof probe;
+    transport_reduce(transport, &by_tcp, 1, REDUCE_OR_WORDS);
+    return !by_tcp;
+}
+
 char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
     transport->free_after = allocate(request->slots, sizeof *transport->free_after);
-    transport->halves[0].context = transport->halves[1].context = SHMEM_CTX_DEFAULT;
-    shmem_ctx_t second;
+    transport->halves[0].context = SHMEM_CTX_DEFAULT;
     transport->has_second_context =
-        request->slots > 1 && shmem_ctx_create(SHMEM_CTX_SERIALIZED, &second) == 0;
-    if (transport->has_second_context)
-        transport->halves[1].context = second;
+        request->slots > 1 && second_context_is_safe(transport) &&
+        shmem_ctx_create(SHMEM_CTX_SERIALIZED, &transport->halves[1].context) == 0;
     transport->segment = shmem_align(SEGMENT_ALIGNMENT, (size_t)request->bytes);
     SegmentRequest unshared = {request->bytes, .node_ranks = 1};
     if (!transport->segment)
@@ -187,7 +205,7 @@ void transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
 }
 
 static Half *half_of(Transport *transport, int slot) {
-    return &transport->halves[2 * slot / transport->slots];
+    return &transport->halves[transport->has_second_context ? 2 * slot / transport->slots : 0];
 }
 
 static void complete(Half *half) {
@@ -215,12 +233,8 @@ void transport_deliver(Transport *transport, const char *source, Piece piece) {
 /* OpenSHMEM has no progress call. A test that fails is the nearest thing, but Open MPI's only reads
  * the word, so there this calls the engine that its waits call. */
 void transport_progress(Transport *transport) {
-    (void)transport;
-#ifdef OSHMEM_MAJOR_VERSION
-    extern int opal_progress(void) __attribute__((weak));
-    if (opal_progress)
-        opal_progress();
-#endif
+    if (transport->engine)
+        transport->engine();
     static long never_set;
     shmem_long_test(&never_set, SHMEM_CMP_NE, 0);
 }
@@ -240,7 +254,8 @@ static void await_signal(Transport *transport, int channel) {
 /* shmem_barrier takes only strides that are powers of two. */
 void transport_end_round(Transport *transport, Group group) {
     complete(&transport->halves[0]);
-    complete(&transport->halves[1]);
+    if (transport->has_second_context)
+        complete(&transport->halves[1]);
     if (group.size == shmem_n_pes())
         shmem_barrier_all();
     else

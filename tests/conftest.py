@@ -9,6 +9,11 @@ def pytest_addoption(parser):
     parser.addoption("--mpicc", default="mpicc", help="the MPI wrapper that it used")
     parser.addoption("--require", default="", help="toolchains whose absence is a failure")
     parser.addoption("--full", action="store_true", help="every combination, not every pair")
+    parser.addoption("--components", help="the folder of make test-components")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (collection_path.name == "test_components.py" and not config.option.components) or None
 
 
 @pytest.fixture(scope="session")
@@ -32,3 +37,10 @@ def ftbench(build, tmp_path):
     return lambda *arguments, **options: run(
         [build.folder / "bin" / "ftbench", *arguments], cwd=tmp_path, **options
     )
+
+
+@pytest.fixture
+def on_cluster(build, ftbench):
+    """The tool with nothing set, for runs that stay inside a private cluster."""
+    build.needs("cluster")
+    return lambda *arguments, **options: ftbench(*arguments, base={}, timeout=300, **options)

@@ -10,9 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from ftbench.errors import UserError
+from ftbench.running import namespaces
 
 ROOT = Path(__file__).parent.parent
 CONDUITS = ["smp", "udp", "mpi"]
+ACROSS_NODES = ["mpi", "rma", "shmem"] + [
+    f"{t}-{c}" for t in ["gasnet", "upc"] for c in ["udp", "mpi", "ofi", "ucx"]
+]
 TRANSPORTS = ["mpi", "rma", "shmem"] + [f"{t}-{c}" for t in ["gasnet", "upc"] for c in CONDUITS]
 
 # Ranks outnumber cores here, so waiting ones must yield.
@@ -26,6 +31,7 @@ ENVIRONMENT = {
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "UCX_NET_DEVICES": "lo",
+    "FI_SOCKETS_IFACE": "lo",
     "UCX_LOG_LEVEL": "error",  # its warnings go to standard output
     "GASNET_SPAWNFN": "L",
     "GASNET_MASTERIP": "127.0.0.1",
@@ -45,12 +51,13 @@ SOCKETS = {
 }
 
 
-def run(command, env=None, timeout=60, **options):
+def run(command, env=None, timeout=60, base=ENVIRONMENT, **options):
     """Like subprocess.run, but a hang takes the whole job down with it."""
-    environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MAKELEVEL")}
+    unwanted = ("MAKEFLAGS", "MAKELEVEL", "SLURM_", "PBS_", "LSB_", "PE_HOSTFILE")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
     with subprocess.Popen(
         [str(word) for word in command],
-        env=environment | ENVIRONMENT | (env or {}),
+        env=environment | base | (env or {}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -82,6 +89,12 @@ def mpirun_beside(mpicc):
 def beside_gasnet(name):
     """Make exports GASNET when it was set on its command line."""
     return Path(os.environ["GASNET"], "bin", name) if os.environ.get("GASNET") else name
+
+
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
 
 
 @dataclass
@@ -132,6 +145,13 @@ class Build:
 
     def missing(self, toolchain, reason):
         (pytest.fail if toolchain in self.required else pytest.skip)(f"{toolchain}: {reason}")
+
+    def needs(self, kind):
+        """`kind` is link or cluster."""
+        try:
+            namespaces.check_available(kind)
+        except UserError as error:
+            self.missing("namespaces", str(error))
 
     def program(self, name, flavour=None, folder="bin"):
         """`name` is ft-mpi, say. A flavour is another build of it: mpich or sanitized."""

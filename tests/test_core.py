@@ -58,3 +58,8 @@ def test_class_f_sizes_do_not_overflow(build):
     record = plan(build, "--class", "F", "--ranks", 2, "--algorithm", "exchange")
     assert record["messages"]["max_bytes"] == 2**39
     assert record["memory_bytes"] > 2.5 * 2**40
+
+
+def test_devices_tell_rdma_from_its_imitations(build):
+    result = run([build.folder / "test" / "fabric_test"])
+    assert result.returncode == 0, result.stderr

@@ -9,27 +9,19 @@ import time
 from pathlib import Path
 
 import pytest
-from ftbench.errors import UserError
-from ftbench.running import link
-from programs import ENVIRONMENT, run
+from programs import ENVIRONMENT, run, script
 from samples import NAS_LOG, read
 
 TINY = 'grid = "16x12x8"\ntransport = "mpi"\nlaunches = 1\n'
 
 
-def sweep(ftbench, tmp_path, text, *options):
+def sweep(ftbench, tmp_path, text, *options, **more):
     (tmp_path / "sweep.toml").write_text(text)
-    return ftbench("sweep", "sweep.toml", "--out", "out", *options)
-
-
-def script(path, body):
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return path
+    return ftbench("sweep", "sweep.toml", "--out", "out", *options, **more)
 
 
 def test_doctor_launches_every_program(build, ftbench):
-    result = ftbench("doctor")
+    result = ftbench("doctor", timeout=180)
     assert result.returncode == 0, result.stdout
     assert result.stdout.count("verified on 2 ranks") == len(list(build.folder.glob("bin/ft-*")))
 
@@ -100,56 +92,13 @@ def test_launches_are_interleaved_in_shuffled_rounds(ftbench, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    ("transport", "launcher", "expected"),
-    [
-        (
-            "shmem",
-            "native",
-            "oshrun -np 8 --bind-to none --host n1:4,n2:4 --map-by ppr:4:node -x "
-            "SHMEM_SYMMETRIC_SIZE",
-        ),
-        (
-            "upc-udp",
-            "native",
-            "'GASNET_SSH_SERVERS=n1 n1 n1 n1 n2 n2 n2 n2' upcrun -q -n 8 -N 2 -c 4 -shared-heap 57",
-        ),
-        ("gasnet-udp", "srun", "GASNET_CSPAWN_CMD=srun --ntasks=8"),
-        ("mpi", "srun", "--nodes=2 --ntasks-per-node=4 --nodelist=n1,n2"),
-        ("rma", "aprun -n {ranks} -N {ranks_per_node} '$x;y'", "aprun -n 8 -N 4 '$x;y' /"),
-    ],
-)
-def test_commands_for_a_cluster(build, ftbench, tmp_path, transport, launcher, expected):
-    build.program(f"ft-{transport}")
-    (tmp_path / "hosts").write_bytes(b"# rack 1\r\nn1 slots=4\r\nn1\r\n\r\nn2:4\r\n")
-    options = (
-        "--transport",
-        transport,
-        "--launcher",
-        launcher,
-        "--hostfile",
-        "hosts",
-        "--algorithm",
-        "slabs",
-    )
-    result = ftbench("compare", "--class", "C", "--ranks", 8, "--dry-run", "--no-micro", *options)
-    assert expected in result.stdout.splitlines()[0]
-    assert "--bind on" in result.stdout
-
-
-def needs_link(build):
-    try:
-        link.check_available()
-    except UserError as error:
-        build.missing("namespaces", str(error))
-
-
 def test_every_transport_crosses_the_link(build, ftbench, tmp_path):
-    needs_link(build)
+    build.needs("link")
     result = sweep(
         ftbench,
         tmp_path,
         'class = "S"\nalgorithm = "slabs"\nlink = "2 Gbit/s"\nlaunches = 1\ndirect = [true, false]',
+        timeout=240,
     )
     assert result.returncode == 0, result.stderr
     records = read(tmp_path / "out" / "records.jsonl")
@@ -166,7 +115,7 @@ def test_every_transport_crosses_the_link(build, ftbench, tmp_path):
 
 @pytest.mark.parametrize("test", ["latency", "flood", "overlap", "alltoall"])
 def test_microbenchmarks_expect_no_more_bytes_than_they_send(build, ftbench, tmp_path, test):
-    needs_link(build)
+    build.needs("link")
     text = (
         f'[[net]]\ntransport = "mpi"\nlaunches = 1\nlink = "20gbit"\ntest = "{test}"\n'
         'sizes = "256K"\ndepth = 64\nmilliseconds = 1\n'
@@ -178,7 +127,7 @@ def test_microbenchmarks_expect_no_more_bytes_than_they_send(build, ftbench, tmp
 
 
 def test_run_that_skips_the_link_is_rejected(build, ftbench, tmp_path):
-    needs_link(build)
+    build.needs("link")
     build.program("ft-gasnet-udp")
     launcher = (
         "env GASNET_SUPERNODE_MAXSIZE=2 GASNET_SPAWNFN=L GASNET_MASTERIP=127.0.0.1 amudprun "

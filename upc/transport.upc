@@ -4,11 +4,11 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "job/heap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <upc_castable.h>
 
 #ifdef __BERKELEY_UPC_PTHREADS__
@@ -65,7 +65,7 @@ TransportInfo transport_describe(const Transport *transport) {
 /* Berkeley UPC's getenv reads the launcher's environment. Other libraries read this process's. */
 const char *transport_variable(const Transport *transport, const char *name) {
     (void)transport;
-    bool by_runtime = strncmp(name, "GASNET_", 7) == 0 || strncmp(name, "UPC_", 4) == 0;
+    bool by_runtime = starts_with(name, "GASNET_") || starts_with(name, "UPC_");
     return by_runtime ? getenv(name) : (getenv)(name);
 }
 

@@ -2,7 +2,9 @@
 #ifndef FTBENCH_TEXT_H
 #define FTBENCH_TEXT_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     char *text; /* NULL until something is added; the owner frees it */
@@ -17,5 +19,9 @@ typedef struct {
 
 /* "128 KiB", "4.06 GiB". */
 ShortText size_text(int64_t bytes);
+
+static inline bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 #endif

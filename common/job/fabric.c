@@ -1,6 +1,5 @@
 #include "job/fabric.h"
 
-#include "base/integers.h"
 #include "job/host.h"
 
 #include <dirent.h>
@@ -52,28 +51,6 @@ static void add_socket(Descriptors *found, int descriptor, bool across_nodes) {
         found->busiest_bytes = bytes;
         found->busiest = ours;
     }
-}
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-Fabric fabric_of_device(const char *path, const char *card) {
-    static const struct {
-        const char *path, *provider;
-    } kinds[] = {{"/dev/infiniband/uverbs", "verbs"},
-                 {"/dev/cxi", "cxi"},
-                 {"/dev/hfi1", "opa"},
-                 {"/dev/kgni", "gni"}};
-    Fabric fabric = {.provider = "unknown"};
-    for (int i = 0; i < COUNT_OF(kinds); i++)
-        if (starts_with(path, kinds[i].path)) {
-            bool in_software = starts_with(card, "rxe") || starts_with(card, "siw");
-            snprintf(fabric.provider, sizeof fabric.provider, "%s", kinds[i].provider);
-            snprintf(fabric.device, sizeof fabric.device, "%.31s", card);
-            fabric.rdma = in_software ? RDMA_NO : RDMA_YES;
-        }
-    return fabric;
 }
 
 static void add_device(Descriptors *found, const char *path) {

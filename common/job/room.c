@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#define SMALLEST_HEAP (32 * MIB) /* a smaller mapping is some library's own */
 #define SHM_REMEDY "enlarge it (--shm-size in a container), or use two-sided MPI"
 
 typedef struct {
@@ -58,7 +59,8 @@ bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
     if (available < 0)
         return true;
     /* A heap that was pinned at start-up is no longer free, and yet the arrays will lie in it. */
-    int64_t pinned = node_ranks * find_mapping(NULL).resident;
+    int64_t largest = find_mapping(NULL).resident;
+    int64_t pinned = largest < SMALLEST_HEAP ? 0 : node_ranks * largest;
     int64_t headroom = host_memory_headroom();
     if (headroom < available)
         return check_fit(bytes_per_rank, node_ranks, headroom + pinned, "its cgroup limit",

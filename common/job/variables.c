@@ -40,6 +40,7 @@ static const char *const names[] = {
     "I_MPI_ASYNC_PROGRESS",
     "MV2_IBA_EAGER_THRESHOLD",
     "FI_PROVIDER",
+    "FI_SOCKETS_PE_WAITTIME",
     "FI_OFI_RXM_BUFFER_SIZE",
     "FI_OFI_RXM_SAR_LIMIT",
     "UCX_TLS",

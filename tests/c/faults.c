@@ -5,10 +5,11 @@
  *   FAULT=nan       one element of one piece is a NaN
  *   FAULT=slow      the rank dawdles after every round, while its peers run ahead
  *   FAULT=late      the rank takes a second longer to end one round
+ *   FAULT=pin       no fault: a shared heap is resident from the start, as a network card has it
  *   FAULT=tell      no fault: says which kind of all-to-all the core asks for
  *
  * FAULT_ROUND counts redistributions from 1, the warm-up's included. */
-#include "transport.h"
+#include "job/job.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -56,6 +57,25 @@ static void after_round(const Transport *transport) {
     round_number++;
     if (is_fault(transport, "slow"))
         usleep(30000);
+}
+
+void __real_job_place(Job *job, bool bind, int threads);
+
+void __wrap_job_place(Job *job, bool bind, int threads) {
+    const char *fault = getenv("FAULT");
+    FILE *maps = fault && strcmp(fault, "pin") == 0 ? fopen("/proc/self/maps", "r") : NULL;
+    char line[1024];
+    while (maps && fgets(line, sizeof line, maps)) {
+        char *start = NULL;
+        char *end = NULL;
+        if (strstr(line, " /dev/shm/") &&
+            sscanf(line, "%p-%p", (void **)&start, (void **)&end) == 2)
+            for (volatile char *page = start; page < end; page += SEGMENT_ALIGNMENT)
+                (void)*page;
+    }
+    if (maps)
+        fclose(maps);
+    __real_job_place(job, bind, threads);
 }
 
 char *__wrap_transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {

@@ -39,7 +39,7 @@ def _expanded(word: str) -> Iterator[str]:
 def _entries(line: str) -> Iterator[str]:
     """A line's hosts. Slot counts give way to ours, but a count of 0 rules a host out."""
     words = _WORD.findall(re.sub(r"\s*([=:])\s*", r"\1", line.partition("#")[0]))
-    if len(words) == 4 and words[1].isdigit() and "@" in words[2]:
+    if len(words) >= 4 and words[1].isdigit() and "@" in words[2]:
         words = words[:2]  # Grid Engine adds the queue and a binding
     slots: dict[str, str] = {}
     host = ""

@@ -12,7 +12,9 @@ from ftbench.running.runs import Run
 
 KEPT_OUTPUT = 20_000
 # GASNet goes on in indented lines.
-_WARNING = re.compile(r"^(?:\*\*\* )?(?:ftbench: warning|WARNING)[^:\n]*: *(.+(?:\n +WARNING:.+)*)", re.M)
+_WARNING = re.compile(
+    r"^(?:\*\*\* )?(?:ftbench: warning|WARNING)[^:\n]*: *(.+(?:\n +WARNING:.+)*)", re.M
+)
 _TELLING = re.compile(r"error|fatal|cannot|unable|failed|not found", re.IGNORECASE)
 
 

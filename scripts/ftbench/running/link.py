@@ -6,7 +6,7 @@ Each run gets a new user and network namespace, so this needs no root and touche
 import re
 
 from ftbench.errors import UserError
-from ftbench.running.libraries import launcher_of, uses_open_mpi
+from ftbench.running.libraries import launcher_of
 from ftbench.running.process import Command
 from ftbench.running.programs import Program
 
@@ -56,7 +56,9 @@ def wrap(command: Command, rate: int) -> Command:
 
 
 def environment_for(program: Program) -> dict[str, str]:
-    """Open MPI 5 has no pt2pt, and its rdma would go through shared memory."""
-    if uses_open_mpi(program) and launcher_of(program).version >= 5:
+    launcher = launcher_of(program)
+    if launcher.family == "intel":
+        return ENVIRONMENT | {"I_MPI_FABRICS": "ofi"}
+    if launcher.version >= 5:  # Open MPI 5 has no pt2pt, and its rdma goes through shared memory
         return ENVIRONMENT | {"OMPI_MCA_osc": "ucx"}
     return ENVIRONMENT

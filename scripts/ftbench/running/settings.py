@@ -24,6 +24,8 @@ EAGER_TCP = {
 }
 # UCX would cut a row of 8 KiB into two writes to its socket.
 WHOLE_ROWS = {"UCX_TCP_TX_SEG_SIZE": "64K"}
+# This provider's thread would spin against its rank, for a time slice a message.
+YIELDING_SOCKETS = {"FI_SOCKETS_PE_WAITTIME": "0"}
 ANY_UCX = {"OMPI_MCA_opal_common_ucx_tls": "any", "OMPI_MCA_opal_common_ucx_devices": "any"}
 
 
@@ -40,8 +42,10 @@ def unless_set(settings: Settings) -> Settings:
 def defaults(run: Run) -> Settings:
     """What overlap needs between nodes. Each is without effect on any other fabric."""
     program = run.program
-    if run.placement.is_local or program.network not in ("default", "mpi", "ucx"):
+    if run.placement.is_local or program.network not in ("default", "mpi", "ucx", "ofi"):
         return {}
+    if program.network == "ofi":
+        return YIELDING_SOCKETS
     through_mpi = program.network != "ucx" and program.transport != "shmem"
     return WHOLE_ROWS | (EAGER_TCP if through_mpi and uses_open_mpi(program) else {})
 

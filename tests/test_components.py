@@ -1,0 +1,118 @@
+"""Real Slurm and other MPIs, on private nodes. `make test-components` installs and builds them."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from programs import ACROSS_NODES, ROOT, run
+from samples import read
+
+MPIS = {
+    "openmpi5": "Open MPI v?5",
+    "mpich4": r"MPICH Version:\s+4",
+    "mpich5": r"MPICH Version:\s+5",
+    "intel": r"Intel\(R\) MPI",
+}
+QUICK = ["compare", "--class", "S", "--quick", "--out", "out"]
+HOUR = 3600
+
+
+@pytest.fixture(params=MPIS)
+def mpi(request):
+    """Its name, the tool's option for its programs, and what loading its module would set."""
+    folder = Path(request.config.option.components).resolve()
+    libraries = {"LD_LIBRARY_PATH": str(folder / request.param / "lib")}
+    return request.param, ["--bin", folder / f"{request.param}-build/bin"], libraries
+
+
+def under_slurm(tmp_path, command, env=None):
+    if os.geteuid() != 0:
+        pytest.skip("slurmd needs real root")
+    words = [ROOT / "tests/slurm-cluster.sh", "bash", "-c", command]
+    result = run(words, env, timeout=HOUR, base={}, cwd=tmp_path)
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+    return result
+
+
+def tool(build, *words):
+    return shlex.join(map(str, [build.folder / "bin/ftbench", *words]))
+
+
+def built(build):
+    return {name for name in ACROSS_NODES if (build.folder / f"bin/ft-{name}").exists()}
+
+
+def assert_all_ran(tmp_path, names, blocks, kinds=("ft", "net")):
+    files = tmp_path.glob("out/records*.jsonl")
+    records = [r for file in files for r in read(file) if r["transport"] != "fftw-mpi"]
+    ran = {
+        (f"{r['transport']}-{r['network']}".removesuffix("-default"), r["benchmark"])
+        for r in records
+    }
+    assert ran >= {(name, kind) for name in names for kind in kinds}
+    for record in records:
+        assert record["verification"] == "passed"
+        assert sorted(record["environment"]["rank_blocks"]) == blocks
+    return records
+
+
+@pytest.mark.parametrize(
+    ("where", "blocks"), [("--cluster 2 --ranks 3", [1, 2]), ("--link 8gbit", [2])]
+)
+def test_other_mpis(on_cluster, tmp_path, mpi, where, blocks):
+    name, programs, env = mpi
+    result = on_cluster(*QUICK, *programs, *where.split(), env=env)
+    assert result.returncode == 0, result.stderr
+    names = {"mpi", "rma"} | ({"shmem"} if name == "openmpi5" else set())
+    for record in assert_all_ran(tmp_path, names, blocks):
+        assert re.search(MPIS[name], record["environment"]["libraries"]["communication"])
+        assert record["fabric"]["provider"] == "tcp"
+
+
+def test_other_mpis_in_an_allocation(build, tmp_path, mpi):
+    _, programs, env = mpi
+    under_slurm(tmp_path, f"salloc -N2 {tool(build, *QUICK, '--ranks', 3, *programs)}", env)
+    assert_all_ran(tmp_path, {"mpi", "rma"}, [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("inside", "options", "blocks"),
+    [
+        ("salloc -N2", "--ranks 4 --nodes 2 --hostfile hosts", [2, 2]),
+        ("salloc -N2 srun -N1 -n1 --mpi=pmix", "--ranks 2", [1, 1]),
+        ("salloc -N2 --exclusive", "--ranks 3 --launcher srun", [1, 2]),
+    ],
+)
+def test_compare_in_an_allocation(build, tmp_path, inside, options, blocks):
+    (tmp_path / "hosts").write_text("node[1-2]\n")
+    under_slurm(tmp_path, f"{inside} {tool(build, *QUICK, '--algorithm', 'slabs')} {options}")
+    assert_all_ran(tmp_path, built(build), blocks)
+
+
+@pytest.mark.parametrize("launcher", ["srun", "native"])
+def test_batch_scripts(build, tmp_path, launcher):
+    (tmp_path / "modules").mkdir()
+    (tmp_path / "modules/site").write_text("#%Module\nsetenv OMP_WAIT_POLICY passive\n")
+    (tmp_path / "sweep.toml").write_text(
+        f'nodes = 2\nranks = 2\nlaunches = 2\nlauncher = "{launcher}"\n'
+        '[[ft]]\nclass = "S"\nalgorithm = "slabs"\n'
+        '[[net]]\ntest = "latency"\nsizes = "8"\nmilliseconds = 1\nlaunches = 1\n'
+        f'[slurm]\ntime = 30\nmodules = ["{tmp_path}/modules/site"]\n'
+    )
+    write = tool(build, "sweep", "sweep.toml", "--slurm", "--out", "out")
+    under_slurm(tmp_path, f"{write} && sbatch --wait out/job-*.sh || {{ cat slurm-*.out; false; }}")
+    records = assert_all_ran(tmp_path, built(build), [1, 1])
+    assert {record["round"] for record in records} == {0, 1}
+    assert {record["environment"]["tuning"]["OMP_WAIT_POLICY"] for record in records} == {"passive"}
+
+
+@pytest.mark.parametrize("options", ["--ranks 4 --nodes 2", "--ranks 4"])
+def test_srun_gives_every_rank_a_core(build, ftbench, tmp_path, options):
+    """The nodes have cores of two threads, so four ranks need eight of Slurm's CPUs."""
+    words = ("compare", "--dry-run", "--transport", "mpi", "--launcher", "srun", *options.split())
+    srun = re.search(r"srun( --\S+)*", ftbench(*words).stdout)[0]
+    show = "sh -c 'scontrol show step $SLURM_JOB_ID.$SLURM_STEP_ID'"
+    result = under_slurm(tmp_path, f"salloc -N2 --exclusive {srun} {show}")
+    assert int(re.search(r" CPUs=(\d+)", result.stdout)[1]) >= 8

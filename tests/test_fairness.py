@@ -1,0 +1,47 @@
+"""No side waits for more than it must."""
+
+import json
+
+import pytest
+from reference import assert_matches_numpy
+
+ONE_SIDED = ["rma", "shmem", "gasnet-smp", "gasnet-udp", "upc-smp", "upc-udp"]
+FIRST_TRADE = 7  # after the four rounds of the warm-up and the two of the forward transform
+
+
+def faulty(build, name):
+    return build.program(f"ft-{name}", folder="test")
+
+
+def longest(trace, rank, phase):
+    events = json.loads(trace.read_text())["traceEvents"]
+    return max(e["dur"] for e in events if (e["pid"], e["name"]) == (rank, phase)) / 1e6
+
+
+@pytest.mark.parametrize("name", ONE_SIDED)
+def test_round_waits_only_for_its_own_group(build, name, tmp_path):
+    """Rank 3 is late in the run's last round, among ranks 1 and 3. Rank 0 meets it only later."""
+    env = {"FAULT": "late", "FAULT_ROUND": str(FIRST_TRADE + 1)}
+    options = ("--grid", "8x8x8", "--iterations", 1, "--procs", "2x2", "--trace", tmp_path / "t")
+    assert faulty(build, name).record(4, *options, env=env)["verification"] == "passed"
+    assert longest(tmp_path / "t", 0, "checksum") > longest(tmp_path / "t", 0, "wait")
+
+
+@pytest.mark.parametrize("name", ONE_SIDED)
+def test_groups_stay_right_with_one_rank_far_behind(build, name, tmp_path):
+    options = ("--procs", "3x2", "--algorithm", "pencils")
+    assert_matches_numpy(
+        faulty(build, name), 6, (9, 7, 5), tmp_path, *options, env={"FAULT": "slow"}
+    )
+
+
+@pytest.mark.parametrize("direct", ["off", "on"])
+def test_direct_stores_that_reach_no_one_keep_the_uniform_collective(build, direct):
+    options = ("--grid", "8x16x16", "--algorithm", "exchange", "--direct", direct)
+    errors = faulty(build, "mpi").launch(8, *options, env={"FAULT": "tell"}).stderr
+    assert ("uniform all-to-all" in errors, "uneven all-to-all" in errors) == (True, False)
+
+
+def test_round_with_more_receives_than_are_posted_at_once(build, tmp_path):
+    options = ("--algorithm", "pencils", "--window", 1, "--poll", 0)
+    assert_matches_numpy(build.program("ft-mpi"), 3, (2, 150, 150), tmp_path, *options)
