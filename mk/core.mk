@@ -60,7 +60,7 @@ $(CORE): $(CORE_SOURCES:%.c=$(OBJ)/%.o)
 	$(AR) rcs $@ $^
 
 # The tests' faults slip in between the core and the transport, so the programs carry no hooks.
-FAULT_FLAGS := $(foreach call,write deliver all_to_all end_round allocate,-Wl,--wrap=transport_$(call)) -Wl,--wrap=job_place
+FAULT_FLAGS := $(foreach call,write deliver all_to_all begin_round end_round allocate,-Wl,--wrap=transport_$(call)) -Wl,--wrap=job_place
 
 # Berkeley's upcc hands what follows -Wl, to the C compiler, so those flags need a second one.
 forwarded = $(foreach flag,$2,$(if $(filter -l% -L%,$(flag)),,$(if $1,-Wl$(COMMA)))$(flag))

@@ -128,3 +128,24 @@ def test_unlike_runs_are_never_pooled(change):
     ]
     assert [count for _, _, count in found] == [7, 7]
     assert found[0] != found[1]
+
+
+def test_private_clusters_and_real_networks_are_never_pooled():
+    two_nodes = {"cpu": "Test CPU", "nodes": 2, "binding": "own CPUs"}
+    real = launches("mpi", "slabs", 4, environment=two_nodes)
+    private = launches("mpi", "slabs", 9, environment=two_nodes, cluster={"nodes": 2})
+    medians = {s.fabric: members[0].time.median for s, members in group(real + private)[0].items()}
+    assert medians == {"network of 2 nodes": 4, "private cluster of 2 nodes": 9}
+
+
+def test_runs_on_other_fabrics_are_not_pooled():
+    two_nodes = {"cpu": "Test CPU", "nodes": 2}
+    records = [
+        record
+        for provider, seconds in (("verbs", 4), ("tcp", 9))
+        for record in launches(
+            "mpi", "slabs", seconds, environment=two_nodes, fabric={"provider": provider}
+        )
+    ]
+    (members,) = group(records)[0].values()
+    assert [s.label for s in members] == ["mpi slabs (provider=verbs)", "mpi slabs (provider=tcp)"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from ftbench.running import cluster
 from ftbench.running.process import Command
-from programs import ACROSS_NODES, records_of, run, script
+from programs import ACROSS_NODES, ROOT, records_of, run, script
 from reference import checksums_of, nas_checksums
 from samples import read
 
@@ -29,7 +30,7 @@ def sweep(on_cluster, tmp_path, text, *options, status=0, **more):
 def by_hand(build, *words, env=None):
     build.needs("cluster")
     command = cluster.wrap(Command([str(word) for word in words]), 2, None)
-    return run(command.words, AS_ROOT | (env or {}), base={})
+    return run(command.words, AS_ROOT | (env or {}), base={}, timeout=180)
 
 
 @pytest.mark.parametrize("name", ACROSS_NODES)
@@ -210,6 +211,35 @@ def test_ranks_that_see_different_variables_say_so(build):
     result = by_hand(build, *words, *program)
     assert json.loads(result.stdout)["environment"]["tuning_differs"] == ["UCX_TLS"]
     assert "UCX_TLS is not the same on all ranks" in result.stderr
+
+
+def test_trace_costs_what_was_written(build, on_cluster, tmp_path):
+    """Its capacity is 3.2 MB."""
+    build.program("ft-gasnet-udp")
+    text = (
+        'grid = "8x8x8"\nalgorithm = "slabs"\nlaunches = 1\ntransport = "gasnet-udp"\ntrace = true'
+    )
+    ((record,), _) = sweep(on_cluster, tmp_path, text)
+    events = json.loads((tmp_path / "out" / record["trace"]).read_text())["traceEvents"]
+    assert ({event["pid"] for event in events}, record["cluster"]["bytes"] < 500_000) == (
+        {0, 1},
+        True,
+    )
+
+
+def test_commands_of_the_manual_work(build):
+    section = (ROOT / "docs/running.md").read_text().partition("## Across nodes, by hand")[2]
+    lines = section.split("```")[1].splitlines()[1:]
+    wanted = [re.search(r"build/(bin/\S+)", line) for line in lines]
+    kept = [
+        line.replace("build/", f"{build.folder}/")
+        for line, name in zip(lines, wanted, strict=True)
+        if not name or (build.folder / name[1]).exists()
+    ]
+    result = by_hand(build, "sh", "-ec", "\n".join(kept), env={"OMPI_MCA_mpi_yield_when_idle": "1"})
+    assert result.returncode == 0, result.stderr
+    runs = sum("--class" in line for line in kept)
+    assert len(re.findall(r"Nodes += 2.*?SUCCESSFUL", result.stdout, re.S)) == runs > 0
 
 
 def test_calibration_on_private_nodes_is_labelled(on_cluster, tmp_path):

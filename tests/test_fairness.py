@@ -45,3 +45,9 @@ def test_direct_stores_that_reach_no_one_keep_the_uniform_collective(build, dire
 def test_round_with_more_receives_than_are_posted_at_once(build, tmp_path):
     options = ("--algorithm", "pencils", "--window", 1, "--poll", 0)
     assert_matches_numpy(build.program("ft-mpi"), 3, (2, 150, 150), tmp_path, *options)
+
+
+def test_round_starts_with_all_its_receives_posted(build):
+    options = ("--grid", "4x20x20", "--algorithm", "pencils", "--window", 2)
+    errors = faulty(build, "mpi").launch(2, *options, env={"FAULT": "tell"}).stderr
+    assert {line for line in errors.splitlines() if "posted" in line} == {"100 receives posted"}

@@ -6,7 +6,8 @@
  *   FAULT=slow      the rank dawdles after every round, while its peers run ahead
  *   FAULT=late      the rank takes a second longer to end one round
  *   FAULT=pin       no fault: a shared heap is resident from the start, as a network card has it
- *   FAULT=tell      no fault: says which kind of all-to-all the core asks for
+ *   FAULT=tell      no fault: says which kind of all-to-all the core asks for, and how many
+ *                   receives a round starts with
  *
  * FAULT_ROUND counts redistributions from 1, the warm-up's included. */
 #include "job/job.h"
@@ -80,6 +81,26 @@ void __wrap_job_place(Job *job, bool bind, int threads) {
 
 char *__wrap_transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
     return segment = __real_transport_allocate(transport, request, error);
+}
+
+void __real_transport_begin_round(Transport *transport, Arrivals arrivals, int slots);
+
+static Arrivals counted;
+static long taken;
+
+static bool count_arrival(void *state, Piece *piece) {
+    bool more = counted.next(state, piece);
+    taken += more;
+    return more;
+}
+
+void __wrap_transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
+    counted = arrivals;
+    taken = 0;
+    arrivals.next = count_arrival;
+    __real_transport_begin_round(transport, arrivals, slots);
+    if (is_fault(transport, "tell"))
+        fprintf(stderr, "%ld receives posted\n", taken);
 }
 
 void __wrap_transport_write(Transport *transport, int slot, const char *source, Piece piece) {

@@ -70,7 +70,8 @@ def _launch_all(built: list[programs.Program], placement: dict[str, Any]) -> boo
     runs = sorted(trials_for(campaign.runs), key=lambda run: built.index(run.program))
     namespaces.require_for(runs[0])
     fabrics = {run.program.name: _examine(campaign, run) for run in runs}
-    for program in (program for program in built if program.name not in fabrics):
+    untried = [] if "transport" in placement else [p for p in built if p.name not in fabrics]
+    for program in untried:
         _say("note", f"{program.name} is for one node's shared memory, so it was not tried")
     on_sockets = [name for name, f in fabrics.items() if f and f["provider"] in ("tcp", "udp")]
     where = runs[0].placement

@@ -134,7 +134,7 @@ def _directives(campaign: Campaign, job: Job) -> list[str]:
         else:
             options["mem_per_cpu"] = f"{-(-each // threads)}M"
     options |= {key: value for key, value in campaign.slurm.items() if key != "modules"}
-    return [_directive(key, value) for key, value in options.items() if value is not False]
+    return [_directive(key, value) for key, value in options.items() if str(value) != "False"]
 
 
 def _module_lines(modules: Any) -> list[str]:
