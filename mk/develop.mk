@@ -9,7 +9,7 @@ packages-demo packages-test packages-lint: packages-%:
 demo: packages-demo
 	@$(MAKE) --no-print-directory all python
 	rm -rf $(BUILD)/demo
-	$(BIN)/ftbench compare --quick --out $(BUILD)/demo
+	$(BIN)/ftbench compare --quick --budget 90s --out $(BUILD)/demo
 
 # NAS_FT is the folder of the NAS programs ft.A.x, ft.B.x and ft.C.x.
 results: all python

@@ -1,6 +1,11 @@
 # The Python tool. The C programs never need it.
 .PHONY: python install-python
-PYTHON ?= python3
+# The default Python of a login node is often too old, with a newer one beside it.
+ifeq ($(origin PYTHON),undefined)
+PYTHON := $(shell for python in python3 $$(seq -f python3.%g 20 -1 11); do \
+    $$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break; \
+    python=python3; done; echo $$python)
+endif
 VENV := $(BUILD)/venv
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 

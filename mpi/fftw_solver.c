@@ -35,6 +35,7 @@ void solver_check_request(Request *request, Error *error) {
              "and files");
     request->algorithm = EXCHANGE;
     request->engine = ENGINE_FFTW;
+    request->foreign = true;
     request->pad = 0;
     request->process_rows = 1;
 }

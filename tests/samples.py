@@ -20,6 +20,7 @@ srun: job 17 queued and waiting for resources
  Version         =                      3.4
 [node1:123] 1 more process has sent help message
 """
+ON_RDMA = {"environment": {"cpu": "Test CPU", "nodes": 2}, "fabric": {"rdma": True}}
 
 
 def ft_record(transport, algorithm, seconds, **changes):
@@ -45,6 +46,12 @@ def ft_record(transport, algorithm, seconds, **changes):
         },
         "environment": {"cpu": "Test CPU", "node_cpus": 2, "nodes": 1, "binding": "own CPUs"},
     } | changes
+
+
+def flood_record(transport, size, rate, **changes):
+    operation = "send" if transport == "mpi" else "put"
+    result = {"test": "flood", "operation": operation, "bytes": size, "median": rate}
+    return ft_record(transport, "", 4, benchmark="net", unit="MB/s") | ON_RDMA | result | changes
 
 
 def launches(transport, algorithm, seconds, count=7, **changes):

@@ -5,9 +5,10 @@ import math
 import pytest
 from ftbench.analysis.claims import claims
 from ftbench.analysis.groups import group
+from ftbench.analysis.rankings import overlap_efficiencies
 from ftbench.analysis.statistics import estimate
-from ftbench.analysis.verdict import overlap_efficiencies, verdict
-from samples import comparison, ft_record, launches
+from ftbench.analysis.verdict import verdicts
+from samples import ON_RDMA, comparison, flood_record, ft_record, launches
 from scipy.stats import quantile_test
 
 
@@ -15,6 +16,16 @@ def only_scenario(records):
     groups, _ = group(records)
     ((scenario, members),) = groups.items()
     return scenario, members
+
+
+def verdict_of(records):
+    return next(iter(verdicts(group(records)[0]).values()))
+
+
+def statuses(records):
+    scenario, members = only_scenario(records)
+    answers = verdict_of(records).answers if scenario.grid else {}
+    return [claim.status for claim in claims(scenario, members, answers)]
 
 
 @pytest.mark.parametrize("count", [6, 7, 8, 9, 12, 20, 101, 5000])
@@ -26,11 +37,9 @@ def test_interval_is_scipys(count):
 
 def test_five_launches_decide_nothing():
     assert math.isnan(estimate([1, 2, 3, 4, 5]).low)
-    scenario, members = only_scenario(
-        launches("mpi", "exchange", 9, 5) + launches("mpi", "slabs", 4)
-    )
-    assert all("undecided: fewer than 6" in line for line in verdict(scenario, members))
-    assert {claim.status for claim in claims(scenario, members)} == {"undecided"}
+    records = launches("mpi", "exchange", 9, 5) + launches("mpi", "slabs", 4)
+    assert {answer.outcome for answer in verdict_of(records).answers.values()} == {"undecided"}
+    assert set(statuses(records)) == {"undecided"}
 
 
 def test_repeats_inside_a_launch_are_one_sample():
@@ -45,24 +54,86 @@ def test_verdict_rests_on_verified_runs_without_direct_stores():
         "upc", "pencils", 6, overlap=False
     )
     extras += launches("rma", "slabs", 3.1, verification="failed")
-    text = "\n".join(verdict(*only_scenario(comparison() + extras)))
-    assert (
-        "Fastest: upc-smp pencils (4 s) is 1.00x as fast as upc-smp slabs (4.01 s); "
-        "undecided: within" in text
-    )
-    assert (
-        "two-sided: upc-smp pencils (4 s) is 1.25x as fast as mpi slabs (5 s); beyond the noise"
-        in text
-    )
-    assert "exchange: upc-smp pencils (4 s) is 2.00x" in text
-    assert "Overlap alone: upc-smp pencils (4 s) is 1.50x" in text
-    assert "bypass the library: upc-smp slabs direct (3.2 s) is 1.25x" in text
-    assert "rma" not in text
+    extras += launches("upc", "slabs", 3.05, traced=True)
+    found = {
+        one["question"]: (one["a"], one["b"], round(one["ratio"], 2), one["outcome"])
+        for one in verdict_of(comparison() + extras).as_data()
+    }
+    assert found["one_sided"] == ("upc-smp pencils", "mpi slabs", 1.25, "faster")
+    assert found["one_sided_exposed"][2] == pytest.approx(2, rel=0.02)
+    assert found["overlap"] == ("upc-smp pencils", "upc-smp exchange", 2, "faster")
+    assert found["overlap_alone"][1:] == ("upc-smp pencils overlap off", 1.5, "faster")
+    assert found["direct"] == ("upc-smp slabs direct", "upc-smp pencils", 1.25, "faster")
+    assert found["upc_pencils"][3] == "tie"
+
+
+def test_rounds_cancel_a_drift_that_hides_the_gain_from_unpaired_launches():
+    def outcome(is_paired):
+        records = [
+            ft_record(transport, "slabs", (4 + n) * factor + n % 3 * 0.01 * (transport == "mpi"))
+            | ({"round": n} if is_paired else {})
+            for n in range(10)
+            for transport, factor in (("mpi", 1), ("upc", 1.1))
+        ]
+        answer = verdict_of(records).answers["one_sided"]
+        return answer.outcome, answer.launches_to_settle is not None
+
+    assert (outcome(True), outcome(False)) == (("slower", False), ("undecided", True))
+
+
+def test_only_the_last_comparisons_confirming_rounds_judge():
+    def rounds(seconds, **changes):
+        return [
+            record | {"round": n, "confirms": {"one_sided": side}}
+            for transport, side, time in (("upc", "a", seconds), ("mpi", "b", 5))
+            for n, record in enumerate(launches(transport, "slabs", time, **changes))
+        ]
+
+    screening = launches("upc", "slabs", 3.1, 50, build="new")
+    answer = verdict_of(screening + rounds(4, build="old") + rounds(10, build="new")).answers
+    assert answer["one_sided"].ratio == pytest.approx(0.5, rel=1e-3)
 
 
 def test_claims_can_hold_fail_or_stay_open():
-    statuses = [claim.status for claim in claims(*only_scenario(comparison()))]
-    assert statuses == ["held", "not held", "held", "held", "held", "held", "undecided", "held"]
+    on_rdma = [record | ON_RDMA for record in comparison()]
+    expected = ["held", "not held", "held", "held", "held", "held", "undecided", "held"]
+    assert statuses(on_rdma) == expected
+    for change in ({"emulated": True}, {"fabric": {"rdma": False}}):
+        found = statuses([record | change for record in on_rdma])
+        assert found == expected[:2] + ["not testable here"] * 5 + expected[7:]
+
+
+@pytest.mark.parametrize(
+    ("records", "said", "unasked"),
+    [
+        ([r | {"ranks": 1} for r in comparison()], "One rank sends no messages", "overlap"),
+        (launches("upc", "slabs", 4, network="udp", **ON_RDMA), "no run of two-sided", "one_sided"),
+        (
+            [r | ON_RDMA for r in comparison() + launches("upc", "slabs", 3.5, direct=True)],
+            "not a second result",
+            "direct",
+        ),
+    ],
+)
+def test_what_cannot_be_asked_is_said(records, said, unasked):
+    verdict = verdict_of(records)
+    text = "\n".join(verdict.lines())
+    assert (said in text, unasked in verdict.answers, "UDP" in text) == (True, False, False)
+
+
+def test_why_is_computed_from_the_records():
+    sent = {"bytes": {"messages": 6e9}, "messages": {"max_bytes": 2**20}}
+    records = [record | ON_RDMA | sent for record in comparison()]
+    records += [flood_record("upc", 2**20, 2500, both_ways=True, pairs=1)]
+    one_sided, overlap = (
+        " ".join(verdict_of(records).reasons[q]) for q in ("one_sided", "overlap")
+    )
+    assert "sits in waiting: 1 s for upc-smp pencils, 2 s for mpi slabs" in one_sided
+    # 3 GB a rank, in 2 s of computing and 1 s of waiting.
+    assert "1,000 MB/s a rank in messages of 1 MiB, 80% of the 1,250 MB/s" in one_sided
+    assert "Next: give mpi slabs a --window" in one_sided
+    assert "at most 1.33x, by hiding 2 s" in overlap
+    assert "It got 200% of that" in overlap
 
 
 @pytest.mark.parametrize(
@@ -71,20 +142,12 @@ def test_claims_can_hold_fail_or_stay_open():
 )
 def test_flood_claim(leads, status):
     records = [
-        ft_record(transport, "", 4)
-        | {
-            "benchmark": "net",
-            "test": "flood",
-            "operation": operation,
-            "bytes": size,
-            "unit": "MB/s",
-            "median": rate + launch,
-        }
+        flood_record(transport, size, rate + launch)
         for size, lead in zip((8, 4096, 2**19), leads, strict=True)
-        for transport, operation, rate in (("mpi", "send", 1000), ("upc", "put", 1000 * lead))
+        for transport, rate in (("mpi", 1000), ("upc", 1000 * lead))
         for launch in range(6)
     ]
-    assert claims(*only_scenario(records))[1].status == status
+    assert statuses(records)[1] == status
 
 
 def test_overlap_efficiency():
@@ -107,13 +170,16 @@ def test_overlap_efficiency():
         {"engine": "fftw"},
         {"network": "udp"},
         {"imbalance": 10},
+        {"build": "rebuilt"},
+        {"configuration": "other"},
+        {"traced": True},
         *(
             {"environment": ft_record("", "", 4)["environment"] | e}
             for e in [
                 {"cpu": "Other"},
                 {"nodes": 2},
                 {"flags": "-O0"},
-                {"tuning": {"UCX_TLS": "tcp"}},
+                {"tuning": {"GASNET_BARRIER": "DISSEM"}},
             ]
         ),
     ],
@@ -149,3 +215,19 @@ def test_runs_on_other_fabrics_are_not_pooled():
     ]
     (members,) = group(records)[0].values()
     assert [s.label for s in members] == ["mpi slabs (provider=verbs)", "mpi slabs (provider=tcp)"]
+
+
+@pytest.mark.parametrize(
+    ("transport", "name", "count"),
+    [
+        ("mpi", "OMPI_MCA_btl_tcp_sndbuf", 2),
+        ("rma", "OMPI_MCA_osc", 2),
+        ("mpi", "OMPI_MCA_osc", 1),
+        ("upc", "OMPI_MCA_osc", 1),
+        ("mpi", "GASNET_BARRIER", 1),
+    ],
+)
+def test_only_variables_of_its_own_libraries_split_a_series(transport, name, count):
+    records = launches(transport, "slabs", 4)
+    records[0]["environment"]["tuning"] = {name: "1"}
+    assert len(only_scenario(records)[1]) == count

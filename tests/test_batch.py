@@ -37,7 +37,7 @@ def test_dry_run_gives_the_cost_from_earlier_records(ftbench, tmp_path):
 def test_dry_run_without_records_goes_by_the_model(ftbench, tmp_path):
     def node_hours(*options):
         errors = ftbench(
-            "compare", "--dry-run", "--no-micro", "--transport", "mpi", *options
+            "compare", "--dry-run", "--no-micro", "--transport", "mpi", "--launches", 6, *options
         ).stderr
         assert "the model" in errors
         return float(re.search(r"([\d.]+) node-hours", errors)[1])

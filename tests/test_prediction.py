@@ -1,15 +1,18 @@
 """The model, calibration and the simulator."""
 
 import math
+import re
 from dataclasses import replace
 
 import pytest
 from ftbench.errors import UserError
+from ftbench.prediction.calibrate import LARGE, SMALL, machine_from
 from ftbench.prediction.machine import load_machine
 from ftbench.prediction.model import best_grid, inverse_passes, predict
 from ftbench.prediction.paper import equations
+from ftbench.prediction.what_if import Study
 from programs import records_of
-from samples import comparison, read, read_csv, write
+from samples import comparison, flood_record, ft_record, read, read_csv, write
 
 MACHINE = """
 peak = "10 Gflop/s"
@@ -151,6 +154,45 @@ def test_calibrated_machine_feeds_the_model(ftbench, tmp_path):
     )
     assert (result.returncode, result.stdout.count("(best)")) == (0, 2)
     assert (tmp_path / "model.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_figure_below_the_timers_reach_is_left_out(capsys):
+    run = ft_record("mpi", "slabs", 4, profile={"peak_flops": 1e11})
+    run["environment"] |= {"nodes": 2, "ranks_per_node": 1}
+    tests = {"flood": ["send"], "latency": ["send"], "overlap": ["start", "finish"]}
+    records = [
+        flood_record("mpi", size, 1, test=test, operation=operation, timer_seconds=3e-8)
+        for test, operations in (tests | {"memory": ["copy", "stream_copy"]}).items()
+        for operation in operations
+        for size in (SMALL, LARGE)
+    ]
+    text = machine_from([run, *records], "mpi", None).as_toml()
+    assert ("cpu_bandwidth" in text, 'message_cost = "4 us"' in text) == (False, True)
+    assert "cpu_bandwidth is left out" in capsys.readouterr().err
+
+
+def test_what_if_names_the_range_in_which_overlap_pays(ftbench, tmp_path):
+    """At 1.1x: (wire + first + last) / (wire + last), and then / (first + last)."""
+    result = ftbench("model", machine_file(tmp_path), "--plot-what-if", "what-if.pdf")
+    low, high = map(
+        float, re.search(r"worth having .* from (\S+) to (\S+)", result.stdout).groups()
+    )
+    assert low == pytest.approx(4 * WIRE / (10 * FIRST - LAST), rel=0.1)
+    assert high == pytest.approx(4 * WIRE / (0.1 * (FIRST + LAST)), rel=0.1)
+    assert result.stdout.count("Modelled, not measured") == 3
+    assert (tmp_path / "what-if.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_one_sided_gains_only_as_the_card_takes_over(tmp_path):
+    machine = load_machine(machine_file(tmp_path, MACHINE + 'message_cost = "100 ms"'))
+    study = Study(machine, machine, GRID, 2)
+    assert study.gains(1e15, 0)[1] == 1
+    assert study.gains(1e15, 1)[1] == pytest.approx((FIRST + LAST + 0.1) / (FIRST + LAST + 0.05))
+
+
+def test_simulator_refuses_a_million_ranks(ftbench):
+    result = ftbench("simulate", "cpu-2020", "--class", "S")
+    assert (result.returncode, "give --ranks" in result.stderr) == (2, True)
 
 
 def test_model_reports_its_errors(ftbench, tmp_path):

@@ -8,15 +8,18 @@ from samples import read, read_csv
 RELEASED = ROOT / "tests/data/released"
 
 
-def test_folder_resumes_and_reports(ftbench, tmp_path):
+def test_folder_reports_and_is_kept_apart_from_new_runs(ftbench, tmp_path):
     shutil.copytree(RELEASED, tmp_path / "out")
-    result = ftbench("sweep", "out/sweep.toml", "--out", "out")
-    assert (result.returncode, "has 3 of 3 runs" in result.stderr) == (0, True), result.stderr
-    records = read(tmp_path / "out/records.jsonl")
-    assert records == read(RELEASED / "records.jsonl")
+    records = read(RELEASED / "records.jsonl")
     assert ftbench("report", "out", "--figures", 1).returncode == 0
     seconds = {float(row["seconds"]) for row in read_csv(tmp_path / "out/ft.csv")}
     assert seconds == {record["seconds"][0] for record in records if record["benchmark"] == "ft"}
+    result = ftbench("sweep", "out/sweep.toml", "--out", "out")
+    assert (result.returncode, "3 run(s) in out are of another" in result.stderr) == (0, True)
+    assert read(tmp_path / "out/records.jsonl")[: len(records)] == records
+    assert ftbench("report", "out", "--figures", 0).returncode == 0
+    rows = read_csv(tmp_path / "out/ft.csv")
+    assert [row["launches"] for row in rows] == ["1"] * 2 * len(seconds)
 
 
 def test_machine_file_feeds_the_model(ftbench):

@@ -27,7 +27,7 @@ def test_page_in_a_browser(build, ftbench, tmp_path):
     figures = tmp_path / "runs" / "figures"
     assert len(list(figures.glob("*.svg"))) == len(list(figures.glob("*.pdf"))) == 8
     rows = read_csv(tmp_path / "runs" / "ft.csv")
-    assert (rows[0]["variant"], float(rows[0]["seconds"]), float(rows[0]["low"])) == (
+    assert (rows[1]["variant"], float(rows[1]["seconds"]), float(rows[1]["low"])) == (
         "upc-smp pencils",
         4,
         3.97,
@@ -49,9 +49,42 @@ def test_page_in_a_browser(build, ftbench, tmp_path):
             0,
         )
         assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [990] * 8
+        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 500
         assert "<script>" in page.inner_text("body")
-        assert page.locator(".claims .status").nth(1).inner_text() == "not held"
+        assert page.locator(".claims .status").nth(9).inner_text() == "not held"
+    assert not any(b"/Type3" in file.read_bytes() for file in figures.glob("*.pdf"))
+
+
+def test_page_opens_with_the_answer_on_one_screen(build, ftbench, tmp_path):
+    small = [record | {"grid": [64, 64, 64]} for record in comparison()]
+    environment = small[0]["environment"] | {"libraries": {"communication": "Test MPI 9.1"}}
+    records = small + [record | {"environment": environment} for record in comparison()]
+    failure = {"what": "ft-rma", "problem": "it timed out", "ranks": 2, "link": 0, "private": False}
+    write(write(tmp_path / "runs", records), [failure], "failures.jsonl")
+    assert ftbench("report", "runs", "--figures", 0).returncode == 0
+    assert not (tmp_path / "runs/figures").exists()
+    first = json.loads((tmp_path / "runs/verdict.json").read_text())[0]
+    assert (first["scenario"], first["question"], first["launches"]) == (
+        "Class B, 2 ranks, shared memory",
+        "one_sided",
+        7,
+    )
+    assert 1 < first["ci95"][0] < first["ratio"] < first["ci95"][1] < 1.3
+    if not shutil.which("chromium"):
+        build.missing("chromium", "no browser")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.goto((tmp_path / "runs/report.html").as_uri())
+        answer = page.locator("#answer")
+        for text in ("Class B", "faster", "1.25", "sits in", "Test CPU", "MPI 9.1", "timed out"):
+            assert text in answer.inner_text()
+        assert answer.bounding_box()["y"] + answer.bounding_box()["height"] < 720
+        assert (page.locator("img").count(), "igure" in page.content().split("</style>")[1]) == (
+            0,
+            False,
+        )
 
 
 def test_logs_with_noise_and_a_half_written_record(ftbench, tmp_path):

@@ -84,7 +84,17 @@ def test_compare_gives_records_a_page_and_a_verdict(ftbench, tmp_path):
 
 def test_launches_are_interleaved_in_shuffled_rounds(ftbench, tmp_path):
     lines = ftbench(
-        "compare", "--dry-run", "--no-micro", "--transport", "mpi", "--out", "out"
+        *(
+            "compare",
+            "--dry-run",
+            "--no-micro",
+            "--transport",
+            "mpi",
+            "--launches",
+            6,
+            "--out",
+            "out",
+        )
     ).stdout.splitlines()
     rounds = [tuple(lines[start : start + 5]) for start in range(0, len(lines), 5)]
     assert (len(rounds), len({frozenset(one) for one in rounds})) == (6, 1)

@@ -64,9 +64,46 @@ bool append_lines(const char *path, const Text *lines, Error *error) {
     return (close(descriptor) == 0 || fail_to_write(error, path)) && written;
 }
 
+static const struct {
+    const char *option, *name, *start;
+} kinds[FILE_KINDS] = {
+    [FILE_WISDOM] = {"--wisdom", "FFTW wisdom", "(fftw-"},
+    [FILE_TRACE] = {"--trace", "a trace", "{\"otherData\":"},
+    [FILE_DUMP] = {"--dump", "a NumPy array", "\x93NUMPY"},
+};
+
+enum { NO_CONTENT = -1, OTHER_KIND = FILE_KINDS };
+
+static int kind_of(const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
+        return NO_CONTENT;
+    Text text = {0};
+    int kind = read_file(path, 1, &text) ? 0 : OTHER_KIND;
+    while (kind < OTHER_KIND &&
+           strncmp(text.text, kinds[kind].start, strlen(kinds[kind].start)) != 0)
+        kind++;
+    free(text.text);
+    return kind;
+}
+
+bool check_output(const char *path, FileKind kind, int64_t bytes, Error *error) {
+    int found = kind_of(path);
+    if (found != NO_CONTENT && found != (int)kind)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "%s would replace '%s', which is not %s; choose another file",
+                    kinds[kind].option, path, kinds[kind].name);
+    return check_replaceable(path, bytes, error);
+}
+
 bool check_appendable(const char *path, Error *error) {
     if (strcmp(path, "-") == 0)
         return true;
+    int found = kind_of(path);
+    if (found != NO_CONTENT && found != OTHER_KIND)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--json would add records to '%s', which is %s; choose another file", path,
+                    kinds[found].name);
     int descriptor = open(path, O_RDWR | O_APPEND);
     if (descriptor < 0)
         return errno == ENOENT ? check_replaceable(path, 1, error) : fail_to_write(error, path);

@@ -20,6 +20,10 @@ bool draft_create(Draft *draft, const char *path, Error *error);
 bool draft_finish(const Draft *draft, Error *error);
 bool check_replaceable(const char *path, int64_t bytes, Error *error);
 
+/* The outputs that replace a file, which must then be absent, empty or of their own kind. */
+typedef enum { FILE_WISDOM, FILE_TRACE, FILE_DUMP, FILE_KINDS } FileKind;
+bool check_output(const char *path, FileKind kind, int64_t bytes, Error *error);
+
 /* Returns false with errno set. */
 bool write_at(int descriptor, const void *data, int64_t bytes, int64_t offset);
 

@@ -52,17 +52,6 @@ void wisdom_load(const char *path) {
                 path);
 }
 
-bool wisdom_check(const char *path, Error *error) {
-    if (!check_replaceable(path, 1, error))
-        return false;
-    Text text = {0};
-    bool records = read_file(path, KIB, &text) && strstr(text.text, "\"benchmark\"");
-    free(text.text);
-    return !records ||
-           fail(error, STATUS_BAD_REQUEST,
-                "--wisdom would replace the records in '%s'; choose another file", path);
-}
-
 bool wisdom_save(const char *path, Error *error) {
     import_file(path); /* keep what other runs have added meanwhile */
     Draft draft;

@@ -7,9 +7,6 @@
 /* A missing or damaged file only costs planning time. */
 void wisdom_load(const char *path);
 
-/* Refuses a path that cannot be written, or that holds something other than wisdom. */
-bool wisdom_check(const char *path, Error *error);
-
 /* Adds this process's plans to the file. Of two runs at once, neither damages it. */
 bool wisdom_save(const char *path, Error *error);
 

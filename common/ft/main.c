@@ -1,12 +1,14 @@
 #include "base/files.h"
-#include "engine/wisdom.h"
+#include "base/integers.h"
 #include "ft/benchmark.h"
 #include "ft/dump.h"
 #include "ft/team.h"
 #include "ft/trace.h"
 #include "job/record.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Before the run, so that an hour's work is not lost to a misspelt folder. */
 static void check_outputs(const Job *job, const Request *request) {
@@ -14,12 +16,12 @@ static void check_outputs(const Job *job, const Request *request) {
     if (job->rank == 0 && request->job.json)
         check_appendable(request->job.json, &error);
     if (job->rank == 0 && request->dump)
-        check_replaceable(request->dump, grid_elements(request->grid) * (int64_t)sizeof(Complex),
-                          &error);
+        check_output(request->dump, FILE_DUMP,
+                     grid_elements(request->grid) * (int64_t)sizeof(Complex), &error);
     if (job->rank == 0 && request->trace)
-        check_replaceable(request->trace, 1, &error);
+        check_output(request->trace, FILE_TRACE, 1, &error);
     if (job->rank == 0 && request->wisdom && !request->plan_only)
-        wisdom_check(request->wisdom, &error);
+        check_output(request->wisdom, FILE_WISDOM, 1, &error);
     job_require(job, &error);
 }
 
@@ -64,9 +66,37 @@ static int run(Job *job, Request *request) {
     return results.verdict.passed ? STATUS_OK : STATUS_UNVERIFIED;
 }
 
+/* Each line has the arguments of one --plan, apart by tabs. */
+static int describe_each(const Job *job, const char *path) {
+    enum { MOST_WORDS = 128 };
+    Error error = {0};
+    Text text = {0};
+    if (job->transport)
+        fail(&error, STATUS_BAD_REQUEST, "--plans takes no launcher; start the program alone");
+    else if (!read_file(path, 256 * MIB, &text))
+        fail(&error, STATUS_BAD_REQUEST, "cannot read '%s': %s", path, strerror(errno));
+    job_require(job, &error);
+    for (char *rest = text.text, *line; (line = strsep(&rest, "\r\n"));) {
+        char *words[MOST_WORDS + 1] = {"ft", "--plan"};
+        int count = 2;
+        while (line && line[0] && count < MOST_WORDS)
+            words[count++] = strsep(&line, "\t");
+        if (count > 2) {
+            Request request;
+            Job alone = request_read(&request, count, words);
+            check_outputs(&alone, &request);
+            describe(&alone, &request);
+        }
+    }
+    free(text.text);
+    return STATUS_OK;
+}
+
 int program_main(int argc, char **argv) {
     Request request;
     Job job = request_read(&request, argc, argv);
+    if (request.plans)
+        job_exit(&job, describe_each(&job, request.plans));
     check_outputs(&job, &request);
     job_exit(&job, request.plan_only ? describe(&job, &request) : run(&job, &request));
 }

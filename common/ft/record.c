@@ -55,6 +55,12 @@ static void add_settings(Text *json, const Request *request, const Plan *plan, V
 static void add_plan(Text *json, const Request *request, Variant variant) {
     Plan plan = plan_create(variant.plan, 0);
     add_settings(json, request, &plan, variant);
+    if (request->foreign) {
+        json_null(json, "messages");
+        json_null(json, "memory_bytes");
+        json_null(json, "segment_bytes");
+        return;
+    }
     MessageSummary messages = plan_messages(&plan, FORWARD);
     json_open(json, "messages", '{');
     json_integer(json, "count", messages.count);
@@ -131,9 +137,34 @@ static void add_tuning(Text *json, const Request *request, const Setup *setup) {
         return;
     Text flags = variant_flags(setup->variant);
     json_string(json, "tuned_flags", flags.text);
+    const struct {
+        const char *name;
+        int64_t value;
+    } settings[] = {
+        {"pad", request->pad},     {"poll", request->poll},          {"window", request->window},
+        {"batch", request->batch}, {"procs", request->process_rows}, {"stream", request->stream}};
+    json_open(json, "tune_given", '[');
+    for (int i = 0; i < COUNT_OF(settings); i++)
+        if (settings[i].value != UNSET)
+            json_string(json, NULL, settings[i].name);
+    json_close(json, ']');
     json_integer(json, "tune_budget", request->tune_seconds);
     json_number(json, "tune_seconds", setup->tune_seconds);
     free(flags.text);
+}
+
+static void add_bytes(Text *json, const Request *request, const Results *results) {
+    if (request->foreign) {
+        json_null(json, "bytes");
+        json_null(json, "bytes_between_nodes");
+        return;
+    }
+    json_open(json, "bytes", '{');
+    json_integer(json, "messages", results->bytes[ROUTE_MESSAGE]);
+    json_integer(json, "direct", results->bytes[ROUTE_DIRECT]);
+    json_integer(json, "own", results->bytes[ROUTE_OWN]);
+    json_close(json, '}');
+    json_integer(json, "bytes_between_nodes", results->bytes_between_nodes);
 }
 
 void record_run(Text *json, const Job *job, const Request *request, const Results *results) {
@@ -145,12 +176,7 @@ void record_run(Text *json, const Job *job, const Request *request, const Result
         json_string(json, "trace", basename(request->trace));
     add_profile(json, request, results);
     add_tuning(json, request, &results->setup);
-    json_open(json, "bytes", '{');
-    json_integer(json, "messages", results->bytes[ROUTE_MESSAGE]);
-    json_integer(json, "direct", results->bytes[ROUTE_DIRECT]);
-    json_integer(json, "own", results->bytes[ROUTE_OWN]);
-    json_close(json, '}');
-    json_integer(json, "bytes_between_nodes", results->bytes_between_nodes);
+    add_bytes(json, request, results);
     json_integer(json, "peak_rss_bytes", results->peak_rss_bytes);
     json_integer(json, "huge_page_bytes", results->huge_page_bytes);
     record_end(json, job, fftw_library_version());

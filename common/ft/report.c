@@ -44,6 +44,10 @@ static void print_settings(const Job *job, const Request *request, Variant varia
     line("Process grid", "%dx%d", variant.plan.process_rows, variant.plan.process_columns);
     line("Transport", "%s, network %s%s, %s", info.name, info.network,
          is_emulated(job, fabric) ? " (emulated)" : "", info.library);
+    if (request->foreign) {
+        line("Algorithm", "FFTW's own");
+        return;
+    }
     line("Algorithm", "%s, direct %s, overlap %s, window %" PRId64 ", poll %" PRId64,
          algorithm_name(variant.plan.algorithm), on_off(variant.send.direct),
          on_off(variant.send.overlap), plan.settings.window, variant.send.poll);
@@ -79,6 +83,8 @@ static void print_limits(const Job *job, int ranks, int64_t segment_bytes) {
 void report_plan(const Job *job, const Request *request, Variant variant) {
     printf(" ftbench %s: plan\n\n", BUILD_VERSION);
     print_settings(job, request, variant, NULL);
+    if (request->foreign)
+        return;
     print_share("Field planes", "z", request->grid.n[Z], variant.plan.process_columns);
     print_share("Spectrum planes", "y", request->grid.n[Y], variant.plan.process_columns);
     if (variant.plan.process_rows > 1) {
@@ -93,7 +99,7 @@ void report_plan(const Job *job, const Request *request, Variant variant) {
                  footprint_of(request, variant).segment_bytes);
 }
 
-static void print_phases(const Results *results) {
+static void print_phases(const Request *request, const Results *results) {
     printf("\n %-20s %10s %10s %10s\n", "Seconds over ranks", "min", "mean", "max");
     for (int phase = 0; phase < PHASES; phase++) {
         Spread spread = results->phases[phase];
@@ -102,9 +108,11 @@ static void print_phases(const Results *results) {
                    spread.mean, spread.max);
     }
     printf("\n");
-    line("As messages", "%s", size_text(results->bytes[ROUTE_MESSAGE]).text);
-    line("Direct stores", "%s", size_text(results->bytes[ROUTE_DIRECT]).text);
-    line("Own shares", "%s", size_text(results->bytes[ROUTE_OWN]).text);
+    if (!request->foreign) {
+        line("As messages", "%s", size_text(results->bytes[ROUTE_MESSAGE]).text);
+        line("Direct stores", "%s", size_text(results->bytes[ROUTE_DIRECT]).text);
+        line("Own shares", "%s", size_text(results->bytes[ROUTE_OWN]).text);
+    }
     line("Planning", "%.3f s, and %.3f s allocating, before the timed region",
          results->setup.plan_seconds, results->setup.allocate_seconds);
 }
@@ -158,7 +166,7 @@ void report_run(const Job *job, const Request *request, const Results *results) 
     Text fabric = fabric_text(job, &results->fabric);
     line("Fabric", "%s", fabric.text);
     free(fabric.text);
-    print_phases(results);
+    print_phases(request, results);
     if (request->algorithm == AUTOMATIC_ALGORITHM)
         print_tuning(&results->setup);
     print_profile(request, results);

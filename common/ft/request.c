@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { DEFAULT_ITERATIONS = 6, DEFAULT_TUNE_SECONDS = 10, MOST_REPEATS = 1000000 };
+enum { LONGEST_AXIS = 1 << 17 };
 /* The generator's period. With the limit on --pad, it also keeps byte counts inside 63 bits. */
 #define MOST_ELEMENTS (INT64_C(1) << 44)
 
@@ -69,6 +70,12 @@ static bool check_combination(const Request *request, Error *error) {
     if (request->plan_ranks != UNSET && !request->plan_only)
         return fail(error, STATUS_BAD_REQUEST,
                     "--ranks goes with --plan; a run takes its ranks from the launcher");
+    const int64_t *n = request->grid.n;
+    if (!request->plan_only && max64(n[X], max64(n[Y], n[Z])) > LONGEST_AXIS)
+        return fail(error, STATUS_BAD_REQUEST,
+                    "--grid has an axis over the limit of %d points, past which the direct sums "
+                    "that verify a run take too long; shorten it",
+                    LONGEST_AXIS);
     if (request->plan_only && (request->dump || request->trace))
         return fail(error, STATUS_BAD_REQUEST,
                     "--plan runs nothing for --dump or --trace to write; keep one");
@@ -160,6 +167,8 @@ static OptionTable option_table(Request *request, Words *words, Option storage[M
         {"--plan", NULL, "describe the run, and allocate nothing", .flag = &request->plan_only},
         {"--ranks", "P", "with --plan: describe it on P ranks", .number = &request->plan_ranks, 1,
          MOST_RANKS},
+        {"--plans", "FILE", "a --plan for each line of arguments, apart by tabs",
+         .text = &request->plans},
     };
     _Static_assert(COUNT_OF(options) <= MOST_FT_OPTIONS, "enlarge the storage");
     memcpy(storage, options, sizeof options);
@@ -218,7 +227,8 @@ Job request_read(Request *request, int argc, char **argv) {
     Error error = {0};
     if (options_parse(tables, COUNT_OF(tables), argc, argv, &error))
         interpret(request, &words, &error);
-    bool runs = !request->plan_only && !request->job.help && !request->job.version;
+    bool runs =
+        !request->plan_only && !request->plans && !request->job.help && !request->job.version;
     Job job = job_start(&argc, &argv, runs, request->threads > 1, &error);
     job_answer_questions(&job, &request->job,
                          "The NAS FT benchmark. Start it with your launcher, as in\n  mpirun -np 4 "

@@ -23,11 +23,13 @@ typedef struct {
 
     int64_t tune_seconds;
     bool frugal;       /* the tuner has no room for a third array */
+    bool foreign;      /* another library transforms: our plan says nothing of it */
     int64_t imbalance; /* percent */
     int direct, overlap;
     int64_t node_size, threads;
     int element_bytes;
     const char *wisdom, *dump, *trace, *scratch;
+    const char *plans;
     bool plan_only;
     int64_t plan_ranks;
 } Request;

@@ -1,22 +1,55 @@
-"""The entry point, which needs no third-party package to say that one is missing."""
+"""The entry point. It needs only Python 3.6, and no other package, to say what is missing."""
 
+import glob
 import io
+import os
+import subprocess
 import sys
+
+NEEDED = (3, 11)
+RUNTIME = 3
+
+
+def _fail(message: str) -> int:
+    print(f"ftbench: error: {message}", file=sys.stderr)
+    return RUNTIME
+
+
+def _restart_on_newer_python() -> int:
+    """Prefers one that has the tool's libraries."""
+    names = ("python3.[1-9][0-9]", "python3", "python")
+    patterns = [os.path.join(glob.escape(place), n) for place in os.get_exec_path() for n in names]
+    pythons = [path for pattern in patterns for path in sorted(glob.glob(pattern), reverse=True)]
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    paths = filter(None, [package, os.environ.get("PYTHONPATH")])
+    environment = dict(os.environ, PYTHONPATH=os.pathsep.join(paths))
+    is_newer = f"import sys; assert sys.version_info >= {NEEDED}"
+    for test in (f"{is_newer}; import ftbench.cli", is_newer):
+        for python in (path for path in pythons if os.access(path, os.X_OK)):
+            quiet = subprocess.DEVNULL
+            if not subprocess.call([python, "-c", test], env=environment, stderr=quiet):
+                os.execve(python, [python, "-m", "ftbench", *sys.argv[1:]], environment)
+    return _fail(
+        f"this is Python {sys.version.split()[0]}, and ftbench needs 3.11 or later on PATH; load "
+        "a newer module, then run 'make python'"
+    )
 
 
 def main() -> int:
+    if sys.version_info < NEEDED:
+        return _restart_on_newer_python()
     if isinstance(sys.stdout, io.TextIOWrapper):  # batch jobs often run in an ASCII locale
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.pop("MPLBACKEND", None)  # figures go to files, and a notebook's would not load
     try:
         from ftbench.cli import run
+
+        return run(sys.argv[1:])
     except ModuleNotFoundError as error:
-        print(
-            f"ftbench: error: the Python package '{error.name}' is missing; run 'make python' or "
-            "'pip install .' in the source tree, with Python 3.11 or later",
-            file=sys.stderr,
+        return _fail(
+            f"the Python package '{error.name}' is missing; run 'make python' or 'pip install .' "
+            "in the source tree, with Python 3.11 or later"
         )
-        return 3
-    return run(sys.argv[1:])
 
 
 if __name__ == "__main__":

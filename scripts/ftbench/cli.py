@@ -13,6 +13,7 @@ from ftbench import commands
 from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction import commands as predictions
 from ftbench.prediction.simulate import PLATFORMS
+from ftbench.units import parse_duration
 
 INTERRUPTED = 130
 
@@ -26,9 +27,20 @@ def _version() -> str:
 
 
 def positive(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**31):
+    if not (text.isascii() and text.isdigit() and len(text) < 30 and 0 < int(text) < 2**31):
         raise argparse.ArgumentTypeError(f"takes a whole number from 1 to 2^31 - 1, not '{text}'")
     return int(text)
+
+
+def _from_zero(text: str) -> int:
+    return 0 if text == "0" else positive(text)
+
+
+def _duration(text: str) -> float:
+    try:
+        return parse_duration(text)
+    except UserError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def _counts(text: str) -> list[int]:
@@ -128,12 +140,24 @@ def _add_compare(parsers: Any) -> None:
         "--algorithm", type=_words, action="extend", metavar="LIST", help="default all three"
     )
     parser.add_argument(
-        "--launches",
-        type=positive,
-        metavar="N",
-        help="of each variant (default 6, the fewest that can decide)",
+        "--configuration",
+        action="append",
+        metavar="WORDS",
+        help="'NAME [bin=DIR] [VARIABLE=VALUE ...] [-- LAUNCHER ARGUMENTS]'; give two or more",
     )
-    parser.add_argument("--quick", action="store_true", help="class A, one launch, fewer controls")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument(
+        "--budget",
+        type=_duration,
+        metavar="TIME",
+        help="such as 10min, to spend on the open questions (default: by the class)",
+    )
+    length.add_argument(
+        "--launches", type=positive, metavar="N", help="instead, exactly so many of each variant"
+    )
+    parser.add_argument(
+        "--quick", action="store_true", help="class A, fewer controls, and one launch or --budget"
+    )
     parser.add_argument(
         "--tune",
         type=positive,
@@ -196,6 +220,17 @@ def _add_predictions(parsers: Any) -> None:
     )
     model.add_argument("--plot", type=Path, metavar="FILE", help="a .png, .svg or .pdf")
     model.add_argument(
+        "--plot-what-if",
+        type=Path,
+        metavar="FILE",
+        help="likewise, for the gains on other hardware",
+    )
+    model.add_argument(
+        "--one-sided",
+        metavar="MACHINE",
+        help="the same machine, calibrated with a one-sided transport (default: equal costs)",
+    )
+    model.add_argument(
         "--check",
         type=Path,
         nargs="+",
@@ -251,10 +286,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument(
         "--figures",
-        type=positive,
+        type=_from_zero,
         default=30,
         metavar="N",
-        help="most figures to draw (default 30)",
+        help="most figures to draw (default 30); 0 gives the text alone",
     )
 
     parser = _command(
@@ -289,7 +324,8 @@ def run(words: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return RUNTIME
     except OSError as error:
-        print(f"ftbench: error: {error.filename or ''}: {error.strerror}", file=sys.stderr)
+        where = error.filename or "standard output, or a temporary file"
+        print(f"ftbench: error: {where}: {error.strerror}", file=sys.stderr)
         return RUNTIME
     except KeyboardInterrupt:
         print(

@@ -2,67 +2,22 @@
 
 import sys
 from argparse import Namespace
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ftbench import nas, records
-from ftbench.errors import UserError
-from ftbench.running import programs, slurm
+from ftbench import nas, outputs, records
+from ftbench.errors import UserError, warn
+from ftbench.running import comparison, programs, slurm
+from ftbench.running.adaptive import inquire
 from ftbench.running.budget import Budget
 from ftbench.running.campaign import Campaign, conduct
+from ftbench.running.comparison import given
 from ftbench.running.doctor import examine
 from ftbench.running.launchers import check_template
-from ftbench.running.sweep import ALGORITHMS, LAUNCH_KEYS, PLACEMENT_KEYS, build_campaign
+from ftbench.running.sweep import PLACEMENT_KEYS, build_campaign
 from ftbench.textfiles import read_text, read_toml
-
-PASSED_ON = [*LAUNCH_KEYS, "timeout", "seed"]
-PROBLEM = [
-    "class",
-    "grid",
-    "iterations",
-    "nas",
-    "engine",
-    "precision",
-    "threads",
-    "procs",
-    "imbalance",
-]
-MICRO_SIZES = "8,64,512,4K,32K,512K,4M"
-
-
-def _given(arguments: Namespace, keys: list[str]) -> dict[str, Any]:
-    return {key: getattr(arguments, key) for key in keys if getattr(arguments, key) is not None}
-
-
-def comparison_sweep(arguments: Namespace) -> dict[str, Any]:
-    """The comparison is a sweep like any other."""
-    quick = arguments.quick
-    problem = _given(arguments, PROBLEM)
-    if not problem.keys() & {"class", "grid"}:
-        problem["class"] = "A" if quick else "B"
-    algorithms = arguments.algorithm or ALGORITHMS
-    overlapped = [name for name in algorithms if name.lower() in ("slabs", "pencils")]
-    sweep: dict[str, Any] = {"launches": 1 if quick else 6} | _given(arguments, PASSED_ON)
-    sweep["ft"] = [problem | {"algorithm": algorithms}]
-    if overlapped:
-        sweep["ft"].append(
-            problem | {"algorithm": overlapped[:1] if quick else overlapped, "overlap": "off"}
-        )
-    sweep["ft"].append(
-        problem | {"algorithm": algorithms[-1:] if quick else algorithms, "direct": "on"}
-    )
-    if arguments.tune:
-        sweep["ft"].append(problem | {"algorithm": "auto", "tune_seconds": arguments.tune})
-    if arguments.trace:
-        sweep["ft"].append(problem | {"algorithm": algorithms, "trace": True, "launches": 1})
-    if not arguments.no_micro and arguments.ranks != 1:
-        sweep["net"] = {
-            "test": "latency,flood" if quick else "all",
-            "sizes": MICRO_SIZES,
-            "milliseconds": 5 if quick else 20,
-        }
-        sweep["net"] |= {"depth": 8} if arguments.link or quick else {}
-    return sweep
+from ftbench.units import duration_text
 
 
 def _write_report(paths: list[Path], folder: Path, **options: Any) -> None:
@@ -105,13 +60,36 @@ def _campaign(arguments: Namespace, sweep: dict[str, Any], base: Path) -> Campai
     return build_campaign(sweep, built, arguments.out or Path("out"), base, batch)
 
 
+def _describe_budget(seconds: float, campaign: Campaign, is_default: bool) -> None:
+    node_hours = seconds * (campaign.runs[0].placement.nodes or 1) / 3600
+    print(
+        f"That is the first round. Later ones go to the open questions, up to a budget of "
+        f"{duration_text(seconds)} ({node_hours:,.2f} node-hours) in all"
+        f"{', or twice the first round if that is more' * is_default}.",
+        file=sys.stderr,
+    )
+
+
 def compare(arguments: Namespace) -> int:
     if arguments.quick and not arguments.out:
         arguments.out = Path("ftbench-quick")
-    campaign = _campaign(arguments, comparison_sweep(arguments), Path())
+    table = comparison.comparison_sweep(arguments)
+    campaign = _campaign(arguments, table, Path())
+    campaign.commands()
+    if micro := comparison.micro_tables(arguments, campaign):
+        campaign = _campaign(arguments, table | {"net": micro}, Path())
+    adaptive = comparison.is_adaptive(arguments)
+    budget = arguments.budget or comparison.default_budget(campaign)
     if arguments.dry_run:
-        return _dry_run(arguments, campaign)
-    status = conduct(campaign)
+        status = _dry_run(arguments, campaign)
+        if adaptive:
+            _describe_budget(budget, campaign, is_default=not arguments.budget)
+        return status
+    outputs.check_report_folder(campaign.folder)
+    if adaptive:
+        status = inquire(campaign, budget, not arguments.budget, arguments.seed or 1)
+    else:
+        status = conduct(campaign)
     try:
         _write_report([campaign.folder], campaign.folder)
     except UserError as error:
@@ -120,7 +98,7 @@ def compare(arguments: Namespace) -> int:
 
 
 def sweep(arguments: Namespace) -> int:
-    table = read_toml(arguments.file) | _given(arguments, ["cluster", "link"])
+    table = read_toml(arguments.file) | given(arguments, ["cluster", "link"])
     if arguments.slurm:
         table.setdefault("launcher", "srun")
     try:
@@ -147,20 +125,25 @@ def report(arguments: Namespace) -> int:
 
 
 def import_logs(arguments: Namespace) -> int:
-    """Checks every file before it adds anything."""
     found: dict[str, records.Record] = {}
+    unfinished = []
     for path in arguments.files:
         results = list(nas.parse(read_text(path), str(path)))
-        if not results:
-            raise UserError(f"{path} holds no finished NAS FT result ('FT Benchmark Completed')")
         found |= {record["run"]: record for record in results}
-    known = records.run_ids(arguments.out)
-    new = [record for run, record in found.items() if run not in known]
+        if not results:
+            unfinished.append(f"{path} holds no finished NAS FT result ('FT Benchmark Completed')")
+    if not found:
+        raise UserError("; ".join(unfinished))
+    for text in unfinished:
+        warn(text)
+    stored = records.load([arguments.out]) if arguments.out.is_dir() else []
+    known = Counter(nas.identity(record) for record in stored if record["transport"] == "nas")
+    new = [r for run, r in found.items() if int(run.rpartition("-")[2]) > known[nas.identity(r)]]
     records.append(arguments.out / records.RECORDS, new)
     for record in new:
         print(
-            f"class {record['class']} on {record['ranks']} rank(s): "
-            f"{record['seconds'][0]:.4g} s, verification {record['verification']}"
+            f"class {record['class']} on {record['ranks']} rank(s) of {record['threads']} "
+            f"thread(s): {record['seconds'][0]:.4g} s, verification {record['verification']}"
         )
     print(f"Added {len(new)} record(s); {len(found) - len(new)} were there already.")
     return 0
@@ -168,4 +151,4 @@ def import_logs(arguments: Namespace) -> int:
 
 def doctor(arguments: Namespace) -> int:
     check_template(arguments.launcher or "native")
-    return examine(arguments.bin, _given(arguments, ["transport", *PLACEMENT_KEYS]))
+    return examine(arguments.bin, given(arguments, ["transport", *PLACEMENT_KEYS]))

@@ -1,8 +1,10 @@
 """Reads the output of the NAS 3.x FT programs."""
 
 import hashlib
+import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ftbench.errors import warn
@@ -20,6 +22,10 @@ GRIDS = {
 }
 ITERATIONS = {"S": 6, "W": 6, "A": 6, "B": 20, "C": 20, "D": 25, "E": 25, "F": 25}
 _NUMBER = r"([-+]?\d*\.?\d+(?:[DE][-+]?\d+)?)(?![\d,.])"
+_COUNT = r"([1-9]\d{0,9})(?![\d.])"
+# By preference. Versions and ports label these differently.
+_RANKS = ("Active (?:procs|processes)", "Total (?:procs|processes)", "(?:procs|processes)")
+_THREADS = ("Total threads", r"(?<!Avail\s)threads")
 _END = re.compile(r"FT\s+Benchmark\s+Completed", re.IGNORECASE)
 
 
@@ -38,6 +44,10 @@ def _field(block: str, label: str, value: str = _NUMBER) -> str | None:
     return found[1] if found else None
 
 
+def _count(block: str, labels: tuple[str, ...]) -> int:
+    return int(next(filter(None, (_field(block, label, _COUNT) for label in labels)), 1))
+
+
 def _number(text: str) -> float:
     return float(text.upper().replace("D", "E"))
 
@@ -45,8 +55,8 @@ def _number(text: str) -> float:
 def _record(before: str, block: str) -> Record | str:
     """A record, or the label that is missing."""
     fields = {
-        "Size": _field(block, "Size", r"(\d+\s*x\s*\d+\s*x\s*\d+)"),
-        "Iterations": _field(block, "Iterations", r"([1-9]\d*)"),
+        "Size": _field(block, "Size", r"((?:[1-9]\d{0,9}\s*x\s*){2}[1-9]\d{0,9})(?!\d)"),
+        "Iterations": _field(block, "Iterations", _COUNT),
         "Time in seconds": _field(block, "Time in seconds"),
         "Verification": _field(block, "Verification", r"(SUCCESSFUL|UNSUCCESSFUL|NOT\s+PERFORMED)"),
     }
@@ -58,11 +68,10 @@ def _record(before: str, block: str) -> Record | str:
     rate = _number(_field(block, "Mop/s total") or "0")
     if seconds < 1 and rate > 0:  # NAS prints hundredths of a second; its rate has more digits
         seconds = mops(math.prod(grid), iterations, 1) / rate
-    if seconds <= 0:
+    if not 1e-12 < seconds < 1e12:
         return "Time in seconds"
     passed = verdict.upper() == "SUCCESSFUL"
     pairs = re.findall(rf"Checksum\s*=\s*{_NUMBER}\s+{_NUMBER}", before, re.IGNORECASE)
-    ranks = _field(block, r"Active (?:procs|processes)") or _field(block, "Total processes")
     return {
         "format": FORMAT,
         "benchmark": "ft",
@@ -70,8 +79,8 @@ def _record(before: str, block: str) -> Record | str:
         "network": "default",
         "emulated": False,
         "source": "imported",
-        "ranks": int(ranks or 1),
-        "threads": int(_field(block, "Total threads") or 1),
+        "ranks": _count(block, _RANKS),
+        "threads": _count(block, _THREADS),
         "algorithm": "exchange",
         "class": next((name for name, known in GRIDS.items() if known == grid), None),
         "grid": list(grid),
@@ -89,14 +98,21 @@ def _record(before: str, block: str) -> Record | str:
     }
 
 
+def identity(record: Record) -> str:
+    """Of a result, whatever else its log holds."""
+    what = [record.get(key) for key in ("grid", "iterations", "ranks", "seconds", "verification")]
+    return hashlib.sha256(json.dumps(what).encode()).hexdigest()[:16]
+
+
 def parse(text: str, origin: str) -> Iterator[Record]:
-    """One record for each finished run in a log. Its `run` lets an import be repeated safely."""
+    """One record for each finished run in a log. Equal results in one log are separate launches."""
     parts = _END.split(text)
-    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+    seen: Counter[str] = Counter()
     for index in range(1, len(parts)):
         block = re.split(r"NAS\s+Parallel\s+Benchmarks|Benchmark\s+Completed", parts[index])[0]
         record = _record(parts[index - 1], block)
         if isinstance(record, str):
             warn(f"{origin}: skipped NAS result {index}, whose '{record}' is missing or unreadable")
         else:
-            yield record | {"run": f"{digest}-{index}"}
+            seen[digest := identity(record)] += 1
+            yield record | {"run": f"{digest}-{seen[digest]}"}

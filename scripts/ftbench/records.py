@@ -1,9 +1,11 @@
 """Reads and appends files of records."""
 
+import contextlib
 import fcntl
 import json
-import math
 import os
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,14 +19,29 @@ FORMAT = 1
 MOST_RECORDS = 500_000
 RECORDS, FAILURES = "records.jsonl", "failures.jsonl"
 _DECODER = json.JSONDecoder()
+# What mpirun, mpiexec and srun put before a rank's output, and again wherever they cut a line.
+_TAG = re.compile(r"(\[[^\]\s]*\d\](<std(out|err)>:)? ?| *\d+: )$")
+# The tool adds these to what a program printed.
+_ADDED = ("run", "round", "partial", "link", "cluster", "configuration", "confirms")
+_SETUP = ("build", "variables")
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < math.inf
+    """And of a size that arithmetic can take."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e30
 
 
-def _positive_list(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(is_number(v) and v > 0 for v in value)
+def _is_count(value: Any) -> bool:
+    return is_number(value) and 1 <= value < 2**53 and value == int(value)
+
+
+def _is_time(value: Any) -> bool:
+    return is_number(value) and 1e-12 < value < 1e12
+
+
+def is_verified(record: Record) -> bool:
+    default = "passed" if record["benchmark"] == "net" else None
+    return bool(record.get("verification", default) == "passed")
 
 
 def _flaw(record: Record) -> str | None:
@@ -34,31 +51,50 @@ def _flaw(record: Record) -> str | None:
         "format": record.get("format") == FORMAT,
         "benchmark": kind in ("ft", "net", "plan"),
         "transport": isinstance(record.get("transport"), str),
-        "ranks": _positive_list([record.get("ranks")]),
+        "ranks": _is_count(record.get("ranks")),
     }
     for key in ("environment", "phases", "link"):
         checks[key] = isinstance(record.get(key) or {}, dict)
     if kind == "ft":
         checks["algorithm"] = isinstance(record.get("algorithm"), str)
-        checks["grid"] = _positive_list(record.get("grid")) and len(record["grid"]) == 3
-        checks["iterations"] = _positive_list([record.get("iterations")])
-        checks["seconds"] = _positive_list(record.get("seconds"))
+        grid, times = record.get("grid"), record.get("seconds")
+        checks["grid"] = isinstance(grid, list) and len(grid) == 3 and all(map(_is_count, grid))
+        checks["iterations"] = _is_count(record.get("iterations"))
+        checks["seconds"] = isinstance(times, list) and bool(times) and all(map(_is_time, times))
     if kind == "net":
         checks |= {key: isinstance(record.get(key), str) for key in ("test", "operation", "unit")}
-        checks["bytes"] = _positive_list([record.get("bytes")])
-        checks["median"] = record.get("verification") == "failed" or is_number(record.get("median"))
+        checks["bytes"] = _is_count(record.get("bytes"))
+        checks["median"] = not is_verified(record) or is_number(record.get("median"))
     return next((key for key, right in checks.items() if not right), None)
+
+
+def _untagged(lines: list[str], index: int, start: int) -> Iterator[str]:
+    """What starts there without its launcher's tags; then with more of the lines that have them."""
+    found = _TAG.search(lines[index][max(0, start - 200) : start])
+    tag, text = found[0] if found else "", lines[index][start:]
+    yield (text := text.replace(tag, "") if tag.startswith("[") else text)
+    for line in lines[index + 1 : index + 100] if tag else []:
+        if line.startswith(tag):
+            yield (text := text + line.removeprefix(tag))
+
+
+def _decode(attempts: Iterator[str]) -> Record | None:
+    for text in attempts:
+        with contextlib.suppress(ValueError, RecursionError):
+            record: Record = _DECODER.raw_decode(text)[0]
+            return record
+    return None
 
 
 def parse(text: str, origin: str) -> Iterator[Record]:
     """The records in a file or a job's log. Launchers' noise around them is passed over."""
-    for number, line in enumerate(text.split("\n"), 1):
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
         start = line.find("{")
         if start < 0 or (line[:start].strip() and '"format"' not in line):
             continue
-        try:
-            record, _ = _DECODER.raw_decode(line, start)
-        except (ValueError, RecursionError):
+        record = _decode(_untagged(lines, number - 1, start))
+        if record is None:
             warn(f"{origin}, line {number}: skipped a half-written or damaged record")
             continue
         if is_number(record.get("format")) and record["format"] > FORMAT:
@@ -75,35 +111,64 @@ def parse(text: str, origin: str) -> Iterator[Record]:
 def files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    return sorted(file for file in path.rglob("*.jsonl") if file.name != FAILURES)
+    return sorted(
+        file for file in path.rglob("*.jsonl") if file.name != FAILURES and file.is_file()
+    )
 
 
-def load(paths: Sequence[Path]) -> Iterator[Record]:
-    """Each record also gets the `folder` that it came from."""
+class _Launches:
+    """Tells a copy of a record from another launch, whose times are never quite the same."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, list[str]] = defaultdict(list)
+
+    def is_new(self, record: Record) -> bool:
+        printed = {key: value for key, value in record.items() if key not in _ADDED + _SETUP}
+        added = "".join(f"{key}={record[key]}" for key in _ADDED + _SETUP if key in record)
+        known = self._seen[hash(json.dumps(printed, sort_keys=True))]
+        # A job's log has the record as it was printed.
+        is_dated = "date" in (record.get("environment") or {})
+        if added in known or (known and is_dated and (not added or "" in known)):
+            return False
+        known.append(added)
+        return True
+
+
+def load(paths: Sequence[Path], notes: list[str] | None = None) -> Iterator[Record]:
+    """Each launch once. Each record also gets the `folder` that it came from."""
     files = {file.resolve(): file for path in paths for file in files_in(path)}
-    count = 0
-    for resolved, file in files.items():
-        for record in parse(read_text(file), str(file)):
+    launches, count, copies = _Launches(), 0, 0
+    for resolved in sorted(files, key=lambda file: (file.suffix != ".jsonl", len(file.parts))):
+        for record in parse(read_text(files[resolved]), str(files[resolved])):
             count += 1
             if count > MOST_RECORDS:
                 raise UserError(f"over the limit of {MOST_RECORDS:,} records; give fewer files")
-            record["folder"] = str(resolved.parent)
-            yield record
+            if launches.is_new(record):
+                yield record | {"folder": str(resolved.parent)}
+            else:
+                copies += 1
+    if copies and notes is not None:
+        notes.append(f"{copies} record(s) are copies of others, and each launch counts once.")
 
 
-def run_ids(folder: Path) -> set[str]:
-    """The finished runs that a folder already holds."""
+def finished(folder: Path) -> Iterator[Record]:
+    """The records of the runs that need not be launched again."""
     found = load([folder]) if folder.is_dir() else []
-    return {str(record.get("run")) for record in found if not record.get("partial")}
+    return (
+        r for r in found if r["benchmark"] != "plan" and is_verified(r) and not r.get("partial")
+    )
+
+
+def launch_key(record: Record) -> tuple[str, ...]:
+    return tuple(str(record.get(key)) for key in ("run", *_SETUP))
 
 
 def failures(paths: Sequence[Path]) -> Iterator[Record]:
-    for file in (file for path in paths if path.is_dir() for file in path.rglob(FAILURES)):
-        for line in filter(None, read_text(file).split("\n")):
-            try:
-                failure = json.loads(line)
-            except (ValueError, RecursionError):
-                failure = None
+    """A file that is a copy of another is read once."""
+    files = (file for path in paths if path.is_dir() for file in sorted(path.rglob(FAILURES)))
+    for text in dict.fromkeys(map(read_text, files)):
+        for line in filter(str.strip, text.split("\n")):
+            failure = _decode(iter([line.strip()]))
             yield failure if isinstance(failure, dict) else {}
 
 
@@ -113,7 +178,8 @@ def append(path: Path, records: Iterable[Record]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab+", buffering=0) as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            with contextlib.suppress(OSError):  # some file systems have no locks
+                fcntl.flock(file, fcntl.LOCK_EX)
             size = file.seek(0, os.SEEK_END)
             if size and data and os.pread(file.fileno(), 1, size - 1) != b"\n":
                 data = b"\n" + data

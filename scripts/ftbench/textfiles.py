@@ -1,51 +1,63 @@
 """Reads files as people really save them."""
 
-import codecs
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
+
+from bs4.dammit import UnicodeDammit
 
 from ftbench.errors import UserError
 
 LARGEST_FILE = 2 * 2**30
+LARGEST_TOML = 2**22
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # unless a byte-order mark says otherwise
+# The keys of these tables are the user's own names.
+VERBATIM = ("environment", "env")
+NAMED = ("configuration", "configurations")
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, or what Windows writes: a byte-order mark, UTF-16, or its own code page."""
+def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise UserError(f"{path} is over the limit of 2 GiB; split it")
+        if path.stat().st_size > largest:
+            raise UserError(f"{path} is over the limit of {largest // 2**20:,} MiB; split it")
         data = path.read_bytes()
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = "\n".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).split(b"\n")))
-    return re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup if data else ""
+    return re.sub(r"\r+\n?", "\n", text or "").rstrip("\x1a")
 
 
-def _decode_line(line: bytes) -> str:
-    """Line by line, so that one line of binary noise does not garble the rest."""
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
+def _advice(text: str, complaint: str) -> str:
+    """Word processors and web pages leave characters that look like the right ones."""
+    place = re.search(r"line (\d+), column (\d+)", complaint)
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    if rest and not " " <= rest[0] <= "~":
+        name = unicodedata.name(rest[0], "control character").lower()
+        return f"There is a {name} (U+{ord(rest[0]):04X}) there; type a plain character instead"
+    return 'Words need plain quotes, as in class = "B", and paths forward slashes'
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Keys come back in lower case, with _ for -."""
+    text = read_text(path, LARGEST_TOML)
     try:
-        return _normalised(tomllib.loads(read_text(path)), path)
-    except tomllib.TOMLDecodeError as error:
+        return _normalised(tomllib.loads(text), path)
+    except (ValueError, RecursionError) as error:
         raise UserError(
-            f'{path} is not valid TOML: {error}. Words need plain quotes, as in class = "B", '
-            "and paths forward slashes"
+            f"{path} is not valid TOML: {error}. {_advice(text, str(error))}"
         ) from error
+
+
+def _value(name: str, value: Any, path: Path) -> Any:
+    if isinstance(value, list):
+        return [_normalised(item, path) if isinstance(item, dict) else item for item in value]
+    if not isinstance(value, dict) or name in VERBATIM:
+        return value
+    if name in NAMED and all(isinstance(table, dict) for table in value.values()):
+        return {key: _normalised(table, path) for key, table in value.items()}
+    return _normalised(value, path)
 
 
 def _normalised(table: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -54,9 +66,5 @@ def _normalised(table: dict[str, Any], path: Path) -> dict[str, Any]:
         name = key.strip().lower().replace("-", "_")
         if name in result:
             raise UserError(f"{path}: '{name}' is given twice; keep one")
-        if isinstance(value, dict):
-            value = _normalised(value, path)
-        elif isinstance(value, list):
-            value = [_normalised(item, path) if isinstance(item, dict) else item for item in value]
-        result[name] = value
+        result[name] = _value(name, value, path)
     return result

@@ -2,12 +2,26 @@
 
 from typing import NamedTuple
 
-from ftbench.analysis.groups import Scenario, Series
+from ftbench.analysis.answers import Answer
+from ftbench.analysis.questions import may_have_rdma
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import HELD, NOT_HELD, UNDECIDED, Estimate, judge, ratio
-from ftbench.analysis.verdict import OVERLAPPED, best_plain, timed
+from ftbench.analysis.verdict import evidence_text
 
 MID_SIZES = range(1000, 102_401)
-NO_DATA = "not measured"
+NO_DATA, NOT_TESTABLE = "not measured", "not testable here"
+# The paper's baseline used FFTW too, so its speed-ups are judged against our own exchange.
+FT_CLAIMS = [
+    ("Two-sided overlap beats two-sided exchange", "two_sided_overlap", 1),
+    ("… by 1.75x", "two_sided_overlap", 1.75),
+    ("One-sided overlap beats two-sided exchange", "one_sided_overlap", 1),
+    ("… by 1.9x", "one_sided_overlap", 1.9),
+    ("The best one-sided code beats the best two-sided", "one_sided", 1),
+    ("… by 15%", "one_sided", 1.15),
+    ("Pencils beat slabs under UPC", "upc_pencils", 1),
+    ("Slabs beat pencils under MPI", "mpi_slabs", 1),
+]
 
 
 class Claim(NamedTuple):
@@ -16,49 +30,35 @@ class Claim(NamedTuple):
     evidence: str
 
 
-def _faster(text: str, winner: Series | None, loser: Series | None, by: float = 1) -> Claim:
-    if not winner or not loser:
+def _unless_without_rdma(claim: Claim, scenario: Scenario, series: Series | None) -> Claim:
+    """What the paper says of one-sided communication, it says of RDMA."""
+    if not (series and series.variant.one_sided) or claim.evidence == NO_DATA:
+        return claim
+    if not may_have_rdma(scenario, series):
+        return Claim(claim.text, NOT_TESTABLE, f"no RDMA; {claim.evidence}")
+    return claim
+
+
+def _ft_claim(scenario: Scenario, text: str, answer: Answer | None, by: float) -> Claim:
+    if scenario.ranks == 1:
+        return Claim(text, NOT_TESTABLE, "one rank sends no messages")
+    if not answer:
         return Claim(text, UNDECIDED, NO_DATA)
-    factor = ratio(loser.time, winner.time)
-    return Claim(
-        text, judge(factor, by), f"{factor.text('x')}: {timed(winner)} against {timed(loser)}"
-    )
-
-
-def _ft_claims(members: list[Series]) -> list[Claim]:
-    """The paper's baseline used FFTW too, so its speed-ups are judged against our own exchange."""
-    exchange = best_plain(members, "mpi", ("exchange",))
-    two, one = (best_plain(members, side, OVERLAPPED) for side in ("mpi", "one-sided"))
-    sides = (best_plain(members, "one-sided"), best_plain(members, "mpi"))
-    upc = best_plain(members, "upc", OVERLAPPED)
-    network = upc.variant.program if upc else "upc"
-    return [
-        _faster("Two-sided overlap beats two-sided exchange", two, exchange),
-        _faster("… by 1.75x", two, exchange, 1.75),
-        _faster("One-sided overlap beats two-sided exchange", one, exchange),
-        _faster("… by 1.9x", one, exchange, 1.9),
-        _faster("The best one-sided code beats the best two-sided", *sides),
-        _faster("… by 15%", *sides, 1.15),
-        _faster(
-            "Pencils beat slabs under UPC",
-            best_plain(members, network, ("pencils",)),
-            best_plain(members, network, ("slabs",)),
-        ),
-        _faster(
-            "Slabs beat pencils under MPI",
-            best_plain(members, "mpi", ("slabs",)),
-            best_plain(members, "mpi", ("pencils",)),
-        ),
-    ]
+    status = judge(*answer.interval, by) if answer.interval else UNDECIDED
+    return _unless_without_rdma(Claim(text, status, evidence_text(answer)), scenario, answer.a)
 
 
 def _curve(members: list[Series], name: str) -> Series | None:
-    """The paper compares GASNet with MPI; another one-sided library stands in if that is
-    missing."""
-    curves = [series for series in members if series.variant.algorithm == name]
+    """The paper compares GASNet with MPI, one way; another one-sided library stands in if that is
+    missing, or has too few launches."""
     return min(
-        curves,
-        key=lambda s: (s.variant.transport not in ("gasnet", "upc"), s.variant.emulated),
+        (series for series in members if series.variant.algorithm == name),
+        key=lambda s: (
+            bool(s.example.get("both_ways")),
+            not s.at(min(s.points)).has_interval,
+            s.variant.transport not in ("gasnet", "upc"),
+            s.variant.emulated,
+        ),
         default=None,
     )
 
@@ -87,10 +87,11 @@ def _latency_claim(scenario: Scenario, members: list[Series]) -> Claim:
         f"{factors[size].text('x')} at {size} B: {put.label} {put.at(size).median:.3g} µs, "
         f"{send.label} {send.at(size).median:.3g} µs"
     )
-    return Claim(text, judge(factors[size], 1), evidence)
+    status = judge(factors[size].low, factors[size].high, 1)
+    return _unless_without_rdma(Claim(text, status, evidence), scenario, put)
 
 
-def _flood_claim(members: list[Series]) -> Claim:
+def _flood_claim(scenario: Scenario, members: list[Series]) -> Claim:
     text = "One-sided flood bandwidth leads most between 1 KB and 100 KB"
     put, send = _curve(members, "flood put"), _curve(members, "flood send")
     leads = _ratios(put, send)
@@ -109,10 +110,10 @@ def _flood_claim(members: list[Series]) -> Claim:
         f"at best {leads[size].text('x')}, at {size} B: {put.label} {put.at(size).median:.4g} "
         f"MB/s, {send.label} {send.at(size).median:.4g} MB/s"
     )
-    return Claim(text, status, evidence)
+    return _unless_without_rdma(Claim(text, status, evidence), scenario, put)
 
 
-def claims(scenario: Scenario, members: list[Series]) -> list[Claim]:
+def claims(scenario: Scenario, members: list[Series], answers: dict[str, Answer]) -> list[Claim]:
     if scenario.grid:
-        return _ft_claims(members)
-    return [_latency_claim(scenario, members), _flood_claim(members)]
+        return [_ft_claim(scenario, text, answers.get(name), by) for text, name, by in FT_CLAIMS]
+    return [_latency_claim(scenario, members), _flood_claim(scenario, members)]

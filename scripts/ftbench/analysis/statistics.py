@@ -1,4 +1,4 @@
-"""Medians with distribution-free intervals, and what may be concluded from two of them."""
+"""Medians with distribution-free intervals, for tables and error bars."""
 
 import functools
 import math
@@ -50,12 +50,6 @@ def ratio(a: Estimate, b: Estimate) -> Estimate:
     return Estimate(a.median / b.median, a.low / b.high, a.high / b.low, min(a.count, b.count))
 
 
-def judge(value: Estimate, threshold: float) -> str:
-    """Whether the value exceeds the threshold."""
-    return HELD if value.low > threshold else NOT_HELD if value.high < threshold else UNDECIDED
-
-
-def noise_text(factor: Estimate) -> str:
-    if not factor.has_interval:
-        return f"undecided: fewer than {FEWEST_LAUNCHES} launches"
-    return "undecided: within the noise" if judge(factor, 1) == UNDECIDED else "beyond the noise"
+def judge(low: float, high: float, threshold: float) -> str:
+    """Whether a value in that interval exceeds the threshold."""
+    return HELD if low > threshold else NOT_HELD if high < threshold else UNDECIDED

@@ -1,163 +1,116 @@
-"""What one scenario's runs show, in plain words. Lists of series come fastest first."""
+"""What each scenario's runs show: its answers in plain words, and as data."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ftbench.analysis.groups import Scenario, Series, Variant, clean
-from ftbench.analysis.statistics import Estimate, noise_text, ratio
+from ftbench.analysis.answers import CONFIRMED, PAIRED, SIMULATED, UNPAIRED, Answer, answers
+from ftbench.analysis.caveats import caveats, failure_lines, happened_in
+from ftbench.analysis.groups import Groups
+from ftbench.analysis.questions import CLAIM, MAIN
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
+from ftbench.analysis.why import why
 from ftbench.records import Record
 
-OVERLAPPED = ("slabs", "pencils")
+BASES = {CONFIRMED: "confirming round", PAIRED: "paired round", UNPAIRED: "unpaired launch"}
 
 
-def best(members: list[Series], wanted: Callable[[Variant], bool]) -> Series | None:
-    return next((series for series in members if wanted(series.variant)), None)
+def interval_text(answer: Answer) -> str:
+    return "{:.3f} to {:.3f}".format(*answer.interval) if answer.interval else "no interval"
 
 
-def best_plain(
-    members: list[Series], side: str = "", algorithms: tuple[str, ...] = ()
-) -> Series | None:
-    """`side` is one-sided, a transport, or a program such as upc-smp."""
-    return best(
-        members,
-        lambda v: (
-            v.is_plain
-            and (not algorithms or v.algorithm in algorithms)
-            and (side in ("", v.transport, v.program) or (side == "one-sided" and v.one_sided))
-        ),
-    )
+def basis_text(answer: Answer) -> str:
+    if answer.method == SIMULATED:
+        return "simulated"
+    count, unit = answer.difference.launches, BASES[answer.method]
+    plural = "" if count == 1 else "es" if answer.method == UNPAIRED else "s"
+    choice = f", allowing for a choice among {answer.choices} pairs" * (answer.choices > 1)
+    return f"{count} {unit}{plural}{choice}"
 
 
-def timed(series: Series) -> str:
-    return f"{series.label} ({series.time.median:.3g} s)"
-
-
-def contrast(a: Series, b: Series) -> str:
-    faster, slower = sorted((a, b), key=lambda series: series.time.median)
-    factor = ratio(slower.time, faster.time)
+def contrast_text(answer: Answer) -> str:
+    a, b = answer.seconds
     return (
-        f"{timed(faster)} is {factor.median:.2f}x as fast as {timed(slower)}; {noise_text(factor)}."
+        f"{answer.a.label} ({a:.3g} s) is {answer.ratio:.2f}x as fast as "
+        f"{answer.b.label} ({b:.3g} s)"
     )
 
 
-def _caveats(scenario: Scenario, members: list[Series], one_sided: Series | None) -> list[str]:
-    notes = []
-    if scenario.source == "simulated":
-        notes.append("These times are simulated, not measured, and nothing was verified.")
-    if scenario.oversubscribed:
-        notes.append("Ranks outnumber cores, so these times mostly show the scheduler.")
-    if one_sided and one_sided.variant.emulated and (scenario.link or scenario.nodes > 1):
-        notes.append(
-            f"{one_sided.variant.program} sends its puts as messages, so it shows no gain "
-            "from RDMA."
-        )
-    if one_sided and one_sided.variant.network == "udp" and (scenario.link or scenario.nodes > 1):
-        notes.append("The two sides used different fabrics: UDP against MPI's own.")
-    if any(series.variant.network == "ucx" for series in members):
-        notes.append("GASNet's makers warn against measuring with its ucx conduit.")
-    if scenario.private:
-        notes.append("These nodes are one machine's, joined by sockets: a rehearsal, without RDMA.")
-    return notes
-
-
-def _left_out(scenario: Scenario, members: list[Series], failures: Sequence[Record]) -> list[str]:
-    """The transports whose trial failed here, and that have not run since."""
-    ran = {series.variant.program for series in members}
-    here = (scenario.ranks, scenario.nodes, scenario.link, scenario.private)
-    latest = {
-        clean(f["left_out"]): f
-        for f in failures
-        if "left_out" in f
-        and (f.get("ranks"), f.get("nodes") or scenario.nodes, f.get("link"), f.get("private"))
-        == here
-    }
-    return [
-        f"Left out: {name}, as {clean(f.get('problem')).rstrip('.')}. "
-        f"Remedy: {clean(f.get('remedy'))}."
-        for name, f in sorted(latest.items())
-        if name.removesuffix("-default") not in ran
-    ]
-
-
-def verdict(
-    scenario: Scenario, members: list[Series], failures: Sequence[Record] = ()
-) -> list[str]:
-    plain = [series for series in members if series.variant.is_plain]
-    lines = [f"Fastest: {timed(plain[0])}."] if len(plain) == 1 else []
-    one_sided, overlapped = best_plain(members, "one-sided"), best_plain(members, "", OVERLAPPED)
-    pairs = {
-        "Fastest": (plain[0], plain[1]) if len(plain) > 1 else (None, None),
-        "One-sided against two-sided": (one_sided, best_plain(members, "mpi")),
-    }
-    if overlapped:
-        own = overlapped.variant
-        pairs["Overlapped against exchange"] = (
-            overlapped,
-            best_plain(members, own.program, ("exchange",)),
-        )
-        controls = [
-            series
-            for series in members
-            if not series.variant.overlap
-            and not series.variant.direct
-            and not series.variant.is_peer
-        ]
-        twins = [
-            (best_plain(members, c.variant.program, (c.variant.algorithm,)), c) for c in controls
-        ]
-        pairs["Overlap alone"] = min(
-            ((a, b) for a, b in twins if a),
-            key=lambda pair: pair[0].time.median,
-            default=(None, None),
-        )
-    first = plain[0] if plain else None
-    pairs["Second result, with direct stores that bypass the library"] = (
-        best(members, lambda v: v.direct),
-        first,
-    )
-    ours = best(members, lambda v: not v.is_peer)
-    pairs["Against the NAS code, which is mostly local work"] = (
-        ours,
-        best(members, lambda v: v.transport == "nas"),
-    )
-    pairs["Against FFTW's own MPI transform"] = (
-        ours,
-        best(members, lambda v: v.transport == "fftw-mpi"),
-    )
-    lines += [f"{topic}: {contrast(a, b)}" for topic, (a, b) in pairs.items() if a and b]
-    if not plain:
-        lines.append("No verdict: it rests on verified runs with --direct off and --overlap on.")
-    return lines + _left_out(scenario, members, failures) + _caveats(scenario, members, one_sided)
+def evidence_text(answer: Answer) -> str:
+    return f"{contrast_text(answer)}; {interval_text(answer)}, from {basis_text(answer)}"
 
 
 @dataclass
-class Overlap:
-    series: Series
-    exchange: Series
-    saved: Estimate  # as a share of the computing that messages could hide behind
-    ideal: float  # the paper's table 1
+class Verdict:
+    scenario: Scenario
+    members: list[Series]
+    answers: dict[str, Answer]
+    reasons: dict[str, list[str]]
+    troubles: list[str]  # what failed or was left out
+    caveats: list[str]
+
+    @property
+    def shown(self) -> list[Answer]:
+        """The rest serve the paper's claims."""
+        return [answer for answer in self.answers.values() if answer.question.priority != CLAIM]
+
+    @property
+    def fastest(self) -> list[str]:
+        plain = [series for series in self.members if series.variant.is_plain]
+        most = max((series.time.count for series in plain), default=0)
+        sure = [series for series in plain if series.time.has_interval or series.time.count == most]
+        return [f"Fastest: {series.label} ({series.time.median:.3g} s)." for series in sure[:1]]
+
+    def lines(self) -> Iterator[str]:
+        yield from self.fastest
+        for answer in self.shown:
+            question = answer.question
+            yield f"{question.title}: {answer.outcome}. {evidence_text(answer)}."
+            if question.priority == MAIN:
+                yield from (f"    {reason}" for reason in self.reasons[question.name])
+        yield from self.troubles + self.caveats
+
+    def as_data(self) -> Iterator[Record]:
+        for name, answer in self.answers.items():
+            yield {
+                "scenario": self.scenario.title,
+                "question": name,
+                "a": answer.a.label,
+                "b": answer.b.label,
+                "ratio": answer.ratio,
+                "ci95": answer.interval,
+                "outcome": answer.outcome,
+                "launches": answer.difference.launches,
+                "launches_to_settle": answer.launches_to_settle,
+                "a_seconds": answer.seconds[0],
+                "b_seconds": answer.seconds[1],
+                "method": answer.method,
+                "choices": answer.choices,
+                "machine": self.scenario.cpu or None,
+                "kind": self.scenario.kind,
+                "why": self.reasons[name],
+            }
 
 
-def overlap_efficiencies(scenario: Scenario, members: list[Series]) -> list[Overlap]:
-    _, ny, nz = scenario.grid
-    ideal = {"slabs": 1 - 2 / nz, "pencils": 1 - 2 * scenario.ranks / (ny * nz)}
-    exchanges = {
-        s.variant.program: s
-        for s in reversed(members)
-        if s.variant.is_plain and s.variant.algorithm == "exchange"
-    }
-    found = []
-    for series in (s for s in members if s.variant.is_plain and s.variant.algorithm in OVERLAPPED):
-        exchange = exchanges.get(series.variant.program)
-        computing = series.spent("first_pass", "middle_pass").median
-        if exchange and computing > 0 and not math.isnan(computing):
-            a, b = exchange.time, series.time
-            saved = Estimate(
-                (a.median - b.median) / computing,
-                (a.low - b.high) / computing,
-                (a.high - b.low) / computing,
-                b.count,
-            )
-            found.append(Overlap(series, exchange, saved, max(0, ideal[series.variant.algorithm])))
-    return found
+def _site(scenario: Scenario) -> tuple[object, ...]:
+    s = scenario
+    return s.cpu, s.source, s.link, s.ranks, s.nodes, s.private, s.sockets
+
+
+def verdicts(groups: Groups, failures: Sequence[Record] = ()) -> dict[Scenario, Verdict]:
+    micro: dict[tuple[object, ...], list[Series]] = defaultdict(list)
+    for scenario in (scenario for scenario in groups if not scenario.grid):
+        micro[_site(scenario)] += groups[scenario]
+    result = {}
+    for scenario, members in ((s, members) for s, members in groups.items() if s.grid):
+        found = answers(scenario, members)
+        result[scenario] = Verdict(
+            scenario,
+            members,
+            found,
+            {name: why(scenario, one, micro[_site(scenario)]) for name, one in found.items()},
+            failure_lines([one for one in failures if happened_in(scenario, one)], members),
+            list(caveats(scenario, members, found.get("one_sided"))),
+        )
+    return result

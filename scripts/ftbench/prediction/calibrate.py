@@ -9,10 +9,12 @@ from statistics import median
 from typing import Any
 
 from ftbench import nas
+from ftbench.errors import warn
 from ftbench.prediction.machine import Machine
 from ftbench.records import Record
 
 SMALL, LARGE = 8192, 2**20
+TIMER_READINGS = 20  # a difference shorter than these is noise
 UNLIMITED = "1000gbit"
 
 
@@ -88,7 +90,11 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
         }
     else:  # the CPU does it all
         cost = {size: size / rate for size, rate in flood.items()}
-    per_byte = max(cost[LARGE] - cost[SMALL], 1e-9) / (LARGE - SMALL)
+    per_byte = (cost[LARGE] - cost[SMALL]) / (LARGE - SMALL)
+    timer = max(record.get("timer_seconds") or 0 for record in records)
+    if cost[LARGE] - cost[SMALL] <= TIMER_READINGS * timer:
+        warn("cpu_bandwidth is left out: a message's bytes cost less than the timer can resolve")
+        per_byte = 0
     return Machine(
         peak=over_runs(lambda run: run["profile"]["peak_flops"]) / ranks,
         memory_bandwidth=2e6
@@ -100,7 +106,7 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
         first_pass=sustained("first_pass", nx * ny, nx * nz),
         last_pass=sustained("last_pass", nz, ny),
         message_cost=max(0, cost[SMALL] - SMALL * per_byte),
-        cpu_bandwidth=1 / per_byte,
+        cpu_bandwidth=1 / per_byte if per_byte else math.inf,
         topology="shared" if link and not private else "full",
         name=environment["cpu"],
         transport=transport,

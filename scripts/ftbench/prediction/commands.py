@@ -7,14 +7,17 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ftbench import nas, records
-from ftbench.analysis.groups import Scenario, clean, group
-from ftbench.analysis.verdict import best_plain
+from ftbench import nas, outputs, records
+from ftbench.analysis.fields import clean
+from ftbench.analysis.groups import group
+from ftbench.analysis.rankings import best_plain
+from ftbench.analysis.scenarios import Scenario
 from ftbench.errors import RUNTIME, UserError
-from ftbench.prediction import paper
+from ftbench.prediction import paper, what_if
 from ftbench.prediction.calibrate import calibration_sweep, machine_from
 from ftbench.prediction.machine import Machine, load_machine
 from ftbench.prediction.model import Grid, best_grid, predict
+from ftbench.prediction.simulate import MOST_RANKS
 from ftbench.prediction.simulate import simulate as run_simulation
 from ftbench.report.tables import print_table
 from ftbench.running import link, programs
@@ -26,6 +29,7 @@ from ftbench.running.sweep import ALGORITHMS, PLACEMENT_KEYS, build_campaign, gr
 def calibrate(arguments: Namespace) -> int:
     if arguments.out.exists() and not arguments.force:
         raise UserError(f"{arguments.out} exists; choose another name, or give --force")
+    outputs.check_replaceable(arguments.out, "machine file")
     built = programs.require(arguments.bin)
     chosen = programs.select(built, arguments.transport)
     if len(chosen) > 1 or not chosen[0].microbenchmarks:
@@ -53,7 +57,7 @@ def calibrate(arguments: Namespace) -> int:
     finally:
         if not failures.exists():
             shutil.rmtree(folder)
-    arguments.out.write_text(machine.as_toml(), encoding="utf-8")
+    outputs.write(arguments.out, "machine file", machine.as_toml())
     print(machine.as_toml(), end="")
     return 0
 
@@ -112,6 +116,33 @@ def _check(machine: Machine, paths: list[Path]) -> None:
     )
 
 
+def _what_if(arguments: Namespace, machine: Machine, grid: Grid, ranks: int) -> None:
+    one_sided = load_machine(arguments.one_sided) if arguments.one_sided else machine
+    if arguments.one_sided and not one_sided.transport.startswith(programs.ONE_SIDED):
+        raise UserError(
+            f"{arguments.one_sided} was calibrated with {clean(one_sided.transport)}; --one-sided "
+            "takes a file from 'calibrate --transport' with a one-sided transport"
+        )
+    if arguments.one_sided and arguments.year:
+        one_sided = one_sided.projected(arguments.year)
+    curves = what_if.curves(what_if.Study(machine, one_sided, grid, ranks))
+    title = f"Modelled, not measured: {'x'.join(map(str, grid))} on {ranks} ranks"
+    for curve in curves:
+        heading = curve.axis[0].upper() + curve.axis[1:]
+        print_table(f"What if. {title}", [heading, *curve.gains], curve.rows())
+        for name in (name for name in curve.gains if name.startswith("Overlap")):
+            print(
+                f"{name}: worth having ({what_if.WORTH_HAVING:.2f}x or more) "
+                f"{curve.worthwhile(name)}."
+            )
+    if not arguments.one_sided:
+        print("\nOne-sided messages start from this file's costs; --one-sided gives measured ones.")
+    if arguments.plot_what_if:
+        from ftbench.report.model_charts import save_what_if_chart
+
+        save_what_if_chart(title, curves, arguments.plot_what_if)
+
+
 def model(arguments: Namespace) -> int:
     machine = load_machine(arguments.machine)
     machine = machine.projected(arguments.year) if arguments.year else machine
@@ -154,11 +185,20 @@ def model(arguments: Namespace) -> int:
         from ftbench.report.model_charts import save_model_chart
 
         save_model_chart(title, predictions, arguments.plot)
+    if counts[-1] > 1 and math.prod(grid[1:]) > 1:
+        _what_if(arguments, machine, grid, counts[-1])
+    elif arguments.plot_what_if:
+        raise UserError("--plot-what-if needs messages: give --ranks 2 or more, and a 3D grid")
     return 0
 
 
 def simulate(arguments: Namespace) -> int:
     machine = load_machine(arguments.machine)
+    if (most := max(arguments.ranks or [machine.ranks])) > MOST_RANKS:
+        raise UserError(
+            f"the simulator takes up to {MOST_RANKS:,} ranks, not {most:,}; give --ranks, such as "
+            "256, or use 'ftbench model'"
+        )
     planner = programs.require(arguments.bin)[0]
     program = planner.path.with_name("simulated-ft")
     if not program.exists():

@@ -140,7 +140,7 @@ def _setting(key: str, value: object) -> Any:
     if key in FIGURES:
         return _figure(key, value)
     if key in ("year", "ranks"):
-        if not (text.isascii() and text.isdigit() and 0 < int(text) < 10**9):
+        if not (text.isascii() and text.isdigit() and len(text) < 20 and 0 < int(text) < 10**9):
             raise UserError(f"'{key}' takes a positive whole number, not {value!r}")
         return int(text)
     if key == "private":

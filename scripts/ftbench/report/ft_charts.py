@@ -6,9 +6,10 @@ from functools import partial
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ftbench.analysis.groups import COMMUNICATING, COMPUTING, Scenario, Series
+from ftbench.analysis.rankings import Overlap, best, best_plain, overlap_efficiencies
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import COMMUNICATING, COMPUTING, Series
 from ftbench.analysis.statistics import ratio
-from ftbench.analysis.verdict import Overlap, best, best_plain, overlap_efficiencies
 from ftbench.report.style import MOST_BARS, Chart, bar_figure, colour, draw_bars
 
 
@@ -102,23 +103,25 @@ def _efficiency(title: str, overlaps: list[Overlap]) -> Figure:
 
 
 def ft_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
-    title = scenario.title
+    title, members = scenario.title, [s for s in members if not s.variant.traced]
     ours = [series for series in members if not series.variant.is_peer][:MOST_BARS]
     plain = [series for series in members if series.variant.is_plain][:MOST_BARS]
     leaders = {
-        s.variant.transport: s for s in reversed(members) if s.variant.is_plain or s.variant.is_peer
+        (s.variant.transport, s.variant.configuration): s
+        for s in reversed(members)
+        if s.variant.is_plain or s.variant.is_peer
     }
     champions = sorted(leaders.values(), key=lambda series: series.time.median)[:MOST_BARS]
     if len(champions) > 1:
         yield Chart(
             "best",
-            "The best variant of each transport, with no direct stores (the paper's figure 10)",
+            "The best variant of each transport, no direct stores (as in Bell et al., figure 10)",
             partial(_champions, title, champions),
         )
     if exchange := best_plain(members, "mpi", ("exchange",)):
         yield Chart(
             "speedup",
-            "Speed-up over two-sided exchange (figure 7)",
+            "Speed-up over two-sided exchange (as in Bell et al., figure 7)",
             partial(_speedup, title, ours, exchange),
         )
     if (nas := best(members, lambda variant: variant.transport == "nas")) and ours:
@@ -128,17 +131,20 @@ def ft_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
             "Speed-up over the NAS code, which comes mostly from local work",
             partial(_speedup, title, shown, nas),
         )
-    if profiled := [series for series in plain if series.phases]:
+    if profiled := [series for series in plain if series.has_phases]:
         yield Chart(
             "breakdown",
-            "Computing against communicating (figure 8)",
+            "Computing against communicating (as in Bell et al., figure 8)",
             partial(_breakdown, title, profiled),
         )
         yield Chart(
-            "exposed", "Exposed communication (figure 9)", partial(_exposed, title, profiled)
+            "exposed",
+            "Exposed communication (as in Bell et al., figure 9)",
+            partial(_exposed, title, profiled),
         )
     if overlaps := overlap_efficiencies(scenario, members)[:MOST_BARS]:
         caption = (
-            "Overlap efficiency (table 1). It can pass 1, as exchange also writes a third array"
+            "Overlap efficiency (as in Bell et al., table 1). "
+            "It can pass 1, as exchange also writes a third array"
         )
         yield Chart("overlap", caption, partial(_efficiency, title, overlaps))

@@ -1,9 +1,9 @@
-"""The model's predictions by rank count."""
+"""The model's predictions: by rank count, and on other hardware."""
 
 from pathlib import Path
 
-from ftbench.errors import UserError
 from ftbench.prediction.model import Prediction
+from ftbench.prediction.what_if import WORTH_HAVING, Curve
 from ftbench.report import style
 
 GREYS = ["#222222", "#777777", "#aaaaaa", "#cccccc", "#ffffff"]
@@ -11,8 +11,6 @@ GREYS = ["#222222", "#777777", "#aaaaaa", "#cccccc", "#ffffff"]
 
 def save_model_chart(title: str, predictions: dict[int, list[Prediction]], path: Path) -> None:
     """Each list has the best first. Colour means a transport elsewhere, so this has none."""
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise UserError(f"--plot takes a .png, .svg or .pdf file, not {path}")
     figure, (left, right) = style.new_figure(title, 4.2, 2)
     for algorithm in ("exchange", "slabs", "pencils"):
         times = [
@@ -28,8 +26,11 @@ def save_model_chart(title: str, predictions: dict[int, list[Prediction]], path:
             markerfacecolor="none",
             label=algorithm,
         )
+    fewest, fastest = next((ranks, found[0].seconds) for ranks, found in predictions.items())
+    ideal = [fastest * fewest / ranks for ranks in predictions]
+    left.plot(list(predictions), ideal, color="grey", linestyle="--", linewidth=1, label="ideal")
     style.log_axis(left, "x", 2)
-    style.log_axis(left, "y", 2)
+    style.log_times(left)
     left.set_xticks(list(predictions))
     left.set(xlabel="ranks", ylabel="seconds, on the best process grid")
     best = [found[0] for found in predictions.values()]
@@ -49,4 +50,28 @@ def save_model_chart(title: str, predictions: dict[int, list[Prediction]], path:
         below = [a + b for a, b in zip(below, shares, strict=True)]
     right.set(xlabel="ranks", ylabel="share of the best algorithm's time (%)")
     style.add_legend(figure)
-    figure.savefig(path, dpi=110)
+    style.save(figure, path)
+
+
+def save_what_if_chart(title: str, curves: list[Curve], path: Path) -> None:
+    figure, panels = style.new_figure(title, 3.8, len(curves), share_y=True)
+    for axes, curve in zip(panels, curves, strict=True):
+        for name, gains in curve.gains.items():
+            axes.plot(
+                curve.values,
+                gains,
+                label=name,
+                color=style.colour("upc" if name.startswith("One-sided") else "mpi"),
+                linestyle="--" if "offload" in name else "-",
+                linewidth=1.3,
+            )
+        if curve.logarithmic:
+            style.log_axis(axes, "x", 10 if curve.values[-1] > 100 * curve.values[0] else 2)
+        axes.axhline(
+            WORTH_HAVING, color="black", linewidth=0.7, linestyle=":", label="worth having"
+        )
+        axes.axvline(curve.calibrated, color="grey", linewidth=0.8, label="as calibrated")
+        axes.set_xlabel(curve.axis)
+    panels[0].set_ylabel("modelled gain")
+    style.add_legend(figure)
+    style.save(figure, path)

@@ -5,17 +5,19 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from ftbench.analysis.groups import Scenario, Series
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import Estimate
 from ftbench.records import is_number
 from ftbench.report import style
 from ftbench.report.style import Chart
+from ftbench.units import size_text
 
 # Name, caption, the y axis, and for each panel its title and operations.
 CURVES: list[tuple[str, str, str, dict[str, tuple[str, ...]]]] = [
     (
         "latency",
-        "Round-trip latency (the paper's figure 2)",
+        "Round-trip latency (as in Bell et al., figure 2)",
         "round trip (µs)",
         {
             "put, or message and reply": ("put", "send"),
@@ -25,7 +27,7 @@ CURVES: list[tuple[str, str, str, dict[str, tuple[str, ...]]]] = [
     ),
     (
         "flood",
-        "Flood bandwidth (figure 3)",
+        "Flood bandwidth (as in Bell et al., figure 3)",
         "MB/s (10⁶ bytes a second)",
         {"put or send": ("put", "send"), "get": ("get",)},
     ),
@@ -84,7 +86,7 @@ def _curves(title: str, unit: str, panels: dict[str, list[Series]]) -> Figure:
                 linewidth=1.2,
                 elinewidth=0.7,
             )
-        style.log_axis(axes, "x", 2, style.size_text)
+        style.log_axis(axes, "x", 2, size_text)
         axes.locator_params(axis="x", numticks=5)
         if "%" not in unit:
             style.log_axis(axes, "y")
@@ -102,11 +104,18 @@ def _flood_bars(title: str, curves: list[Series], sizes: list[int]) -> Figure:
             for s in curves
         ]
         style.draw_bars(axes, rows, "MB/s")
-        axes.set_title(style.size_text(size))
+        axes.set_title(size_text(size))
     return figure
 
 
-def net_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
+def _two_way_chart(scenario: Scenario, floods: list[Series]) -> Iterator[Chart]:
+    if sending := [series for series in floods if series.variant.algorithm != "flood get"]:
+        unit, panels = "MB/s, of all streams together", {"put or send, both ways at once": sending}
+        draw = partial(_curves, scenario.title, unit, panels)
+        yield Chart("net-flood-both-ways", "Flood bandwidth in both directions at once", draw)
+
+
+def _one_way_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
     for test, caption, unit, layout in CURVES:
         panels = {
             name: [
@@ -126,6 +135,12 @@ def net_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
         if curves:
             yield Chart(
                 "net-flood-sizes",
-                "Flood bandwidth at 4 KiB and 512 KiB (figure 4)",
+                "Flood bandwidth at 4 KiB and 512 KiB (as in Bell et al., figure 4)",
                 partial(_flood_bars, scenario.title, curves, sizes),
             )
+
+
+def net_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
+    two_way = [series for series in members if series.example.get("both_ways")]
+    yield from _one_way_charts(scenario, [series for series in members if series not in two_way])
+    yield from _two_way_chart(scenario, two_way)

@@ -1,21 +1,27 @@
-"""Writes report.html, which needs no other file, and its figures and CSV beside it."""
+"""Writes report.html, which needs no other file, and its verdict, figures and CSV beside it."""
 
 import base64
-import io
+import json
 import re
-import warnings
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
 
-from ftbench import records
+from ftbench import outputs, records
+from ftbench.analysis import verdict as wording
+from ftbench.analysis.caveats import failure_lines, happened_in
 from ftbench.analysis.claims import Claim, claims
-from ftbench.analysis.groups import Groups, Scenario, clean, group
-from ftbench.analysis.verdict import verdict
+from ftbench.analysis.fields import clean, table
+from ftbench.analysis.groups import Groups, group
+from ftbench.analysis.questions import MAIN
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
+from ftbench.analysis.verdict import Verdict, verdicts
 from ftbench.errors import UserError, warn
-from ftbench.report import tables
+from ftbench.report import style, tables
 from ftbench.report.ft_charts import ft_charts
 from ftbench.report.net_charts import net_charts
 from ftbench.report.style import Chart
@@ -30,7 +36,8 @@ MOST_ROWS = 2000
 class Section:
     title: str
     machine: str = ""
-    lines: list[str] = field(default_factory=list)
+    software: list[str] = field(default_factory=list)
+    verdict: Verdict | None = None
     claims: list[Claim] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     images: list[tuple[str, str]] = field(default_factory=list)  # caption, PNG in base64
@@ -38,13 +45,29 @@ class Section:
     rows: list[list[str]] = field(default_factory=list)
 
 
-def _section(scenario: Scenario, groups: Groups, failures: list[records.Record]) -> Section:
-    members = groups[scenario]
+def _software(members: list[Series]) -> list[str]:
+    users: dict[str, set[str]] = defaultdict(set)
+    shared: dict[str, None] = {}
+    for series in (series for series in members if series.variant.transport != "nas"):
+        environment = table(series.example.get("environment"))
+        libraries = table(environment.get("libraries"))
+        if name := libraries.get("communication"):
+            users[clean(name)].add(series.variant.transport)
+        version = environment.get("version") and f"ftbench {environment['version']}"
+        others = (libraries.get("fft"), environment.get("compiler"), version)
+        shared |= dict.fromkeys(clean(text) for text in others if text)
+    return [f"{name} ({', '.join(sorted(own))})" for name, own in users.items()] + list(shared)
+
+
+def _section(scenario: Scenario, members: list[Series], verdict: Verdict | None) -> Section:
     section = Section(
-        scenario.title, scenario.cpu or "Machine not recorded", claims=claims(scenario, members)
+        scenario.title,
+        f"{scenario.cpu or 'Machine not recorded'}; {scenario.kind}",
+        _software(members),
+        verdict,
+        claims(scenario, members, verdict.answers if verdict else {}),
     )
     if scenario.grid:
-        section.lines = verdict(scenario, members, failures)
         section.charts = [*timeline_charts(scenario, members), *ft_charts(scenario, members)]
         section.headings, section.rows = tables.FT_HEADINGS, list(tables.ft_rows(scenario, members))
     else:
@@ -54,39 +77,60 @@ def _section(scenario: Scenario, groups: Groups, failures: list[records.Record])
 
 
 def _render(chart: Chart, stem: Path, formats: Iterable[str]) -> str:
-    image = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # such as of glyphs that the font lacks
-        figure = chart.draw()
-        figure.savefig(image, format="png", dpi=110)
-        for kind in formats:
-            if kind == "png":
-                stem.with_suffix(".png").write_bytes(image.getvalue())
-            else:
-                figure.savefig(stem.with_suffix(f".{kind}"))
-    return base64.b64encode(image.getvalue()).decode()
+    figure = chart.draw()
+    images = {kind: style.rendered(figure, kind) for kind in {"png", *formats}}
+    for kind in formats:
+        outputs.write(stem.with_suffix(f".{kind}"), kind, images[kind])
+    return base64.b64encode(images["png"]).decode()
 
 
 def _draw(sections: list[Section], folder: Path, formats: Sequence[str], most: int) -> int:
-    """Takes each section's first figure before any second one. Returns how many it left out."""
+    """The trends and the first scenario come whole. The others take turns, a figure at a time.
+    Returns how many it left out."""
     queue = sorted(
-        (
-            (turn if section.machine else 0, index, turn)
-            for index, section in enumerate(sections)
-            for turn in range(len(section.charts))
-        ),
-        key=lambda entry: (entry[0], bool(sections[entry[1]].machine)),
+        (turn if section.machine and index else 0, bool(section.machine), index, turn)
+        for index, section in enumerate(sections)
+        for turn in range(len(section.charts))
     )
-    folder.mkdir(exist_ok=True)
-    names: set[str] = set()
-    for _, index, turn in queue[:most]:
+    names: Counter[str] = Counter()
+    for _, _, index, turn in queue[:most]:
         section, chart = sections[index], sections[index].charts[turn]
         name = re.sub(
             r"[^a-z0-9]+", "-", f"{section.title if section.machine else ''} {chart.name}".lower()
         ).strip("-")[:150]
-        name += f"-{sum(other.startswith(name) for other in names) + 1}" if name in names else ""
-        names.add(name)
+        names[name] += 1
+        name += f"-{names[name]}" if names[name] > 1 else ""
         section.images.append((chart.caption, _render(chart, folder / name, formats)))
     return len(queue[most:])
+
+
+def _noting_failures(
+    found: Iterable[records.Record], failed: Counter[str]
+) -> Iterator[records.Record]:
+    for record in found:
+        if record.get("verification") == "failed":
+            words = (record.get(key) for key in ("transport", "algorithm", "test"))
+            failed[clean(f"{' '.join(map(str, filter(None, words)))} on {record['ranks']}")] += 1
+        yield record
+
+
+def _page(sections: list[Section], remarks: list[str]) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("ftbench.report", "."), autoescape=True, trim_blocks=True
+    )
+    return templates.get_template("page.html").render(
+        sections=[section for section in sections if section.machine or section.images],
+        remarks=remarks,
+        most_rows=MOST_ROWS,
+        main=MAIN,
+        wording=wording,
+    )
+
+
+def _stray_failures(groups: Groups, failures: list[records.Record]) -> list[str]:
+    """Those that no scenario's verdict names."""
+    scenarios = [scenario for scenario in groups if scenario.grid]
+    return failure_lines([f for f in failures if not any(happened_in(s, f) for s in scenarios)], [])
 
 
 def write_report(
@@ -95,7 +139,10 @@ def write_report(
     formats: Sequence[str] = ("png",),
     most_figures: int = DEFAULT_FIGURES,
 ) -> None:
-    groups, unverified = group(records.load(paths))
+    outputs.check_report_folder(folder)
+    remarks: list[str] = []
+    failed: Counter[str] = Counter()
+    groups, unverified = group(_noting_failures(records.load(paths, remarks), failed))
     if not groups:
         left_out = f" ({unverified} unverified)" if unverified else ""
         raise UserError(
@@ -103,26 +150,21 @@ def write_report(
             "through 'ftbench import'"
         )
     failures = list(records.failures(paths))
-    sections = [_section(scenario, groups, failures) for scenario in groups]
-    if trends := list(trend_charts(groups)):
-        sections.append(Section("Across scenarios", charts=trends))
-    folder.mkdir(parents=True, exist_ok=True)
+    judged = verdicts(groups, failures)
+    sections = [_section(s, members, judged.get(s)) for s, members in groups.items()]
+    sections.append(Section("Across scenarios", charts=list(trend_charts(groups))))
     undrawn = _draw(sections, folder / "figures", formats, most_figures)
-    notes = {
-        f"{unverified} unverified record(s) are left out.": unverified,
-        f"{undrawn} more figures were not drawn; --figures raises the limit.": undrawn,
-        f"{len(failures)} failed launch(es) are listed in {records.FAILURES}.": len(failures),
-    }
-    remarks = [note for note, count in notes.items() if count]
-    for remark in remarks:
+    if unverified:
+        names = f" These failed verification: {'; '.join(list(failed)[:10])}." * bool(failed)
+        remarks.append(f"{unverified} unverified record(s) are left out.{names}")
+    remarks += _stray_failures(groups, failures)
+    for remark in remarks[:20]:
         warn(remark)
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("ftbench.report", "."), autoescape=True
-    )
-    page = templates.get_template("page.html").render(
-        sections=sections, remarks=remarks, most_rows=MOST_ROWS
-    )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    if undrawn and most_figures:
+        warn(f"{undrawn} more figures were not drawn; --figures raises the limit")
+    data = [one for verdict in judged.values() for one in verdict.as_data()]
+    outputs.write(folder / "verdict.json", "verdict", json.dumps(data, indent=1) + "\n")
+    outputs.write(folder / "report.html", "report", _page(sections, remarks))
     tables.write_csv(groups, folder)
-    tables.print_scenarios(groups, failures)
+    tables.print_verdicts(list(judged.values()))
     print(f"\nReport: {clean(folder / 'report.html')}")

@@ -1,15 +1,21 @@
 """One look for all figures. Colour is the transport, from Okabe and Ito's colour-blind-safe set."""
 
+import io
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
+from ftbench import outputs
 from ftbench.analysis.statistics import Estimate
+from ftbench.errors import UserError
 
 COLOURS = {
     "mpi": "#0072B2",
@@ -24,8 +30,10 @@ MARKERS = {"exchange": "s", "slabs": "o", "pencils": "^", "auto": "*"}
 DASHES = {"udp": "--", "mpi": ":"}
 WIDTH, MOST_BARS, MOST_LINES = 9.0, 48, 30
 
+mpl.rcdefaults()  # the user's own may ask for LaTeX, or for fonts that are not here
 mpl.rcParams.update(
     {
+        "pdf.fonttype": 42,  # publishers refuse Type 3
         "text.parse_math": False,  # labels come from records
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -113,9 +121,12 @@ def log_axis(
     axis.set_minor_formatter(lambda *_: "")
 
 
-def size_text(size: float) -> str:
-    power = min(3, max(0, int(math.log2(max(size, 1)) // 10)))
-    return f"{size / 1024**power:g} {['B', 'KiB', 'MiB', 'GiB'][power]}"
+def log_times(axes: Axes) -> None:
+    """On y, with enough labels however short the range."""
+    log_axis(axes, "y")
+    low, high = axes.get_ylim()
+    steps = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8) if high < 6 * low else (1, 2, 5)
+    axes.yaxis.set_major_locator(LogLocator(subs=steps if high < 1000 * low else (1,)))
 
 
 def add_legend(figure: Figure) -> None:
@@ -130,3 +141,17 @@ def add_legend(figure: Figure) -> None:
         ncols=min(5, max(1, len(entries))),
         handlelength=3,
     )
+
+
+def rendered(figure: Figure, kind: str) -> bytes:
+    image = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # such as of glyphs that the font lacks
+        figure.savefig(image, format=kind, dpi=110)
+    return image.getvalue()
+
+
+def save(figure: Figure, path: Path) -> None:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in ("png", "svg", "pdf"):
+        raise UserError(f"a plot takes a .png, .svg or .pdf file, not {path}")
+    outputs.write(path, kind, rendered(figure, kind))

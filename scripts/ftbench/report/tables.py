@@ -1,6 +1,7 @@
 """The tables of a scenario: on the terminal, in the page, and as CSV."""
 
 import csv
+import io
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +10,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ftbench import nas
-from ftbench.analysis.groups import COMMUNICATING, COMPUTING, Groups, Scenario, Series, clean
-from ftbench.analysis.verdict import verdict
-from ftbench.records import Record
+from ftbench import nas, outputs
+from ftbench.analysis.fields import clean
+from ftbench.analysis.groups import Groups
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import COMMUNICATING, COMPUTING, Series
+from ftbench.analysis.verdict import Verdict
 
 FT_HEADINGS = [
     "Variant",
@@ -85,13 +88,13 @@ def print_table(title: str, headings: list[str], rows: list[list[str]]) -> None:
     console.print(table)
 
 
-def print_scenarios(groups: Groups, failures: list[Record], most: int = 20) -> None:
-    scenarios = [scenario for scenario in groups if scenario.grid]
-    for scenario in scenarios[:most]:
-        print_table(scenario.title, FT_HEADINGS, list(ft_rows(scenario, groups[scenario]))[:100])
-        print(*verdict(scenario, groups[scenario], failures), sep="\n")
-    if len(scenarios) > most:
-        print(f"\n{len(scenarios) - most} more scenarios are in the report.")
+def print_verdicts(verdicts: list[Verdict], most: int = 20) -> None:
+    for verdict in verdicts[:most]:
+        rows = list(ft_rows(verdict.scenario, verdict.members[:100]))
+        print_table(verdict.scenario.title, FT_HEADINGS, rows)
+        print(*verdict.lines(), sep="\n")
+    if len(verdicts) > most:
+        print(f"\n{len(verdicts) - most} more scenarios are in the report.")
 
 
 def _cell(value: object) -> object:
@@ -130,6 +133,8 @@ def _csv_rows(groups: Groups, ft: bool) -> Iterator[dict[str, object]]:
                     "computing_seconds": series.spent(*COMPUTING).median,
                     "exposed_seconds": series.spent(*COMMUNICATING).median,
                     "memory_ceiling_share": series.ceiling_share,
+                    "configuration": variant.configuration,
+                    "traced": variant.traced,
                 }
             for size in sorted(series.points):
                 value = series.at(size)
@@ -143,13 +148,15 @@ def _csv_rows(groups: Groups, ft: bool) -> Iterator[dict[str, object]]:
                     "low": value.low,
                     "high": value.high,
                     "unit": clean(series.points[size][0]["unit"]),
+                    "configuration": variant.configuration,
                 }
 
 
 def write_csv(groups: Groups, folder: Path) -> None:
     for name in ("ft", "net"):
         if rows := list(_csv_rows(groups, name == "ft")):
-            with (folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
-                writer = csv.writer(file)
-                writer.writerow(rows[0])
-                writer.writerows(map(_cell, row.values()) for row in rows)
+            text = io.StringIO()
+            writer = csv.writer(text)
+            writer.writerow(rows[0])
+            writer.writerows(map(_cell, row.values()) for row in rows)
+            outputs.write(folder / f"{name}.csv", "table of results", text.getvalue())

@@ -12,7 +12,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ftbench.analysis.groups import Scenario, Series
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
 from ftbench.errors import UserError, warn
 from ftbench.report import style
 from ftbench.report.style import Chart
@@ -37,7 +38,14 @@ def _read(path: Path) -> Spans:
                 spans[event["pid"]].append(
                     (event["ts"] / 1e3, (event["ts"] + event["dur"]) / 1e3, event["cat"])
                 )
-    except (UserError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (
+        UserError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+    ) as error:
         warn(f"skipped the damaged trace {path}: {error}")
         return {}
     return spans
@@ -91,7 +99,9 @@ def timeline_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart
     for algorithm in ALGORITHMS:
         for series in (s for s in members if s.variant.algorithm == algorithm):
             if series.trace and series.trace.is_file() and (spans := _read(series.trace)):
-                by_program[series.variant.program].append((series, spans))
+                by_program[f"{series.variant.configuration} {series.variant.program}"].append(
+                    (series, spans)
+                )
     for program, traces in by_program.items():
         yield Chart(
             f"timeline-{program}",

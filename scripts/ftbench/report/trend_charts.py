@@ -9,9 +9,11 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ftbench.analysis.groups import Groups, Scenario, Series
+from ftbench.analysis.groups import Groups
+from ftbench.analysis.rankings import best_plain
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import Estimate, ratio
-from ftbench.analysis.verdict import best_plain
 from ftbench.report import style
 from ftbench.report.style import Chart
 
@@ -27,21 +29,37 @@ class Trend:
     x_label: str
     measure: Callable[[Groups, Line, Scenario], Estimate | None]
     measure_label: str
+    is_scaling: bool = False
 
 
 def _times(value: Estimate, factor: float) -> Estimate:
     return Estimate(value.median * factor, value.low * factor, value.high * factor, value.count)
 
 
+def _work(scenario: Scenario) -> float:
+    """A rank's. It grows as N log N."""
+    return math.prod(scenario.grid) * math.log(math.prod(scenario.grid) + 1) / scenario.ranks
+
+
 def _efficiency(_: Groups, line: Line, at: Scenario) -> Estimate:
-    """Work per rank and second, against the smallest run's. Work grows as N log N."""
+    """Work per rank and second, against the smallest run's."""
     first = next(iter(line))
-    work = [math.prod(s.grid) * math.log(math.prod(s.grid) + 1) / s.ranks for s in (first, at)]
-    return _times(ratio(line[first].time, line[at].time), work[1] / work[0])
+    return _times(ratio(line[first].time, line[at].time), _work(at) / _work(first))
+
+
+def _draw_ideal(axes: Axes, lines: list[Line], scenarios: list[Scenario]) -> None:
+    """From the fastest of the smallest runs."""
+    starts = [next(iter(line.items())) for line in lines]
+    first, series = min(starts, key=lambda start: (start[0].ranks, start[1].time.median))
+    times = [series.time.median * _work(scenario) / _work(first) for scenario in scenarios]
+    ranks = [scenario.ranks for scenario in scenarios]
+    axes.plot(ranks, times, color="black", linestyle="--", linewidth=0.9, label="ideal")
 
 
 def _gain(groups: Groups, line: Line, at: Scenario) -> Estimate | None:
-    exchange = best_plain(groups[at], line[at].variant.program, ("exchange",))
+    own = line[at].variant
+    alike = [series for series in groups[at] if series.variant.configuration == own.configuration]
+    exchange = best_plain(alike, own.program, ("exchange",))
     return ratio(exchange.time, line[at].time) if exchange and exchange is not line[at] else None
 
 
@@ -64,6 +82,7 @@ TRENDS = [
         "ranks",
         _efficiency,
         "parallel efficiency",
+        is_scaling=True,
     ),
     Trend(
         "weak-scaling",
@@ -73,6 +92,7 @@ TRENDS = [
         "ranks",
         _efficiency,
         "parallel efficiency",
+        is_scaling=True,
     ),
     Trend(
         "link-rates",
@@ -110,13 +130,17 @@ def _plot(axes: Axes, label: str, series: Series, points: dict[float, Estimate])
     )
 
 
+def _is_drawn(series: Series) -> bool:
+    return series.variant.is_plain or (series.variant.is_peer and not series.variant.traced)
+
+
 def _draw(trend: Trend, groups: Groups, scenarios: list[Scenario]) -> Figure:
     lines: dict[str, Line] = defaultdict(dict)
     for scenario in scenarios:
-        for series in (s for s in groups[scenario] if s.variant.is_plain or s.variant.is_peer):
-            lines[f"{series.variant.program} {series.variant.algorithm}"].setdefault(
-                scenario, series
-            )
+        for series in filter(_is_drawn, groups[scenario]):
+            v = series.variant
+            label = f"{v.configuration}: " * bool(v.configuration) + f"{v.program} {v.algorithm}"
+            lines[label].setdefault(scenario, series)
     # A lone point has no trend, and would show an efficiency of 1.
     lines = {label: line for label, line in lines.items() if len(line) > 1} or lines
     common = [
@@ -144,7 +168,11 @@ def _draw(trend: Trend, groups: Groups, scenarios: list[Scenario]) -> Figure:
             [f"{trend.x(s):g}{'*' * s.oversubscribed}" for s in scenarios],
         )
         axes.set(xlabel=trend.x_label, ylabel=unit)
-    left.set_ylim(bottom=0)
+    if trend.is_scaling:
+        _draw_ideal(left, list(lines.values()), scenarios)
+        style.log_times(left)
+    else:
+        left.set_ylim(bottom=0)
     right.axhline(1, color="black", linewidth=0.8)
     style.add_legend(figure)
     return figure
@@ -153,7 +181,7 @@ def _draw(trend: Trend, groups: Groups, scenarios: list[Scenario]) -> Figure:
 def trend_charts(groups: Groups) -> Iterator[Chart]:
     for trend in TRENDS:
         families: dict[object, dict[float, Scenario]] = defaultdict(dict)
-        for scenario in (scenario for scenario in groups if scenario.grid):
+        for scenario in (s for s in groups if s.grid and any(map(_is_drawn, groups[s]))):
             families[trend.family(scenario)].setdefault(trend.x(scenario), scenario)
         for family in (family for family in families.values() if len(family) > 1):
             yield Chart(

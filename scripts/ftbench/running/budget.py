@@ -15,6 +15,8 @@ from ftbench.records import Record
 from ftbench.running.campaign import Campaign, trials_for
 from ftbench.running.planning import plan_of
 from ftbench.running.runs import Run
+from ftbench.running.sweep import MOST_RANKS
+from ftbench.units import duration_text
 
 # One core of a busy node, on the slow side. Its link is the node's, which the ranks share.
 ORDINARY = Machine(
@@ -64,19 +66,15 @@ def _micro_seconds(run: Run) -> float:
     return results * (count * 2e-3 * int(run.option("milliseconds", "200")) + largest)
 
 
-def duration_text(seconds: float) -> str:
-    if seconds < 5400:
-        return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:,.1f} h"
-
-
 class Budget:
     def __init__(self, campaign: Campaign, earlier: Iterable[Record]) -> None:
         self.campaign = campaign
         self.used_records = False
         self._factors: dict[tuple[object, ...], list[float]] = defaultdict(list)
         for s, members in group(earlier)[0].items():
-            for series in members if s.grid and s.source == "measured" else []:
+            for series in (
+                members if s.grid and s.source == "measured" and s.ranks <= MOST_RANKS else []
+            ):
                 network = (s.nodes > 1, s.private, s.link)
                 size = (s.grid, s.ranks, s.nodes, s.threads)
                 case = Case(network, series.variant.program, size, series.variant.algorithm)

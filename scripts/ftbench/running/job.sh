@@ -5,6 +5,32 @@ records=records-$name.jsonl
 held=logs/$name.held
 finished=logs/$name.finished
 failed=0
+# Status 75 alone means that it is held: some file systems have no locks.
+exec 9>"logs/$name.lock"
+flock --nonblock --conflict-exit-code 75 9 2>/dev/null
+if [ $? = 75 ]; then
+    echo "another job is already running job-$name.sh in $PWD" >&2
+    exit 2
+fi
+
+digest() {
+    sha256sum | cut -c -10
+}
+
+# setup KEY PROGRAM LAUNCHING NAMES EXCEPTIONS VARIABLE=VALUE...
+# Keeps digests of the program with its libraries, and of their variables, as setups.py makes them.
+setup() {
+    key=$1 program=$2 launching=$3 names=$4 exceptions=$5
+    shift 5
+    {
+        cat "$program"
+        env "$@" ldd "$program" 2>/dev/null | sed -n 's|.* => \(/.*\) (.*|\1|p'
+    } | digest >"logs/$name-$key.build"
+    {
+        env | grep -E "$names" | grep -Ev "$exceptions" | LC_ALL=C sort
+        echo "$launching"
+    } | digest >"logs/$name-$key.variables"
+}
 
 # start LOG SETTINGS COMMAND...: the settings give way to the user's own.
 start() (
@@ -13,7 +39,7 @@ start() (
         printenv "${setting%%=*}" >/dev/null || export "${setting?}"
     done
     shift 2
-    exec timeout --kill-after=10 "$seconds" "$@" >"$log" 2>&1 </dev/null
+    exec timeout --kill-after=10 "$seconds" "$@" >"$log" 2>&1 </dev/null 9>&-
 )
 
 # trial TRANSPORT SECONDS EXPECTED FAILURE CHOICES COMMAND...
@@ -42,36 +68,42 @@ CHOICES
 }
 
 begin_round() {
-    round=$1
+    echo "round $1" >&2
     : >"$held"
     : >"$finished"
 }
 
-# run ID TRANSPORT EXPECTED COMMAND...
+# run ID TRANSPORT KIND EXPECTED LABELS FAILURE COMMAND...
 run() {
-    id=$1 transport=$2 expected=$3 seconds=$limit
-    shift 3
+    id=$1 transport=$2 kind=$3 expected=$4 labels=$5 failure=$6 seconds=$limit
+    shift 6
+    build=$(cat "logs/$name-$transport-$kind.build")
+    variables=$(cat "logs/$name-$transport-$kind.variables")
+    mark=logs/$id-$build-$variables.done
     kept=logs/$name-$transport.settings
-    [ "$transport" = nas ] && kept=/dev/null
-    if [ -e "logs/$id.done" ] || [ ! -e "$kept" ]; then
+    [ "$kind" = nas ] && kept=/dev/null
+    if [ -e "$mark" ] || [ ! -e "$kept" ]; then
         return
     fi
     start "logs/$id.log" "$(cat "$kept")" "$@"
     status=$?
-    fields="\"run\": \"$id\", \"round\": $round"
+    fields="$labels, \"build\": \"$build\", \"variables\": \"$variables\""
     wanted='"format"'
     if [ "$status" = 0 ] && grep -Eq "$expected" "logs/$id.log"; then
-        echo "logs/$id.done" >>"$finished"
+        echo "$mark" >>"$finished"
     else
         [ "$status" = 0 ] && status="0, but no record of the ranks and nodes asked for"
         echo "status $status, output in logs/$id.log: $*" >&2
-        printf '{%s, "problem": "status %s"}\n' "$fields" "$status" >>failures.jsonl
+        printf '{"run": "%s", %s, "problem": "it ended with status %s"}\n' \
+            "$id" "$failure" "$status" >>failures.jsonl
         failed=3
         fields="$fields, \"partial\": true"
         wanted='"benchmark": "net"|"verification": "failed"'
     fi
-    grep -E "$expected" "logs/$id.log" | grep -E "$wanted" |
-        sed -n "s/^[^{]*{\"format\"/{$fields, \"format\"/p" >>"$held"
+    grep -E "$expected" "logs/$id.log" | grep -E "$wanted" | sed -n 's/^[^{]*{"format"/"format"/p' |
+        while IFS= read -r record; do
+            printf '{%s, %s\n' "$fields" "$record"
+        done >>"$held"
 }
 
 end_round() {

@@ -9,6 +9,7 @@ from ftbench.running import traffic
 from ftbench.running.launchers import is_crowded
 from ftbench.running.process import Command, Outcome, execute
 from ftbench.running.runs import Run
+from ftbench.running.setups import setup_of
 
 KEPT_OUTPUT = 20_000
 # GASNet goes on in indented lines.
@@ -38,8 +39,9 @@ class Launch:
 
     @property
     def failure(self) -> Record:
-        return {
+        return self.run.whereabouts | {
             "run": self.run.id,
+            "what": str(self.run),
             "problem": self.problem,
             "status": self.outcome.status,
             "command": str(self.command),
@@ -99,12 +101,13 @@ def launch(run: Run, command: Command, timeout: float) -> Launch:
     result = Launch(run, command, outcome, found, broke or invalid)
     provider = re.search(r"Using OFI provider \((\S+)\)", outcome.errors)
     for record in found:
-        record |= {"run": run.id, "round": run.launch}
+        record |= run.labels | setup_of(run)
         if run.placement.cluster and is_crowded(run) and record.get("environment"):
             record["environment"]["oversubscribed"] = True  # which no single node can see
         if provider and record.get("fabric"):  # GASNet tells this only in a warning
             record["fabric"]["layer"] = f"ofi ({provider[1]})"
-        if broke and run.benchmark == "net":  # each test's records are written as it ends
+        # Each test's records are written as it ends.
+        if (broke or result.unverified) and run.benchmark == "net":
             record["partial"] = True
     if result.unverified:
         result.problem = "it failed verification"

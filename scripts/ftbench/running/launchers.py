@@ -148,7 +148,9 @@ def _upcrun(run: Run, heap_mb: int | None, environment: Settings) -> list[str]:
             environment[f"GASNET_{network.upper()}_SPAWNER"] = "mpi"
     elif spawner != "smp":
         words += _spawn_by_ssh(run, environment)
-        environment |= unless_set({"UPC_ENVPREFIX": ",".join(LIBRARY_PREFIXES)})
+        environment |= unless_set(
+            {"UPC_ENVPREFIX": ",".join([*LIBRARY_PREFIXES, *run.program.variables])}
+        )
     words += ["-polite-sync"] * is_crowded(run)
     return words + (["-shared-heap", f"{heap_mb}MB"] if heap_mb else [])
 
@@ -218,7 +220,7 @@ def _templated(run: Run, heap_mb: int | None, arguments: list[str]) -> list[str]
 def command_for(
     run: Run, arguments: list[str], heap_mb: int | None, environment: Settings
 ) -> Command:
-    environment = dict(environment)
+    environment = environment | run.program.variables
     transport = run.program.transport
     if heap_mb and transport == "shmem":
         environment |= dict.fromkeys(
@@ -231,7 +233,11 @@ def command_for(
     if transport in ("gasnet", "upc"):  # nodes from one image often share a host id
         environment |= unless_set({"GASNET_HOST_DETECT": "hostname"})
     if run.launcher not in ("native", "srun"):
-        return Command(_templated(run, heap_mb, arguments), environment)
-    by_srun = run.launcher == "srun" and run.program.network not in ("smp", "udp")
-    launcher = _srun(run) if by_srun else _native(run, heap_mb, environment)
-    return Command([*launcher, str(run.program.path), *arguments], environment)
+        words = _templated(run, heap_mb, arguments)
+    else:
+        by_srun = run.launcher == "srun" and run.program.network not in ("smp", "udp")
+        launcher = _srun(run) if by_srun else _native(run, heap_mb, environment)
+        words = [*launcher, str(run.program.path), *arguments]
+    if words[0] != str(run.program.path):
+        words[1:1] = run.program.configuration.launcher_arguments
+    return Command(words, environment | run.program.variables)

@@ -20,10 +20,15 @@ class Launcher:
     version: int = 0  # Open MPI's major one
 
 
-def _output(*words: str | Path) -> str:
+def _output(program: Program, *words: str | Path) -> str:
     try:
         done = subprocess.run(
-            words, stdin=subprocess.DEVNULL, capture_output=True, check=False, timeout=30
+            words,
+            env=os.environ | program.variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+            timeout=30,
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""
@@ -31,8 +36,8 @@ def _output(*words: str | Path) -> str:
 
 
 @functools.cache
-def _linked(path: Path) -> str:
-    return _output("ldd", path)
+def shared_libraries(program: Program) -> list[str]:
+    return re.findall(r" => (/.*) \(", _output(program, "ldd", program.path))
 
 
 @functools.cache
@@ -42,7 +47,8 @@ def _contains(path: Path, text: str) -> bool:
 
 def uses_open_mpi(program: Program) -> bool:
     """By what the program links, since a NAS program cannot be asked."""
-    return "libopen-pal" in _linked(program.path) or _contains(program.path, "ompi_mpi_comm_world")
+    linked = any("libopen-pal" in path for path in shared_libraries(program))
+    return linked or _contains(program.path, "ompi_mpi_comm_world")
 
 
 def _find(program: Program, name: str, debian_name: str) -> str:
@@ -50,18 +56,20 @@ def _find(program: Program, name: str, debian_name: str) -> str:
 
     A whole path also tells Open MPI where its daemon lies on the other nodes.
     """
-    library = re.search(r"lib(?:mpi|mpich|sma)\.so\S* => (/.*) \(", _linked(program.path))
-    prefixes = Path(os.path.normpath(library[1])).parents[1:3] if library else []
+    own = [
+        path for path in shared_libraries(program) if re.search(r"/lib(mpi|mpich|sma)\.so", path)
+    ]
+    prefixes = Path(os.path.normpath(own[0])).parents[1:3] if own else []
+    on_path = shutil.which(name, path=program.variables.get("PATH"))
     beside = [shutil.which(prefix / "bin" / name) for prefix in prefixes]
-    for found in map(str, filter(None, [*beside, shutil.which(name)])):
+    for found in map(str, filter(None, [*beside, on_path])):
         if not found.startswith(SYSTEM_FOLDERS):
             return found
     return debian_name if shutil.which(debian_name) else name
 
 
-@functools.cache
-def _identified(path: str, presumed: str) -> Launcher:
-    text = _output(path, "--version")
+def _identified(program: Program, path: str, presumed: str) -> Launcher:
+    text = _output(program, path, "--version")
     if version := re.search(r"\(Open ?(?:MPI|RTE)\) (\d+)", text):
         return Launcher(path, "open-mpi", int(version[1]))
     family = "intel" if "Intel(R) MPI" in text else "hydra" if "HYDRA" in text else presumed
@@ -73,10 +81,12 @@ def launcher_of(program: Program) -> Launcher:
     """Its mpirun or oshrun."""
     is_open = uses_open_mpi(program)
     if program.transport == "shmem":
-        return _identified(_find(program, "oshrun", "oshrun"), "open-mpi" if is_open else "other")
+        return _identified(
+            program, _find(program, "oshrun", "oshrun"), "open-mpi" if is_open else "other"
+        )
     if is_open:
-        return _identified(_find(program, "mpirun", "mpirun.openmpi"), "open-mpi")
-    return _identified(_find(program, "mpiexec", "mpiexec.mpich"), "hydra")
+        return _identified(program, _find(program, "mpirun", "mpirun.openmpi"), "open-mpi")
+    return _identified(program, _find(program, "mpiexec", "mpiexec.mpich"), "hydra")
 
 
 def spawner_of(program: Program) -> str:
@@ -84,5 +94,5 @@ def spawner_of(program: Program) -> str:
     if program.network in ("smp", "udp", "mpi", "default"):
         return program.network
     built = (name for name in ("MPI", "SSH") if _contains(program.path, f"$GASNet{name}Spawner: 1"))
-    chosen = os.environ.get(f"GASNET_{program.network.upper()}_SPAWNER")
+    chosen = (os.environ | program.variables).get(f"GASNET_{program.network.upper()}_SPAWNER")
     return (chosen or next(built, "default")).lower()

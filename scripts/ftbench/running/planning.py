@@ -1,6 +1,8 @@
 """Turns runs into commands. The programs themselves check the options and size the heaps."""
 
 import functools
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from ftbench import records
@@ -13,8 +15,10 @@ from ftbench.running.process import Command, execute
 from ftbench.running.programs import Program
 from ftbench.running.runs import Placement, Run
 from ftbench.running.settings import Settings
+from ftbench.running.setups import setup_of
 
 HEAP_RESERVE_MB = 50
+_plans: dict[tuple[Program, tuple[str, ...]], Record] = {}
 
 
 @functools.cache
@@ -30,15 +34,36 @@ def ask(program: Program, *arguments: str) -> str:
     return outcome.output
 
 
+def _question(ranks: int, arguments: Iterable[str]) -> tuple[str, ...]:
+    words = (word for word in arguments if word != "--trace")
+    return *words, "--plan", "--ranks", str(ranks), "--json", "-"
+
+
 def plan(planner: Program, ranks: int, *arguments: str) -> Record:
-    output = ask(planner, *arguments, "--plan", "--ranks", str(ranks), "--json", "-")
-    return next(records.parse(output, planner.path.name))
+    key = planner, _question(ranks, arguments)
+    if key not in _plans:
+        found = list(records.parse(ask(planner, *key[1]), planner.path.name))
+        if not found:
+            raise UserError(f"{planner.path} gave no plan; is it one of ftbench's?", RUNTIME)
+        _plans[key] = found[0]
+    return _plans[key]
+
+
+def plan_together(runs: Iterable[Run], planner: Program) -> None:
+    """Starting a program costs more than a plan. It stops at a bad one, which `plan` explains."""
+    questions = {_question(run.placement.ranks, run.arguments) for run in runs}
+    new = [q for q in questions if (planner, q) not in _plans and "".join(q).isprintable()]
+    if len(new) < 2 or planner.transport == "upc":
+        return
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        print(*("\t".join(question) for question in new), sep="\n", file=file, flush=True)
+        outcome = execute(Command([str(planner.path), "--plans", file.name]), timeout=600)
+    for question, record in zip(new, records.parse(outcome.output, "--plans"), strict=False):
+        _plans[planner, question] = record
 
 
 def plan_of(run: Run, planner: Program) -> Record:
-    return plan(
-        planner, run.placement.ranks, *(word for word in run.arguments if word != "--trace")
-    )
+    return plan(planner, run.placement.ranks, *run.arguments)
 
 
 def heap_mb(run: Run, planner: Program) -> int | None:
@@ -46,7 +71,7 @@ def heap_mb(run: Run, planner: Program) -> int | None:
     if run.benchmark == "nas":
         return None
     if run.benchmark == "ft":
-        segment = int(plan_of(run, planner)["segment_bytes"])
+        segment = int(plan_of(run, planner)["segment_bytes"] or 0)
     else:
         question = [*run.arguments, "--segment-for", str(run.placement.ranks)]
         segment = int(ask(planner.microbenchmarks or run.program, *question).split()[-1])
@@ -58,9 +83,8 @@ def command_of(run: Run, planner: Program, folder: Path | None, settings: Settin
     arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
     if run.benchmark == "ft" and folder:
         if "--trace" in arguments:  # the sweep says only whether, and each run gets its own file
-            arguments.insert(
-                arguments.index("--trace") + 1, str(folder.absolute() / f"trace-{run.id}.json")
-            )
+            name = "-".join(["trace", run.id, *setup_of(run).values()])
+            arguments.insert(arguments.index("--trace") + 1, f"{folder.absolute() / name}.json")
         arguments += ["--wisdom", str(folder.absolute() / "wisdom")]
         if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others
             arguments[-1] += "-fftw-mpi"

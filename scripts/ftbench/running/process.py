@@ -2,15 +2,17 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import shlex
 import signal
 import subprocess
+import sys
 import tempfile
-import time
 from dataclasses import dataclass, field
 
-GRACE_SECONDS = 3
+from ftbench.running import sessions
+
 PR_SET_PDEATHSIG = 1
 # If this tool runs as a job step, its children must not take themselves for that step's ranks.
 RANK_VARIABLES = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_")
@@ -34,28 +36,22 @@ class Outcome:
     errors: str
 
 
-def _members(session: int) -> list[int]:
-    """Launchers give their ranks new process groups, but the session stays."""
-    members = []
-    for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/stat") as file:
-            state, _, _, its_session = file.read().rpartition(")")[2].split()[:4]
-            if int(its_session) == session and state != "Z":
-                members.append(pid)
-    return members
+@functools.cache
+def _watchdog() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-I", "-S", sessions.__file__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
-def _end_session(session: int) -> None:
-    """Politely first, so that a launcher can end its ranks on other nodes."""
-    interrupts = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-    for request in (signal.SIGTERM, signal.SIGKILL):
-        for pid in _members(session):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, request)
-        deadline = time.monotonic() + GRACE_SECONDS
-        while _members(session) and time.monotonic() < deadline:
-            time.sleep(0.02)
-    signal.pthread_sigmask(signal.SIG_SETMASK, interrupts)
+def _watch(session: int) -> None:
+    pipe = _watchdog().stdin
+    assert pipe
+    with contextlib.suppress(BrokenPipeError):
+        os.write(pipe.fileno(), b"%d\n" % session)
 
 
 def execute(command: Command, timeout: float) -> Outcome:
@@ -64,6 +60,7 @@ def execute(command: Command, timeout: float) -> Outcome:
         for name, value in os.environ.items()
         if not name.startswith(RANK_VARIABLES) or name.startswith("PMIX_MCA_")
     }
+    _watch(0)
     prctl = ctypes.CDLL(None).prctl
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
@@ -80,10 +77,12 @@ def execute(command: Command, timeout: float) -> Outcome:
             return Outcome(127, "", f"cannot start {command.words[0]}: {error.strerror}")
         status = None
         try:
+            _watch(process.pid)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 status = process.wait(timeout)
         finally:
-            _end_session(process.pid)
+            sessions.end_session(process.pid)
+            _watch(0)
             process.poll()
         output.seek(0)
         errors.seek(0)

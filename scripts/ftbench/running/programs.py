@@ -2,13 +2,15 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ftbench.errors import RUNTIME, UserError, unknown
+from ftbench.running.configurations import Configuration
 
 TRANSPORTS = ["mpi", "rma", "shmem", "gasnet", "upc", "fftw-mpi"]
 ONE_SIDED = ("rma", "shmem", "gasnet", "upc")
+NO_CONFIGURATION = Configuration()
 _NAME = re.compile(r"ft-(?:(mpi|rma|shmem|fftw-mpi)|(gasnet|upc)-([a-z]+))")
 
 
@@ -17,6 +19,7 @@ class Program:
     transport: str
     network: str
     path: Path
+    configuration: Configuration = NO_CONFIGURATION
 
     @property
     def name(self) -> str:
@@ -27,13 +30,22 @@ class Program:
         )
 
     @property
+    def title(self) -> str:
+        return f"{self.name} of {self.configuration.name}" if self.configuration.name else self.name
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Its configuration's, which come before the user's and the tool's."""
+        return dict(self.configuration.environment)
+
+    @property
     def ft(self) -> "Program":
-        return Program(self.transport, self.network, self.path.with_name(f"ft-{self.name}"))
+        return replace(self, path=self.path.with_name(f"ft-{self.name}"))
 
     @property
     def microbenchmarks(self) -> "Program | None":
         path = self.path.with_name(f"net-{self.name}")
-        return Program(self.transport, self.network, path) if path.exists() else None
+        return replace(self, path=path) if path.exists() else None
 
 
 def find(folder: Path | None) -> list[Program]:
@@ -57,6 +69,23 @@ def require(folder: Path | None) -> list[Program]:
     )
 
 
+def configured(
+    built: list[Program], configurations: list[Configuration], names: list[str]
+) -> list[Program]:
+    """The programs of those names, once for each configuration that has them."""
+    available = []
+    for configuration in configurations or [NO_CONFIGURATION]:
+        own = find(configuration.bin) if configuration.bin else built
+        try:
+            if not own:
+                raise UserError(f"{configuration.bin} has no ft-* program; build it with make")
+            own = [p for name in configuration.transports or ["all"] for p in select(own, name)]
+        except UserError as error:
+            raise UserError(f"configuration '{configuration.name}': {error}") from error
+        available += [replace(program, configuration=configuration) for program in own]
+    return [program for name in names for program in select(available, name)]
+
+
 def select(programs: list[Program], name: str) -> list[Program]:
     """`name` is a transport (upc), one of its networks (upc-smp), or all."""
     name = name.strip().lower()
@@ -64,7 +93,7 @@ def select(programs: list[Program], name: str) -> list[Program]:
     if chosen:
         return chosen
     if name in TRANSPORTS or name.startswith(("upc-", "gasnet-")):
-        built = ", ".join(program.name for program in programs)
+        built = ", ".join(dict.fromkeys(program.name for program in programs))
         raise UserError(
             f"transport '{name}' is not built (there are: {built}); 'make info' says why"
         )

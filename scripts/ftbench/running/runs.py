@@ -56,6 +56,7 @@ class Run:
     link: int | None = None  # bits a second
     launcher: str = "native"  # or srun, or a template
     launch: int = 0
+    roles: Options = ()  # the questions that it confirms, and its side in each
 
     def option(self, name: str, default: str = "") -> str:
         return dict(self.options).get(name, default)
@@ -86,10 +87,32 @@ class Run:
             self.launch,
         )
         what += (where.cluster,) if where.cluster else ()
+        what += (self.program.configuration.name,) if self.program.configuration.name else ()
+        what += ("confirming",) if self.roles else ()
         return hashlib.sha256(repr(what).encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
-        return " ".join([self.program.path.name, f"on {self.placement.ranks}", *self.arguments])
+        name = self.program.configuration.name
+        words = [f"{name}:"] * bool(name) + [self.program.path.name, f"on {self.placement.ranks}"]
+        return " ".join(words + self.arguments)
+
+    @property
+    def labels(self) -> dict[str, object]:
+        """What its records get, to say which launch they are."""
+        optional = {"configuration": self.program.configuration.name, "confirms": dict(self.roles)}
+        return {"run": self.id, "round": self.launch} | {k: v for k, v in optional.items() if v}
+
+    @property
+    def whereabouts(self) -> dict[str, object]:
+        """What its failures get, so that a verdict finds those of its scenario."""
+        where = self.placement
+        return {
+            "ranks": where.ranks,
+            "nodes": where.nodes,
+            "link": self.link or 0,
+            "private": bool(where.cluster),
+            "configuration": self.program.configuration.name,
+        }
 
     @property
     def is_meaningful(self) -> bool:

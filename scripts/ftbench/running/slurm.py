@@ -7,18 +7,23 @@ import json
 import math
 import re
 import shlex
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ftbench import outputs
 from ftbench.errors import UserError
-from ftbench.running.budget import START_SECONDS, Budget, duration_text
+from ftbench.running.budget import START_SECONDS, Budget
 from ftbench.running.campaign import Campaign, trials_for
 from ftbench.running.planning import command_of, heap_mb, plan_of
 from ftbench.running.runs import Placement, Run
 from ftbench.running.settings import defaults, fallbacks
+from ftbench.running.setups import launching_of
 from ftbench.running.trial import left_out, trial_timeout
+from ftbench.running.variables import patterns
+from ftbench.units import duration_text
 
 MARGIN = 1.5  # on expected times, when rounds are shared out among jobs
 LIBRARY_MB = 300  # a rank's, beside its arrays
@@ -108,7 +113,7 @@ def _rank_mb(campaign: Campaign, run: Run) -> int:
     heap = heap_mb(run, campaign.planner) or 0
     if run.benchmark == "net":  # its memory test copies between two private buffers
         return heap + 2 * 256 + LIBRARY_MB
-    arrays = plan_of(run, campaign.planner)["memory_bytes"] / 2**20
+    arrays = (plan_of(run, campaign.planner)["memory_bytes"] or 0) / 2**20
     is_peer = run.program.transport in ("nas", "fftw-mpi")
     heap = 0 if run.option("scratch") else heap
     return math.ceil(max(heap, arrays * (NAS_ARRAYS if is_peer else 1))) + LIBRARY_MB
@@ -152,13 +157,34 @@ def _expected(run: Run) -> str:
     return f'"ranks": {where.ranks},' + (f'.*"nodes": {where.nodes},' if where.nodes else "")
 
 
+def _key(run: Run) -> str:
+    """Names a transport's files in logs/. The runs that share it share a trial."""
+    what = repr((run.program.configuration.name, launching_of(run))).encode()
+    return f"{run.program.name}-{zlib.crc32(what):08x}"
+
+
+def _setup_line(run: Run) -> str:
+    program = run.program
+    words = [f"{_key(run)}-{run.benchmark}", str(program.path), launching_of(run)]
+    words += patterns(program.transport, program.network)
+    return f"setup {shlex.join(words + [f'{k}={v}' for k, v in program.variables.items()])}"
+
+
+def _run_line(campaign: Campaign, run: Run) -> str:
+    labels, failure = (
+        json.dumps(f)[1:-1] for f in (run.labels, run.whereabouts | {"what": str(run)})
+    )
+    words = [run.id, _key(run), run.benchmark, _expected(run), labels, failure]
+    return f"run {shlex.join(words)} {command_of(run, campaign.planner, campaign.folder, {})}"
+
+
 def _trial_line(campaign: Campaign, run: Run) -> str:
     choices = "\n".join(
         " ".join(f"{name}={value}" for name, value in (defaults(run) | fallback).items())
         for fallback in fallbacks(run)
     )
     seconds = f"{trial_timeout(run, campaign.timeout):.0f}"
-    words = [run.program.name, seconds, _expected(run), json.dumps(left_out(run)), choices]
+    words = [_key(run), seconds, _expected(run), json.dumps(left_out(run)), choices]
     return f"trial {shlex.join(words)} {command_of(run, campaign.planner, None, {})}"
 
 
@@ -171,23 +197,21 @@ def _script(campaign: Campaign, job: Job) -> str:
         f"name={job.name}",
         f"limit={campaign.timeout}",
         Path(__file__).with_name("job.sh").read_text().partition("\n")[2],
+        *dict.fromkeys(map(_setup_line, job.runs)),
         *(_trial_line(campaign, run) for run in trials_for(job.runs)),
     ]
     for runs in job.rounds:
         lines += ["", f"begin_round {runs[0].launch}"]
-        lines += [
-            f"run {shlex.join([run.id, run.program.name, _expected(run)])} "
-            f"{command_of(run, campaign.planner, campaign.folder, {})}"
-            for run in runs
-        ]
+        lines += [_run_line(campaign, run) for run in runs]
         lines += ["end_round"]
     return "\n".join([*lines, "end_job", ""])
 
 
 def write_scripts(campaign: Campaign, jobs: list[Job]) -> list[Path]:
     scripts = {campaign.folder / f"job-{job.name}.sh": _script(campaign, job) for job in jobs}
-    campaign.folder.mkdir(parents=True, exist_ok=True)
+    for path in scripts:
+        outputs.check_replaceable(path, "batch script")
     for path, text in scripts.items():
-        path.write_text(text, encoding="utf-8", errors="surrogateescape")
+        outputs.write(path, "batch script", text)
         path.chmod(0o755)
     return list(scripts)

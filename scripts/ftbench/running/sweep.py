@@ -1,8 +1,10 @@
 """Expands a sweep, which is a product of settings, into runs."""
 
 import itertools
+import math
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from ftbench import nas
 from ftbench.errors import UserError, unknown
 from ftbench.running import link, programs
 from ftbench.running.campaign import Campaign
+from ftbench.running.configurations import Configuration, read_configurations
 from ftbench.running.launchers import check_template
 from ftbench.running.placements import find_site
 from ftbench.running.programs import Program
@@ -50,7 +53,7 @@ KEYS = {
     "ft": [*LAUNCH_KEYS, *OPTION_KEYS["ft"], "scaling", "nas"],
     "net": LAUNCH_KEYS + OPTION_KEYS["net"],
 }
-FILE_KEYS = ["ft", "net", "slurm", "timeout", "seed"]
+FILE_KEYS = ["ft", "net", "slurm", "timeout", "seed", "configuration"]
 PLURALS = {
     "classes": "class",
     "grids": "grid",
@@ -58,8 +61,18 @@ PLURALS = {
     "algorithms": "algorithm",
     "links": "link",
     "tests": "test",
+    "configurations": "configuration",
 }
 DEFAULT_LAUNCHES, DEFAULT_TIMEOUT, MOST_RUNS = 6, 3600, 100_000
+MOST_RANKS = 2**24
+
+
+@dataclass(frozen=True)
+class _Context:
+    built: list[Program]
+    configurations: list[Configuration]
+    base: Path  # where relative paths start
+    batch: bool
 
 
 def _checked(table: Table, known: list[str]) -> Table:
@@ -81,10 +94,12 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _count(key: str, value: Any, least: int = 1) -> int:
+def _count(key: str, value: Any, least: int = 1, most: int = 2**64) -> int:
     text = str(value).strip()
-    if not (text.isascii() and text.isdigit()) or int(text) < least:
+    if not (text.isascii() and text.isdigit()) or len(text) > 30 or int(text) < least:
         raise UserError(f"'{key}' takes a whole number from {least} up, not {value!r}")
+    if int(text) > most:
+        raise UserError(f"'{key}' is {text}, over the limit of {most:,}")
     return int(text)
 
 
@@ -93,6 +108,8 @@ def _word(key: str, value: Any) -> str:
     if isinstance(value, dict | list):
         raise UserError(f"'{key}' takes a value or a list of values, not {value!r}")
     text = str(value).strip()
+    if not text.isprintable():
+        raise UserError(f"'{key}' has a control character in it: {value!r}")
     if key in ("direct", "overlap", "stream", *FLAGS):
         text = {"true": "on", "yes": "on", "false": "off", "no": "off"}.get(text.lower(), text)
     if key in FLAGS and text.lower() not in ("on", "off"):
@@ -125,7 +142,9 @@ def _placements(table: Table, base: Path, batch: bool, shaped: bool) -> list[Pla
         local=shaped,
     )
     counts = [
-        [_count(key, value) for value in _listed(table[key])] if key in table else [0]
+        [_count(key, value, most=MOST_RANKS) for value in _listed(table[key])]
+        if key in table
+        else [0]
         for key in ("ranks", "nodes", "ranks_per_node")
     ]
     return [site.place(*chosen) for chosen in itertools.product(*counts)]
@@ -207,26 +226,44 @@ def _runs_at(
             )
 
 
-def _expand(
-    table: Table, benchmark: str, built: list[Program], base: Path, batch: bool
-) -> Iterator[tuple[Run, int]]:
+def _launcher(value: Any, table: Table) -> str:
+    launcher = str(value).strip()
+    launcher = launcher.lower() if launcher.lower() in ("native", "srun") else launcher
+    check_template(launcher)
+    if launcher == "srun" and "cluster" in table:
+        raise UserError("a private cluster has no Slurm; drop it, or srun and --slurm")
+    return launcher
+
+
+def _check_size(count: int) -> None:
+    if count > MOST_RUNS:
+        raise UserError(
+            f"the sweep has {count:,} runs or more, over the limit of {MOST_RUNS:,}; split it"
+        )
+
+
+def _expand(table: Table, benchmark: str, context: _Context) -> Iterator[tuple[Run, int]]:
     table = ({"algorithm": ALGORITHMS} if benchmark == "ft" else {}) | table
-    names = _listed(table.get("transport", "all"))
-    chosen = [program for name in names for program in programs.select(built, str(name))]
+    names = [str(name) for name in _listed(table.get("transport", "all"))]
+    chosen = list(dict.fromkeys(programs.configured(context.built, context.configurations, names)))
+    factors = (value for key, value in table.items() if key not in ("transport", "test", "sizes"))
+    _check_size(len(chosen) * math.prod(len(_listed(value)) for value in factors))
     rates = [
         None if _word("link", rate) in ("none", "off", "false") else link.parse_rate(str(rate))
         for rate in _listed(table.get("link", "none"))
     ]
-    launcher = str(table.get("launcher", "native")).strip()
-    launcher = launcher.lower() if launcher.lower() in ("native", "srun") else launcher
-    check_template(launcher)
+    launchers = {
+        own: _launcher(own or table.get("launcher", "native"), table)
+        for own in [None, *(configuration.launcher for configuration in context.configurations)]
+    }
     launches = _count("launches", table.get("launches", DEFAULT_LAUNCHES))
-    if launcher == "srun" and "cluster" in table:
-        raise UserError("a private cluster has no Slurm; drop it, or srun and --slurm")
-    placements = _placements(table, base, batch, any(rates))
+    placements = _placements(table, context.base, context.batch, any(rates))
     fewest = min(where.ranks for where in placements)
     for where, rate in itertools.product(placements, rates):
-        for program, kind, options in _runs_at(table, benchmark, chosen, where, fewest, base):
+        for program, kind, options in _runs_at(
+            table, benchmark, chosen, where, fewest, context.base
+        ):
+            launcher = launchers[program.configuration.launcher]
             run = Run(program, kind, where, options, rate, launcher)
             if run.is_meaningful:
                 yield run, launches
@@ -244,6 +281,9 @@ def build_campaign(
         raise UserError('the sweep names no problem; add a line such as class = "A"')
     if unused := set(sweep) - {*FILE_KEYS, *(key for kind in kinds for key in KEYS[kind])}:
         raise UserError(f"'{min(unused)}' belongs to a kind of table that this sweep does not have")
+    context = _Context(
+        built, read_configurations(sweep.get("configuration", []), base), base, batch
+    )
     variants: dict[Run, int] = {}
     for kind in kinds:
         for table in _listed(sweep.get(kind, {})):
@@ -256,12 +296,11 @@ def build_campaign(
                 for key, value in sweep.items()
                 if key in KEYS[kind] and key not in replaced
             }
-            variants |= dict(_expand(defaults | own, kind, built, base, batch))
-    if sum(variants.values()) > MOST_RUNS:
-        raise UserError(f"the sweep has over {MOST_RUNS:,} runs; split it")
+            variants |= dict(_expand(defaults | own, kind, context))
+            _check_size(sum(variants.values()))
     slurm = sweep.get("slurm", {})
     if not isinstance(slurm, dict):
         raise UserError("'slurm' must be a table: start it with the line [slurm]")
     runs = interleave(list(variants.items()), _count("seed", sweep.get("seed", 1), least=0))
-    timeout = _count("timeout", sweep.get("timeout", DEFAULT_TIMEOUT))
+    timeout = _count("timeout", sweep.get("timeout", DEFAULT_TIMEOUT), most=2**31)
     return Campaign(runs, built[0], folder, timeout, slurm)

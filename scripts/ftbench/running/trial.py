@@ -14,7 +14,7 @@ def trial_run(run: Run) -> Run:
     """The same for all of a transport's runs at one placement. Every rank sends to every other."""
     side = max(16, run.placement.ranks)
     options = (("grid", f"16x{side}x{side}"), ("iterations", "1"))
-    return replace(run, program=run.program.ft, benchmark="ft", options=options, launch=0)
+    return replace(run, program=run.program.ft, benchmark="ft", options=options, launch=0, roles=())
 
 
 def trial_timeout(run: Run, timeout: float) -> float:
@@ -55,21 +55,13 @@ class Trial:
 
 def left_out(run: Run) -> Record:
     """What a failure needs beside its problem, so that a verdict can name the transport."""
-    where = run.placement
-    return {
-        "left_out": run.program.name,
-        "remedy": remedy(run),
-        "ranks": where.ranks,
-        "nodes": where.nodes,
-        "link": run.link or 0,
-        "private": bool(where.cluster),
-    }
+    return {"left_out": run.program.name, "remedy": remedy(run)} | run.whereabouts
 
 
 def try_out(run: Run, planner: Program, timeout: float) -> Trial:
     failed = []
     for fallback in fallbacks(run):
-        if unless_set(fallback) != fallback:
+        if unless_set(fallback) != fallback or fallback.keys() & run.program.variables.keys():
             continue
         settings = unless_set(defaults(run)) | fallback
         command = command_of(run, planner, None, settings)

@@ -1,0 +1,110 @@
+"""A variant is one way to run a scenario. Records that differ in anything that affects the result
+are of different variants."""
+
+import zlib
+from typing import Any, NamedTuple
+
+from ftbench.analysis.fields import clean, table
+from ftbench.records import Record
+from ftbench.running.programs import ONE_SIDED
+from ftbench.running.variables import concerns
+
+Settings = tuple[tuple[str, str], ...]
+
+OVERLAPPED = ("slabs", "pencils")
+TUNED_SETTINGS = ("pad", "poll", "window", "batch", "procs", "stream")
+FT_SETTINGS = ("node_size", "engine", "vector_width", "scratch", "tune_budget", "machine")
+NET_SETTINGS = ("pair", "pairs", "both_ways")
+
+
+class Variant(NamedTuple):
+    transport: str
+    network: str
+    emulated: bool
+    algorithm: str  # for microbenchmarks, "test operation"
+    direct: bool
+    overlap: bool
+    traced: bool
+    configuration: str
+    options: Settings  # the program's own
+    setup: Settings  # its build, libraries, variables and fabric
+
+    @property
+    def settings(self) -> Settings:
+        return self.options + self.setup
+
+    @property
+    def program(self) -> str:
+        if self.network in ("default", ""):
+            return self.transport
+        return f"{self.transport}-{self.network}"
+
+    @property
+    def one_sided(self) -> bool:
+        return self.transport in ONE_SIDED
+
+    @property
+    def is_peer(self) -> bool:
+        return self.transport in ("nas", "fftw-mpi")
+
+    @property
+    def is_plain(self) -> bool:
+        """The runs that a verdict rests on."""
+        return self.overlap and not (self.direct or self.is_peer or self.traced)
+
+
+def _ft_options(record: Record) -> dict[str, Any]:
+    given = record.get("tune_given") if record.get("tuned") else TUNED_SETTINGS
+    fixed = [key for key in TUNED_SETTINGS if isinstance(given, list | tuple) and key in given]
+    options = {key: record.get(key) for key in (*FT_SETTINGS, *fixed)}
+    if machine := options["machine"]:  # a simulation's whole machine file
+        options["machine"] = f"{zlib.crc32(str(machine).encode(errors='replace')):08x}"
+    return options | {"repeat": len(record["seconds"]) if record["seconds"][1:] else None}
+
+
+def _setup(record: Record, transport: str, network: str) -> dict[str, Any]:
+    environment = table(record.get("environment"))
+    libraries = table(environment.get("libraries"))
+    setup = {
+        key: environment.get(key) for key in ("version", "compiler", "flags", "ranks_per_node")
+    }
+    setup |= libraries | {key: record.get(key) for key in ("source", "build", "variables")}
+    setup |= {
+        name: value
+        for name, value in table(environment.get("tuning")).items()
+        if concerns(name, transport, network)
+    }
+    if environment.get("nodes") != 1:  # one node's fabric is part of the scenario
+        fabric = table(record.get("fabric"))
+        setup |= {key: fabric.get(key) for key in ("layer", "provider", "rdma")}
+    if not environment.get("cpu"):  # machines unknown are not known to be alike
+        setup["folder"] = record.get("folder")
+    return setup
+
+
+def _texts(settings: dict[str, Any]) -> Settings:
+    return tuple(
+        sorted((clean(key), clean(value)) for key, value in settings.items() if value is not None)
+    )
+
+
+def variant_of(record: Record) -> Variant:
+    if record["benchmark"] == "ft":
+        algorithm = "auto" if record.get("tuned") else record["algorithm"]
+        options = _ft_options(record)
+    else:
+        algorithm = f"{record['test']} {record['operation']}"
+        options = {key: record.get(key) for key in NET_SETTINGS} | table(record.get("asked"))
+    transport, network = clean(record["transport"]), clean(record.get("network") or "default")
+    return Variant(
+        transport=transport,
+        network=network,
+        emulated=bool(record.get("emulated")),
+        algorithm=clean(algorithm),
+        direct=bool(record.get("direct")) and transport != "mpi",
+        overlap=algorithm == "exchange" or bool(record.get("overlap", True)),
+        traced=bool(record.get("traced")),
+        configuration=clean(record.get("configuration") or ""),
+        options=_texts(options),
+        setup=_texts(_setup(record, transport, network)),
+    )

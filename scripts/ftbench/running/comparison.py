@@ -1,0 +1,88 @@
+"""What `compare` launches, as a sweep like any other, and the time that it may take."""
+
+import math
+from argparse import Namespace
+from typing import Any
+
+from ftbench import nas
+from ftbench.running.campaign import Campaign
+from ftbench.running.configurations import table_from_words
+from ftbench.running.planning import plan_of
+from ftbench.running.sweep import ALGORITHMS, LAUNCH_KEYS
+
+Table = dict[str, Any]
+
+PASSED_ON = [*LAUNCH_KEYS, "timeout", "seed"]
+PROBLEM = [
+    "class",
+    "grid",
+    "iterations",
+    "nas",
+    "engine",
+    "precision",
+    "threads",
+    "procs",
+    "imbalance",
+]
+MICRO_SIZES = "8,64,512,4K,32K,512K,4M"
+LARGEST_FLOODED = 64 * 2**20  # bandwidth is level long before
+# In minutes, for grids up to each class's size.
+BUDGETS = {"W": 2, "A": 9, "B": 30, "C": 60}
+LARGE_BUDGET = 120
+
+
+def given(arguments: Namespace, keys: list[str]) -> Table:
+    return {key: getattr(arguments, key) for key in keys if getattr(arguments, key) is not None}
+
+
+def is_adaptive(arguments: Namespace) -> bool:
+    return bool(arguments.budget) or not (arguments.launches or arguments.quick)
+
+
+def _ft_tables(arguments: Namespace) -> list[Table]:
+    quick = arguments.quick
+    problem = given(arguments, PROBLEM)
+    if not problem.keys() & {"class", "grid"}:
+        problem["class"] = "A" if quick else "B"
+    algorithms = arguments.algorithm or ALGORITHMS
+    overlapped = [name for name in algorithms if name.lower() in ("slabs", "pencils")]
+    tables: list[Table] = [{"algorithm": algorithms}]
+    if arguments.ranks != 1:  # one rank has no messages to control
+        if overlapped:
+            tables.append({"algorithm": overlapped[:1] if quick else overlapped, "overlap": "off"})
+        tables.append({"algorithm": algorithms[-1:] if quick else algorithms, "direct": "on"})
+    if arguments.tune:
+        tables.append({"algorithm": "auto", "tune_seconds": arguments.tune})
+    if arguments.trace:
+        tables.append({"algorithm": algorithms, "trace": True, "launches": 1})
+    return [problem | table for table in tables]
+
+
+def comparison_sweep(arguments: Namespace) -> Table:
+    """With no microbenchmarks, since those need its plans."""
+    sweep: Table = {"launches": 1, "ft": _ft_tables(arguments)} | given(arguments, PASSED_ON)
+    if arguments.configuration:
+        sweep["configuration"] = [table_from_words(text) for text in arguments.configuration]
+    return sweep
+
+
+def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
+    """The usual curves; and a flood as FT makes it, at its sizes, with every rank sending."""
+    runs = [run for run in campaign.runs if run.benchmark == "ft" and run.placement.ranks > 1]
+    if arguments.no_micro or not runs:
+        return []
+    messages = [plan_of(run, campaign.planner)["messages"] for run in runs]
+    sizes = {min(one["max_bytes"], LARGEST_FLOODED) for one in messages if one}
+    time = {"milliseconds": 5 if arguments.quick else 20}
+    curves = {"test": "latency,flood" if arguments.quick else "all", "sizes": MICRO_SIZES}
+    depth = {"depth": 8} if arguments.link or arguments.quick else {}
+    flood = {"test": "flood", "sizes": sorted(sizes), "both_ways": True, "all_pairs": True}
+    return [curves | time | depth, *([flood | time] if sizes else [])]
+
+
+def default_budget(campaign: Campaign) -> float:
+    """In seconds."""
+    run = next(run for run in campaign.runs if run.benchmark != "net")
+    size = math.prod(plan_of(run, campaign.planner)["grid"])
+    fitting = (m for name, m in BUDGETS.items() if size <= math.prod(nas.GRIDS[name]))
+    return 60 * next(fitting, LARGE_BUDGET)
