@@ -122,7 +122,7 @@ FULL = {
     "threads": 1,
     "imbalance": 0,
     "window": 1,
-    "tune_given": [],
+    "tune_given": {},
     "trace": None,
     "profile": {"ceiling_seconds": 1},
     "pairs": 1,

@@ -140,14 +140,17 @@ static void add_tuning(Text *json, const Request *request, const Setup *setup) {
     const struct {
         const char *name;
         int64_t value;
-    } settings[] = {
-        {"pad", request->pad},     {"poll", request->poll},          {"window", request->window},
-        {"batch", request->batch}, {"procs", request->process_rows}, {"stream", request->stream}};
-    json_open(json, "tune_given", '[');
+    } settings[] = {{"pad", request->pad},
+                    {"poll", request->poll},
+                    {"window", request->window},
+                    {"batch", request->batch},
+                    {"process_rows", request->process_rows},
+                    {"stream", request->stream}};
+    json_open(json, "tune_given", '{');
     for (int i = 0; i < COUNT_OF(settings); i++)
         if (settings[i].value != UNSET)
-            json_string(json, NULL, settings[i].name);
-    json_close(json, ']');
+            json_integer(json, settings[i].name, settings[i].value);
+    json_close(json, '}');
     json_integer(json, "tune_budget", request->tune_seconds);
     json_number(json, "tune_seconds", setup->tune_seconds);
     free(flags.text);

@@ -54,9 +54,9 @@ class Variant(NamedTuple):
 
 
 def _ft_options(record: Record) -> dict[str, Any]:
-    given = record.get("tune_given") if record.get("tuned") else TUNED_SETTINGS
-    fixed = [key for key in TUNED_SETTINGS if isinstance(given, list | tuple) and key in given]
-    options = {key: record.get(key) for key in (*FT_SETTINGS, *fixed)}
+    is_tuned = bool(record.get("tuned"))
+    options = {key: record.get(key) for key in FT_SETTINGS + TUNED_SETTINGS * (not is_tuned)}
+    options |= table(record.get("tune_given"))
     if machine := options["machine"]:  # a simulation's whole machine file
         options["machine"] = f"{zlib.crc32(str(machine).encode(errors='replace')):08x}"
     return options | {"repeat": len(record["seconds"]) if record["seconds"][1:] else None}
