@@ -13,10 +13,9 @@ OBJ := $(BUILD)/obj
 
 include mk/core.mk
 include mk/engines.mk
-include mk/mpi.mk
-include mk/shmem.mk
-include mk/gasnet.mk
-include mk/upc.mk
+include mk/library.mk
+include mk/transport.mk
+include $(sort $(wildcard mk/transports/*.mk))
 include mk/simgrid.mk
 include mk/python.mk
 include mk/develop.mk
@@ -38,7 +37,8 @@ help:
 #: make info        show what was found, and how to supply the rest
 #: make python      install the Python tool's libraries into build/venv
 #: make results     measure results/ again; takes an idle machine
-#: make install     copy the programs and the Python tool to DESTDIR/PREFIX
+#: make libraries   build libftbench for every transport that is found, into build/lib
+#: make install     copy the programs, the libraries and the Python tool to DESTDIR/PREFIX
 #: make dist        make a source archive
 #: make clean       remove the build folder
 #:
@@ -61,13 +61,13 @@ info:
 	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 
-install: all install-python
+install: all install-libraries install-python
 	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin)
 	install -m 755 $(PROGRAMS) $(call quote,$(DESTDIR)$(PREFIX)/bin)
 
 # Lists the sources instead of asking git, so that it works in an unpacked archive too.
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION \
-    pyproject.toml common docs gasnet microbench mk mpi results scripts shmem tests upc)
+    pyproject.toml common docs examples gasnet microbench mk mpi results scripts shmem tests upc)
 
 dist:
 	rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)

@@ -1,23 +1,42 @@
-#ifndef FTBENCH_GASNET_ENDPOINT_H
-#define FTBENCH_GASNET_ENDPOINT_H
+#ifndef FTBENCH_ENDPOINT_H
+#define FTBENCH_ENDPOINT_H
 
 #include <gasnetex.h>
 
 #include <gasnet_tools.h>
 
-#include "transport.h"
+#include "base/memory.h"
+#include "transport/group_barrier.h"
+#include "transport/heap.h"
 
 /* A slot is reused as soon as its source is, so its last two puts may still be on their way. */
 typedef struct {
     gex_Event_t source, delivery, earlier_delivery;
 } Slot;
 
-struct Transport {
+/* What a rank tells the others, at its own addresses. */
+typedef union {
+    struct {
+        char *segment;
+        volatile int64_t *signals_arrived;
+        uint64_t handler;
+    };
+    uint64_t words[3];
+} Card;
+
+typedef struct {
+    Transport transport;
     gex_TM_t team;
-    char **remote; /* by rank: its segment, at its own address */
-    char **mapped; /* by rank: the same at an address of ours, or NULL */
+    Card *cards;  /* by rank */
+    char *pooled; /* the segment, unless it was handed over */
     Slot *slots;
     int slot_count;
-};
+    Holdings holdings;
+    volatile int64_t signals_arrived[BARRIER_CHANNELS];
+    int64_t signals_taken[BARRIER_CHANNELS];
+} Endpoint;
+
+/* Collective. NULL with `error` set, on all ranks. */
+Transport *endpoint_open(gex_TM_t team, Error *error);
 
 #endif

@@ -7,11 +7,11 @@
 #include "loops.h"
 
 static inline gex_TM_t team_of(const Loop *loop) {
-    return loop->transport->team;
+    return ((const Endpoint *)loop->transport)->team;
 }
 
 static inline char *place(const Loop *loop, int peer, int64_t remote) {
-    return loop->transport->remote[peer] + remote;
+    return ((const Endpoint *)loop->transport)->cards[peer].segment + remote;
 }
 
 static inline void put(const Loop *loop, int peer, int64_t remote, char *local, int64_t bytes) {

@@ -2,11 +2,11 @@
 #ifndef FTBENCH_BENCH_H
 #define FTBENCH_BENCH_H
 
-#include "base/statistics.h"
-#include "job/fabric.h"
 #include "loops.h"
 #include "pairing.h"
 #include "request.h"
+#include "runtime/fabric.h"
+#include "runtime/statistics.h"
 
 typedef struct {
     const Job *job;

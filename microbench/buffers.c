@@ -2,9 +2,9 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "job/room.h"
+#include "base/room.h"
 #include "payload.h"
+#include "runtime/text.h"
 
 #include <limits.h>
 #include <string.h>
@@ -15,7 +15,7 @@ enum { DEFAULT_DEPTH = 64, FLAGS_BYTES = 2 * SEGMENT_ALIGNMENT };
 #define DEFAULT_SEGMENT (2 * DEFAULT_BYTES_IN_FLIGHT + FLAGS_BYTES)
 
 int depth_for(const Bench *bench, int64_t bytes) {
-    int64_t depth = bench->request->depth;
+    int64_t depth = bench->request->given.depth;
     return (int)(depth != UNSET ? depth
                                 : max64(1, min64(DEFAULT_DEPTH, DEFAULT_BYTES_IN_FLIGHT / bytes)));
 }
@@ -23,10 +23,10 @@ int depth_for(const Bench *bench, int64_t bytes) {
 /* The segment holds the flags, the sources, the targets, and the binary exchange's staging. */
 static Loop basic_loop(Bench *bench, int64_t bytes, int64_t area) {
     area = round_up(area, SEGMENT_ALIGNMENT);
-    return (Loop){bench->job->transport,
-                  bench->segment,
-                  bench->job->rank,
-                  bench->job->size,
+    return (Loop){.transport = bench->job->transport,
+                  .segment = bench->segment,
+                  .rank = bench->job->rank,
+                  .size = bench->job->size,
                   .bytes = bytes,
                   .source = FLAGS_BYTES,
                   .target = FLAGS_BYTES + area,
@@ -35,14 +35,14 @@ static Loop basic_loop(Bench *bench, int64_t bytes, int64_t area) {
                   .yield = bench->job->oversubscribed};
 }
 
-Loop pair_loop(Bench *bench, int64_t bytes, int depth, bool all_pairs, bool both_ways) {
-    int64_t stride = bench->request->buffers == ROTATE ? round_up(bytes, 64) : 0;
+Loop pair_loop(Bench *bench, int64_t bytes, int depth, Flow flow) {
+    int64_t stride = bench->request->given.buffers == ROTATE ? round_up(bytes, 64) : 0;
     Loop loop = basic_loop(bench, bytes, (depth - 1) * stride + bytes);
     Pairing pairing = bench->pairing;
-    bool active = all_pairs ? pairing.pair >= 0 : pairing.pair == 0;
+    bool active = flow.all_pairs ? pairing.pair >= 0 : pairing.pair == 0;
     loop.peer = pairing.peer;
-    loop.initiates = active && (both_ways || pairing.initiates);
-    loop.is_target = active && (both_ways || !pairing.initiates);
+    loop.initiates = active && (flow.both_ways || pairing.initiates);
+    loop.is_target = active && (flow.both_ways || !pairing.initiates);
     loop.depth = depth;
     loop.stride = stride;
     return loop;
@@ -60,8 +60,7 @@ static int64_t segment_needed(const Bench *bench, Test test, int64_t bytes) {
     if (test == MEMORY)
         return FLAGS_BYTES;
     if (test != ALLTOALL)
-        return pair_loop(&scratch, bytes, test == LATENCY ? 1 : depth_for(bench, bytes), false,
-                         false)
+        return pair_loop(&scratch, bytes, test == LATENCY ? 1 : depth_for(bench, bytes), (Flow){0})
             .staging;
     if (bytes >
         (INT64_C(1) << 56) / bench->job->size) /* beyond any machine, and about to overflow */
@@ -111,15 +110,16 @@ void buffers_allocate(Bench *bench) {
     }
     Error error = {0};
     if (check_memory(segment + private_bytes, job->node_ranks, &error) && longest_message > INT_MAX)
-        fail(&error, STATUS_BAD_REQUEST,
+        fail(&error, FTB_BAD_OPTION,
              "--sizes leads to a message of %s, and one MPI call carries less than 2 GiB; choose "
              "smaller sizes",
              size_text(longest_message).text);
     job_require(job, &error);
-    SegmentRequest wanted = {segment, .slots = 1, .node_ranks = job->node_ranks};
-    bench->segment = transport_allocate(job->transport, &wanted, &error);
-    if (bench->segment)
-        check_segment_backing(bench->segment, wanted.bytes, job->node_ranks, &error);
+    SegmentRequest wanted = {.bytes = segment, .slots = 1, .node_ranks = job->node_ranks};
+    if (runtime.make_segment)
+        wanted.memory = runtime.make_segment(job->transport, &wanted, &error);
+    job_require(job, &error);
+    bench->segment = transport_attach(job->transport, &wanted, &error);
     job_require(job, &error);
     prepare_pages(bench->segment, wanted.bytes);
     memset(bench->segment, 0, FLAGS_BYTES);

@@ -13,8 +13,13 @@ int64_t segment_bytes(const Bench *bench);
 /* Collective. Allocates what the requested tests need, or ends the job with an error. */
 void buffers_allocate(Bench *bench);
 
+/* Start from zeros: the first pair alone, one way. */
+typedef struct {
+    bool all_pairs, both_ways;
+} Flow;
+
 /* A rank outside the chosen pairs neither initiates nor is a target. */
-Loop pair_loop(Bench *bench, int64_t bytes, int depth, bool all_pairs, bool both_ways);
+Loop pair_loop(Bench *bench, int64_t bytes, int depth, Flow flow);
 Loop all_to_all_loop(Bench *bench, int64_t bytes);
 
 /* Collective. Before a measurement, and after it: whether every rank got the right bytes. */

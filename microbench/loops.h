@@ -3,7 +3,7 @@
 #ifndef FTBENCH_LOOPS_H
 #define FTBENCH_LOOPS_H
 
-#include "transport.h"
+#include "transport/transport.h"
 
 /* Buffers are offsets into the segment, and the same on every rank. */
 typedef struct {

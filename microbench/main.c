@@ -1,8 +1,8 @@
-#include "base/files.h"
-#include "base/memory.h"
 #include "buffers.h"
-#include "job/record.h"
 #include "output.h"
+#include "runtime/allocate.h"
+#include "runtime/outputs.h"
+#include "runtime/record.h"
 #include "sampling.h"
 
 #include <stdlib.h>
@@ -16,23 +16,24 @@ const TestKind test_kinds[TESTS] = {
 static void choose_pairs(Bench *bench, Error *error) {
     const Job *job = bench->job;
     const NetRequest *request = bench->request;
-    bench->across_nodes = request->pair == UNSET ? job->nodes > 1 : request->pair == INTER_NODE;
+    bench->across_nodes =
+        request->given.pair == UNSET ? job->nodes > 1 : request->given.pair == INTER_NODE;
     bench->pairing = pair_ranks(job->node_of, job->size, job->rank, bench->across_nodes);
     for (int test = 0; test < MEMORY; test++) {
         if (request->tests[test] && job->size < 2)
-            fail(error, STATUS_BAD_REQUEST,
+            fail(error, FTB_BAD_OPTION,
                  "the %s test needs at least 2 ranks; start more, or choose --test memory",
                  test_kinds[test].name);
         if (request->tests[test] && test_kinds[test].needs_pair && bench->pairing.pairs == 0)
             fail(
-                error, STATUS_BAD_REQUEST,
+                error, FTB_BAD_OPTION,
                 "--pair %s, but the %d ranks are on %d node(s); change the placement or the option",
                 bench->across_nodes ? "inter needs two nodes" : "intra needs two ranks on one node",
                 job->size, job->nodes);
     }
     int left_over = job->size - 2 * bench->pairing.pairs;
     bool paired = request->tests[LATENCY] || request->tests[FLOOD] || request->tests[OVERLAP];
-    if (job->rank == 0 && paired && left_over && error->status == STATUS_OK)
+    if (job->rank == 0 && paired && left_over && error->status == FTB_OK)
         fprintf(
             stderr,
             "ftbench: note: %d rank(s) left over with no partner will sit out the tests of pairs\n",
@@ -92,7 +93,7 @@ static bool run_test(Bench *bench, Test test) {
 }
 
 static void print_segment(const Job *job, const NetRequest *request) {
-    Job planned = {.size = (int)request->segment_for, .nodes = 1};
+    Job planned = {.size = (int)request->given.segment_for, .nodes = 1};
     if (job->rank == 0)
         printf("%lld\n", (long long)segment_bytes(&(Bench){&planned, request}));
 }
@@ -100,7 +101,7 @@ static void print_segment(const Job *job, const NetRequest *request) {
 int program_main(int argc, char **argv) {
     NetRequest request;
     Job job = net_request_read(&request, argc, argv);
-    if (request.segment_for) {
+    if (request.given.segment_for != UNSET) {
         print_segment(&job, &request);
         job_exit(&job, STATUS_OK);
     }
@@ -112,6 +113,7 @@ int program_main(int argc, char **argv) {
         check_appendable(request.job.json, &error);
     job_require(&job, &error);
     buffers_allocate(&bench);
+    job_note_segment(&job, job.transport->layer, transport_mapped_ranks(job.transport));
     bench.loops = library_loops(depth_for(&bench, 1), job.size);
     for (int test = 0; test < TESTS; test++)
         if (request.tests[test] && !run_test(&bench, (Test)test))

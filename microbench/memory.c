@@ -1,8 +1,8 @@
 /* Copy bandwidth with all ranks busy. */
-#include "base/memory.h"
 #include "base/integers.h"
-#include "engine/stores.h"
+#include "base/stores.h"
 #include "payload.h"
+#include "runtime/allocate.h"
 #include "sampling.h"
 
 #include <stdlib.h>

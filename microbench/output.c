@@ -1,12 +1,12 @@
 #include "output.h"
 
-#include "job/record.h"
 #include "landmarks.h"
+#include "runtime/record.h"
 
 #include <math.h>
 
 static int pairs_in(const Bench *bench, Test test) {
-    return test == FLOOD && bench->request->all_pairs ? bench->pairing.pairs : 1;
+    return test == FLOOD && bench->request->given.all_pairs ? bench->pairing.pairs : 1;
 }
 
 static double messages_per_second(const Result *result) {
@@ -14,13 +14,13 @@ static double messages_per_second(const Result *result) {
 }
 
 void print_heading(const Bench *bench, Test test) {
-    TransportInfo info = transport_describe(bench->job->transport);
+    RuntimeInfo info = bench->job->info;
     printf("\n%s: %s, network %s%s, ", test_kinds[test].name, info.name, info.network,
-           info.emulated ? " (emulated)" : "");
+           is_emulated(bench->job, NULL) ? " (emulated)" : "");
     if (test_kinds[test].needs_pair)
         printf("%d pair(s) %s%s", pairs_in(bench, test),
                bench->across_nodes ? "across nodes" : "within a node",
-               test == FLOOD && bench->request->both_ways ? ", both ways" : "");
+               test == FLOOD && bench->request->given.both_ways ? ", both ways" : "");
     else
         printf("%d ranks on %d node(s)", bench->job->size, bench->job->nodes);
     printf("%s\n%-19s %10s %11s %-5s %23s %11s%s\n",
@@ -59,16 +59,16 @@ static void add_setup(Text *json, const Bench *bench, Test test, const Result *r
         json_string(json, "pair", bench->across_nodes ? "inter" : "intra");
         json_bool(json, "same_node", !bench->across_nodes);
         json_integer(json, "pairs", pairs_in(bench, test));
-        json_bool(json, "both_ways", test == FLOOD && bench->request->both_ways);
+        json_bool(json, "both_ways", test == FLOOD && bench->request->given.both_ways);
     }
     json_open(json, "asked", '{');
     json_number(json, "depth",
-                bench->request->depth == UNSET ? NAN : (double)bench->request->depth);
-    json_string(json, "buffers", bench->request->buffers == ROTATE ? "rotate" : "reuse");
+                bench->request->given.depth == UNSET ? NAN : (double)bench->request->given.depth);
+    json_string(json, "buffers", bench->request->given.buffers == ROTATE ? "rotate" : "reuse");
     json_close(json, '}');
     json_open(json, "buffers", '{');
     json_string(json, "use",
-                bench->request->buffers == ROTATE && result->depth > 1 ? "rotate" : "reuse");
+                bench->request->given.buffers == ROTATE && result->depth > 1 ? "rotate" : "reuse");
     json_integer(json, "alignment", test == ALLTOALL ? 1 : 64);
     json_string(json, "first_touch", "owner");
     json_close(json, '}');

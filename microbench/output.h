@@ -2,8 +2,8 @@
 #ifndef FTBENCH_OUTPUT_H
 #define FTBENCH_OUTPUT_H
 
-#include "base/text.h"
 #include "bench.h"
+#include "runtime/text.h"
 
 void print_heading(const Bench *bench, Test test);
 void print_result(Test test, const Result *result);

@@ -132,9 +132,9 @@ static void measure_cpu_time(Bench *bench, Experiment experiment, Result results
 int measure_overlap(Bench *bench, int64_t bytes, Result *results) {
     measure_cpu_time(
         bench,
-        (Experiment){pair_loop(bench, bytes, depth_for(bench, bytes), false, false), &bench->loops},
+        (Experiment){pair_loop(bench, bytes, depth_for(bench, bytes), (Flow){0}), &bench->loops},
         results);
-    Loop single = pair_loop(bench, bytes, 1, false, false);
+    Loop single = pair_loop(bench, bytes, 1, (Flow){0});
     results[2] = measure_hidden(bench, "hidden", (Experiment){single, &bench->loops});
     results[3] =
         measure_hidden(bench, "hidden_polled", (Experiment){single, &bench->loops, .poll = true});

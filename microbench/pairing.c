@@ -1,6 +1,6 @@
 #include "pairing.h"
 
-#include "base/memory.h"
+#include "runtime/allocate.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,9 @@
 #ifndef FTBENCH_NET_REQUEST_H
 #define FTBENCH_NET_REQUEST_H
 
-#include "job/job.h"
+#include "runtime/job.h"
 
 typedef enum { LATENCY, FLOOD, OVERLAP, ALLTOALL, MEMORY, TESTS } Test;
-#define TEST_NAMES "latency|flood|overlap|alltoall|memory"
 
 enum { INTER_NODE, INTRA_NODE };
 enum { ROTATE, REUSE };
@@ -17,15 +16,16 @@ typedef struct {
 } Sizes;
 
 typedef struct {
+#define OPTION OPTION_FIELD
+#include "options.def"
+#undef OPTION
+} NetOptions;
+
+typedef struct {
     JobOptions job;
+    NetOptions given;
     bool tests[TESTS];
-    Sizes sizes;   /* none for each test's default */
-    int64_t depth; /* or UNSET */
-    int pair;      /* or UNSET */
-    int buffers;
-    bool all_pairs, both_ways;
-    int64_t milliseconds;
-    int64_t segment_for; /* ranks, or 0 to run the tests */
+    Sizes sizes; /* none for each test's default */
 } NetRequest;
 
 /* Parses the command line and starts the job. Ends it on a bad request, --help or --version. */

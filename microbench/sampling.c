@@ -48,8 +48,9 @@ double choose_repeats(const Bench *bench, const Loop *loop, LoopFunction run, do
 }
 
 int choose_sample_count(const Bench *bench, double seconds) {
-    return (int)fmin(MOST_SAMPLES,
-                     fmax(FEWEST_SAMPLES, 1e-3 * (double)bench->request->milliseconds / seconds));
+    return (int)fmin(
+        MOST_SAMPLES,
+        fmax(FEWEST_SAMPLES, 1e-3 * (double)bench->request->given.milliseconds / seconds));
 }
 
 static void sample_all(const Bench *bench, const Loop *loop, LoopFunction run, bool several,

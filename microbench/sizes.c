@@ -28,7 +28,7 @@ static bool insert(Sizes *sizes, int64_t bytes, Error *error) {
     if (at < sizes->count && sizes->bytes[at] == bytes)
         return true;
     if (sizes->count == MOST_SIZES)
-        return fail(error, STATUS_BAD_REQUEST, "--sizes takes at most %d sizes", MOST_SIZES);
+        return fail(error, FTB_BAD_OPTION, "--sizes takes at most %d sizes", MOST_SIZES);
     memmove(&sizes->bytes[at + 1], &sizes->bytes[at], (size_t)(sizes->count++ - at) * sizeof bytes);
     sizes->bytes[at] = bytes;
     return true;
@@ -44,13 +44,13 @@ bool sizes_parse(const char *text, Sizes *sizes, Error *error) {
             valid = read_size(&at, &last) && last >= first;
         }
         if (!valid || (*at && *at != ','))
-            return fail(error, STATUS_BAD_REQUEST,
+            return fail(error, FTB_BAD_OPTION,
                         "--sizes takes whole sizes from 1 B to 1 TiB, as a rising range (8:4MiB) "
                         "or a list (4K,512K), not '%s'",
                         text);
         for (int64_t bytes = first; bytes < last; bytes *= 2)
             insert(sizes, bytes, error);
         if (!insert(sizes, last, error) || !*at)
-            return error->status == STATUS_OK;
+            return error->status == FTB_OK;
     }
 }

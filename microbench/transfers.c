@@ -3,7 +3,7 @@
 #include "sampling.h"
 
 int measure_latency(Bench *bench, int64_t bytes, Result *results) {
-    Loop loop = pair_loop(bench, bytes, 1, false, false);
+    Loop loop = pair_loop(bench, bytes, 1, (Flow){0});
     int count = 0;
     for (const Operation *operation = bench->loops.latency; operation->name; operation++) {
         Samples samples;
@@ -18,9 +18,11 @@ int measure_latency(Bench *bench, int64_t bytes, Result *results) {
 
 int measure_flood(Bench *bench, int64_t bytes, Result *results) {
     const NetRequest *request = bench->request;
-    Loop loop =
-        pair_loop(bench, bytes, depth_for(bench, bytes), request->all_pairs, request->both_ways);
-    int streams = (request->all_pairs ? bench->pairing.pairs : 1) * (request->both_ways ? 2 : 1);
+    Loop loop = pair_loop(
+        bench, bytes, depth_for(bench, bytes),
+        (Flow){.all_pairs = request->given.all_pairs, .both_ways = request->given.both_ways});
+    int streams =
+        (request->given.all_pairs ? bench->pairing.pairs : 1) * (request->given.both_ways ? 2 : 1);
     int count = 0;
     for (const Operation *operation = bench->loops.flood; operation->name; operation++) {
         Samples samples;

@@ -1,4 +1,4 @@
-# The shared core, and the rules that link it with a transport.
+# The compiler, FFTW, and the core that every transport shares.
 HASH := \#
 COMMA := ,
 quote = '$(subst ','\'',$1)'
@@ -10,8 +10,8 @@ narrowed = $(if $(NETWORKS),$(filter $(subst $(COMMA), ,$(NETWORKS)),$1),$(strip
 
 COMPILER := $(shell $(CC) --version 2>/dev/null | head -n 1)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
-INCLUDES := -Icommon -Imicrobench -I$(BUILD)/include
-COMPILE = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+INCLUDES := -Icommon -Icommon/include $(patsubst %,-I%,$(filter-out common/%,$(wildcard */include))) -Imicrobench -I$(BUILD)/include
+COMPILE = -std=gnu11 -D_GNU_SOURCE -fPIC $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 FFTW_CFLAGS := $(if $(FFTW),-I$(FFTW)/include,$(shell pkg-config --cflags fftw3 2>/dev/null))
 FFTW_FOLDERS := $(if $(FFTW),$(abspath $(wildcard $(FFTW)/lib $(FFTW)/lib64)),\
@@ -31,12 +31,12 @@ MISSING_openmp := optional; --threads needs a CC that takes -fopenmp
 FEATURES := $(if $(FFTW_SINGLE),-DHAVE_FFTW_SINGLE) $(OPENMP)
 FT_LIBS := $(FFTW_LDFLAGS) $(if $(FFTW_SINGLE),-lfftw3f) -lfftw3 $(OPENMP) -lm
 
-FT_SOURCES := $(wildcard common/ft/*.c)
-CORE_SOURCES := $(filter-out $(FT_SOURCES),$(wildcard common/*/*.c))
-FT_OBJECTS := $(FT_SOURCES:%.c=$(OBJ)/%.o)
+layer_objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1:%=common/%/*.c)))
+LIBRARY_OBJECTS := $(call layer_objects,base plan engine transport execute api)
+FT_OBJECTS := $(call layer_objects,ft)
 NET_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard microbench/*.c))
-C_MAIN := $(OBJ)/common/start.o
-CORE := $(BUILD)/libftbench.a
+C_MAIN := $(OBJ)/common/runtime/start.o
+CORE := $(OBJ)/core.a
 
 # Rewritten only when a setting changes, and everything depends on it: a build never mixes two.
 BUILD_INFO := $(BUILD)/include/build_info.h
@@ -55,38 +55,7 @@ $(OBJ)/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(FFTW_CFLAGS) $(FEATURES) -c $< -o $@
 
-$(CORE): $(CORE_SOURCES:%.c=$(OBJ)/%.o)
+$(CORE): $(LIBRARY_OBJECTS) $(filter-out $(C_MAIN),$(call layer_objects,runtime nas))
+$(OBJ)/%.a:
 	rm -f $@
 	$(AR) rcs $@ $^
-
-# The tests' faults slip in between the core and the transport, so the programs carry no hooks.
-FAULT_FLAGS := $(foreach call,write deliver all_to_all begin_round end_round allocate,-Wl,--wrap=transport_$(call)) -Wl,--wrap=job_place
-
-# Berkeley's upcc hands what follows -Wl, to the C compiler, so those flags need a second one.
-forwarded = $(foreach flag,$2,$(if $(filter -l% -L%,$(flag)),,$(if $1,-Wl$(COMMA)))$(flag))
-
-# $(call transport_programs,NAME,OBJECTS,LOOPS,LINKER,LIBRARIES,FORWARD) adds a transport's programs.
-define transport_programs
-PROGRAMS += $(BIN)/ft-$1 $(BIN)/net-$1
-TEST_PROGRAMS += $(BUILD)/test/ft-$1 $(BUILD)/test/net-$1
-$(BIN)/ft-$1 $(BUILD)/test/ft-$1: $(FT_OBJECTS)
-$(BIN)/ft-$1 $(BUILD)/test/ft-$1: LIBRARIES := $(FT_LIBS)
-$(BIN)/net-$1 $(BUILD)/test/net-$1: $(NET_OBJECTS) $3
-$(BIN)/net-$1 $(BUILD)/test/net-$1: LIBRARIES := -lm
-$(BUILD)/test/ft-$1: $(OBJ)/tests/c/faults.o
-$(BUILD)/test/ft-$1: LIBRARIES += $(FAULT_FLAGS)
-$(BUILD)/test/net-$1: $(OBJ)/tests/c/payload_fault.o
-$(BUILD)/test/net-$1: LIBRARIES += -Wl,--wrap=payload_fill
-$(BIN)/ft-$1 $(BIN)/net-$1 $(BUILD)/test/ft-$1 $(BUILD)/test/net-$1: $2 $(CORE)
-	@mkdir -p $$(@D)
-	$4 -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$6,$$(LIBRARIES)) $5
-endef
-
-# $(call toolchain,NAME,PROGRAMS) adds `make NAME`, which fails if that toolchain is missing.
-define toolchain
-TOOLCHAINS += $1
-LEFT_OUT += $(if $(FOUND_$1),,$1)
-.PHONY: $1
-$1: $(if $(FOUND_$1),$2)
-	@$(if $(FOUND_$1),true,echo $(call quote,Cannot build $1: $(MISSING_$1)) >&2; false)
-endef

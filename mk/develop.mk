@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo results test test-full test-components test-programs test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
+.PHONY: demo results test test-full test-components test-programs test-installation test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -21,21 +21,27 @@ $(UNIT_TESTS): $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(FT_LIBS)
 $(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/landmarks.o
 
-test-programs: all $(TEST_PROGRAMS) $(UNIT_TESTS)
+test-programs: all libraries $(TEST_PROGRAMS) $(UNIT_TESTS)
+
+# The tests move this elsewhere, and build users' programs against it.
+test-installation: test-programs
+	@rm -rf $(BUILD)/installed
+	@$(MAKE) --no-print-directory install DESTDIR= PREFIX=$(BUILD)/installed PYTHON_PACKAGES=no
 
 # The MPI programs again: sanitized, with transfers split as if ints were tiny and few receives; with every vector
 # width, whatever the CPU has; and on MPICH.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' mpi)
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' \
+	    $(foreach name,mpi rma,$(BUILD)/sanitized/bin/ft-$(name) $(BUILD)/sanitized/bin/net-$(name) $(BUILD)/sanitized/test/library-$(name)))
 test-portable:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
 test-mpich:
-	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich MPICC=mpicc.mpich mpi)
+	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
 
 test test-full: packages-test
-	@$(MAKE) --no-print-directory test-programs test-sanitized test-portable test-mpich $(VENV)/development
+	@$(MAKE) --no-print-directory test-installation test-sanitized test-portable test-mpich $(VENV)/development
 	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
@@ -52,21 +58,24 @@ test-components: packages-test
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(VENV)/bin/pytest --build=$(BUILD) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
-C_FILES := $(shell find $(wildcard common gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
-TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
+C_FILES := $(shell find $(wildcard common examples gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
+TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c examples/timing.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)
 $(OBJ)/mpi/simulated.c.tidy: TIDY_FLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) \
     $(call system_includes,$(shell $(SMPICC) -show -c none.c))
-$(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
+GASNET_TIDY = $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
+$(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(GASNET_TIDY)
+$(OBJ)/tests/hosts/gasnet.c.tidy: TIDY_FLAGS += $(GASNET_TIDY)
+$(OBJ)/mpi/runtime.c.tidy: TIDY_FLAGS += -DTRANSPORT_NAME='"mpi"'
 
 LINT_BUILD ?= $(BUILD)/lint
 lint: packages-lint
 	@$(MAKE) --no-print-directory $(VENV)/development
 	@$(MAKE) --no-print-directory BUILD=$(LINT_BUILD) WERROR=yes lint-c
-	$(VENV)/bin/ruff check scripts tests
-	$(VENV)/bin/ruff format --check scripts tests
+	$(VENV)/bin/ruff check examples scripts tests
+	$(VENV)/bin/ruff format --check examples scripts tests
 	$(VENV)/bin/mypy
 	shellcheck .ci/run scripts/*.sh scripts/ftbench/running/*.sh tests/*.sh
 

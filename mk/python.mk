@@ -27,15 +27,15 @@ python: $(VENV)/tool $(BIN)/ftbench
 
 # Libraries go beside the tool, never into the system. Without pip or a network, the tool is still
 # copied, and uses whatever libraries $(PYTHON) has.
-LIBRARY := $(call quote,$(DESTDIR)$(PREFIX)/lib/ftbench)
+PACKAGES := $(call quote,$(DESTDIR)$(PREFIX)/lib/ftbench)
 PYTHON_PACKAGES ?= yes
 install-python: $(BIN)/ftbench
-	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin) $(LIBRARY)
+	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin) $(PACKAGES)
 	install -m 755 $< $(call quote,$(DESTDIR)$(PREFIX)/bin)
 ifeq ($(PYTHON_PACKAGES),yes)
-	@echo Installing the libraries of the Python tool into $(LIBRARY)
-	@$(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) $(PIP_INSTALL) --retries 1 --upgrade --target $(LIBRARY) . || \
+	@echo Installing the libraries of the Python tool into $(PACKAGES)
+	@$(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) $(PIP_INSTALL) --retries 1 --upgrade --target $(PACKAGES) . || \
 	    echo 'That failed. The C programs are installed; ftbench needs the packages in pyproject.toml.' >&2
 endif
-	cp -R scripts/ftbench $(LIBRARY)
-	cp VERSION $(LIBRARY)/ftbench
+	cp -RL scripts/ftbench $(PACKAGES)
+	cp VERSION $(PACKAGES)/ftbench

@@ -1,14 +1,16 @@
 /* The peer: the same problem on FFTW's own MPI transform, with measured plans and transposed
  * spectra. The field is [z][y][x], split in z, and the spectrum [y][z][x], split in y. */
-#include "base/memory.h"
-#include "engine/stores.h"
+#include "base/room.h"
 #include "engine/wisdom.h"
 #include "ft/solver.h"
-#include "job/room.h"
+#include "ft/subnormals.h"
+#include "runtime/allocate.h"
 
 #include <fftw3-mpi.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum { SPECTRUM, DECAYED, FIELD, ARRAYS }; /* out of place, which measures faster */
 
@@ -23,21 +25,38 @@ struct Solver {
     Setup setup;
 };
 
-void solver_check_request(Request *request, Error *error) {
-    bool tuned = request->batch != UNSET || request->scratch || request->imbalance ||
-                 request->stream != UNSET || request->pad != UNSET || request->poll != UNSET ||
-                 request->window != UNSET || request->vector_width != UNSET;
-    if (tuned || request->algorithm > EXCHANGE || request->engine == ENGINE_VECTOR ||
-        request->direct || !request->overlap || request->threads > 1 ||
-        request->element_bytes != sizeof(Complex))
-        fail(error, STATUS_BAD_REQUEST,
+/* The options that describe FFTW's method, as far as any of ours does. */
+static const struct {
+    const char *name, *value;
+} fixed[] = {{"algorithm", "exchange"}, {"engine", "fftw"}, {"direct", "off"},
+             {"overlap", "on"},         {"threads", "1"},   {"precision", "double"}};
+
+static bool leaves_method_alone(const Request *request) {
+    static const char *const refused[] = {"batch", "stream", "pad",
+                                          "poll",  "window", "vector_width"};
+    bool alone = !request->given.scratch && !request->given.imbalance;
+    for (int i = 0; i < COUNT_OF(refused); i++)
+        alone &= !ftb_options_get(request->options, refused[i]);
+    for (int i = 0; i < COUNT_OF(fixed); i++) {
+        const char *given = ftb_options_get(request->options, fixed[i].name);
+        alone &= !given || strcasecmp(given, fixed[i].value) == 0;
+    }
+    return alone;
+}
+
+void solver_adjust_request(Request *request, int ranks, Error *error) {
+    if (!request->foreign && !leaves_method_alone(request))
+        fail(error, FTB_BAD_OPTION,
              "ft-fftw-mpi leaves the method to FFTW; give it only the problem, --repeat, --bind "
              "and files");
-    request->algorithm = EXCHANGE;
-    request->engine = ENGINE_FFTW;
     request->foreign = true;
-    request->pad = 0;
-    request->process_rows = 1;
+    for (int i = 0; i < COUNT_OF(fixed); i++)
+        ftb_options_set(request->options, fixed[i].name, fixed[i].value);
+    ftb_options_set(request->options, "pad", "0");
+    char procs[32];
+    snprintf(procs, sizeof procs, "1x%d", ranks);
+    if (ranks && !ftb_options_get(request->options, "procs"))
+        ftb_options_set(request->options, "procs", procs);
 }
 
 static void allocate_arrays(Solver *solver, const Job *job) {
@@ -71,13 +90,13 @@ static fftw_plan plan(const Solver *solver, int from, int to, int sign, unsigned
 
 static void make_plans(Solver *solver, const Job *job, const char *wisdom) {
     Error error = {0};
-    if (wisdom && job->rank == 0)
-        wisdom_load(wisdom);
+    if (wisdom && job->rank == 0 && !wisdom_load(wisdom))
+        warn_of_damaged_wisdom(wisdom);
     fftw_mpi_broadcast_wisdom(MPI_COMM_WORLD);
     solver->forward = plan(solver, FIELD, SPECTRUM, FFTW_FORWARD, FFTW_MPI_TRANSPOSED_OUT);
     solver->inverse = plan(solver, DECAYED, FIELD, FFTW_BACKWARD, FFTW_MPI_TRANSPOSED_IN);
     if (!solver->forward || !solver->inverse)
-        fail(&error, STATUS_RUNTIME,
+        fail(&error, FTB_RUNTIME_ERROR,
              "FFTW's MPI library has no plan for this grid; choose another");
     fftw_mpi_gather_wisdom(MPI_COMM_WORLD);
     if (wisdom && job->rank == 0)
@@ -85,12 +104,12 @@ static void make_plans(Solver *solver, const Job *job, const char *wisdom) {
     job_require(job, &error);
 }
 
-Solver *solver_create(const Job *job, const Request *request, Meter *meter) {
+Solver *solver_create(Job *job, const Request *request, Meter *meter) {
     Solver *solver = allocate(1, sizeof *solver);
     *solver = (Solver){.grid = request->grid, .meter = meter};
     Error error = {0};
-    if (request->process_rows != 1)
-        fail(&error, STATUS_BAD_REQUEST,
+    if (request->info.process_rows != 1)
+        fail(&error, FTB_BAD_OPTION,
              "FFTW's MPI transform has no 2D process grid; leave out --procs");
     job_require(job, &error);
     fftw_mpi_init();
@@ -98,10 +117,10 @@ Solver *solver_create(const Job *job, const Request *request, Meter *meter) {
     double start = clock_seconds();
     allocate_arrays(solver, job);
     double allocated = clock_seconds();
-    make_plans(solver, job, request->wisdom);
-    solver->setup =
-        (Setup){request_variant(request, job->size), .plan_seconds = clock_seconds() - allocated,
-                .allocate_seconds = allocated - start, .copy_seconds = NAN, .peak_flops = NAN};
+    make_plans(solver, job, ftb_options_get(request->options, "wisdom"));
+    solver->setup = (Setup){.info = request->info, .copy_seconds = NAN, .peak_flops = NAN};
+    solver->setup.info.plan_seconds = clock_seconds() - allocated;
+    solver->setup.info.allocate_seconds = allocated - start;
     return solver;
 }
 
@@ -113,15 +132,15 @@ void solver_clear(Solver *solver) {
  */
 void solver_forward(Solver *solver) {
     int64_t plane = solver->grid.n[X] * solver->grid.n[Y];
-    meter_enter(solver->meter, PHASE_FIRST_PASS);
+    meter_enter(solver->meter, FTB_FIRST_PASS);
     generate_input(solver->z.start * plane, solver->z.count * plane, solver->arrays[FIELD]);
-    meter_enter(solver->meter, PHASE_LAST_PASS);
+    meter_enter(solver->meter, FTB_LAST_PASS);
     fftw_execute(solver->forward);
 }
 
 void solver_inverse(Solver *solver, int64_t iteration) {
     const int64_t *n = solver->grid.n;
-    meter_enter(solver->meter, PHASE_FIRST_PASS);
+    meter_enter(solver->meter, FTB_FIRST_PASS);
     fill_decay_tables(solver->grid, iteration, solver->decay);
     const Complex *from = solver->arrays[SPECTRUM];
     Complex *to = solver->arrays[DECAYED];
@@ -134,7 +153,7 @@ void solver_inverse(Solver *solver, int64_t iteration) {
                 to[x] = (Complex){from[x].re * factor, from[x].im * factor};
             }
         }
-    meter_enter(solver->meter, PHASE_LAST_PASS);
+    meter_enter(solver->meter, FTB_LAST_PASS);
     fftw_execute(solver->inverse);
 }
 
@@ -147,8 +166,16 @@ static void read_field(const Field *field, const int64_t first[AXES], int64_t co
 }
 
 Field solver_field(const Solver *solver) {
-    return (Field){
-        solver->grid, {0, solver->grid.n[Y]}, solver->z, read_field, solver->arrays[FIELD]};
+    return (Field){.grid = solver->grid,
+                   .y = {0, solver->grid.n[Y]},
+                   .z = solver->z,
+                   .read = read_field,
+                   .state = solver->arrays[FIELD]};
+}
+
+ftb_traffic solver_traffic_to(const Solver *solver, int rank) {
+    (void)solver, (void)rank; /* FFTW does not tell */
+    return (ftb_traffic){0};
 }
 
 Setup solver_setup(const Solver *solver) {

@@ -2,95 +2,113 @@
 #include "rma.h"
 
 #include "base/integers.h"
-#include "base/memory.h"
 
-#include <string.h>
-
-Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
-    runtime_start(argc, argv, threads, error);
-    return allocate(1, sizeof(Transport));
+/* A window has no handler of the caller's, so its errors go to that of the communicator. */
+static void on_window(Rma *t, int code) {
+    if (code != MPI_SUCCESS)
+        MPI_Comm_call_errhandler(t->ranks.all, code);
+    checked(&t->ranks, code);
 }
 
-void transport_stop(Transport *transport, int status) {
-    window_close(&transport->window);
-    runtime_stop(status);
+static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
+    Rma *t = (Rma *)transport;
+    t->puts = hold(&t->holdings, request->slots, sizeof *t->puts);
+    t->flushes = hold(&t->holdings, transport->size, sizeof *t->flushes);
+    t->window.shifts = hold(&t->holdings, transport->size, sizeof *t->window.shifts);
+    t->window.reached = hold(&t->holdings, transport->size, sizeof *t->window.reached);
+    if (t->holdings.failed)
+        fail_for_tables(error);
+    window_open(&t->window, &t->ranks, request, error);
+    return t->window.segment;
 }
 
-TransportInfo transport_describe(const Transport *transport) {
-    TransportInfo info = runtime_describe("rma");
-#ifdef OPEN_MPI /* whose puts do not go through the layer that its messages do */
-    if (transport)
-        window_name_component(&transport->window, info.layer, sizeof info.layer);
-#else
-    (void)transport;
-#endif
-    info.emulated = strcmp(info.layer, "pt2pt") == 0;
-    return info;
+static void close_transport(Transport *transport) {
+    Rma *t = (Rma *)transport;
+    if (mpi_is_running())
+        window_close(&t->window);
+    holdings_free(&t->holdings);
+    ranks_leave(&t->ranks);
 }
 
-char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
-    transport->puts = allocate(request->slots, sizeof *transport->puts);
-    transport->flushes = allocate(transport_size(transport), sizeof *transport->flushes);
-    return window_open(&transport->window, request, error) ? transport->window.segment : NULL;
+static char *peer_address(Transport *transport, int peer) {
+    return ((Rma *)transport)->window.reached[peer];
 }
 
-char *transport_peer_address(Transport *transport, int peer) {
-    return transport->window.reached[peer];
+static void order(Transport *transport) {
+    window_sync(&((Rma *)transport)->window);
 }
 
-void transport_reduce(Transport *transport, void *values, int count, Reduction reduction) {
-    window_sync(&transport->window);
-    runtime_reduce(values, count, reduction);
-    window_sync(&transport->window);
-}
-
-void transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
-    (void)transport, (void)arrivals, (void)slots;
+static void reduce(Transport *transport, void *values, int count, Reduction reduction) {
+    order(transport);
+    ranks_reduce(transport, values, count, reduction);
+    order(transport);
 }
 
 /* One flush frees all buffers that are on their way to a peer. MPI_Rput would free them singly, but
  * Open MPI pays for that with a remote atomic or a flush behind every put. */
-void transport_wait_source(Transport *transport, int slot) {
-    Put put = transport->puts[slot];
-    if (transport->flushes[put.peer] >= put.free_after)
+static void wait_source(Transport *transport, int slot) {
+    Rma *t = (Rma *)transport;
+    Put put = t->puts[slot];
+    if (t->flushes[put.peer] >= put.free_after)
         return;
-    MPI_Win_flush_local(put.peer, transport->window.world);
-    transport->flushes[put.peer]++;
+    on_window(t, MPI_Win_flush_local(put.peer, t->window.all));
+    t->flushes[put.peer]++;
 }
 
-void transport_write(Transport *transport, int slot, const char *source, Piece piece) {
-    MPI_Aint target = transport->window.shifts[piece.peer] + piece.offset;
+static void write_piece(Transport *transport, int slot, const char *source, Piece piece) {
+    Rma *t = (Rma *)transport;
+    MPI_Aint target = t->window.shifts[piece.peer] + piece.offset;
     for (int64_t done = 0; done < piece.bytes; done += LARGEST_COUNT) {
         int count = (int)min64(piece.bytes - done, LARGEST_COUNT);
-        MPI_Put(source + done, count, MPI_BYTE, piece.peer, target + done, count, MPI_BYTE,
-                transport->window.world);
+        on_window(t, MPI_Put(source + done, count, MPI_BYTE, piece.peer, target + done, count,
+                             MPI_BYTE, t->window.all));
     }
-    transport->puts[slot] = (Put){piece.peer, transport->flushes[piece.peer] + 1};
+    t->puts[slot] = (Put){.peer = piece.peer, .free_after = t->flushes[piece.peer] + 1};
 }
 
-void transport_deliver(Transport *transport, const char *source, Piece piece) {
-    transport_write(transport, 0, source, piece);
-    MPI_Win_flush(piece.peer, transport->window.world);
-    transport->flushes[piece.peer]++;
+static void deliver(Transport *transport, const char *source, Piece piece) {
+    Rma *t = (Rma *)transport;
+    write_piece(transport, 0, source, piece);
+    on_window(t, MPI_Win_flush(piece.peer, t->window.all));
+    t->flushes[piece.peer]++;
 }
 
 /* A probe enters the progress engine even when no put of ours is pending, which incoming puts need.
  */
-void transport_progress(Transport *transport) {
-    (void)transport;
+static void progress(Transport *transport) {
+    Ranks *ranks = (Ranks *)transport;
     int found = 0;
-    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    checked(ranks, MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ranks->all, &found, MPI_STATUS_IGNORE));
 }
 
-void transport_end_round(Transport *transport, Group group) {
-    MPI_Win_flush_all(transport->window.world);
+static void end_round(Transport *transport, Group group) {
+    Rma *t = (Rma *)transport;
+    if (transport->size == 1)
+        return;
+    on_window(t, MPI_Win_flush_all(t->window.all));
     for (int member = 0; member < group.size; member++)
-        transport->flushes[group.first + member * group.stride]++;
-    window_sync(&transport->window);
-    MPI_Barrier(communicator_of(&transport->collectives, group));
-    window_sync(&transport->window);
+        t->flushes[group_rank(group, member)]++;
+    order(transport);
+    checked(&t->ranks, MPI_Barrier(communicator_of(&t->ranks, group)));
+    order(transport);
 }
 
-void transport_all_to_all(Transport *transport, const AllToAll *exchange) {
-    all_to_all_by_writes(transport, transport->window.segment, exchange);
+static const TransportTable table = {
+    .attach = attach,
+    .close = close_transport,
+    .reduce = reduce,
+    .write = write_piece,
+    .wait_source = wait_source,
+    .deliver = deliver,
+    .progress = progress,
+    .end_round = end_round,
+    .peer_address = peer_address,
+    .order = order,
+};
+
+Transport *rma_open(MPI_Comm communicator, bool copy, Error *error) {
+    Rma t = {.window = {.all = MPI_WIN_NULL, .node = MPI_WIN_NULL}};
+    return ranks_join(&t.ranks, &table, communicator, copy, error)
+               ? transport_keep(&t.ranks.transport, sizeof t, error)
+               : NULL;
 }

@@ -1,7 +1,6 @@
-#ifndef FTBENCH_MPI_RMA_H
-#define FTBENCH_MPI_RMA_H
+#ifndef FTBENCH_RMA_H
+#define FTBENCH_RMA_H
 
-#include "collective.h"
 #include "window.h"
 
 typedef struct {
@@ -9,11 +8,12 @@ typedef struct {
     int64_t free_after; /* this many flushes of that peer */
 } Put;
 
-struct Transport {
+typedef struct {
+    Ranks ranks;
     Window window;
     Put *puts;        /* by slot */
     int64_t *flushes; /* by peer */
-    Collectives collectives;
-};
+    Holdings holdings;
+} Rma;
 
 #endif

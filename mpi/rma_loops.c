@@ -3,11 +3,11 @@
 #include "rma.h"
 
 static inline MPI_Win window_of(const Loop *loop) {
-    return loop->transport->window.world;
+    return ((const Rma *)loop->transport)->window.all;
 }
 
 static inline MPI_Aint place(const Loop *loop, int peer, int64_t remote) {
-    return loop->transport->window.shifts[peer] + remote;
+    return ((const Rma *)loop->transport)->window.shifts[peer] + remote;
 }
 
 static inline void start_put(const Loop *loop, int peer, int64_t remote, const char *local,

@@ -1,10 +1,11 @@
 /* One inverse transform under SimGrid's SMPI: the real plan, passes and two-sided transport, with
  * an engine that only lets simulated time go by. `ftbench simulate` starts it, and reads one line
  * of JSON: the slowest rank's seconds, then min, mean and max of each phase. */
-#include "algorithm/passes.h"
-#include "base/json.h"
-#include "base/memory.h"
-#include "job/job.h"
+#include "execute/executor.h"
+#include "ft/meter.h"
+#include "runtime/allocate.h"
+#include "runtime/job.h"
+#include "runtime/json.h"
 
 #include <mpi.h>
 #include <stdio.h>
@@ -24,54 +25,76 @@ enum {
     ARGUMENTS = PASS_SECONDS + MOST_PASSES
 };
 
-#define HOST_FLOPS 1e9         /* as in the platforms that the tool writes */
-enum { BLOCKS_PER_PLANE = 8 }; /* every delay costs the simulator real time */
+#define HOST_FLOPS 1e9                            /* as in the platforms that the tool writes */
+enum { BLOCKS_PER_PLANE = 8, ROWS_AT_ONCE = 16 }; /* every delay costs the simulator real time */
 
 typedef struct {
-    Fft fft;
-    double seconds; /* for one row or column */
+    Engine engine;
+    Stage stages[MOST_STAGES];
+    double seconds[MOST_STAGES]; /* for an element, in each of a stage's FFTs */
 } Delay;
 
-static void begin_plane(Fft *fft, const ColumnJob *job) {
-    (void)fft, (void)job;
+static void compute(const Delay *delay, const Chunk *chunk, int64_t elements) {
+    smpi_execute_flops(delay->seconds[chunk->stage] * (double)elements * HOST_FLOPS);
+    if (chunk->outlet)
+        chunk->outlet->step(chunk->outlet);
 }
 
-static void delay_columns(Fft *fft, int thread, int64_t first, int64_t count) {
-    (void)thread, (void)first;
-    smpi_execute_flops(((Delay *)fft)->seconds * (double)count * HOST_FLOPS);
+static void compute_in_blocks(const Delay *delay, const Chunk *chunk, int64_t ffts, int64_t length,
+                              int64_t block) {
+    for (int64_t done = 0; done < ffts; done += block)
+        compute(delay, chunk, min64(block, ffts - done) * length);
 }
 
-static void delay_rows(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
-    (void)jobs;
-    delay_columns(fft, thread, 0, count);
-}
-
-static Fft *delay(int64_t block, double seconds) {
-    Delay *engine = allocate(1, sizeof *engine);
-    *engine = (Delay){{max64(1, block), begin_plane, delay_columns, delay_rows, NULL}, seconds};
-    return &engine->fft;
-}
-
-/* Stands in for allocate_segment. All ranks' arrays fold onto a few real pages. */
-char *folded_segment(int64_t bytes, Error *error) {
-    (void)error;
-    return SMPI_SHARED_MALLOC((size_t)bytes);
-}
-
-static Workspace delaying_workspace(const Plan *plan, char **pass_seconds) {
-    Workspace workspace = workspace_tables(plan->settings.grid, 1);
-    workspace.plane_buffer = folded_segment(plan->plane_buffer_bytes, NULL);
-    for (int i = 0; i < plan->pass_count; i++) {
-        const Pass *pass = &plan->transforms[INVERSE].passes[i];
-        double seconds = strtod(pass_seconds[i], NULL) / (pass->along_columns + pass->along_rows);
-        if (pass->along_columns)
-            workspace.column_ffts[INVERSE][i] =
-                delay(pass->columns.count / BLOCKS_PER_PLANE, seconds * (double)pass->rows.count);
-        if (pass->along_rows)
-            workspace.row_ffts[INVERSE] =
-                delay(MOST_ROWS_AT_ONCE, seconds * (double)pass->columns.count);
+/* Like the CPU engine, it finishes a few rows at a time, whatever parcels they belong to. */
+static void fill_parcels(const Delay *delay, const Chunk *chunk, int64_t elements_per_row) {
+    Outlet *outlet = chunk->outlet;
+    int64_t rows = 0;
+    int finished = 0;
+    for (ParcelState state = PARCEL_READY; state != PARCEL_NONE;) {
+        Parcel parcel;
+        state = outlet->next(outlet, chunk->planes.start, &parcel);
+        rows += state == PARCEL_READY ? parcel.rows.count : 0;
+        finished += state == PARCEL_READY && parcel.awaited;
+        if (state == PARCEL_READY && rows < ROWS_AT_ONCE)
+            continue;
+        compute_in_blocks(delay, chunk, rows, elements_per_row, ROWS_AT_ONCE);
+        outlet->finish(outlet, finished);
+        rows = finished = 0;
     }
-    return workspace;
+}
+
+static void submit(Engine *engine, const Chunk *chunk) {
+    const Delay *delay = (Delay *)engine;
+    const Stage *stage = &delay->stages[chunk->stage];
+    if (stage->along_columns)
+        compute_in_blocks(delay, chunk, stage->columns, stage->rows,
+                          max64(1, stage->columns / BLOCKS_PER_PLANE));
+    if (chunk->outlet)
+        fill_parcels(delay, chunk, stage->row_length);
+    else if (stage->row_length)
+        compute_in_blocks(delay, chunk, stage->rows, stage->columns, ROWS_AT_ONCE);
+}
+
+static bool test(Engine *engine) {
+    (void)engine;
+    return true;
+}
+
+static Engine *delaying_engine(const Plan *plan, char **pass_seconds) {
+    Delay *delay = allocate(1, sizeof *delay);
+    delay->engine = (Engine){.submit = submit, .test = test, .chunk_planes = 1};
+    int first = stages_of(plan, delay->stages) - plan->pass_count; /* of the inverse */
+    for (int i = 0; i < plan->pass_count; i++) {
+        const Stage *stage = &delay->stages[first + i];
+        delay->seconds[first + i] =
+            strtod(pass_seconds[i], NULL) / (stage->along_columns + (stage->row_length > 0));
+    }
+    return &delay->engine;
+}
+
+static void enter(void *meter, ftb_phase phase) {
+    meter_enter(meter, (Phase)phase);
 }
 
 static void print_times(const Job *job, const Meter *meter) {
@@ -92,36 +115,40 @@ int program_main(int argc, char **argv) {
     Error error = {0};
     Job job = job_start(&argc, &argv, true, false, &error);
     if (argc != ARGUMENTS)
-        fail(&error, STATUS_BAD_REQUEST, "this program is for 'ftbench simulate' to start");
+        fail(&error, FTB_BAD_OPTION, "this program is for 'ftbench simulate' to start");
     job_require(&job, &error);
     int64_t n[PASS_SECONDS];
     for (int i = NX; i < PASS_SECONDS; i++)
         n[i] = strtoll(argv[i], NULL, 10);
-    Layout layout = {sizeof(Complex), AUTOMATIC_PAD, n[BATCH] ? n[BATCH] : WHOLE_SHARE};
     int rows = (int)n[PROCESS_ROWS];
-    Plan plan = plan_create((PlanSettings){{{n[NX], n[NY], n[NZ]}},
-                                           rows,
-                                           job.size / rows,
-                                           (Algorithm)n[ALGORITHM],
-                                           layout,
-                                           n[WINDOW]},
-                            job.rank);
-    char *segment = transport_allocate(
-        job.transport, &(SegmentRequest){plan.segment_bytes, (int)plan.settings.window}, &error);
-    char **reachable = allocate(job.size, sizeof *reachable);
-    reachable[job.rank] = segment;
+    PlanSettings settings = {.grid = {{n[NX], n[NY], n[NZ]}},
+                             .own_arrays = true,
+                             .process_rows = rows,
+                             .process_columns = job.size / rows,
+                             .algorithm = (Algorithm)n[ALGORITHM],
+                             .layout = {.element_bytes = 2 * sizeof(double),
+                                        .pad = AUTOMATIC_PAD,
+                                        .batch = n[BATCH] ? n[BATCH] : WHOLE_SHARE},
+                             .window = n[WINDOW]};
+    Plan plan = plan_create(settings, job.rank);
+    /* All ranks' arrays fold onto a few real pages. */
+    SegmentRequest request = {.bytes = plan.segment_bytes,
+                              .memory = SMPI_SHARED_MALLOC((size_t)plan.segment_bytes),
+                              .slots = (int)plan.settings.window};
     Meter meter = {0};
-    Transformer transformer = {job.transport,
-                               segment,
-                               reachable,
-                               plan,
-                               {.overlap = true, .poll = n[POLL]},
-                               delaying_workspace(&plan, argv + PASS_SECONDS),
-                               &meter,
-                               allocate(job.size, sizeof(int))};
+    Executor executor = {.plan = plan,
+                         .settings = {.overlap = true, .poll = n[POLL]},
+                         .engine = delaying_engine(&plan, argv + PASS_SECONDS),
+                         .transport = job.transport,
+                         .segment = job.transport->table->attach(job.transport, &request, &error),
+                         .reachable = allocate(job.size, sizeof(char *)),
+                         .bytes_sent = allocate(job.size, sizeof(int64_t)),
+                         .blocks = allocate(plan_overlaps(&plan) ? 0 : job.size, sizeof(Block)),
+                         .observer = {.enter = enter, .state = &meter}};
+    executor.reachable[job.rank] = executor.segment;
     job_barrier(&job);
     meter_restart(&meter);
-    transform_inverse(&transformer, 1);
+    execute(&executor, &(Task){.direction = INVERSE});
     meter_enter(&meter, PHASE_CHECKSUM);
     job_barrier(&job);
     meter_enter(&meter, PHASE_CHECKSUM);

@@ -6,12 +6,7 @@
  * that. So the earliest unfinished message of the job always has both its ends posted. */
 #include "base/integers.h"
 #include "base/memory.h"
-#include "collective.h"
-#include "runtime.h"
-
-#ifndef TRANSPORT_NAME
-#define TRANSPORT_NAME "mpi"
-#endif
+#include "ranks.h"
 
 /* Libraries search their posted receives, and cards hold only so many. Tests lower this. */
 #ifndef MOST_RECEIVES
@@ -20,55 +15,58 @@
 
 enum { TAG = 1 };
 
-struct Transport {
+typedef struct {
+    Ranks ranks;
     char *segment;
+    int64_t allocated; /* the segment's bytes, unless it was handed over */
     MPI_Request *sends, *receives;
+    int *counts; /* the four arrays of MPI_Alltoallv */
+    Holdings holdings;
     int slots;
     int used;           /* how many of the receives this round uses */
     int hand;           /* the receive to test next */
     Arrivals arrivals;  /* `next` is NULL once all are posted */
     Piece unposted;     /* the rest of an arrival that is being split */
-    bool marker_is_due; /* see transport_deliver */
+    bool marker_is_due; /* see `deliver` */
     int last_slot;
-    Collectives collectives;
-};
+} TwoSided;
 
-Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
-    runtime_start(argc, argv, threads, error);
-    return allocate(1, sizeof(Transport));
+static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
+    TwoSided *t = (TwoSided *)transport;
+    t->sends = hold(&t->holdings, request->slots + MOST_RECEIVES, sizeof(MPI_Request));
+    t->counts = hold(&t->holdings, transport->size, 4 * sizeof(int));
+    if (t->holdings.failed) {
+        fail_for_tables(error);
+        return NULL;
+    }
+    t->receives = t->sends + request->slots;
+    for (int i = 0; i < request->slots + MOST_RECEIVES; i++)
+        t->sends[i] = MPI_REQUEST_NULL;
+    t->allocated = request->memory ? 0 : request->bytes;
+    t->segment = request->memory ? request->memory : allocate_segment(request->bytes, error);
+    return t->segment;
 }
 
-void transport_stop(Transport *transport, int status) {
-    (void)transport;
-    runtime_stop(status);
+static void close_transport(Transport *transport) {
+    TwoSided *t = (TwoSided *)transport;
+    free_segment(t->segment, t->allocated);
+    holdings_free(&t->holdings);
+    ranks_leave(&t->ranks);
 }
 
-TransportInfo transport_describe(const Transport *transport) {
-    (void)transport;
-    TransportInfo info = runtime_describe(TRANSPORT_NAME);
-    info.adopts_memory = info.two_sided = true;
-    return info;
+/* A request that has failed counts as finished, so that no loop waits for it. */
+static bool is_finished(TwoSided *t, MPI_Request *request) {
+    int finished = 0;
+    checked(&t->ranks, MPI_Test(request, &finished, MPI_STATUS_IGNORE));
+    return finished || t->ranks.transport.failed;
 }
 
-char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
-    transport->sends = null_requests(request->slots);
-    transport->receives = null_requests(MOST_RECEIVES);
-    transport->segment = allocate_segment(request->bytes, error);
-    return transport->segment;
+static void wait_for(TwoSided *t, MPI_Request *request) {
+    if (!t->ranks.transport.failed)
+        checked(&t->ranks, MPI_Wait(request, MPI_STATUS_IGNORE));
 }
 
-char *transport_peer_address(Transport *transport, int peer) {
-    (void)transport;
-    (void)peer;
-    return NULL;
-}
-
-void transport_reduce(Transport *transport, void *values, int count, Reduction reduction) {
-    (void)transport;
-    runtime_reduce(values, count, reduction);
-}
-
-static bool post_next_receive(Transport *t, MPI_Request *request) {
+static bool post_next_receive(TwoSided *t, MPI_Request *request) {
     Piece *piece = &t->unposted;
     if (t->arrivals.next && piece->bytes == 0 && !t->marker_is_due &&
         !t->arrivals.next(t->arrivals.state, piece))
@@ -76,8 +74,8 @@ static bool post_next_receive(Transport *t, MPI_Request *request) {
     if (!t->arrivals.next)
         return false;
     int count = (int)min64(piece->bytes, LARGEST_COUNT);
-    MPI_Irecv(t->segment + piece->offset, count, MPI_BYTE, piece->peer, TAG, MPI_COMM_WORLD,
-              request);
+    checked(&t->ranks, MPI_Irecv(t->segment + piece->offset, count, MPI_BYTE, piece->peer, TAG,
+                                 t->ranks.all, request));
     piece->offset += count;
     piece->bytes -= count;
     t->marker_is_due = t->arrivals.delivered && count > 0;
@@ -87,11 +85,9 @@ static bool post_next_receive(Transport *t, MPI_Request *request) {
 /* Retires receives up to the first unfinished one, whose test is what drives the library. While
  * more are to be posted it then moves past that one, so that a late sender holds up no other.
  * Returns false if it met none. */
-static bool test_receives(Transport *t) {
+static bool test_receives(TwoSided *t) {
     for (; t->hand < t->used; t->hand++) {
-        int finished = 0;
-        MPI_Test(&t->receives[t->hand], &finished, MPI_STATUS_IGNORE);
-        if (!finished) {
+        if (!is_finished(t, &t->receives[t->hand])) {
             t->hand += t->arrivals.next != NULL;
             return true;
         }
@@ -103,64 +99,112 @@ static bool test_receives(Transport *t) {
     return false;
 }
 
-void transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
-    transport->slots = slots;
-    transport->arrivals = arrivals;
-    transport->unposted.bytes = transport->used = transport->hand = transport->last_slot = 0;
-    while (transport->used < MOST_RECEIVES &&
-           post_next_receive(transport, &transport->receives[transport->used]))
-        transport->used++;
+static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
+    TwoSided *t = (TwoSided *)transport;
+    t->slots = slots;
+    t->arrivals = arrivals;
+    t->unposted.bytes = t->used = t->hand = t->last_slot = 0;
+    while (t->used < MOST_RECEIVES && post_next_receive(t, &t->receives[t->used]))
+        t->used++;
 }
 
-void transport_wait_source(Transport *transport, int slot) {
-    MPI_Request *send = &transport->sends[slot];
-    while (transport->arrivals.next && *send != MPI_REQUEST_NULL) {
-        int finished = 0;
-        MPI_Test(send, &finished, MPI_STATUS_IGNORE);
-        if (!finished)
-            test_receives(transport);
-    }
-    MPI_Wait(send, MPI_STATUS_IGNORE);
+static void wait_source(Transport *transport, int slot) {
+    TwoSided *t = (TwoSided *)transport;
+    while (t->arrivals.next && !is_finished(t, &t->sends[slot]))
+        test_receives(t);
+    wait_for(t, &t->sends[slot]);
 }
 
-void transport_write(Transport *transport, int slot, const char *source, Piece piece) {
+static void write_piece(Transport *transport, int slot, const char *source, Piece piece) {
+    TwoSided *t = (TwoSided *)transport;
     for (int64_t done = 0; done < piece.bytes; done += LARGEST_COUNT) {
-        transport_wait_source(transport, slot);
+        if (done)
+            wait_source(transport, slot);
         int count = (int)min64(piece.bytes - done, LARGEST_COUNT);
-        MPI_Isend(source + done, count, MPI_BYTE, piece.peer, TAG, MPI_COMM_WORLD,
-                  &transport->sends[slot]);
+        checked(&t->ranks, MPI_Isend(source + done, count, MPI_BYTE, piece.peer, TAG, t->ranks.all,
+                                     &t->sends[slot]));
     }
-    transport->last_slot = slot;
+    t->last_slot = slot;
 }
 
 /* Even a synchronous send can end with its data still in a socket's buffer, and so overlap after
  * all. An empty marker that is sent behind the data is matched only once they are through. */
-void transport_deliver(Transport *transport, const char *source, Piece piece) {
-    transport_write(transport, 0, source, piece);
-    transport_wait_source(transport, 0);
-    MPI_Issend(source, 0, MPI_BYTE, piece.peer, TAG, MPI_COMM_WORLD, &transport->sends[0]);
-    transport_wait_source(transport, 0);
+static void deliver(Transport *transport, const char *source, Piece piece) {
+    TwoSided *t = (TwoSided *)transport;
+    write_piece(transport, 0, source, piece);
+    wait_source(transport, 0);
+    checked(&t->ranks,
+            MPI_Issend(source, 0, MPI_BYTE, piece.peer, TAG, t->ranks.all, &t->sends[0]));
+    wait_source(transport, 0);
 }
 
-void transport_progress(Transport *transport) {
-    int finished = 0;
-    if (!test_receives(transport))
-        MPI_Test(&transport->sends[transport->last_slot], &finished, MPI_STATUS_IGNORE);
+static void progress(Transport *transport) {
+    TwoSided *t = (TwoSided *)transport;
+    if (!test_receives(t))
+        is_finished(t, &t->sends[t->last_slot]);
 }
 
-void transport_end_round(Transport *transport, Group group) {
+static void end_round(Transport *transport, Group group) {
+    TwoSided *t = (TwoSided *)transport;
     (void)group; /* its own receives tell a rank all it needs */
-    while (transport->arrivals.next)
-        test_receives(transport);
-    for (int i = 0; i < transport->used; i++)
-        MPI_Wait(&transport->receives[i], MPI_STATUS_IGNORE);
-    for (int slot = 0; slot < transport->slots; slot++)
-        MPI_Wait(&transport->sends[slot], MPI_STATUS_IGNORE);
+    while (t->arrivals.next)
+        test_receives(t);
+    for (int i = 0; i < t->used; i++)
+        wait_for(t, &t->receives[i]);
+    for (int slot = 0; slot < t->slots; slot++)
+        wait_for(t, &t->sends[slot]);
 }
 
-void transport_all_to_all(Transport *transport, const AllToAll *exchange) {
-    if (exchange->extent / exchange->unit <= LARGEST_COUNT)
-        library_all_to_all(&transport->collectives, transport->segment, exchange);
-    else
-        all_to_all_by_writes(transport, transport->segment, exchange);
+static void library_all_to_all(TwoSided *t, const AllToAll *exchange) {
+    MPI_Comm communicator = communicator_of(&t->ranks, exchange->group);
+    int64_t size = exchange->group.size;
+    int unit = exchange->unit;
+    MPI_Datatype type = unit == 2 * sizeof(double) ? MPI_C_DOUBLE_COMPLEX : MPI_C_FLOAT_COMPLEX;
+    int *send_counts = t->counts;
+    int *send_starts = t->counts + size;
+    int *receive_counts = t->counts + 2 * size;
+    int *receive_starts = t->counts + 3 * size;
+    for (int member = 0; member < size; member++) {
+        const Block *block = &exchange->blocks[member];
+        send_counts[member] = (int)(block->out.bytes / unit);
+        send_starts[member] = (int)((block->out_source - exchange->source_array) / unit);
+        receive_counts[member] = (int)(block->in.bytes / unit);
+        receive_starts[member] = (int)((block->in.offset - exchange->target_array) / unit);
+    }
+    char *source = t->segment + exchange->source_array;
+    char *target = t->segment + exchange->target_array;
+    checked(&t->ranks, exchange->uniform
+                           ? MPI_Alltoall(source, send_counts[0], type, target, receive_counts[0],
+                                          type, communicator)
+                           : MPI_Alltoallv(source, send_counts, send_starts, type, target,
+                                           receive_counts, receive_starts, type, communicator));
+}
+
+static void all_to_all(Transport *transport, const AllToAll *exchange) {
+    TwoSided *t = (TwoSided *)transport;
+    if (exchange->extent / exchange->unit > LARGEST_COUNT)
+        all_to_all_by_writes(transport, t->segment, exchange);
+    else if (exchange->group.size > 1)
+        library_all_to_all(t, exchange);
+}
+
+static const TransportTable table = {
+    .attach = attach,
+    .close = close_transport,
+    .reduce = ranks_reduce,
+    .write = write_piece,
+    .wait_source = wait_source,
+    .deliver = deliver,
+    .progress = progress,
+    .end_round = end_round,
+    .begin_round = begin_round,
+    .all_to_all = all_to_all,
+    .two_sided = true,
+};
+
+Transport *two_sided_open(MPI_Comm communicator, bool copy, Error *error) {
+    TwoSided t = {.segment = NULL};
+    return ranks_join(&t.ranks, &table, communicator, copy, error)
+               ? transport_keep(&t.ranks.transport, sizeof t, error)
+               : NULL;
 }

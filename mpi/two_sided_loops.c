@@ -1,7 +1,9 @@
 /* The microbenchmarks' loops in two-sided MPI. */
 #include "base/integers.h"
 #include "loops.h"
-#include "runtime.h"
+#include "runtime/allocate.h"
+
+#include <mpi.h>
 
 enum { DATA = 2, REPLY = 3 };
 
@@ -150,6 +152,13 @@ static void binary_all_to_all(const Loop *loop, int64_t repeats) {
             binary_unpack(loop, distance, inbox);
         }
     }
+}
+
+static MPI_Request *null_requests(int count) {
+    MPI_Request *requests = allocate(count, sizeof(MPI_Request));
+    for (int i = 0; i < count; i++)
+        requests[i] = MPI_REQUEST_NULL;
+    return requests;
 }
 
 Loops library_loops(int depth, int ranks) {

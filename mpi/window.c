@@ -1,17 +1,10 @@
 #include "window.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "job/room.h"
+#include "base/room.h"
+#include "base/words.h"
+#include "transport/agreement.h"
 
 #include <stdio.h>
-#include <string.h>
-
-static bool all_agree(bool mine) {
-    int all = mine;
-    MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    return all;
-}
 
 static const char *window_advice(void) {
 #if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
@@ -23,143 +16,169 @@ static const char *window_advice(void) {
 #endif
 }
 
-static bool created(int code, const char *call, const SegmentRequest *request, Error *error) {
-    if (code != MPI_SUCCESS && check_shared_memory(request->bytes, request->node_ranks, error)) {
+typedef struct {
+    Window *window;
+    Ranks *ranks;
+    const SegmentRequest *request;
+    MPI_Info info;
+    MPI_Aint bytes;
+    char *base;
+    Error *error;
+} Opening;
+
+/* A window that some ranks lack cannot even be freed, so all forget it. */
+static bool created(const Opening *opening, int code, const char *call, MPI_Win *window) {
+    const SegmentRequest *request = opening->request;
+    if (code != MPI_SUCCESS &&
+        check_shared_memory(request->bytes, request->node_ranks, opening->error)) {
         char text[MPI_MAX_ERROR_STRING];
         int length = 0;
         MPI_Error_string(code, text, &length);
-        fail(error, STATUS_RUNTIME,
+        fail(opening->error, FTB_RUNTIME_ERROR,
              "%s of %s failed (%.*s). The library needs one-sided support for this network: %s",
              call, size_text(request->bytes).text, (int)strcspn(text, "\n"), text, window_advice());
     }
-    return all_agree(code == MPI_SUCCESS);
+    if (agree(&opening->ranks->transport, opening->error))
+        return true;
+    *window = MPI_WIN_NULL;
+    return false;
 }
 
-static MPI_Comm node_communicator(int rank, int node_size) {
+static MPI_Comm node_communicator(const Ranks *ranks, int node_size) {
+    int rank = ranks->transport.rank;
     MPI_Comm machine;
     MPI_Comm node;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
+    MPI_Comm_split_type(ranks->all, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
     MPI_Comm_split(machine, node_size ? rank / node_size : 0, rank, &node);
     MPI_Comm_free(&machine);
     return node;
 }
 
-static void find_reachable(Window *window, MPI_Comm node) {
+static void find_reachable(Window *window, MPI_Comm node, MPI_Comm all) {
     MPI_Group members;
-    MPI_Group world;
+    MPI_Group everyone;
     int size = 0;
     MPI_Comm_size(node, &size);
     MPI_Comm_group(node, &members);
-    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Comm_group(all, &everyone);
     for (int member = 0; member < size; member++) {
         int rank = 0;
         int unit = 0;
         MPI_Aint bytes = 0;
         char *base = NULL;
-        MPI_Group_translate_ranks(members, 1, &member, world, &rank);
+        MPI_Group_translate_ranks(members, 1, &member, everyone, &rank);
         MPI_Win_shared_query(window->node, member, &bytes, &unit, &base);
         /* Mappings start on pages, so the same bytes are aligned in every process. */
         window->reached[rank] = align_up(base, SEGMENT_ALIGNMENT);
     }
     MPI_Group_free(&members);
-    MPI_Group_free(&world);
+    MPI_Group_free(&everyone);
+}
+
+static bool create_over_base(Opening *o) {
+    return created(o, MPI_Win_create(o->base, o->bytes, 1, o->info, o->ranks->all, &o->window->all),
+                   "MPI_Win_create", &o->window->all);
 }
 
 /* A shared window for this node, under a second window if other nodes put into it. */
-static bool create_shared(Window *window, const SegmentRequest *request, MPI_Aint bytes,
-                          MPI_Info info, char **base, Error *error) {
-    MPI_Comm node = node_communicator(transport_rank(NULL), request->node_size);
+static bool create_shared(Opening *o) {
+    Window *window = o->window;
+    MPI_Comm node = node_communicator(o->ranks, o->request->node_size);
     int node_ranks = 0;
     MPI_Comm_size(node, &node_ranks);
-    MPI_Info_set(info, "alloc_shared_noncontig", "true"); /* each rank's pages near its own core */
-    if (!created(MPI_Win_allocate_shared(bytes, 1, info, node, base, &window->node),
-                 "MPI_Win_allocate_shared", request, error))
-        return false;
-    find_reachable(window, node);
+    MPI_Info_set(o->info, "alloc_shared_noncontig",
+                 "true"); /* each rank's pages near its own core */
+    bool made =
+        created(o, MPI_Win_allocate_shared(o->bytes, 1, o->info, node, &o->base, &window->node),
+                "MPI_Win_allocate_shared", &window->node);
+    if (made)
+        find_reachable(window, node, o->ranks->all);
     MPI_Comm_free(&node);
-    window->world = window->node;
-    return node_ranks == transport_size(NULL) ||
-           created(MPI_Win_create(*base, bytes, 1, info, MPI_COMM_WORLD, &window->world),
-                   "MPI_Win_create", request, error);
+    window->all = window->node;
+    return made && (node_ranks == o->ranks->transport.size || create_over_base(o));
 }
 
-static bool create(Window *window, const SegmentRequest *request, char **base, Error *error) {
-    MPI_Aint bytes = request->bytes + SEGMENT_ALIGNMENT;
-    MPI_Errhandler fatal;
-    MPI_Comm_get_errhandler(MPI_COMM_WORLD, &fatal);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    MPI_Info info;
-    MPI_Info_create(&info);
-    MPI_Info_set(info, "same_size", "true");
-    MPI_Info_set(info, "same_disp_unit", "true");
-    bool made =
-        request->direct
-            ? create_shared(window, request, bytes, info, base, error)
-            : created(MPI_Win_allocate(bytes, 1, info, MPI_COMM_WORLD, base, &window->world),
-                      "MPI_Win_allocate", request, error);
-    MPI_Info_free(&info);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, fatal);
-    MPI_Errhandler_free(&fatal);
+static bool create(Opening *o) {
+    MPI_Comm all = o->ranks->all;
+    MPI_Errhandler callers;
+    MPI_Comm_get_errhandler(all, &callers);
+    MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN);
+    MPI_Info_create(&o->info);
+    MPI_Info_set(o->info, "same_size", "true");
+    MPI_Info_set(o->info, "same_disp_unit", "true");
+    bool made = false;
+    if (o->base)
+        made = create_over_base(o);
+    else if (o->request->direct)
+        made = create_shared(o);
+    else
+        made = created(o, MPI_Win_allocate(o->bytes, 1, o->info, all, &o->base, &o->window->all),
+                       "MPI_Win_allocate", &o->window->all);
+    MPI_Info_free(&o->info);
+    MPI_Comm_set_errhandler(all, callers);
+    MPI_Errhandler_free(&callers);
     return made;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
-static void on_error(MPI_Win *window, int *code, ...) {
-    (void)window;
-    runtime_fail(*code);
+/* Open MPI names a window after the component that serves it. */
+static void name_layer(const Window *window, Transport *transport) {
+    char title[MPI_MAX_OBJECT_NAME] = "";
+    int length = 0;
+    MPI_Win_get_name(window->all, title, &length);
+    const char *end = strstr(title, " window");
+    snprintf(transport->layer, sizeof transport->layer, "%.*s", end ? (int)(end - title) : 0,
+             title);
 }
 
 static bool has_second_window(const Window *window) {
-    return window->node != MPI_WIN_NULL && window->node != window->world;
+    return window->node != MPI_WIN_NULL && window->node != window->all;
 }
 
-bool window_open(Window *window, const SegmentRequest *request, Error *error) {
-    int size = transport_size(NULL);
-    *window = (Window){MPI_WIN_NULL, MPI_WIN_NULL, NULL, allocate(size, sizeof(int)),
-                       allocate(size, sizeof(char *))};
-    bool fits = check_address_space(request->bytes, request->node_ranks, error);
-    char *base = NULL;
-    if (!all_agree(fits) || !create(window, request, &base, error))
-        return false;
-    window->segment = align_up(base, SEGMENT_ALIGNMENT);
-    int shift = (int)(window->segment - base);
-    MPI_Allgather(&shift, 1, MPI_INT, window->shifts, 1, MPI_INT, MPI_COMM_WORLD);
-    MPI_Errhandler handler;
-    MPI_Win_create_errhandler(on_error, &handler);
-    MPI_Win_set_errhandler(window->world, handler);
-    MPI_Errhandler_free(&handler);
-    MPI_Win_lock_all(MPI_MODE_NOCHECK, window->world);
+void window_open(Window *window, Ranks *ranks, const SegmentRequest *request, Error *error) {
+    /* One rank puts nothing, and Open MPI makes no window for it over memory that it is given. */
+    if (request->memory && ranks->transport.size == 1) {
+        window->segment = request->memory;
+        return;
+    }
+    Opening opening = {.window = window,
+                       .ranks = ranks,
+                       .request = request,
+                       .bytes = request->bytes + (request->memory ? 0 : SEGMENT_ALIGNMENT),
+                       .base = request->memory,
+                       .error = error};
+    if (!request->memory)
+        check_address_space(request->bytes, request->node_ranks, error);
+    if (!agree(&ranks->transport, error) || !create(&opening))
+        return;
+    window->segment = request->memory ? request->memory : align_up(opening.base, SEGMENT_ALIGNMENT);
+    int shift = (int)(window->segment - opening.base);
+    checked(ranks, MPI_Allgather(&shift, 1, MPI_INT, window->shifts, 1, MPI_INT, ranks->all));
+    name_layer(window, &ranks->transport);
+    MPI_Win_set_errhandler(window->all, MPI_ERRORS_RETURN);
+    checked(ranks, MPI_Win_lock_all(MPI_MODE_NOCHECK, window->all));
     if (has_second_window(window))
         MPI_Win_lock_all(MPI_MODE_NOCHECK, window->node);
-    return true;
 }
 
 void window_sync(const Window *window) {
-    if (!window->segment)
+    if (!window->segment || window->all == MPI_WIN_NULL)
         return;
-    MPI_Win_sync(window->world);
+    MPI_Win_sync(window->all);
     if (has_second_window(window))
         MPI_Win_sync(window->node);
 }
 
-void window_close(Window *window) {
-    if (!window->segment)
+static void free_window(MPI_Win *window, bool locked) {
+    if (*window == MPI_WIN_NULL)
         return;
-    bool second = has_second_window(window);
-    MPI_Win_unlock_all(window->world);
-    MPI_Win_free(&window->world);
-    if (second) {
-        MPI_Win_unlock_all(window->node);
-        MPI_Win_free(&window->node);
-    }
+    if (locked)
+        MPI_Win_unlock_all(*window);
+    MPI_Win_free(window);
 }
 
-/* Open MPI names a window after the component that serves it. */
-void window_name_component(const Window *window, char *name, size_t capacity) {
-    char title[MPI_MAX_OBJECT_NAME] = "";
-    int length = 0;
-    if (window->segment)
-        MPI_Win_get_name(window->world, title, &length);
-    const char *end = strstr(title, " window");
-    snprintf(name, capacity, "%.*s", end ? (int)(end - title) : 0, title);
+void window_close(Window *window) {
+    bool second = has_second_window(window);
+    free_window(&window->all, window->segment);
+    if (second)
+        free_window(&window->node, window->segment);
 }

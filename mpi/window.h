@@ -1,24 +1,25 @@
-/* The memory behind the RMA transport, open for passive-target access for the whole run. */
-#ifndef FTBENCH_MPI_WINDOW_H
-#define FTBENCH_MPI_WINDOW_H
+/* The memory behind the RMA transport, open for passive-target access for as long as it exists. */
+#ifndef FTBENCH_WINDOW_H
+#define FTBENCH_WINDOW_H
 
-#include "runtime.h"
+#include "base/memory.h"
+#include "ranks.h"
 
 typedef struct {
-    MPI_Win world; /* for puts */
-    MPI_Win node;  /* for direct stores, or MPI_WIN_NULL. It is `world` if the job is one node. */
-    char *segment;
+    MPI_Win all;    /* for puts */
+    MPI_Win node;   /* for direct stores, or MPI_WIN_NULL. It is `all` if all ranks share a node */
+    char *segment;  /* NULL unless the window is open */
     int *shifts;    /* by rank: from the window's start, which MPI may align to 8 bytes only */
     char **reached; /* by rank: its segment, or NULL */
 } Window;
 
-bool window_open(Window *window, const SegmentRequest *request, Error *error);
+/* Collective. Does nothing if any rank comes with an error. */
+void window_open(Window *window, Ranks *ranks, const SegmentRequest *request, Error *error);
+
+/* Collective, also after a failure to open it. */
 void window_close(Window *window);
 
 /* Makes loads and stores agree with the window's public copy. */
 void window_sync(const Window *window);
-
-/* The component that serves the window, such as ucx, or "". */
-void window_name_component(const Window *window, char *name, size_t capacity);
 
 #endif

@@ -47,7 +47,7 @@ static inline void order_loads(const Loop *loop) {
 }
 
 static inline void poll_network(const Loop *loop) {
-    transport_progress(loop->transport);
+    loop->transport->table->progress(loop->transport);
 }
 
 static inline void barrier(const Loop *loop) {

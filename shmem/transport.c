@@ -1,18 +1,15 @@
 /* OpenSHMEM 1.4: non-blocking puts into the symmetric heap. */
-#include "transport.h"
+#include "open.h"
 
 #include "base/integers.h"
 #include "base/memory.h"
-#include "job/fabric.h"
-#include "job/group_barrier.h"
-#include "job/heap.h"
-#include "job/launch.h"
-#include "job/room.h"
+#include "base/sockets.h"
+#include "transport/agreement.h"
+#include "transport/group_barrier.h"
 
 #include <dlfcn.h>
-#include <shmem.h>
 #include <stdatomic.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHUNK = 2048, WORK_SIZE = CHUNK / 2 + 1 + SHMEM_REDUCE_MIN_WRKDATA_SIZE };
@@ -22,17 +19,21 @@ typedef union {
     long long words[CHUNK];
 } Chunk;
 
-/* Collectives work on symmetric memory, which static data is. A reduction's arrays are free on all
- * PEs once the next one has ended anywhere, so two sets in turn need no barrier. */
+/* A reduction's arrays are free on all PEs once the next one has ended anywhere, so two sets in
+ * turn need no barrier. */
 typedef struct {
     Chunk contribution, result;
-    double sum_work[WORK_SIZE];
-    long long or_work[WORK_SIZE];
+    double number_work[WORK_SIZE];
+    long long word_work[WORK_SIZE];
     long sync[SHMEM_REDUCE_SYNC_SIZE];
 } ReductionArrays;
-static ReductionArrays reductions[2];
 
-static long signals_arrived[BARRIER_CHANNELS];
+/* On the symmetric heap, since a shared library's static data is not symmetric. */
+typedef struct {
+    ReductionArrays reductions[2];
+    long signals_arrived[BARRIER_CHANNELS];
+    long never_set;
+} Control;
 
 /* A context's puts can only be completed all together. So each half of the ring has its own, and
  * freeing one half leaves the newer puts of the other in flight. */
@@ -41,171 +42,125 @@ typedef struct {
     int64_t quiets;
 } Half;
 
-struct Transport {
+typedef struct {
+    Transport transport;
+    Control *control;
     char *segment;
+    bool owns_segment;
     Half halves[2];
     bool has_second_context;
     int slots;
     int64_t *free_after; /* by slot: the quiets of its half that complete its put */
-    int (*engine)(void); /* see transport_progress */
+    int (*engine)(void); /* see `progress` */
     int turn;            /* of the reductions */
     long signals_taken[BARRIER_CHANNELS];
-};
+} Symmetric;
 
-#define DEFAULT_HEAP (256 * MIB)
-#define LIBRARY_BYTES (256 * MIB) /* that it maps beside the heaps */
+const HeapSetting symmetric_heap = {
+    .launcher = "oshrun", .before = HEAP_VARIABLE "=", .after = "M"};
 
-#if defined(OSHMEM_MAJOR_VERSION) && OSHMEM_MAJOR_VERSION < 5
-#define HEAP_VARIABLE "SHMEM_SYMMETRIC_HEAP_SIZE" /* Open MPI 4 ignores the standard's name */
-#else
-#define HEAP_VARIABLE "SHMEM_SYMMETRIC_SIZE"
-#endif
-
-bool transport_launched(void) {
-    return started_by_process_manager();
-}
-
-/* The library maps its node's heaps as it starts, and crashes if it cannot. */
-static void require_address_space(void) {
-    const char *neighbours = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    int heaps = neighbours ? (int)max64(1, strtol(neighbours, NULL, 10)) : 1;
-    int64_t heap = heap_setting_bytes(getenv(HEAP_VARIABLE));
-    Error error = {0};
-    if (check_address_space((heap ? heap : DEFAULT_HEAP) + LIBRARY_BYTES / heaps, heaps, &error))
-        return;
-    error_print(&error);
-    exit(error.status);
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): other transports change argc
-Transport *transport_start(int *argc, char ***argv, bool threads, Error *error) {
-    (void)argc, (void)argv;
-#ifdef OSHMEM_MAJOR_VERSION
-    setenv("OMPI_MCA_memory", "^patcher", 0); /* with it, Open MPI 4 crashes in shmem_finalize */
-#endif
-    require_address_space();
-    for (int i = 0; i < SHMEM_REDUCE_SYNC_SIZE; i++)
-        reductions[0].sync[i] = reductions[1].sync[i] = SHMEM_SYNC_VALUE;
-    int wanted = threads ? SHMEM_THREAD_FUNNELED : SHMEM_THREAD_SINGLE;
-    int granted = SHMEM_THREAD_SINGLE;
-    shmem_init_thread(wanted, &granted);
-    if (granted < wanted)
-        fail(error, STATUS_RUNTIME,
-             "this OpenSHMEM does not grant SHMEM_THREAD_FUNNELED; leave out --threads");
-    Transport *transport = allocate(1, sizeof *transport);
-    transport->engine = (int (*)(void))dlsym(RTLD_DEFAULT, "opal_progress");
-    return transport;
-}
-
-void transport_stop(Transport *transport, int status) {
-    if (transport->has_second_context)
-        shmem_ctx_destroy(transport->halves[1].context);
-    shmem_finalize();
-    exit(status);
-}
-
-void transport_abort(int status) {
-    shmem_global_exit(status);
-    exit(status);
-}
-
-int transport_rank(const Transport *transport) {
-    (void)transport;
-    return shmem_my_pe();
-}
-
-int transport_size(const Transport *transport) {
-    (void)transport;
-    return shmem_n_pes();
-}
-
-TransportInfo transport_describe(const Transport *transport) {
-    (void)transport;
-    TransportInfo info = {"shmem", "default"};
-#ifdef OSHMEM_MAJOR_VERSION
-    snprintf(info.library, sizeof info.library, "OpenSHMEM %d.%d of Open MPI %d.%d.%d",
-             SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION, OSHMEM_MAJOR_VERSION, OSHMEM_MINOR_VERSION,
-             OSHMEM_RELEASE_VERSION);
-    snprintf(info.layer, sizeof info.layer, "ucx"); /* the only one since Open MPI 4 */
-#else
-    snprintf(info.library, sizeof info.library, "OpenSHMEM %d.%d of %s", SHMEM_MAJOR_VERSION,
-             SHMEM_MINOR_VERSION, SHMEM_VENDOR_STRING);
-#endif
-    return info;
-}
-
-const char *transport_variable(const Transport *transport, const char *name) {
-    (void)transport;
-    return getenv(name);
-}
-
-void transport_give_way(Transport *transport) {
-    (void)transport; /* OpenSHMEM libraries take this from their launcher */
-}
-
-void transport_launcher_setting(int64_t bytes, char *text, size_t capacity) {
-    snprintf(text, capacity, HEAP_VARIABLE "=%lldM", (long long)heap_mebibytes(bytes));
+static bool fail_for_heap(int64_t bytes, Error *error) {
+    SegmentRequest unshared = {.bytes = bytes, .node_ranks = 1};
+    return fail_for_small_heap(&unshared, &symmetric_heap,
+                               heap_setting_bytes(getenv(HEAP_VARIABLE)), 0, error);
 }
 
 /* Collective. Over TCP, Open MPI deadlocks in shmem_finalize once there has been a second context:
  * every PE waits for that one's connections to close, and none serves the others' requests. */
-static bool second_context_is_safe(Transport *transport) {
-    if (!transport->engine)
+static bool second_context_is_safe(Symmetric *t) {
+    if (!t->engine)
         return true;
-    static Chunk probe;
     Chunk copy;
-    int64_t before = fabric_watch(true).tcp_bytes + fabric_watch(false).tcp_bytes;
-    shmem_getmem(&copy, &probe, sizeof probe, (shmem_my_pe() + 1) % shmem_n_pes());
-    int64_t after = fabric_watch(true).tcp_bytes + fabric_watch(false).tcp_bytes;
-    uint64_t by_tcp = after - before >= (int64_t)sizeof probe;
-    transport_reduce(transport, &by_tcp, 1, REDUCE_OR_WORDS);
-    return !by_tcp;
+    int64_t before = tcp_bytes_received();
+    shmem_getmem(&copy, &t->control->reductions[0].result, sizeof copy,
+                 (t->transport.rank + 1) % t->transport.size);
+    return holds_on_all(&t->transport, tcp_bytes_received() - before < (int64_t)sizeof copy);
 }
 
-char *transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
-    transport->free_after = allocate(request->slots, sizeof *transport->free_after);
-    transport->halves[0].context = SHMEM_CTX_DEFAULT;
-    transport->has_second_context =
-        request->slots > 1 && second_context_is_safe(transport) &&
-        shmem_ctx_create(SHMEM_CTX_SERIALIZED, &transport->halves[1].context) == 0;
-    transport->segment = shmem_align(SEGMENT_ALIGNMENT, (size_t)request->bytes);
-    SegmentRequest unshared = {request->bytes, .node_ranks = 1};
-    if (!transport->segment)
-        fail_for_small_heap(&unshared, heap_setting_bytes(getenv(HEAP_VARIABLE)), "oshrun", error);
-    return transport->segment;
+/* Collective. All transports share one, which shmem_finalize frees: Open MPI keeps those that are
+ * destroyed. Transports take turns, so none waits for another's puts. */
+static bool find_second_context(Symmetric *t) {
+    static shmem_ctx_t context;
+    static bool tried, exists;
+    exists |= !tried && second_context_is_safe(t) &&
+              shmem_ctx_create(SHMEM_CTX_SERIALIZED, &context) == 0;
+    tried = true;
+    t->halves[1].context = context;
+    return exists;
 }
 
-char *transport_peer_address(Transport *transport, int peer) {
-    return shmem_ptr(transport->segment, peer);
+static bool is_symmetric(const char *memory, int64_t bytes, int peer) {
+    return shmem_addr_accessible(memory, peer) && shmem_addr_accessible(memory + bytes - 1, peer);
 }
 
-void transport_reduce(Transport *transport, void *values, int count, Reduction reduction) {
+/* Each PE puts to where its own segment lies, so all must have named the same object. */
+static void check_handed_over(Symmetric *t, const SegmentRequest *request, Error *error) {
+    int64_t place = (int64_t)((uintptr_t)request->memory - (uintptr_t)t->control);
+    bool same = first_difference(&t->transport, &place, 1) < 0;
+    if (!same ||
+        !is_symmetric(request->memory, request->bytes, (t->transport.rank + 1) % t->transport.size))
+        fail(error, FTB_BAD_ARGUMENT,
+             "the memory handed over must be one object from the symmetric heap, on all PEs");
+}
+
+static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
+    Symmetric *t = (Symmetric *)transport;
+    t->free_after = try_allocate(request->slots, sizeof *t->free_after);
+    if (!t->free_after)
+        fail_for_tables(error);
+    t->has_second_context = request->slots > 1 && find_second_context(t);
+    t->owns_segment = !request->memory;
+    t->segment =
+        request->memory ? request->memory : shmem_align(SEGMENT_ALIGNMENT, (size_t)request->bytes);
+    if (request->memory)
+        check_handed_over(t, request, error);
+    if (!t->segment)
+        fail_for_heap(request->bytes, error);
+    return t->segment;
+}
+
+static void close_transport(Transport *transport) {
+    Symmetric *t = (Symmetric *)transport;
+    if (t->owns_segment && t->segment)
+        shmem_free(t->segment);
+    shmem_free(t->control);
+    free(t->free_after);
+}
+
+static char *peer_address(Transport *transport, int peer) {
+    return shmem_ptr(((Symmetric *)transport)->segment, peer);
+}
+
+static void reduce(Transport *transport, void *values, int count, Reduction reduction) {
+    Symmetric *t = (Symmetric *)transport;
     atomic_thread_fence(memory_order_seq_cst);
     for (int done = 0; done < count; done += CHUNK) {
         int length = (int)min64(CHUNK, count - done);
         uint64_t *chunk = (uint64_t *)values + done;
-        transport->turn = !transport->turn;
-        ReductionArrays *set = &reductions[transport->turn];
+        t->turn = !t->turn;
+        ReductionArrays *set = &t->control->reductions[t->turn];
         memcpy(&set->contribution, chunk, length * sizeof *chunk);
-        if (reduction == REDUCE_SUM_DOUBLES)
-            shmem_double_sum_to_all(set->result.numbers, set->contribution.numbers, length, 0, 0,
-                                    shmem_n_pes(), set->sum_work, set->sync);
-        else
+        if (reduction == REDUCE_OR_WORDS)
             shmem_longlong_or_to_all(set->result.words, set->contribution.words, length, 0, 0,
-                                     shmem_n_pes(), set->or_work, set->sync);
+                                     transport->size, set->word_work, set->sync);
+        else
+            (reduction == REDUCE_SUM_DOUBLES ? shmem_double_sum_to_all : shmem_double_max_to_all)(
+                set->result.numbers, set->contribution.numbers, length, 0, 0, transport->size,
+                set->number_work, set->sync);
         memcpy(chunk, &set->result, length * sizeof *chunk);
     }
     atomic_thread_fence(memory_order_seq_cst);
 }
 
-void transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
+static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
+    Symmetric *t = (Symmetric *)transport;
     (void)arrivals;
-    transport->slots = slots;
-    memset(transport->free_after, 0, (size_t)slots * sizeof *transport->free_after);
+    t->slots = slots;
+    memset(t->free_after, 0, (size_t)slots * sizeof *t->free_after);
 }
 
-static Half *half_of(Transport *transport, int slot) {
-    return &transport->halves[transport->has_second_context ? 2 * slot / transport->slots : 0];
+static Half *half_of(Symmetric *t, int slot) {
+    return &t->halves[t->has_second_context ? 2 * slot / t->slots : 0];
 }
 
 static void complete(Half *half) {
@@ -213,55 +168,84 @@ static void complete(Half *half) {
     half->quiets++;
 }
 
-void transport_write(Transport *transport, int slot, const char *source, Piece piece) {
-    Half *half = half_of(transport, slot);
-    shmem_ctx_putmem_nbi(half->context, transport->segment + piece.offset, source,
-                         (size_t)piece.bytes, piece.peer);
-    transport->free_after[slot] = half->quiets + 1;
+static void write_piece(Transport *transport, int slot, const char *source, Piece piece) {
+    Symmetric *t = (Symmetric *)transport;
+    Half *half = half_of(t, slot);
+    shmem_ctx_putmem_nbi(half->context, t->segment + piece.offset, source, (size_t)piece.bytes,
+                         piece.peer);
+    t->free_after[slot] = half->quiets + 1;
 }
 
-void transport_wait_source(Transport *transport, int slot) {
-    if (half_of(transport, slot)->quiets < transport->free_after[slot])
-        complete(half_of(transport, slot));
+static void wait_source(Transport *transport, int slot) {
+    Symmetric *t = (Symmetric *)transport;
+    if (half_of(t, slot)->quiets < t->free_after[slot])
+        complete(half_of(t, slot));
 }
 
-void transport_deliver(Transport *transport, const char *source, Piece piece) {
-    shmem_putmem(transport->segment + piece.offset, source, (size_t)piece.bytes, piece.peer);
+static void deliver(Transport *transport, const char *source, Piece piece) {
+    shmem_putmem(((Symmetric *)transport)->segment + piece.offset, source, (size_t)piece.bytes,
+                 piece.peer);
     shmem_quiet();
 }
 
 /* OpenSHMEM has no progress call. A test that fails is the nearest thing, but Open MPI's only reads
  * the word, so there this calls the engine that its waits call. */
-void transport_progress(Transport *transport) {
-    if (transport->engine)
-        transport->engine();
-    static long never_set;
-    shmem_long_test(&never_set, SHMEM_CMP_NE, 0);
+static void progress(Transport *transport) {
+    Symmetric *t = (Symmetric *)transport;
+    if (t->engine)
+        t->engine();
+    shmem_long_test(&t->control->never_set, SHMEM_CMP_NE, 0);
 }
 
 static void send_signal(Transport *transport, int peer, int channel) {
-    (void)transport;
     atomic_thread_fence(memory_order_release);
-    shmem_long_atomic_inc(&signals_arrived[channel], peer);
+    shmem_long_atomic_inc(&((Symmetric *)transport)->control->signals_arrived[channel], peer);
 }
 
 static void await_signal(Transport *transport, int channel) {
-    shmem_long_wait_until(&signals_arrived[channel], SHMEM_CMP_GE,
-                          ++transport->signals_taken[channel]);
+    Symmetric *t = (Symmetric *)transport;
+    shmem_long_wait_until(&t->control->signals_arrived[channel], SHMEM_CMP_GE,
+                          ++t->signals_taken[channel]);
     atomic_thread_fence(memory_order_acquire);
 }
 
 /* shmem_barrier takes only strides that are powers of two. */
-void transport_end_round(Transport *transport, Group group) {
-    complete(&transport->halves[0]);
-    if (transport->has_second_context)
-        complete(&transport->halves[1]);
-    if (group.size == shmem_n_pes())
+static void end_round(Transport *transport, Group group) {
+    Symmetric *t = (Symmetric *)transport;
+    complete(&t->halves[0]);
+    if (t->has_second_context)
+        complete(&t->halves[1]);
+    if (group.size == transport->size)
         shmem_barrier_all();
     else
-        group_barrier(transport, group, (Signals){send_signal, await_signal});
+        group_barrier(transport, group, (Signals){.send = send_signal, .await = await_signal});
 }
 
-void transport_all_to_all(Transport *transport, const AllToAll *exchange) {
-    all_to_all_by_writes(transport, transport->segment, exchange);
+static const TransportTable table = {
+    .attach = attach,
+    .close = close_transport,
+    .reduce = reduce,
+    .write = write_piece,
+    .wait_source = wait_source,
+    .deliver = deliver,
+    .progress = progress,
+    .end_round = end_round,
+    .begin_round = begin_round,
+    .peer_address = peer_address,
+};
+
+Transport *symmetric_open(Error *error) {
+    Symmetric t = {.transport = {.table = &table, .rank = shmem_my_pe(), .size = shmem_n_pes()},
+                   .control = shmem_malloc(sizeof(Control)), /* fails on all PEs, or on none */
+                   .halves[0].context = SHMEM_CTX_DEFAULT,
+                   .engine = (int (*)(void))dlsym(RTLD_DEFAULT, "opal_progress")};
+    if (!t.control) {
+        fail_for_heap(sizeof(Control), error);
+        return NULL;
+    }
+    memset(t.control, 0, sizeof *t.control);
+    for (int i = 0; i < SHMEM_REDUCE_SYNC_SIZE; i++)
+        t.control->reductions[0].sync[i] = t.control->reductions[1].sync[i] = SHMEM_SYNC_VALUE;
+    shmem_barrier_all();
+    return transport_keep(&t.transport, sizeof t, error);
 }

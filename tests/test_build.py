@@ -43,6 +43,21 @@ def test_archive_installs_programs_that_outlive_it(build, tmp_path):
     listed = run([stage / "opt/ft/bin/ftbench", "compare", "--dry-run"]).stdout
     assert str(stage / "opt/ft/bin/ft-mpi") in listed
     assert record["environment"]["flags"] == "-O0 -DQUOTED='\"a b\"'"
+    for name in ["include/ftbench_mpi.h", "lib/libftbench.so", "lib/pkgconfig/ftbench-rma.pc"]:
+        assert (stage / "opt/ft" / name).exists()
+
+
+def test_one_source_and_one_make_file_add_a_transport(build, tmp_path):
+    for name in ("common", "mk"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.rmtree(tmp_path / "mk/transports")
+    shutil.copytree(ROOT / "tests/hosts/added", tmp_path, dirs_exist_ok=True)
+    for name in ("Makefile", "VERSION"):
+        shutil.copy(ROOT / name, tmp_path)
+    result = make(tmp_path, "-j2", "CFLAGS=-O0", "build/bin/ft-fenced")
+    assert result.returncode == 0, result.stderr
+    record = Program(tmp_path / "build/bin/ft-fenced", "fenced", "mpirun").record(3, "--class", "S")
+    assert (record["transport"], record["verification"]) == ("fenced", "passed")
 
 
 def test_missing_libraries_are_explained(tmp_path):

@@ -53,19 +53,16 @@ def test_neon_in_an_emulator(build, precision, flags, limit, tmp_path):
         build.missing("neon", "no cross-compiler or emulator")
     sources = [
         "engine/vector/kernels",
-        "base/memory",
-        "base/error",
-        "base/text",
-        "problem/problem",
-        "problem/elements",
-        "problem/classes",
-        "engine/stores",
+        *(f"base/{name}" for name in ("memory", "error", "words", "stores")),
+        *(f"nas/{name}" for name in ("problem", "elements", "classes")),
+        *(f"runtime/{name}" for name in ("allocate", "status")),
     ]
     flags = [
         *flags,
         "-O1",
         "-static",
         "-Icommon",
+        "-Icommon/include",
         "-DVECTOR_BITS=128",
         f"-DKERNELS_NAME=kernels_128_{precision}",
     ]

@@ -1,6 +1,7 @@
 """No side waits for more than it must."""
 
 import json
+import re
 
 import pytest
 from reference import assert_matches_numpy
@@ -35,11 +36,17 @@ def test_groups_stay_right_with_one_rank_far_behind(build, name, tmp_path):
     )
 
 
-@pytest.mark.parametrize("direct", ["off", "on"])
-def test_direct_stores_that_reach_no_one_keep_the_uniform_collective(build, direct):
-    options = ("--grid", "8x16x16", "--algorithm", "exchange", "--direct", direct)
-    errors = faulty(build, "mpi").launch(8, *options, env={"FAULT": "tell"}).stderr
-    assert ("uniform all-to-all" in errors, "uneven all-to-all" in errors) == (True, False)
+@pytest.mark.parametrize(
+    ("overlap", "expected"),
+    [
+        ("on", r"16 writes, 0 deliveries, [1-9]\d* polls"),
+        ("off", "0 writes, 16 deliveries, 0 polls"),
+    ],
+)
+def test_overlap_off_moves_nothing_while_computing(build, overlap, expected):
+    options = ("--grid", "64x32x32", "--iterations", 1, "--overlap", overlap)
+    errors = faulty(build, "rma").launch(2, *options, env={"FAULT": "tell"}).stderr
+    assert len(re.findall(f"^{expected}", errors, re.M)) == 4
 
 
 def test_round_with_more_receives_than_are_posted_at_once(build, tmp_path):

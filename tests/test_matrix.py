@@ -1,11 +1,12 @@
 """Every transport, algorithm, rank count and fabric, against NAS and NumPy."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
 from allpairspy import AllPairs
-from programs import TRANSPORTS
+from programs import ROOT, TRANSPORTS, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 
 ALGORITHMS = ["exchange", "slabs", "pencils"]
@@ -82,15 +83,24 @@ def test_tightest_settings_do_not_deadlock(build, name, options, tmp_path):
 
 @pytest.mark.parametrize("name", ["mpi", "rma"])
 def test_more_messages_than_mpi_promises_tags(build, name):
-    options = ("--grid", "2x300x300", "--iterations", 1, "--algorithm", "pencils")
+    options = ("--grid", "2x400x400", "--iterations", 1, "--algorithm", "pencils")
     record = build.program(f"ft-{name}").record(2, *options)
-    assert (record["messages"]["count"], record["verification"]) == (45000, "passed")
+    messages_to_the_peer = record["bytes"]["messages"] // (2 * 16) // 2 // 2
+    assert (messages_to_the_peer, record["verification"]) == (40_000, "passed")
 
 
-def test_uniform_collective_of_a_large_group(build, tmp_path):
-    assert_matches_numpy(
-        build.program("ft-mpi"), 8, (65, 16, 24), tmp_path, "--algorithm", "exchange"
-    )
+@pytest.mark.parametrize(
+    ("ny", "direct", "call"),
+    [(16, "off", "MPI_Alltoall"), (16, "on", "MPI_Alltoall"), (17, "off", "MPI_Alltoallv")],
+)
+def test_uniform_collective_of_a_large_group(build, ny, direct, call, tmp_path):
+    """Direct stores that reach no one change nothing."""
+    program, spy = build.program("ft-mpi"), tmp_path / "spy.so"
+    source = ROOT / "tests/c/collective_spy.c"
+    assert run([*build.mpicc.split(), "-shared", "-fPIC", source, "-o", spy]).returncode == 0
+    options = ("--grid", f"65x{ny}x24", "--algorithm", "exchange", "--direct", direct)
+    result = program.launch(8, *options, heap=["env", f"LD_PRELOAD={spy}"])
+    assert (result.returncode, set(re.findall(r"called (\w+)", result.stderr))) == (0, {call})
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

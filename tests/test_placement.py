@@ -29,6 +29,16 @@ def test_each_rank_gets_its_own_cpus(build, env):
 
 
 @two_cpus
+@pytest.mark.parametrize(("bind", "count"), [("on", 1), ("off", 2)])
+def test_kernel_sees_the_binding(build, bind, count):
+    program = build.program("ft-mpi", folder="test")
+    pair = ["taskset", "-c", f"{CPUS[0]},{CPUS[1]}"]
+    result = program.launch(2, *SMALL, "--bind", bind, heap=pair, env={"FAULT": "tell"})
+    (allowed,) = set(re.findall(r"on CPUs (\S+)", result.stderr))
+    assert re.split("[-,]", allowed) == [str(cpu) for cpu in CPUS[2 - count : 2]]
+
+
+@two_cpus
 def test_ranks_with_equal_masks_share_them_out(build):
     """A third rank has another mask, as on a second socket. Rank 0's CPUs are recorded."""
     program = build.program("ft-mpi")

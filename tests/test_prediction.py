@@ -85,6 +85,21 @@ def test_projection_follows_the_papers_table():
     )
 
 
+@pytest.mark.parametrize("algorithm", ["slabs", "pencils"])
+@pytest.mark.parametrize(("rows", "columns"), [(2, 3), (3, 1)])
+def test_model_has_the_programs_process_grid(build, algorithm, rows, columns):
+    """The last rank tells what it sends. With even shares, that is what every rank does."""
+    options = ("--grid", "12x18x24", "--procs", f"{rows}x{columns}", "--algorithm", algorithm)
+    result = build.program("ft-mpi", folder="test").launch(
+        rows * columns, *options, "--iterations", 1, "--json", "-", env={"FAULT": "tell"}
+    )
+    (record,) = records_of(result)
+    sent = [work.traffic for work in inverse_passes((12, 18, 24), rows, columns, algorithm)[:2]]
+    writes = [int(count) for count in re.findall(r"(\d+) writes", result.stderr)]
+    assert writes[-2:] == [traffic.messages for traffic in sent]
+    assert record["bytes"]["messages"] == 2 * rows * columns * sum(t.bytes for t in sent)
+
+
 @pytest.mark.parametrize("algorithm", ["exchange", "slabs", "pencils"])
 @pytest.mark.parametrize(("ny", "nz", "ranks"), [(45, 60, 7), (3, 4, 6)])
 def test_model_counts_the_programs_messages(build, algorithm, ny, nz, ranks):

@@ -6,7 +6,7 @@
 #include <upc_collective.h>
 
 static inline Remote place(const Loop *loop, int peer, int64_t remote) {
-    return loop->transport->segments[peer] + remote;
+    return ((const Threads *)loop->transport)->segments[peer] + remote;
 }
 
 /* Berkeley UPC's blocking put returns on remote completion; the language promises that at a fence.
@@ -53,11 +53,7 @@ static inline void order_loads(const Loop *loop) {
 
 static inline void poll_network(const Loop *loop) {
     (void)loop;
-#ifdef __BERKELEY_UPC_RUNTIME__
-    bupc_poll();
-#else
-    upc_fence;
-#endif
+    poll_runtime();
 }
 
 static inline void barrier(const Loop *loop) {

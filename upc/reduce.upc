@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { CHUNK = 1024, FOLD_STEP = REDUCE_STEPS - 1 };
+enum { CHUNK = INBOX_BYTES / 8, FOLD_STEP = REDUCE_STEPS - 1 };
 
 typedef union {
     double number;
@@ -12,32 +12,28 @@ typedef union {
 } Value;
 
 /* No thread gets two reductions ahead of another, so each step has two inboxes, used in turn. */
-typedef struct {
-    Value channels[REDUCE_CHANNELS][CHUNK];
-} Inboxes;
-
-static shared Inboxes inboxes[THREADS];
 static int turn;
 
 static void send_values(int peer, int step, const Value *values, int count) {
     int inbox = 2 * step + turn;
-    signal_send_after_put(peer, BARRIER_CHANNELS + inbox,
-                          (Remote)&inboxes[peer] + inbox * CHUNK * sizeof(Value), values,
+    signal_send_after_put(peer, BARRIER_CHANNELS + inbox, inbox_of(peer, inbox), values,
                           count * sizeof(Value));
 }
 
 static const Value *received(int step) {
     int inbox = 2 * step + turn;
     signal_await(NULL, BARRIER_CHANNELS + inbox);
-    return ((Inboxes *)&inboxes[MYTHREAD])->channels[inbox];
+    return (const Value *)inbox_of(MYTHREAD, inbox);
 }
 
 static void combine(Value *values, const Value *others, int count, Reduction reduction) {
     for (int i = 0; i < count; i++)
         if (reduction == REDUCE_SUM_DOUBLES)
             values[i].number += others[i].number;
-        else
+        else if (reduction == REDUCE_OR_WORDS)
             values[i].word |= others[i].word;
+        else if (others[i].number > values[i].number)
+            values[i].number = others[i].number;
 }
 
 /* Threads beyond the largest power of two hand their values to one below it, and get the result. */
@@ -62,7 +58,7 @@ static void reduce_chunk(Value *values, int count, Reduction reduction) {
         send_values(MYTHREAD + power, FOLD_STEP, values, count);
 }
 
-void transport_reduce(Transport *transport, void *values, int count, Reduction reduction) {
+void reduce_by_doubling(Transport *transport, void *values, int count, Reduction reduction) {
     (void)transport;
     upc_fence;
     for (int done = 0; done < count; done += CHUNK)

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-bool fail(Error *error, int status, const char *format, ...) {
-    if (error->status != STATUS_OK)
+bool fail(Error *error, ftb_status status, const char *format, ...) {
+    if (error->status != FTB_OK)
         return false;
     error->status = status;
     va_list arguments;
@@ -12,9 +12,4 @@ bool fail(Error *error, int status, const char *format, ...) {
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     return false;
-}
-
-void error_print(const Error *error) {
-    fprintf(stderr, "ftbench: error: %s\n", error->message);
-    fflush(stderr);
 }

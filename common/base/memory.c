@@ -1,12 +1,14 @@
 #include "base/memory.h"
 
 #include "base/integers.h"
-#include "base/text.h"
+#include "base/words.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
 
@@ -22,31 +24,55 @@ static void ask_for_huge_pages(char *memory, int64_t bytes) {
         (void)madvise(start, (size_t)length, MADV_HUGEPAGE); /* small pages are only slower */
 }
 
-void *allocate(int64_t count, int64_t size) {
+void *try_allocate(int64_t count, int64_t size) {
     int64_t alignment = count * size >= HUGE_PAGE / 2 ? HUGE_PAGE : 128;
     int64_t bytes = round_up(max64(count * size, 1), alignment);
     void *memory = aligned_alloc((size_t)alignment, (size_t)bytes);
-    if (!memory) {
-        Error error = {0};
-        fail(&error, STATUS_RUNTIME,
-             "no memory for a buffer of %s; use more nodes or raise ulimit -v",
-             size_text(bytes).text);
-        error_print(&error);
-        exit(STATUS_RUNTIME);
-    }
+    if (!memory)
+        return NULL;
     ask_for_huge_pages(memory, bytes);
     return memset(memory, 0, (size_t)bytes);
 }
 
+void *hold(Holdings *holdings, int64_t count, int64_t size) {
+    assert(holdings->count < MOST_HELD);
+    void *block = try_allocate(count, size);
+    holdings->blocks[holdings->count++] = block;
+    holdings->failed |= !block;
+    return block;
+}
+
+void holdings_free(Holdings *holdings) {
+    for (int i = 0; i < holdings->count; i++)
+        free(holdings->blocks[i]);
+    *holdings = (Holdings){0};
+}
+
+bool fail_for_tables(Error *error) {
+    return fail(error, FTB_NO_MEMORY,
+                "no memory for tables and buffers; use more nodes or raise ulimit -v");
+}
+
+/* Maps a huge page too much, and gives back what lies before and after the aligned part. */
 char *allocate_segment(int64_t bytes, Error *error) {
-    void *memory = mmap(NULL, (size_t)(bytes + HUGE_PAGE), PROT_READ | PROT_WRITE,
+    int64_t length = round_up(bytes, sysconf(_SC_PAGESIZE));
+    char *memory = mmap(NULL, (size_t)(length + HUGE_PAGE), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED)
-        return align_up(memory, HUGE_PAGE);
-    fail(error, STATUS_RUNTIME,
-         "cannot allocate %s per rank: %s; use more nodes or raise ulimit -v",
-         size_text(bytes).text, strerror(errno));
-    return NULL;
+    if (memory == MAP_FAILED) {
+        fail(error, FTB_NO_MEMORY,
+             "cannot allocate %s per rank: %s; use more nodes or raise ulimit -v",
+             size_text(bytes).text, strerror(errno));
+        return NULL;
+    }
+    char *segment = align_up(memory, HUGE_PAGE);
+    free_segment(memory, segment - memory);
+    free_segment(segment + length, HUGE_PAGE - (segment - memory));
+    return segment;
+}
+
+void free_segment(char *segment, int64_t bytes) {
+    if (segment && bytes > 0)
+        munmap(segment, (size_t)bytes);
 }
 
 void fill_with_nan(char *memory, int64_t bytes) {

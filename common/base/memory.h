@@ -1,4 +1,4 @@
-/* Allocation, and the page policy that every transport's memory gets. */
+/* Allocation that can fail, and the page policy that every transport's memory gets. */
 #ifndef FTBENCH_MEMORY_H
 #define FTBENCH_MEMORY_H
 
@@ -6,11 +6,28 @@
 
 #include <stdint.h>
 
-/* Zeroed and cache-line aligned. For tables and buffers: ends the process if memory runs out. */
-__attribute__((returns_nonnull)) void *allocate(int64_t count, int64_t size);
+/* Of a segment, which is the memory that peers write into, and of the arrays in it. */
+enum { SEGMENT_ALIGNMENT = 4096 };
+
+/* Zeroed and cache-line aligned, or NULL. For free(). */
+void *try_allocate(int64_t count, int64_t size);
+
+/* Allocations that are checked together and freed together. Start from zeros. */
+enum { MOST_HELD = 12 };
+typedef struct {
+    void *blocks[MOST_HELD];
+    int count;
+    bool failed;
+} Holdings;
+
+void *hold(Holdings *holdings, int64_t count, int64_t size);
+void holdings_free(Holdings *holdings);
+
+bool fail_for_tables(Error *error);
 
 /* A private, untouched segment, or NULL with `error` set. */
 char *allocate_segment(int64_t bytes, Error *error);
+void free_segment(char *segment, int64_t bytes);
 
 /* Touches every page, on huge pages where the system has them, and leaves every number a NaN. */
 void prepare_pages(char *memory, int64_t bytes);

@@ -31,9 +31,10 @@ static const VectorKernels *kernels_for(int bits, int element_bytes) {
     return kernels[element_bytes == 2 * sizeof(double)][bits / 256];
 }
 
-bool vector_engine_serves(int64_t length, bool rows) {
-    return length >= (rows ? SHORTEST_VECTOR_ROW : SHORTEST_VECTOR_COLUMN) &&
-           (length & (length - 1)) == 0;
+bool vector_engine_serves(FftShape shape) {
+    int shortest =
+        shape.width ? SHORTEST_VECTOR_COLUMN : SHORTEST_VECTOR_ROW * (shape.real ? 2 : 1);
+    return shape.length >= shortest && (shape.length & (shape.length - 1)) == 0;
 }
 
 bool single_precision_is_built(void) {
@@ -45,7 +46,7 @@ bool single_precision_is_built(void) {
 }
 
 Fft *fft_create(EngineChoice choice, FftShape shape) {
-    if (choice.kind == ENGINE_VECTOR && vector_engine_serves(shape.length, shape.width == 0))
+    if (choice.kind == ENGINE_VECTOR && vector_engine_serves(shape))
         return kernels_for(choice.vector_bits, shape.element_bytes)->create(shape);
 #ifdef HAVE_FFTW_SINGLE
     if (shape.element_bytes == 2 * sizeof(float))

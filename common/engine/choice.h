@@ -14,7 +14,7 @@ typedef struct {
 /* Found at run time, so that a program built on a login node suits the compute nodes. */
 int widest_vector_bits(void);
 
-bool vector_engine_serves(int64_t length, bool rows);
+bool vector_engine_serves(FftShape shape);
 bool single_precision_is_built(void);
 
 /* FFTW does the lengths that the vector engine cannot. */

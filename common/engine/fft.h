@@ -1,5 +1,5 @@
-/* The engine interface: batches of local 1D FFTs on interleaved complex numbers.
- * An engine reads its input once and writes its output once, so that callers can fuse steps. */
+/* The CPU engine's kernels: batches of 1D FFTs on interleaved complex numbers.
+ * A kernel reads its input once and writes its output once, so that callers can fuse steps. */
 #ifndef FTBENCH_FFT_H
 #define FTBENCH_FFT_H
 
@@ -10,6 +10,7 @@ typedef struct {
     int64_t length;
     int64_t width; /* of the planes whose columns are transformed; 0 to transform rows */
     bool inverse;  /* neither direction is scaled */
+    bool real;     /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
     int element_bytes;
     int threads;
 } FftShape;
@@ -51,6 +52,7 @@ struct Fft {
     void (*pack)(Fft *fft, int64_t first, int64_t count);
 };
 
+/* Every way to make one returns NULL if memory has run out. */
 Fft *fftw_engine_double(FftShape shape);
 Fft *fftw_engine_single(FftShape shape);
 

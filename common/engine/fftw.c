@@ -2,9 +2,9 @@
  * then serves every plane, whatever its strides, so all algorithms and transports run the same. */
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/stores.h"
 #include "engine/fft.h"
 #include "engine/real.h"
-#include "engine/stores.h"
 
 #include <fftw3.h>
 #include <stdlib.h>
@@ -25,15 +25,20 @@ typedef struct {
     FFTW(plan) plan;
     int64_t tile_pitch, buffer_bytes;
     char *buffers; /* for each thread, an input and an output */
-} Engine;
+} Kernel;
 
-static char *input_of(const Engine *engine, int thread) {
-    return engine->buffers + 2 * engine->buffer_bytes * thread;
+static char *input_of(const Kernel *kernel, int thread) {
+    return kernel->buffers + 2 * kernel->buffer_bytes * thread;
 }
 
-static char *execute(const Engine *engine, int thread, const char *input) {
-    char *output = input_of(engine, thread) + engine->buffer_bytes;
-    FFTW(execute_dft)(engine->plan, (FFTW(complex) *)input, (FFTW(complex) *)output);
+static char *execute(const Kernel *kernel, int thread, const char *input) {
+    char *output = input_of(kernel, thread) + kernel->buffer_bytes;
+    if (!kernel->shape.real)
+        FFTW(execute_dft)(kernel->plan, (FFTW(complex) *)input, (FFTW(complex) *)output);
+    else if (kernel->shape.inverse)
+        FFTW(execute_dft_c2r)(kernel->plan, (FFTW(complex) *)input, (Real *)output);
+    else
+        FFTW(execute_dft_r2c)(kernel->plan, (Real *)input, (FFTW(complex) *)output);
     return output;
 }
 
@@ -43,16 +48,16 @@ static void prefetch_part(const char *part) {
         __builtin_prefetch(part + line);
 }
 
-static inline void gather(const Engine *engine, const ColumnJob *job, int64_t first, int64_t count,
+static inline void gather(const Kernel *kernel, const ColumnJob *job, int64_t first, int64_t count,
                           char *tile) {
     const Scale *scale = job->scale;
     Real by_column[2 * TILE_COLUMNS];
     for (int64_t i = 0; i < 2 * count; i++)
         by_column[i] = scale ? (Real)(scale->plane * scale->by_column[first + i / 2]) : 1;
-    int64_t length = engine->shape.length;
+    int64_t length = kernel->shape.length;
     for (int64_t row = 0; row < length; row++) {
         const Real *restrict from = (const Real *)job->from[row] + 2 * first;
-        Real *restrict to = (Real *)(tile + row * engine->tile_pitch);
+        Real *restrict to = (Real *)(tile + row * kernel->tile_pitch);
         Real by_row = scale ? (Real)scale->by_row[row] : 1;
         if (row + ROWS_AHEAD < length)
             prefetch_part(job->from[row + ROWS_AHEAD] + first * ELEMENT_BYTES);
@@ -61,63 +66,92 @@ static inline void gather(const Engine *engine, const ColumnJob *job, int64_t fi
     }
 }
 
-static inline void transform_tile(const Engine *engine, int thread, const ColumnJob *job,
+static inline void transform_tile(const Kernel *kernel, int thread, const ColumnJob *job,
                                   int64_t first, int64_t count) {
-    char *tile = input_of(engine, thread);
-    gather(engine, job, first, count, tile);
-    const char *output = execute(engine, thread, tile);
-    for (int64_t row = 0; row < engine->shape.length; row++)
-        memcpy(job->to[row] + first * ELEMENT_BYTES, output + row * engine->tile_pitch,
+    char *tile = input_of(kernel, thread);
+    gather(kernel, job, first, count, tile);
+    const char *output = execute(kernel, thread, tile);
+    for (int64_t row = 0; row < kernel->shape.length; row++)
+        memcpy(job->to[row] + first * ELEMENT_BYTES, output + row * kernel->tile_pitch,
                (size_t)(count * ELEMENT_BYTES));
 }
 
 static void begin_plane(Fft *fft, const ColumnJob *job) {
-    ((Engine *)fft)->job = *job;
+    ((Kernel *)fft)->job = *job;
 }
 
 static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count) {
-    const ColumnJob *job = &((Engine *)fft)->job;
+    const ColumnJob *job = &((Kernel *)fft)->job;
     /* The constant lets the compiler unroll the copies of a full tile. */
     if (count == TILE_COLUMNS)
-        transform_tile((Engine *)fft, thread, job, first, TILE_COLUMNS);
+        transform_tile((Kernel *)fft, thread, job, first, TILE_COLUMNS);
     else
-        transform_tile((Engine *)fft, thread, job, first, count);
+        transform_tile((Kernel *)fft, thread, job, first, count);
+}
+
+static int64_t row_bytes(FftShape shape, bool of_spectrum) {
+    if (!shape.real)
+        return shape.length * ELEMENT_BYTES;
+    return of_spectrum ? (shape.length / 2 + 1) * ELEMENT_BYTES : shape.length * REAL_BYTES;
 }
 
 static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
-    const Engine *engine = (Engine *)fft;
-    int64_t bytes = engine->shape.length * ELEMENT_BYTES;
+    const Kernel *kernel = (Kernel *)fft;
+    FftShape shape = kernel->shape;
+    bool destroys_input = shape.real && shape.inverse;
     for (int64_t i = 0; i < count; i++) {
         const char *input = jobs[i].from;
-        if (FFTW(alignment_of)((Real *)input) != 0) /* the plan assumes the buffers' alignment */
-            input = memcpy(input_of(engine, thread), input, (size_t)bytes);
-        copy_bytes(jobs[i].to, execute(engine, thread, input), bytes, jobs[i].stream);
+        /* The plan assumes the buffers' alignment. */
+        if (destroys_input || FFTW(alignment_of)((Real *)input) != 0)
+            input =
+                memcpy(input_of(kernel, thread), input, (size_t)row_bytes(shape, shape.inverse));
+        copy_bytes(jobs[i].to, execute(kernel, thread, input), row_bytes(shape, !shape.inverse),
+                   jobs[i].stream);
     }
 }
 
 static void destroy(Fft *fft) {
-    Engine *engine = (Engine *)fft;
-    FFTW(destroy_plan)(engine->plan);
-    free(engine->buffers);
-    free(engine);
+    Kernel *kernel = (Kernel *)fft;
+    if (kernel->plan)
+        FFTW(destroy_plan)(kernel->plan);
+    free(kernel->buffers);
+    free(kernel);
+}
+
+static FFTW(plan) measure_plan(const Kernel *kernel, int columns, int stride) {
+    FftShape shape = kernel->shape;
+    int length = (int)shape.length;
+    void *input = kernel->buffers;
+    void *output = kernel->buffers + kernel->buffer_bytes;
+    if (shape.real && shape.inverse)
+        return FFTW(plan_dft_c2r_1d)(length, input, output, FFTW_MEASURE);
+    if (shape.real)
+        return FFTW(plan_dft_r2c_1d)(length, input, output, FFTW_MEASURE);
+    return FFTW(plan_many_dft)(1, &length, columns, input, NULL, stride, 1, output, NULL, stride, 1,
+                               shape.inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_MEASURE);
 }
 
 Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
-    Engine *engine = allocate(1, sizeof *engine);
+    Kernel *kernel = try_allocate(1, sizeof *kernel);
+    if (!kernel)
+        return NULL;
     int columns = shape.width ? (int)min64(shape.width, TILE_COLUMNS) : 1;
     /* A full tile gets a line of padding, or each column would fall into a few cache sets. */
     int stride = columns + (columns == TILE_COLUMNS ? (int)(64 / ELEMENT_BYTES) : 0);
-    engine->fft = (Fft){shape.width ? columns : ROWS_AT_ONCE, begin_plane, transform_columns,
-                        transform_rows, destroy};
-    engine->shape = shape;
-    engine->tile_pitch = stride * ELEMENT_BYTES;
-    engine->buffer_bytes = round_up(shape.length * engine->tile_pitch, 128);
-    engine->buffers = allocate(shape.threads, 2 * engine->buffer_bytes);
-    int length = (int)shape.length;
+    kernel->fft = (Fft){.block = shape.width ? columns : ROWS_AT_ONCE,
+                        .begin_plane = begin_plane,
+                        .columns = transform_columns,
+                        .rows = transform_rows,
+                        .destroy = destroy};
+    kernel->shape = shape;
+    kernel->tile_pitch = stride * ELEMENT_BYTES;
+    kernel->buffer_bytes = round_up(shape.length * kernel->tile_pitch, 128);
+    kernel->buffers = try_allocate(shape.threads, 2 * kernel->buffer_bytes);
     FFTW(set_timelimit)(PLANNING_SECONDS);
-    engine->plan =
-        FFTW(plan_many_dft)(1, &length, columns, (FFTW(complex) *)engine->buffers, NULL, stride, 1,
-                            (FFTW(complex) *)(engine->buffers + engine->buffer_bytes), NULL, stride,
-                            1, shape.inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_MEASURE);
-    return &engine->fft;
+    kernel->plan = kernel->buffers ? measure_plan(kernel, columns, stride) : NULL;
+    FFTW(set_timelimit)(FFTW_NO_TIMELIMIT); /* the caller's own plans must not inherit ours */
+    if (kernel->plan)
+        return &kernel->fft;
+    destroy(&kernel->fft);
+    return NULL;
 }

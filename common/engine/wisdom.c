@@ -2,18 +2,22 @@
 
 #include "base/files.h"
 #include "base/integers.h"
-#include "base/memory.h"
+#include "base/words.h"
 
+#include <fcntl.h>
 #include <fftw3.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define LARGEST_FILE (16 * MIB)
+#define OPENING "(fftw-"
 
 /* The text holds one list for each precision, and each library takes only its own. */
-static bool import_text(const char *text) {
-    bool usable = strncmp(text, "(fftw-", strlen("(fftw-")) == 0;
-    for (const char *list = text; usable && list; list = strstr(list + 1, "\n(fftw-")) {
+bool wisdom_import(const char *text) {
+    bool usable = starts_with(text, OPENING);
+    for (const char *list = text; usable && list; list = strstr(list + 1, "\n" OPENING)) {
         usable = fftw_import_wisdom_from_string(list);
 #ifdef HAVE_FFTW_SINGLE
         usable = usable || fftwf_import_wisdom_from_string(list);
@@ -22,59 +26,50 @@ static bool import_text(const char *text) {
     return usable;
 }
 
-static void add_and_free(Text *text, char *wisdom) {
-    text_add(text, "%s", wisdom ? wisdom : "");
-    free(wisdom);
-}
-
-static Text export_text(void) {
-    Text text = {0};
-    add_and_free(&text, fftw_export_wisdom_to_string());
+char *wisdom_export(void) {
+    char *text = fftw_export_wisdom_to_string();
 #ifdef HAVE_FFTW_SINGLE
-    add_and_free(&text, fftwf_export_wisdom_to_string());
+    char *lists[] = {text, fftwf_export_wisdom_to_string()};
+    if (!lists[0] || !lists[1] || asprintf(&text, "%s%s", lists[0], lists[1]) < 0)
+        text = NULL;
+    free(lists[0]);
+    free(lists[1]);
 #endif
     return text;
 }
 
-static bool import_file(const char *path) {
-    Text text = {0};
-    bool usable =
-        !read_file(path, LARGEST_FILE, &text) || text.length == 0 || import_text(text.text);
-    free(text.text);
+bool wisdom_load(const char *path) {
+    char *text = read_file(path, LARGEST_FILE);
+    bool usable = !text || !text[0] || wisdom_import(text);
+    free(text);
     return usable;
 }
 
-void wisdom_load(const char *path) {
-    if (!import_file(path))
-        fprintf(stderr,
-                "ftbench: warning: the wisdom in '%s' is damaged or from another FFTW; planning "
-                "afresh and replacing it\n",
-                path);
+static bool holds_something_else(const char *path) {
+    struct stat file;
+    char *start = stat(path, &file) == 0 && file.st_size > 0 ? read_file(path, 1) : NULL;
+    bool other = start && !starts_with(start, OPENING);
+    free(start);
+    return other;
 }
 
 bool wisdom_save(const char *path, Error *error) {
-    import_file(path); /* keep what other runs have added meanwhile */
+    if (holds_something_else(path))
+        return fail(error, FTB_BAD_OPTION,
+                    "`wisdom` would replace '%s', which is not FFTW wisdom; choose another file",
+                    path);
+    wisdom_load(path); /* keep what other runs have added meanwhile */
     Draft draft;
     if (!draft_create(&draft, path, error))
         return false;
-    Text text = export_text();
-    append_lines(draft.path, &text, error);
-    free(text.text);
+    char *text = wisdom_export();
+    int descriptor = open(draft.path, O_WRONLY);
+    if (!text || descriptor < 0 || !write_at(descriptor, text, (int64_t)strlen(text), 0))
+        fail_to_write(error, path);
+    if (descriptor >= 0 && close(descriptor) != 0)
+        fail_to_write(error, path);
+    free(text);
     return draft_finish(&draft, error);
-}
-
-void wisdom_share(const Job *job) {
-    Text text = export_text();
-    int64_t bytes = text.length + 1;
-    job_broadcast(job, 0, &bytes, sizeof bytes);
-    char *shared = allocate(bytes, 1);
-    if (job->rank == 0)
-        memcpy(shared, text.text, (size_t)bytes);
-    job_broadcast(job, 0, shared, bytes);
-    if (job->rank != 0)
-        import_text(shared);
-    free(shared);
-    free(text.text);
 }
 
 const char *fftw_library_version(void) {

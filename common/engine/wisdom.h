@@ -1,17 +1,20 @@
-/* FFTW's plans, shared between ranks and between runs. */
+/* FFTW's plans as text, to share between ranks and between runs. */
 #ifndef FTBENCH_WISDOM_H
 #define FTBENCH_WISDOM_H
 
-#include "job/job.h"
+#include "base/error.h"
 
-/* A missing or damaged file only costs planning time. */
-void wisdom_load(const char *path);
+/* For free(), or NULL if memory has run out. */
+char *wisdom_export(void);
+
+/* False if the text is damaged, or from another FFTW. */
+bool wisdom_import(const char *text);
+
+/* The same for a file, which may be missing. A damaged one only costs planning time. */
+bool wisdom_load(const char *path);
 
 /* Adds this process's plans to the file. Of two runs at once, neither damages it. */
 bool wisdom_save(const char *path, Error *error);
-
-/* Collective. Gives every rank the plans of rank 0, so that they all compute alike. */
-void wisdom_share(const Job *job);
 
 const char *fftw_library_version(void);
 

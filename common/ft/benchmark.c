@@ -1,7 +1,7 @@
 #include "ft/benchmark.h"
 
-#include "base/memory.h"
-#include "job/host.h"
+#include "base/host.h"
+#include "runtime/allocate.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,8 +27,8 @@ static void show_progress(Benchmark *benchmark, int64_t repetition, int64_t iter
     fprintf(stderr,
             "ftbench: repetition %" PRId64 " of %" PRId64 ", iteration %" PRId64 " of %" PRId64
             ", %.0f s\n",
-            repetition + 1, benchmark->request->repeat, iteration, benchmark->request->iterations,
-            now - start);
+            repetition + 1, benchmark->request->given.repeat, iteration,
+            benchmark->request->iterations, now - start);
 }
 
 /* There and back, so that every page has been mapped or registered by the peers that write it. */
@@ -39,7 +39,7 @@ static void warm_up(const Benchmark *benchmark) {
 }
 
 static double timed_region(Benchmark *benchmark, int64_t repetition, Sample *samples) {
-    if (!benchmark->request->scratch)
+    if (!benchmark->request->given.scratch)
         solver_clear(benchmark->solver);
     job_barrier(benchmark->job);
     meter_restart(benchmark->meter);
@@ -61,31 +61,57 @@ static int64_t total_of(const Job *job, int64_t mine) {
     return (int64_t)total;
 }
 
-static void gather_totals(const Job *job, const Meter *meter, const double *phase_seconds,
+/* This rank's bytes so far. */
+typedef struct {
+    int64_t by_route[ROUTES], between_nodes;
+} Sent;
+
+static Sent sent_so_far(const Job *job, const Solver *solver) {
+    Sent sent = {.between_nodes = 0};
+    for (int rank = 0; rank < job->size; rank++) {
+        ftb_traffic traffic = solver_traffic_to(solver, rank);
+        sent.by_route[rank == job->rank ? ROUTE_OWN
+                      : traffic.stored  ? ROUTE_DIRECT
+                                        : ROUTE_MESSAGE] += traffic.bytes;
+        sent.between_nodes += job->node_of[rank] == job->node_of[job->rank] ? 0 : traffic.bytes;
+    }
+    return sent;
+}
+
+static void gather_totals(const Job *job, Sent before, Sent after, const double *phase_seconds,
                           Results *results) {
     for (int phase = 0; phase < PHASES; phase++)
         results->phases[phase] =
             job_spread(job, phase_seconds[phase] / (double)results->repetitions);
     for (int route = 0; route < ROUTES; route++)
-        results->bytes[route] = total_of(job, meter->bytes[route]);
-    results->bytes_between_nodes = total_of(job, meter->bytes_between_nodes);
+        results->bytes[route] =
+            total_of(job, (after.by_route[route] - before.by_route[route]) / results->repetitions);
+    results->bytes_between_nodes =
+        total_of(job, (after.between_nodes - before.between_nodes) / results->repetitions);
     results->peak_rss_bytes = (int64_t)job_spread(job, (double)peak_rss_bytes()).max;
     results->huge_page_bytes = (int64_t)job_spread(job, (double)huge_page_bytes()).min;
 }
 
 Results run_benchmark(const Job *job, const Request *request, Solver *solver, Meter *meter) {
-    Benchmark benchmark = {job, request, solver, meter, solver_field(solver), clock_seconds()};
+    Benchmark benchmark = {.job = job,
+                           .request = request,
+                           .solver = solver,
+                           .meter = meter,
+                           .field = solver_field(solver),
+                           .last_progress = clock_seconds()};
     Results results = {
         .setup = solver_setup(solver),
-        .seconds = allocate(request->repeat, sizeof(double)),
+        .seconds = allocate(request->given.repeat, sizeof(double)),
         .samples = allocate(request->iterations, sizeof(Sample)),
-        .tolerance = request->element_bytes == sizeof(Complex) ? NAS_TOLERANCE : SINGLE_TOLERANCE,
+        .tolerance =
+            request->info.element_bytes == sizeof(Complex) ? NAS_TOLERANCE : SINGLE_TOLERANCE,
     };
     Verifier verifier =
         verifier_create(job, benchmark.field, request->iterations, results.tolerance);
     double phase_seconds[PHASES] = {0};
-    if (!request->scratch) /* nothing stays warm on a disk */
+    if (!request->given.scratch) /* nothing stays warm on a disk */
         warm_up(&benchmark);
+    Sent before = sent_so_far(job, solver);
     FabricWatch watch = fabric_watch(job->nodes > 1);
     do {
         double seconds = timed_region(&benchmark, results.repetitions, results.samples);
@@ -93,8 +119,8 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
         for (int phase = 0; phase < PHASES; phase++)
             phase_seconds[phase] += meter->seconds[phase];
         results.verdict = verify(&verifier, results.samples);
-    } while (results.verdict.passed && results.repetitions < request->repeat);
-    gather_totals(job, meter, phase_seconds, &results);
+    } while (results.verdict.passed && results.repetitions < request->given.repeat);
+    gather_totals(job, before, sent_so_far(job, solver), phase_seconds, &results);
     int64_t payload = job->nodes > 1 ? results.bytes_between_nodes : results.bytes[ROUTE_MESSAGE];
     results.fabric = fabric_seen(job, watch, (double)payload);
     return results;

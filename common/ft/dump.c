@@ -1,7 +1,7 @@
 #include "ft/dump.h"
 
 #include "base/files.h"
-#include "base/memory.h"
+#include "runtime/allocate.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -59,7 +59,7 @@ void dump_field(const Job *job, const Field *field, const char *path) {
     job_broadcast(job, 0, &draft, sizeof draft);
     if (!write_part(draft.path, field, job->rank == 0))
         fail_to_write(&error, path);
-    bool complete = job_all(job, error.status == STATUS_OK);
+    bool complete = job_all(job, error.status == FTB_OK);
     if (job->rank == 0 && complete)
         draft_finish(&draft, &error);
     else if (job->rank == 0)

@@ -1,10 +1,10 @@
-#include "base/files.h"
 #include "base/integers.h"
 #include "ft/benchmark.h"
 #include "ft/dump.h"
 #include "ft/team.h"
 #include "ft/trace.h"
-#include "job/record.h"
+#include "runtime/outputs.h"
+#include "runtime/record.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,42 +13,41 @@
 /* Before the run, so that an hour's work is not lost to a misspelt folder. */
 static void check_outputs(const Job *job, const Request *request) {
     Error error = {0};
+    const char *wisdom = ftb_options_get(request->options, "wisdom");
     if (job->rank == 0 && request->job.json)
         check_appendable(request->job.json, &error);
-    if (job->rank == 0 && request->dump)
-        check_output(request->dump, FILE_DUMP,
+    if (job->rank == 0 && request->given.dump)
+        check_output(request->given.dump, FILE_DUMP,
                      grid_elements(request->grid) * (int64_t)sizeof(Complex), &error);
-    if (job->rank == 0 && request->trace)
-        check_output(request->trace, FILE_TRACE, 1, &error);
-    if (job->rank == 0 && request->wisdom && !request->plan_only)
-        check_output(request->wisdom, FILE_WISDOM, 1, &error);
+    if (job->rank == 0 && request->given.trace)
+        check_output(request->given.trace, FILE_TRACE, 1, &error);
+    if (job->rank == 0 && wisdom && !request->given.plan)
+        check_output(wisdom, FILE_WISDOM, 1, &error);
     job_require(job, &error);
 }
 
 static int describe(const Job *job, const Request *request) {
-    Variant variant = request_variant(
-        request, request->plan_ranks == UNSET ? job->size : (int)request->plan_ranks);
     Text json = {0};
     if (prints_report(job, &request->job))
-        report_plan(job, request, variant);
+        report_plan(job, request);
     if (job->rank == 0)
-        record_plan(&json, job, request, variant);
+        record_plan(&json, job, request);
     records_write(job, &request->job, &json);
     return STATUS_OK;
 }
 
-static int run(Job *job, Request *request) {
-    place_with_threads(job, request->job.bind, (int)request->threads);
-    Meter meter = {.slowdown = job->rank == job->size - 1 ? 0.01 * (double)request->imbalance : 0};
-    if (request->trace)
+static int run(Job *job, const Request *request) {
+    place_with_threads(job, request->job.bind, request->info.threads);
+    Meter meter = {.slowdown =
+                       job->rank == job->size - 1 ? 0.01 * (double)request->given.imbalance : 0};
+    if (request->given.trace)
         trace_enable(job, &meter);
     Solver *solver = solver_create(job, request, &meter);
     Results results = run_benchmark(job, request, solver, &meter);
-    request->frugal = results.setup.frugal; /* so that memory is reported as it was allocated */
     Text json = {0};
     if (prints_report(job, &request->job))
         report_run(job, request, &results);
-    if (job->rank == 0 && request->direct && job->size > 1 && results.bytes[ROUTE_DIRECT] == 0)
+    if (job->rank == 0 && request->info.direct && job->size > 1 && results.bytes[ROUTE_DIRECT] == 0)
         fprintf(stderr,
                 "ftbench: note: --direct on changed nothing, as no peer's memory was in reach\n");
     if (job->rank == 0 && !results.verdict.passed)
@@ -57,11 +56,11 @@ static int run(Job *job, Request *request) {
     if (job->rank == 0)
         record_run(&json, job, request, &results);
     records_write(job, &request->job, &json);
-    if (request->trace)
-        trace_write(job, &meter, request->trace);
-    if (request->dump) {
+    if (request->given.trace)
+        trace_write(job, &meter, request->given.trace);
+    if (request->given.dump) {
         Field field = solver_field(solver);
-        dump_field(job, &field, request->dump);
+        dump_field(job, &field, request->given.dump);
     }
     return results.verdict.passed ? STATUS_OK : STATUS_UNVERIFIED;
 }
@@ -70,13 +69,13 @@ static int run(Job *job, Request *request) {
 static int describe_each(const Job *job, const char *path) {
     enum { MOST_WORDS = 128 };
     Error error = {0};
-    Text text = {0};
+    char *text = job->transport ? NULL : read_file(path, 256 * MIB);
     if (job->transport)
-        fail(&error, STATUS_BAD_REQUEST, "--plans takes no launcher; start the program alone");
-    else if (!read_file(path, 256 * MIB, &text))
-        fail(&error, STATUS_BAD_REQUEST, "cannot read '%s': %s", path, strerror(errno));
+        fail(&error, FTB_BAD_OPTION, "--plans takes no launcher; start the program alone");
+    else if (!text)
+        fail(&error, FTB_BAD_OPTION, "cannot read '%s': %s", path, strerror(errno));
     job_require(job, &error);
-    for (char *rest = text.text, *line; (line = strsep(&rest, "\r\n"));) {
+    for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));) {
         char *words[MOST_WORDS + 1] = {"ft", "--plan"};
         int count = 2;
         while (line && line[0] && count < MOST_WORDS)
@@ -86,17 +85,18 @@ static int describe_each(const Job *job, const char *path) {
             Job alone = request_read(&request, count, words);
             check_outputs(&alone, &request);
             describe(&alone, &request);
+            ftb_options_destroy(request.options);
         }
     }
-    free(text.text);
+    free(text);
     return STATUS_OK;
 }
 
 int program_main(int argc, char **argv) {
     Request request;
     Job job = request_read(&request, argc, argv);
-    if (request.plans)
-        job_exit(&job, describe_each(&job, request.plans));
+    if (request.given.plans)
+        job_exit(&job, describe_each(&job, request.given.plans));
     check_outputs(&job, &request);
-    job_exit(&job, request.plan_only ? describe(&job, &request) : run(&job, &request));
+    job_exit(&job, request.given.plan ? describe(&job, &request) : run(&job, &request));
 }

@@ -1,8 +1,8 @@
-#include "job/record.h"
-#include "base/statistics.h"
-#include "engine/wisdom.h"
-#include "ft/limits.h"
-#include "ft/tuner.h"
+#include "runtime/record.h"
+#include "base/integers.h"
+#include "ft/flags.h"
+#include "ft/profile.h"
+#include "runtime/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,63 +22,58 @@ static void add_integers(Text *json, const char *key, const int64_t *values, int
     json_close(json, ']');
 }
 
-static void add_settings(Text *json, const Request *request, const Plan *plan, Variant variant) {
-    SendSettings send = variant.send;
-    const PlanSettings *settings = &plan->settings;
-    json_string(json, "algorithm", algorithm_name(settings->algorithm));
+static double zero_as_null(int64_t value) {
+    return value ? (double)value : NAN;
+}
+
+static void add_settings(Text *json, const Request *request, const ftb_info *info) {
+    json_string(json, "algorithm", info->algorithm);
     json_string(json, "class", request->nas_class ? request->nas_class->name : NULL);
     add_integers(json, "grid", request->grid.n, AXES);
     json_integer(json, "iterations", request->iterations);
     json_bool(json, "standard", request_is_standard(request));
-    json_bool(json, "direct", send.direct);
-    json_bool(json, "overlap", send.overlap);
-    json_number(json, "pad",
-                settings->layout.pad == AUTOMATIC_PAD ? NAN : (double)settings->layout.pad);
-    json_number(json, "batch",
-                settings->layout.batch == WHOLE_SHARE ? NAN : (double)settings->layout.batch);
-    add_integers(json, "procs", (int64_t[]){settings->process_rows, settings->process_columns}, 2);
-    json_integer(json, "imbalance", request->imbalance);
-    json_bool(json, "scratch", request->scratch != NULL);
-    json_bool(json, "traced", request->trace != NULL);
-    json_bool(json, "stream", send.stream);
-    json_bool(json, "tuned", request->algorithm == AUTOMATIC_ALGORITHM);
-    json_string(json, "engine", variant.engine.kind == ENGINE_FFTW ? "fftw" : "vector");
-    json_number(json, "vector_width",
-                variant.engine.vector_bits ? (double)variant.engine.vector_bits : NAN);
-    json_string(json, "precision", precision_name(request));
-    json_integer(json, "threads", request->threads);
-    json_integer(json, "poll", send.poll);
-    json_integer(json, "window", settings->window);
-    json_number(json, "node_size", request->node_size ? (double)request->node_size : NAN);
+    json_bool(json, "direct", info->direct);
+    json_bool(json, "overlap", info->overlap);
+    json_number(json, "pad", info->pad < 0 ? NAN : (double)info->pad);
+    json_number(json, "batch", zero_as_null(info->batch));
+    add_integers(json, "procs", (int64_t[]){info->process_rows, info->process_columns}, 2);
+    json_integer(json, "imbalance", request->given.imbalance);
+    json_bool(json, "scratch", request->given.scratch != NULL);
+    json_bool(json, "traced", request->given.trace != NULL);
+    json_bool(json, "stream", info->stream);
+    json_bool(json, "tuned", info->tuned);
+    json_string(json, "engine", info->engine);
+    json_number(json, "vector_width", zero_as_null(info->vector_width));
+    json_string(json, "precision", precision_name(info));
+    json_integer(json, "threads", info->threads);
+    json_integer(json, "poll", info->poll);
+    json_integer(json, "window", info->window);
+    json_number(json, "node_size", zero_as_null(info->node_size));
 }
 
-static void add_plan(Text *json, const Request *request, Variant variant) {
-    Plan plan = plan_create(variant.plan, 0);
-    add_settings(json, request, &plan, variant);
+static void add_plan(Text *json, const Request *request, const ftb_info *info) {
+    add_settings(json, request, info);
     if (request->foreign) {
         json_null(json, "messages");
         json_null(json, "memory_bytes");
         json_null(json, "segment_bytes");
         return;
     }
-    MessageSummary messages = plan_messages(&plan, FORWARD);
     json_open(json, "messages", '{');
-    json_integer(json, "count", messages.count);
-    json_integer(json, "max_bytes", messages.max_bytes);
+    json_integer(json, "count", info->messages);
+    json_integer(json, "max_bytes", info->largest_message);
     json_close(json, '}');
-    Footprint footprint = footprint_of(request, variant);
-    json_integer(json, "memory_bytes", footprint.memory_bytes);
-    json_integer(json, "segment_bytes", footprint.segment_bytes);
+    json_integer(json, "memory_bytes", resident_bytes(request, info));
+    json_integer(json, "segment_bytes", info->shared_bytes);
 }
 
-void record_plan(Text *json, const Job *job, const Request *request, Variant variant) {
-    record_begin(json, job, "plan", variant.plan.process_rows * variant.plan.process_columns, NULL);
-    add_plan(json, request, variant);
-    char setting[128];
-    transport_launcher_setting(footprint_of(request, variant).segment_bytes, setting,
-                               sizeof setting);
-    json_string(json, "launcher_setting", setting);
-    record_end(json, job, fftw_library_version());
+void record_plan(Text *json, const Job *job, const Request *request) {
+    const ftb_info *info = &request->info;
+    record_begin(json, job, "plan", ranks_of(info), NULL);
+    add_plan(json, request, info);
+    json_string(json, "launcher_setting",
+                heap_setting_for(job->info.heap, info->shared_bytes).text);
+    record_end(json, job, info->fft_library);
 }
 
 static void add_verification(Text *json, const Request *request, const Results *results) {
@@ -103,8 +98,8 @@ static void add_timing(Text *json, const Request *request, const Results *result
     json_number(json, "mops",
                 results->verdict.passed ? nas_mops(request->grid, request->iterations, seconds)
                                         : NAN);
-    json_number(json, "plan_seconds", results->setup.plan_seconds);
-    json_number(json, "allocate_seconds", results->setup.allocate_seconds);
+    json_number(json, "plan_seconds", results->setup.info.plan_seconds);
+    json_number(json, "allocate_seconds", results->setup.info.allocate_seconds);
     json_open(json, "phases", '{');
     for (int phase = 0; phase < PHASES; phase++) {
         json_open(json, phase_names[phase].key, '{');
@@ -132,27 +127,30 @@ static void add_profile(Text *json, const Request *request, const Results *resul
     json_close(json, '}');
 }
 
-static void add_tuning(Text *json, const Request *request, const Setup *setup) {
-    if (request->algorithm != AUTOMATIC_ALGORITHM)
-        return;
-    Text flags = variant_flags(setup->variant);
-    json_string(json, "tuned_flags", flags.text);
-    const struct {
-        const char *name;
-        int64_t value;
-    } settings[] = {{"pad", request->pad},
-                    {"poll", request->poll},
-                    {"window", request->window},
-                    {"batch", request->batch},
-                    {"process_rows", request->process_rows},
-                    {"stream", request->stream}};
+/* What the user fixed, and the tuner therefore left alone. */
+static void add_tune_given(Text *json, const Request *request) {
+    static const char *const numbers[] = {"pad", "poll", "window", "batch"};
     json_open(json, "tune_given", '{');
-    for (int i = 0; i < COUNT_OF(settings); i++)
-        if (settings[i].value != UNSET)
-            json_integer(json, settings[i].name, settings[i].value);
+    for (int i = 0; i < COUNT_OF(numbers); i++) {
+        const char *given = ftb_options_get(request->options, numbers[i]);
+        if (given)
+            json_integer(json, numbers[i], strtoll(given, NULL, 10));
+    }
+    if (ftb_options_get(request->options, "procs"))
+        json_integer(json, "process_rows", request->info.process_rows);
+    if (ftb_options_get(request->options, "stream"))
+        json_integer(json, "stream", request->info.stream);
     json_close(json, '}');
-    json_integer(json, "tune_budget", request->tune_seconds);
-    json_number(json, "tune_seconds", setup->tune_seconds);
+}
+
+static void add_tuning(Text *json, const Request *request, const ftb_info *info) {
+    if (!info->tuned)
+        return;
+    Text flags = tuned_flags(info);
+    json_string(json, "tuned_flags", flags.text);
+    add_tune_given(json, request);
+    json_integer(json, "tune_budget", info->tune_budget);
+    json_number(json, "tune_seconds", info->tune_seconds);
     free(flags.text);
 }
 
@@ -172,15 +170,15 @@ static void add_bytes(Text *json, const Request *request, const Results *results
 
 void record_run(Text *json, const Job *job, const Request *request, const Results *results) {
     record_begin(json, job, "ft", job->size, &results->fabric);
-    add_plan(json, request, results->setup.variant);
+    add_plan(json, request, &results->setup.info);
     add_verification(json, request, results);
     add_timing(json, request, results);
-    if (request->trace) /* its name alone, as records get published */
-        json_string(json, "trace", basename(request->trace));
+    if (request->given.trace) /* its name alone, as records get published */
+        json_string(json, "trace", basename(request->given.trace));
     add_profile(json, request, results);
-    add_tuning(json, request, &results->setup);
+    add_tuning(json, request, &results->setup.info);
     add_bytes(json, request, results);
     json_integer(json, "peak_rss_bytes", results->peak_rss_bytes);
     json_integer(json, "huge_page_bytes", results->huge_page_bytes);
-    record_end(json, job, fftw_library_version());
+    record_end(json, job, results->setup.info.fft_library);
 }

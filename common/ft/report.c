@@ -1,8 +1,8 @@
 /* The printed report. Its labels are those of the NAS code, which users search their logs for. */
-#include "base/statistics.h"
 #include "build_info.h"
-#include "ft/limits.h"
-#include "ft/tuner.h"
+#include "ft/flags.h"
+#include "ft/profile.h"
+#include "runtime/statistics.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,38 +24,31 @@ static const char *on_off(bool value) {
     return value ? "on" : "off";
 }
 
-static const char *engine_name(EngineChoice engine) {
-    static const char *const by_width[] = {"vector, 128 bits", "vector, 256 bits",
-                                           "vector, 512 bits"};
-    return engine.kind == ENGINE_FFTW ? "fftw" : by_width[engine.vector_bits / 256];
-}
-
-static void print_settings(const Job *job, const Request *request, Variant variant,
+static void print_settings(const Job *job, const Request *request, const ftb_info *info,
                            const Fabric *fabric) {
-    TransportInfo info = transport_describe(job->transport);
-    Plan plan = plan_create(variant.plan, 0);
-    MessageSummary messages = plan_messages(&plan, FORWARD);
     const int64_t *n = request->grid.n;
     line("Class", "%s%s", request->nas_class ? request->nas_class->name : "none",
          request_is_standard(request) ? "" : " (non-standard run)");
     line("Size", "%" PRId64 "x%" PRId64 "x%" PRId64, n[X], n[Y], n[Z]);
     line("Iterations", "%" PRId64, request->iterations);
-    line("Total processes", "%d", variant.plan.process_rows * variant.plan.process_columns);
-    line("Process grid", "%dx%d", variant.plan.process_rows, variant.plan.process_columns);
-    line("Transport", "%s, network %s%s, %s", info.name, info.network,
-         is_emulated(job, fabric) ? " (emulated)" : "", info.library);
+    line("Total processes", "%d", ranks_of(info));
+    line("Process grid", "%dx%d", info->process_rows, info->process_columns);
+    line("Transport", "%s, network %s%s, %s", job->info.name, job->info.network,
+         is_emulated(job, fabric) ? " (emulated)" : "", job->info.library);
     if (request->foreign) {
         line("Algorithm", "FFTW's own");
         return;
     }
     line("Algorithm", "%s, direct %s, overlap %s, window %" PRId64 ", poll %" PRId64,
-         algorithm_name(variant.plan.algorithm), on_off(variant.send.direct),
-         on_off(variant.send.overlap), plan.settings.window, variant.send.poll);
-    line("Engine", "%s, %s precision, %" PRId64 " thread(s)", engine_name(variant.engine),
-         precision_name(request), request->threads);
-    line("Messages", "%" PRId64 " of up to %s per rank and transform", messages.count,
-         size_text(messages.max_bytes).text);
-    line("Memory per rank", "%s", size_text(footprint_of(request, variant).memory_bytes).text);
+         info->algorithm, on_off(info->direct), on_off(info->overlap), info->window, info->poll);
+    char width[32] = "";
+    if (info->vector_width)
+        snprintf(width, sizeof width, ", %d bits", info->vector_width);
+    line("Engine", "%s%s, %s precision, %d thread(s)", info->engine, width, precision_name(info),
+         info->threads);
+    line("Messages", "%" PRId64 " of up to %s per rank and transform", info->messages,
+         size_text(info->largest_message).text);
+    line("Memory per rank", "%s", size_text(resident_bytes(request, info)).text);
 }
 
 static void print_share(const char *label, const char *axis, int64_t n, int parts) {
@@ -68,7 +61,7 @@ static void print_share(const char *label, const char *axis, int64_t n, int part
 /* What stops large runs, and is better learnt before the allocation starts. */
 static void print_limits(const Job *job, int ranks, int64_t segment_bytes) {
     enum { UPC_THREADS = 1024, UPC_HEAP_GIB = 16 };
-    TransportInfo info = transport_describe(job->transport);
+    RuntimeInfo info = job->info;
     line("Limits", "Linux only");
     if (strcmp(info.name, "upc") == 0) {
         bool over = ranks > UPC_THREADS || segment_bytes > UPC_HEAP_GIB * KIB * MIB;
@@ -80,30 +73,28 @@ static void print_limits(const Job *job, int ranks, int64_t segment_bytes) {
         line("", "the ibv conduit pins at most 2/3 of a node's memory; see GASNET_PHYSMEM_MAX");
 }
 
-void report_plan(const Job *job, const Request *request, Variant variant) {
+void report_plan(const Job *job, const Request *request) {
+    const ftb_info *info = &request->info;
     printf(" ftbench %s: plan\n\n", BUILD_VERSION);
-    print_settings(job, request, variant, NULL);
+    print_settings(job, request, info, NULL);
     if (request->foreign)
         return;
-    print_share("Field planes", "z", request->grid.n[Z], variant.plan.process_columns);
-    print_share("Spectrum planes", "y", request->grid.n[Y], variant.plan.process_columns);
-    if (variant.plan.process_rows > 1) {
-        print_share("Field rows", "y", request->grid.n[Y], variant.plan.process_rows);
-        print_share("Spectrum width", "x", request->grid.n[X], variant.plan.process_rows);
+    print_share("Field planes", "z", request->grid.n[Z], info->process_columns);
+    print_share("Spectrum planes", "y", request->grid.n[Y], info->process_columns);
+    if (info->process_rows > 1) {
+        print_share("Field rows", "y", request->grid.n[Y], info->process_rows);
+        print_share("Spectrum width", "x", request->grid.n[X], info->process_rows);
     }
-    char setting[128];
-    transport_launcher_setting(footprint_of(request, variant).segment_bytes, setting,
-                               sizeof setting);
-    line("Launch with", "%s", setting[0] ? setting : "no special setting");
-    print_limits(job, variant.plan.process_rows * variant.plan.process_columns,
-                 footprint_of(request, variant).segment_bytes);
+    SettingText setting = heap_setting_for(job->info.heap, info->shared_bytes);
+    line("Launch with", "%s", setting.text[0] ? setting.text : "no special setting");
+    print_limits(job, ranks_of(info), info->shared_bytes);
 }
 
 static void print_phases(const Request *request, const Results *results) {
     printf("\n %-20s %10s %10s %10s\n", "Seconds over ranks", "min", "mean", "max");
     for (int phase = 0; phase < PHASES; phase++) {
         Spread spread = results->phases[phase];
-        if (phase != PHASE_MIDDLE_PASS || spread.max > 0)
+        if (phase != FTB_MIDDLE_PASS || spread.max > 0)
             printf(" %-20s %10.4f %10.4f %10.4f\n", phase_names[phase].label, spread.min,
                    spread.mean, spread.max);
     }
@@ -114,7 +105,7 @@ static void print_phases(const Request *request, const Results *results) {
         line("Own shares", "%s", size_text(results->bytes[ROUTE_OWN]).text);
     }
     line("Planning", "%.3f s, and %.3f s allocating, before the timed region",
-         results->setup.plan_seconds, results->setup.allocate_seconds);
+         results->setup.info.plan_seconds, results->setup.info.allocate_seconds);
 }
 
 static void print_profile(const Request *request, const Results *results) {
@@ -132,9 +123,9 @@ static void print_profile(const Request *request, const Results *results) {
 }
 
 static void print_tuning(const Setup *setup) {
-    Text flags = variant_flags(setup->variant);
-    line("Tuning", "%.1f s, before the timed region%s", setup->tune_seconds,
-         setup->frugal ? "; settings that need a third array did not fit" : "");
+    Text flags = tuned_flags(&setup->info);
+    line("Tuning", "%.1f s, before the timed region%s", setup->info.tune_seconds,
+         setup->lean ? "; settings that need a third array did not fit" : "");
     line("Repeat with", "%s", flags.text);
     free(flags.text);
 }
@@ -161,14 +152,21 @@ void report_run(const Job *job, const Request *request, const Results *results) 
         printf(" T = %4" PRId64 "     Checksum = %21.12E %21.12E\n", i + 1,
                results->samples[i].checksum.re, results->samples[i].checksum.im);
     printf("\n");
-    print_settings(job, request, results->setup.variant, &results->fabric);
+    print_settings(job, request, &results->setup.info, &results->fabric);
     line("Nodes", "%d%s", job->nodes, job->oversubscribed ? " (oversubscribed)" : "");
     Text fabric = fabric_text(job, &results->fabric);
     line("Fabric", "%s", fabric.text);
     free(fabric.text);
     print_phases(request, results);
-    if (request->algorithm == AUTOMATIC_ALGORITHM)
+    if (request->info.tuned)
         print_tuning(&results->setup);
     print_profile(request, results);
     print_verdict(request, results);
+}
+
+void warn_of_damaged_wisdom(const char *path) {
+    fprintf(stderr,
+            "ftbench: warning: the wisdom in '%s' is damaged or from another FFTW; planning afresh "
+            "and replacing it\n",
+            path);
 }

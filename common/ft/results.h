@@ -3,8 +3,11 @@
 #define FTBENCH_RESULTS_H
 
 #include "ft/solver.h"
-#include "job/fabric.h"
-#include "verify/verify.h"
+#include "nas/verify.h"
+#include "runtime/fabric.h"
+#include "runtime/json.h"
+
+typedef enum { ROUTE_MESSAGE, ROUTE_DIRECT, ROUTE_OWN, ROUTES } Route;
 
 typedef struct {
     Setup setup;
@@ -27,8 +30,8 @@ typedef struct {
 extern const PhaseName phase_names[PHASES];
 
 void record_run(Text *json, const Job *job, const Request *request, const Results *results);
-void record_plan(Text *json, const Job *job, const Request *request, Variant variant);
+void record_plan(Text *json, const Job *job, const Request *request);
 void report_run(const Job *job, const Request *request, const Results *results);
-void report_plan(const Job *job, const Request *request, Variant variant);
+void report_plan(const Job *job, const Request *request);
 
 #endif

@@ -1,176 +1,188 @@
-/* The solver of every transport's program: exchange, slabs or pencils. */
+/* The solver of every transport's program: a client of libftbench, like any other.
+ *
+ * The input is generated row by row inside the forward transform, the decay is the inverse's
+ * factor, and both results stay in the plan's own arrays. */
 #include "ft/solver.h"
 
-#include "algorithm/passes.h"
-#include "base/memory.h"
-#include "engine/stores.h"
-#include "engine/wisdom.h"
-#include "ft/limits.h"
-#include "ft/tuner.h"
-#include "job/room.h"
-#include "problem/elements.h"
+#include "base/room.h"
+#include "ft/flags.h"
+#include "ft/scratch.h"
+#include "ft/subnormals.h"
+#include "nas/elements.h"
+#include "runtime/allocate.h"
+#include "transport/all_ranks.h"
 
 #include <math.h>
+#include <strings.h>
 
 struct Solver {
     const Job *job;
-    Transformer transformer;
+    Grid grid;
+    ftb_plan *plan;
+    Meter *meter;
+    Scratch scratch;
+    double *decay[AXES];
     Setup setup;
-    bool stores_directly; /* where --direct on reaches no one, it must change nothing */
 };
 
-void solver_check_request(Request *request, Error *error) {
-    (void)request, (void)error; /* this solver can do them all */
+static void adjust_for_scratch(ftb_options *options, Error *error) {
+    const char *algorithm = ftb_options_get(options, "algorithm");
+    if (algorithm && strcasecmp(algorithm, "auto") == 0)
+        fail(error, FTB_BAD_OPTION,
+             "--algorithm auto would only tune the disk under --scratch; keep one");
+    if (!runtime.describe().adopts_memory)
+        fail(error, FTB_BAD_OPTION,
+             "this transport must allocate its own memory; use ft-mpi for --scratch");
+    /* On disk, whole slabs would scatter the reads, and pencils the writes. */
+    if ((!algorithm || strcasecmp(algorithm, "slabs") == 0) && !ftb_options_get(options, "batch"))
+        ftb_options_set(options, "batch", "32");
+    ftb_options_set(options, "touch", "off");
+}
+
+/* Each checksum's reduction holds the next transform back, so the library need not. */
+void solver_adjust_request(Request *request, int ranks, Error *error) {
+    (void)ranks;
+    ftb_options_set(request->options, "layout", "own");
+    ftb_options_set(request->options, "check", "off");
+    ftb_options_set(request->options, "fence", "off");
+    if (request->given.scratch)
+        adjust_for_scratch(request->options, error);
 }
 
 /* A tuner that has no room for exchange's third array goes without. */
-static char *allocate_arrays(const Job *job, Request *request) {
-    Error error = {0};
-    if (request->algorithm == AUTOMATIC_ALGORITHM)
-        request->frugal =
-            !job_all(job, check_memory(request_footprint(request, job->size).memory_bytes,
-                                       job->node_ranks, &(Error){0}));
-    Footprint footprint = request_footprint(request, job->size);
-    check_memory(footprint.memory_bytes, job->node_ranks, &error);
-    job_require(job, &error);
-    SegmentRequest wanted = {footprint.segment_bytes, footprint.slots, request->direct,
-                             (int)request->node_size, job->node_ranks};
-    char *segment = transport_allocate(job->transport, &wanted, &error);
-    if (segment)
-        check_segment_backing(segment, wanted.bytes, job->node_ranks, &error);
-    job_require(job, &error);
-    if (!request->scratch)
-        prepare_pages(segment, wanted.bytes);
-    return segment;
-}
-
-static char **find_reachable(const Job *job, const Request *request, char *segment) {
-    char **reachable = allocate(job->size, sizeof *reachable);
-    int64_t run = request->node_size ? request->node_size : job->size;
-    for (int rank = 0; request->direct && rank < job->size; rank++)
-        if (rank / run == job->rank / run)
-            reachable[rank] = transport_peer_address(job->transport, rank);
-    reachable[job->rank] = segment;
-    return reachable;
-}
-
-static bool anyone_reaches_a_peer(const Job *job, char *const *reachable) {
-    bool alone = true;
-    for (int rank = 0; rank < job->size; rank++)
-        alone &= rank == job->rank || !reachable[rank];
-    return !job_all(job, alone);
-}
-
-/* Rank 0 measures while the others wait, and they then take its plans. */
-static Workspace plan_ffts(const Job *job, const Request *request, const Plan *plan,
-                           EngineChoice engine) {
-    Workspace workspace = {0};
-    Error error = {0};
-    if (job->rank == 0) {
-        if (request->wisdom)
-            wisdom_load(request->wisdom);
-        workspace = workspace_create(plan, engine, (int)request->threads);
-        if (request->wisdom)
-            wisdom_save(request->wisdom, &error);
-    }
-    job_require(job, &error);
-    wisdom_share(job);
-    return job->rank == 0 ? workspace : workspace_create(plan, engine, (int)request->threads);
-}
-
-/* Collective. FFT plans depend on the process grid alone, so other changes keep them. */
-static void adopt(Solver *solver, const Request *request) {
+static ftb_info fit_in_memory(Solver *solver, const Request *request) {
     const Job *job = solver->job;
-    Transformer *transformer = &solver->transformer;
-    Variant variant = request_variant(request, job->size);
-    bool same_grid = transformer->plan.settings.process_rows == variant.plan.process_rows;
-    transformer->plan = plan_create(variant.plan, job->rank);
-    transformer->settings = variant.send;
-    transformer->settings.direct = solver->stores_directly;
-    solver->setup.variant = variant;
-    double start = clock_seconds();
-    if (!same_grid) {
-        workspace_destroy(&transformer->workspace);
-        transformer->workspace = plan_ffts(job, request, &transformer->plan, variant.engine);
+    ftb_info info = request->info;
+    solver->setup.lean =
+        info.tuned && !job_all(job, check_memory(info.memory_bytes, job->node_ranks, &(Error){0}));
+    if (solver->setup.lean) {
+        ftb_options_set(request->options, "lean", "on");
+        ftb_describe(&info, request->grid.n, job->size, request->options);
     }
-    job_barrier(job);
-    solver->setup.plan_seconds += same_grid ? 0 : clock_seconds() - start;
+    Error error = {0};
+    check_memory(resident_bytes(request, &info), job->node_ranks, &error);
+    job_require(job, &error);
+    return info;
 }
 
-/* Transforms whatever the arrays hold: the time does not depend on it. */
-static double try_transform(void *state, const Request *candidate) {
-    Solver *solver = state;
-    adopt(solver, candidate);
-    double start = clock_seconds();
-    transform_inverse(&solver->transformer, 1);
-    return job_spread(solver->job, clock_seconds() - start).max;
+static void hand_over_memory(Solver *solver, const Request *request, const ftb_info *info) {
+    const Job *job = solver->job;
+    SegmentRequest wanted = {.bytes = info->shared_bytes, .node_ranks = job->node_ranks};
+    Error error = {0};
+    char *memory = NULL;
+    if (request->given.scratch)
+        memory = allocate_segment(wanted.bytes, &error);
+    else if (runtime.make_segment)
+        memory = runtime.make_segment(job->transport, &wanted, &error);
+    job_require(job, &error);
+    if (request->given.scratch)
+        solver->scratch = scratch_create(job, request->given.scratch, memory, info->array_bytes);
+    ftb_options_set_memory(request->options, memory, wanted.bytes);
 }
 
-static void tune_and_adopt(Solver *solver, const Request *request) {
-    double start = clock_seconds();
-    try_transform(solver, request); /* peers' first writes to a page are slow */
-    Request best = tune(solver->job, request, try_transform, solver);
-    adopt(solver, &best);
-    solver->setup.tune_seconds = clock_seconds() - start;
+static void enter(void *state, ftb_phase phase) {
+    meter_enter(((Solver *)state)->meter, (Phase)phase);
 }
 
-Solver *solver_create(const Job *job, const Request *asked, Meter *meter) {
+static void advise(void *state, ftb_advice advice, void *address, int64_t bytes) {
+    const Scratch *scratch = &((Solver *)state)->scratch;
+    if (advice == FTB_WILL_READ)
+        scratch_read_ahead(scratch, (char *)address - scratch->memory, bytes);
+    else
+        scratch_discard(scratch, (char *)address - scratch->memory, bytes);
+}
+
+static void destroy_plan(void *plan) {
+    ftb_destroy(plan);
+}
+
+static void make_plan(Solver *solver, Job *job, const Request *request) {
+    Error error = {0};
+    library_succeeded(
+        plan_on_all_ranks(job->transport, &solver->plan, request->grid.n, request->options),
+        request->options, &error);
+    job_require(job, &error);
+    job->close = destroy_plan;
+    job->close_state = solver->plan;
+    const ftb_info *info = ftb_plan_info(solver->plan);
+    solver->setup.info = *info;
+    job_note_segment(job, info->layer, info->mapped_ranks);
+    if (info->wisdom_discarded)
+        warn_of_damaged_wisdom(ftb_options_get(request->options, "wisdom"));
+    ftb_observe(solver->plan, &(ftb_observer){.enter = enter,
+                                              .advise = solver->scratch.memory ? advise : NULL,
+                                              .state = solver});
+}
+
+Solver *solver_create(Job *job, const Request *request, Meter *meter) {
     Solver *solver = allocate(1, sizeof *solver);
-    Request request = *asked;
-    flush_subnormals_to_zero();
-    meter_restart(meter);
-    char *segment = allocate_arrays(job, &request);
-    job_barrier(job);
     *solver =
-        (Solver){job,
-                 {job->transport, segment, find_reachable(job, &request, segment), .meter = meter,
-                  .node_of = job->node_of},
-                 {.frugal = request.frugal, .allocate_seconds = clock_seconds() - meter->since}};
-    solver->stores_directly = anyone_reaches_a_peer(job, solver->transformer.reachable);
-    adopt(solver, &request);
-    if (request.algorithm == AUTOMATIC_ALGORITHM)
-        tune_and_adopt(solver, &request);
-    if (request.scratch)
-        solver->transformer.scratch = scratch_create(job, request.scratch, segment,
-                                                     plan_arrays_bytes(&solver->transformer.plan));
-    solver->setup.copy_seconds =
-        request.scratch ? NAN : measure_copy_seconds(job, &solver->transformer);
-    solver->setup.peak_flops = measure_job_flops(job, &solver->transformer);
+        (Solver){.job = job, .grid = request->grid, .meter = meter, .setup.copy_seconds = NAN};
+    flush_subnormals_to_zero();
+    double start = clock_seconds();
+    ftb_info needs = fit_in_memory(solver, request);
+    hand_over_memory(solver, request, &needs);
+    double handing_over = clock_seconds() - start;
+    make_plan(solver, job, request);
+    solver->setup.info.allocate_seconds += handing_over;
+    for (int axis = 0; axis < AXES; axis++)
+        solver->decay[axis] = allocate(request->grid.n[axis], sizeof(double));
+    ftb_measure_limits(solver->plan, request->given.scratch ? NULL : &solver->setup.copy_seconds,
+                       &solver->setup.peak_flops);
     return solver;
 }
 
 void solver_clear(Solver *solver) {
-    fill_with_nan(solver->transformer.segment, solver->transformer.plan.send_offset);
+    ftb_clear(solver->plan);
+}
+
+/* Unchecked, a transform fails on its own rank only. */
+static void require(const Solver *solver, ftb_status status) {
+    if (status == FTB_OK)
+        return;
+    Error error = {0};
+    fail(&error, FTB_RUNTIME_ERROR, "%s", ftb_plan_error(solver->plan));
+    exit_alone(&error);
+}
+
+static void generate_row(void *state, int64_t y, int64_t z, void *row) {
+    const Solver *solver = state;
+    const int64_t *n = solver->grid.n;
+    generate_elements(n[X] * (y + n[Y] * z), n[X], solver->setup.info.element_bytes, row);
 }
 
 void solver_forward(Solver *solver) {
-    transform_forward(&solver->transformer);
+    require(solver,
+            ftb_forward_from(solver->plan, generate_row, solver, ftb_own_spectrum(solver->plan)));
 }
 
 void solver_inverse(Solver *solver, int64_t iteration) {
-    transform_inverse(&solver->transformer, iteration);
+    meter_enter(solver->meter, FTB_FIRST_PASS);
+    fill_decay_tables(solver->grid, iteration, solver->decay);
+    ftb_factor decay = {.scale = 1 / (double)grid_elements(solver->grid),
+                        .along = {solver->decay[X], solver->decay[Y], solver->decay[Z]}};
+    require(solver, ftb_backward_scaled(solver->plan, ftb_own_spectrum(solver->plan),
+                                        ftb_own_field(solver->plan), &decay));
 }
 
 static void read_field(const Field *field, const int64_t first[AXES], int64_t count,
                        Complex *values) {
-    const Transformer *transformer = field->state;
-    const Redistribution *landed = last_redistribution(&transformer->plan, INVERSE);
-    int pieces = transformer->plan.settings.process_rows; /* that a row lies in */
-    for (int64_t x = first[X]; x < first[X] + count;) {
-        Share piece = share_of(field->grid.n[X], pieces, share_owner(field->grid.n[X], pieces, x));
-        int64_t run = min64(piece.start + piece.count, first[X] + count) - x;
-        int64_t offset =
-            landed_element(landed, first[Z] - field->z.start, first[Y] - field->y.start, x);
-        read_elements(transformer->segment + landed->landing_array + offset, run,
-                      landed->layout.element_bytes, values + (x - first[X]));
-        x += run;
-    }
+    const Solver *solver = field->state;
+    require(solver, ftb_read_field(solver->plan, first, count, values));
+    widen_elements(values, count, solver->setup.info.element_bytes);
 }
 
 Field solver_field(const Solver *solver) {
-    const Plan *plan = &solver->transformer.plan;
-    const Pass *last = &plan->transforms[INVERSE].passes[plan->pass_count - 1];
-    return (Field){plan->settings.grid, last->rows, last->planes, read_field, &solver->transformer};
+    ftb_box box = ftb_field_box(solver->plan);
+    return (Field){.grid = solver->grid,
+                   .y = {box.start[Y], box.count[Y]},
+                   .z = {box.start[Z], box.count[Z]},
+                   .read = read_field,
+                   .state = solver};
+}
+
+ftb_traffic solver_traffic_to(const Solver *solver, int rank) {
+    return ftb_traffic_to(solver->plan, rank);
 }
 
 Setup solver_setup(const Solver *solver) {

@@ -1,7 +1,7 @@
 #include "ft/team.h"
 
 #ifdef _OPENMP
-#include "base/memory.h"
+#include "runtime/allocate.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -29,16 +29,16 @@ static void allow_all_places(void) {
 static void explain_exit(int status, void *pending) {
     const Error *error = pending;
     (void)status;
-    if (error->status == STATUS_OK)
+    if (error->status == FTB_OK)
         return;
     error_print(error);
-    _exit(error->status);
+    _exit(exit_status_of(error));
 }
 
 /* Returns how many threads ran. */
 static int start_team(int threads, bool bind) {
     Error *pending = allocate(1, sizeof *pending);
-    fail(pending, STATUS_RUNTIME,
+    fail(pending, FTB_RUNTIME_ERROR,
          "cannot start %d threads; raise ulimit -u or ulimit -v, or lower OMP_STACKSIZE", threads);
     on_exit(explain_exit, pending);
     cpu_set_t mine;
@@ -51,7 +51,7 @@ static int start_team(int threads, bool bind) {
             sched_setaffinity(0, sizeof mine, &mine);
         started++;
     }
-    pending->status = STATUS_OK;
+    pending->status = FTB_OK;
     return started;
 }
 
@@ -62,7 +62,7 @@ void place_with_threads(Job *job, bool bind, int threads) {
     int started = threads > 1 ? start_team(threads, bind) : 1;
     Error error = {0};
     if (started < threads)
-        fail(&error, STATUS_BAD_REQUEST, "--threads %d, but %s allows only %d; change one", threads,
+        fail(&error, FTB_BAD_OPTION, "--threads %d, but %s allows only %d; change one", threads,
              omp_get_thread_limit() < threads  ? "OMP_THREAD_LIMIT"
              : omp_get_max_active_levels() < 1 ? "OMP_MAX_ACTIVE_LEVELS"
                                                : "the OpenMP runtime",

@@ -2,7 +2,7 @@
 #ifndef FTBENCH_TEAM_H
 #define FTBENCH_TEAM_H
 
-#include "job/job.h"
+#include "runtime/job.h"
 
 /* Collective. job_place, for a program with threads. Ends the job unless all of them start. */
 void place_with_threads(Job *job, bool bind, int threads);

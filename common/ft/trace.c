@@ -1,8 +1,9 @@
 #include "ft/trace.h"
 
-#include "base/files.h"
-#include "base/memory.h"
+#include "base/integers.h"
 #include "ft/results.h"
+#include "runtime/allocate.h"
+#include "runtime/outputs.h"
 
 #include <stdio.h>
 #include <stdlib.h>

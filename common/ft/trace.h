@@ -2,8 +2,8 @@
 #ifndef FTBENCH_TRACE_H
 #define FTBENCH_TRACE_H
 
-#include "algorithm/meter.h"
-#include "job/job.h"
+#include "ft/meter.h"
+#include "runtime/job.h"
 
 /* Makes the meter keep its spans, until this rank's part of a fixed budget is full. */
 void trace_enable(const Job *job, Meter *meter);

@@ -1,43 +1,84 @@
 #include "plan/plan.h"
 
+#include "base/memory.h"
+
+#include <assert.h>
+#include <math.h>
+
 /* The default window holds two planes, so one can drain while the next is computed. */
 enum { WINDOW_PLANES = 2, SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
-/* Row addresses, decay factors, FFT work space and the checks' weights, per point of an axis. */
-enum { TABLE_BYTES_PER_POINT = 1024 };
-enum { SPECTRUM_ARRAY, FIELD_ARRAY, MIDDLE_ARRAY };
 
-/* landing_array holds the array's number until the arrays have been sized. */
+/* The offsets of the arrays that redistributions land in. */
+typedef struct {
+    int64_t spectrum, field, middle;
+    int count;
+} Arrays;
+
+static Arrays arrays_of(const PlanSettings *settings, int64_t array_bytes) {
+    int ends = settings->own_arrays ? 2 : 1;
+    return (Arrays){.spectrum = 0,
+                    .field = (ends - 1) * array_bytes,
+                    .middle = ends * array_bytes,
+                    .count = ends + (settings->process_rows > 1)};
+}
+
+static Redistribution trade(Group group, Layout layout, Grid grid, Axis from, Axis to,
+                            int64_t width, int64_t landing_array) {
+    return (Redistribution){.kind = TRADE,
+                            .group = group,
+                            .layout = layout,
+                            .planes = grid.n[from],
+                            .rows = grid.n[to],
+                            .width = width,
+                            .landing_array = landing_array};
+}
+
 static void lay_out_transforms(Plan *plan, int rank) {
     const PlanSettings *settings = &plan->settings;
-    const int64_t *n = settings->grid.n;
+    Grid grid = complex_grid(settings->grid, settings->real);
+    const int64_t *n = grid.n;
     int rows = settings->process_rows;
     int columns = settings->process_columns;
     int r = rank / columns;
     int c = rank % columns;
     Share x_part = share_of(n[X], rows, r);
     Share z_part = share_of(n[Z], columns, c);
-    Group same_row = {r * columns, 1, columns, c};
-    Group same_column = {c, columns, rows, r};
+    Group same_row = {.first = r * columns, .stride = 1, .size = columns, .me = c};
+    Group same_column = {.first = c, .stride = columns, .size = rows, .me = r};
     Layout layout = settings->layout;
+    Arrays arrays = arrays_of(settings, plan->array_bytes);
 
-    Pass x_pass = {z_part, share_of(n[Y], rows, r), {0, n[X]}, .along_rows = true};
-    Pass y_pass = {z_part, {0, n[Y]}, x_part, .along_columns = true};
-    Pass z_pass = {share_of(n[Y], columns, c), {0, n[Z]}, x_part, .along_columns = true};
-    Redistribution to_spectrum = {TRADE, same_row,     layout,        n[Z],
-                                  n[Y],  x_part.count, SPECTRUM_ARRAY};
-    Redistribution from_spectrum = {TRADE, same_row,     layout,      n[Y],
-                                    n[Z],  x_part.count, MIDDLE_ARRAY};
+    Pass x_pass = {.planes = z_part,
+                   .rows = share_of(n[Y], rows, r),
+                   .columns = {0, n[X]},
+                   .along_rows = true};
+    Pass y_pass = {.planes = z_part, .rows = {0, n[Y]}, .columns = x_part, .along_columns = true};
+    Pass z_pass = {.planes = share_of(n[Y], columns, c),
+                   .rows = {0, n[Z]},
+                   .columns = x_part,
+                   .along_columns = true};
+    Redistribution to_spectrum = trade(same_row, layout, grid, Z, Y, x_part.count, arrays.spectrum);
+    Redistribution from_spectrum =
+        trade(same_row, layout, grid, Y, Z, x_part.count, rows == 1 ? arrays.field : arrays.middle);
     if (rows == 1) {
-        from_spectrum.landing_array = FIELD_ARRAY;
         plan->pass_count = 2;
         plan->transforms[FORWARD] = (Transform){{y_pass, z_pass}, {to_spectrum}};
         plan->transforms[INVERSE] = (Transform){{z_pass, y_pass}, {from_spectrum}};
+        /* Rows go with the pass that overlap can hide, unless they must become real again. */
         plan->transforms[FORWARD].passes[0].along_rows = true;
-        plan->transforms[INVERSE].passes[0].along_rows = true;
+        plan->transforms[INVERSE].passes[settings->real ? 1 : 0].along_rows = true;
         return;
     }
-    Redistribution split = {SPLIT, same_column, layout, z_part.count, n[Y], n[X], MIDDLE_ARRAY};
-    Redistribution join = {JOIN, same_column, layout, z_part.count, n[Y], n[X], FIELD_ARRAY};
+    Redistribution split = {.kind = SPLIT,
+                            .group = same_column,
+                            .layout = layout,
+                            .planes = z_part.count,
+                            .rows = n[Y],
+                            .width = n[X],
+                            .landing_array = arrays.middle};
+    Redistribution join = split;
+    join.kind = JOIN;
+    join.landing_array = arrays.field;
     plan->pass_count = 3;
     plan->transforms[FORWARD] = (Transform){{x_pass, y_pass, z_pass}, {split, to_spectrum}};
     plan->transforms[INVERSE] = (Transform){{z_pass, y_pass, x_pass}, {from_spectrum, join}};
@@ -74,35 +115,27 @@ static void add_needs(Needs *needs, const Redistribution *r) {
 }
 
 static int64_t choose_window(const PlanSettings *settings, const Needs *needs) {
-    bool exchange = settings->algorithm == EXCHANGE;
+    bool overlaps = algorithms[settings->algorithm].overlaps;
     int64_t window = settings->window;
     if (window == 0) {
-        window = exchange ? needs->group_size : WINDOW_PLANES * needs->plane_messages;
+        window = overlaps ? WINDOW_PLANES * needs->plane_messages : needs->group_size;
         window = min64(max64(window, SMALLEST_DEFAULT_WINDOW), LARGEST_DEFAULT_WINDOW);
     }
-    return max64(1, min64(window, exchange ? needs->group_size : needs->round_messages));
+    return max64(1, min64(window, overlaps ? needs->round_messages : needs->group_size));
 }
 
 /* Sizes the segment for rank 0, whose shares are the largest. */
 static void size_segment(Plan *plan) {
     Needs needs = {0};
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        const Transform *transform = &plan->transforms[direction];
+    for (int direction = 0; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan->pass_count; i++)
-            add_needs(&needs, &transform->redistributions[i]);
-        for (int i = 0; i < plan->pass_count; i++) {
-            const Pass *pass = &transform->passes[i];
-            plan->plane_buffer_bytes =
-                max64(plan->plane_buffer_bytes, pass->rows.count * plane_buffer_pitch(plan, pass));
-        }
-    }
+            add_needs(&needs, &plan->transforms[direction].redistributions[i]);
     plan->settings.window = choose_window(&plan->settings, &needs);
     plan->array_bytes = round_up(needs.array_bytes, SEGMENT_ALIGNMENT);
-    plan->send_offset = plan->pass_count * plan->array_bytes;
+    plan->send_offset = arrays_of(&plan->settings, 0).count * plan->array_bytes;
     plan->slot_bytes = round_up(needs.slot_bytes, 64);
-    int64_t send_bytes = plan->settings.algorithm == EXCHANGE
-                             ? needs.send_array_bytes
-                             : plan->settings.window * plan->slot_bytes;
+    int64_t send_bytes =
+        plan_overlaps(plan) ? plan->settings.window * plan->slot_bytes : needs.send_array_bytes;
     plan->segment_bytes = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
 }
 
@@ -127,19 +160,54 @@ int choose_process_rows(Grid grid, int ranks) {
 }
 
 Plan plan_create(PlanSettings settings, int rank) {
+    assert(rank >= 0 && rank < settings.process_rows * settings.process_columns);
+    /* A block is contiguous at its target only if nothing cuts it into batches. */
+    assert(algorithms[settings.algorithm].overlaps || settings.layout.batch == WHOLE_SHARE);
     Plan plan = {.settings = settings};
     lay_out_transforms(&plan, 0);
     size_segment(&plan);
     lay_out_transforms(&plan, rank);
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        for (int i = 0; i + 1 < plan.pass_count; i++)
-            plan.transforms[direction].redistributions[i].landing_array *= plan.array_bytes;
     return plan;
 }
 
-int64_t plane_buffer_pitch(const Plan *plan, const Pass *pass) {
-    Layout layout = {.element_bytes = plan->settings.layout.element_bytes, .pad = AUTOMATIC_PAD};
-    return row_pitch(layout, pass->columns.count);
+Box plan_box(const Plan *plan, Direction direction) {
+    const Pass *pass = last_pass(plan, direction);
+    Layout layout = plan->settings.layout;
+    Share columns = pass->columns;
+    if (direction == INVERSE && plan->settings.real) {
+        layout.element_bytes /= 2;
+        columns.count = plan->settings.grid.n[X];
+    }
+    return (Box){.planes = pass->planes,
+                 .rows = pass->rows,
+                 .columns = columns,
+                 .element_bytes = layout.element_bytes,
+                 .pitch = row_pitch(layout, columns.count)};
+}
+
+int64_t plan_box_bytes(const Plan *plan) {
+    int64_t bytes = 1;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        Box box = plan_box(plan, (Direction)direction);
+        bytes = max64(bytes, box.planes.count * box.rows.count * box.pitch);
+    }
+    return round_up(bytes, plan->settings.layout.element_bytes);
+}
+
+bool plan_is_uniform(const Plan *plan, const Redistribution *redistribution) {
+    Grid grid = complex_grid(plan->settings.grid, plan->settings.real);
+    int rows = plan->settings.process_rows;
+    int columns = plan->settings.process_columns;
+    return redistribution->group.size >= LARGE_GROUP && grid.n[X] % rows == 0 &&
+           grid.n[Y] % rows == 0 && grid.n[Y] % columns == 0 && grid.n[Z] % columns == 0;
+}
+
+double plan_flops(const Plan *plan, Direction direction, int pass) {
+    const Pass *work = &plan->transforms[direction].passes[pass];
+    double levels = (work->along_columns ? log2((double)work->rows.count) : 0) +
+                    (work->along_rows ? log2((double)plan->settings.grid.n[X]) : 0);
+    return 5 * (double)grid_elements(complex_grid(plan->settings.grid, plan->settings.real)) *
+           levels;
 }
 
 MessageSummary plan_messages(const Plan *plan, Direction direction) {
@@ -152,16 +220,10 @@ MessageSummary plan_messages(const Plan *plan, Direction direction) {
             int64_t count = planes * messages_per_plane(r, target);
             int64_t bytes = min64(r->layout.batch, rows_sent(r, me, target).count) *
                             columns_sent(r, me, target).count * r->layout.element_bytes;
-            bool exchange = plan->settings.algorithm == EXCHANGE;
-            summary.count += exchange ? count > 0 : count;
-            summary.max_bytes = max64(summary.max_bytes, exchange ? planes * bytes : bytes);
+            summary.count += plan_overlaps(plan) ? count : count > 0;
+            summary.max_bytes =
+                max64(summary.max_bytes, plan_overlaps(plan) ? bytes : planes * bytes);
         }
     }
     return summary;
-}
-
-int64_t plan_memory_bytes(const Plan *plan) {
-    const int64_t *n = plan->settings.grid.n;
-    return plan->segment_bytes + plan->plane_buffer_bytes +
-           TABLE_BYTES_PER_POINT * (n[X] + n[Y] + n[Z]);
 }

@@ -6,25 +6,29 @@
  *     field      all      part r   part c
  *     middle     part r   all      part c     (the field again if R is 1)
  *     spectrum   part r   part c   all
+ *
+ * A real field becomes complex, and half as wide, in the first pass, before anything is sent.
  */
 #ifndef FTBENCH_PLAN_H
 #define FTBENCH_PLAN_H
 
+#include "base/grid.h"
+#include "plan/algorithm.h"
 #include "plan/redistribution.h"
-#include "problem/problem.h"
 
-typedef enum { EXCHANGE, SLABS, PENCILS } Algorithm;
 typedef enum { FORWARD, INVERSE, DIRECTIONS } Direction;
 
 typedef struct {
-    Grid grid;
+    Grid grid; /* of the field */
+    bool real;
+    bool own_arrays; /* field and spectrum each keep a landing array; else they share one */
     int process_rows, process_columns;
     Algorithm algorithm;
     Layout layout;
     int64_t window; /* most messages in flight; 0 for the default */
 } PlanSettings;
 
-/* Works through planes of `rows` rows along x. */
+/* Works through planes of `rows` rows along x. `columns` counts complex numbers. */
 typedef struct {
     Share planes, rows, columns;
     bool along_columns, along_rows; /* the FFTs that it does */
@@ -38,7 +42,7 @@ enum { LARGE_GROUP = 8 };
 
 enum { MOST_PASSES = 3 };
 
-/* Redistribution i takes the output of pass i to pass i + 1. The last pass works in place. */
+/* Redistribution i takes the output of pass i to pass i + 1. */
 typedef struct {
     Pass passes[MOST_PASSES];
     Redistribution redistributions[MOST_PASSES - 1];
@@ -53,8 +57,16 @@ typedef struct {
     int64_t send_offset;
     int64_t slot_bytes; /* of one buffer in the ring; exchange has a send array instead */
     int64_t segment_bytes;
-    int64_t plane_buffer_bytes;
 } Plan;
+
+/* The grid of the spectrum, and of everything that is sent. */
+static inline Grid complex_grid(Grid grid, bool real) {
+    return (Grid){{real ? grid.n[X] / 2 + 1 : grid.n[X], grid.n[Y], grid.n[Z]}};
+}
+
+static inline bool plan_overlaps(const Plan *plan) {
+    return algorithms[plan->settings.algorithm].overlaps;
+}
 
 /* 1 while every rank gets a plane. Else the R that makes the largest share smallest, and of equals
  * the squarest grid, which has the fewest messages. */
@@ -66,8 +78,29 @@ static inline const Redistribution *last_redistribution(const Plan *plan, Direct
     return &plan->transforms[direction].redistributions[plan->pass_count - 2];
 }
 
-/* Rows in the plane buffer are padded whatever --pad says, since they are never sent. */
-int64_t plane_buffer_pitch(const Plan *plan, const Pass *pass);
+/* The pass that leaves the field or the spectrum. Its planes are those that this rank holds. */
+static inline const Pass *last_pass(const Plan *plan, Direction direction) {
+    return &plan->transforms[direction].passes[plan->pass_count - 1];
+}
+
+/* A caller's array with the result of one direction: plane after plane, and in each, row after row.
+ */
+typedef struct {
+    Share planes, rows, columns;
+    int element_bytes;
+    int64_t pitch; /* bytes from row to row */
+} Box;
+
+Box plan_box(const Plan *plan, Direction direction);
+
+/* Enough for either box. */
+int64_t plan_box_bytes(const Plan *plan);
+
+/* Whether all ranks' blocks are equal, and their groups large enough for that to count. */
+bool plan_is_uniform(const Plan *plan, const Redistribution *redistribution);
+
+/* Of all ranks in one pass, at 5 n log2 n for an FFT of n complex numbers. */
+double plan_flops(const Plan *plan, Direction direction, int pass);
 
 typedef struct {
     int64_t count, max_bytes; /* padding aside, own share included */
@@ -78,9 +111,7 @@ MessageSummary plan_messages(const Plan *plan, Direction direction);
 
 /* The start of the segment, up to the ring of send buffers. */
 static inline int64_t plan_arrays_bytes(const Plan *plan) {
-    return plan->settings.algorithm == EXCHANGE ? plan->segment_bytes : plan->send_offset;
+    return plan_overlaps(plan) ? plan->send_offset : plan->segment_bytes;
 }
-
-int64_t plan_memory_bytes(const Plan *plan);
 
 #endif

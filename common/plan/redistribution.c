@@ -1,13 +1,14 @@
 #include "plan/redistribution.h"
 
-/* Rows an odd number of these apart spread a column over all the cache's sets. */
-enum { LINE_PAIR = 128, SHORTEST_PADDED_ROW = 1024 };
+#include "base/padding.h"
+
+#include <assert.h>
 
 int64_t row_pitch(Layout layout, int64_t width) {
     int64_t bytes = width * layout.element_bytes;
     if (layout.pad != AUTOMATIC_PAD)
         return width ? bytes + layout.pad * layout.element_bytes : 0;
-    return bytes < SHORTEST_PADDED_ROW ? bytes : (ceil_div(bytes, LINE_PAIR) | 1) * LINE_PAIR;
+    return padded_row_bytes(bytes);
 }
 
 /* From one landed message to the next. An even number of rows would undo the odd pitch. */
@@ -33,9 +34,13 @@ Share columns_sent(const Redistribution *r, int source, int target) {
     return (Share){0, r->kind == JOIN ? share_of(r->width, r->group.size, source).count : r->width};
 }
 
+/* `row` is one of the sender's rows for `target`, which makes it one of the target's planes.
+ * Batches lie one after another, each with a message from every plane of the senders. Only the last
+ * batch can be short. */
 static int64_t traded_offset(const Redistribution *r, int target, int64_t senders_plane,
                              int64_t row) {
     int64_t batch = r->layout.batch;
+    assert(r->kind == TRADE && batch >= 1);
     int64_t full_batches = row / batch;
     int64_t rows =
         min64(batch, share_of(r->rows, r->group.size, target).count - full_batches * batch);
@@ -51,6 +56,7 @@ static int64_t block_offset(const Redistribution *r, int source, int target) {
     if (r->kind == SPLIT)
         return r->planes * share_of(r->rows, size, source).start *
                row_pitch(r->layout, columns_sent(r, source, target).count);
+    /* The first sources have one more column than the rest. */
     int64_t wider = min64(source, r->width % size);
     int64_t pitches = wider * row_pitch(r->layout, r->width / size + 1) +
                       (source - wider) * row_pitch(r->layout, r->width / size);
@@ -70,6 +76,7 @@ int64_t landing_offset(const Redistribution *r, int source, int target, int64_t 
 int64_t landing_bytes(const Redistribution *r, int target) {
     if (r->kind != TRADE)
         return block_offset(r, r->group.size, target);
+    /* Where one more plane would start in the last batch, be that short or empty. */
     int64_t rows = rows_sent(r, 0, target).count;
     return traded_offset(r, target, r->planes, rows - rows % r->layout.batch);
 }
@@ -110,6 +117,7 @@ bool next_outgoing(const Redistribution *r, Cursor *cursor, Message *message) {
     return false;
 }
 
+/* The mirror of next_outgoing: at its step s, the member s + 1 below this one sends here. */
 bool next_incoming(const Redistribution *r, Cursor *cursor, Message *message) {
     Group group = r->group;
     for (; cursor->plane < planes_sent(r, 0); cursor->plane++, cursor->step = 0)
@@ -127,6 +135,7 @@ static void list_rows(char *first, int64_t stride, int64_t count, char **rows) {
 }
 
 void landed_rows(const Redistribution *r, char *segment, int64_t plane, char **rows) {
+    assert(r->kind != JOIN); /* whose rows lie in pieces */
     char *array = segment + r->landing_array;
     int me = r->group.me;
     if (r->kind == TRADE) {

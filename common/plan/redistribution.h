@@ -14,8 +14,8 @@
 #ifndef FTBENCH_REDISTRIBUTION_H
 #define FTBENCH_REDISTRIBUTION_H
 
-#include "plan/share.h"
-#include "transport.h"
+#include "base/group.h"
+#include "base/share.h"
 
 typedef enum { TRADE, SPLIT, JOIN } RedistributionKind;
 
@@ -52,10 +52,6 @@ typedef struct {
     int step;
     int64_t row;
 } Cursor;
-
-static inline int group_rank(Group group, int member) {
-    return group.first + member * group.stride;
-}
 
 int64_t row_pitch(Layout layout, int64_t width);
 

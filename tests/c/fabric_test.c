@@ -1,6 +1,6 @@
 /* What an open device says about the fabric. */
 #include "check.h"
-#include "job/fabric.h"
+#include "runtime/fabric.h"
 
 #include <string.h>
 

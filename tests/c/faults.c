@@ -1,16 +1,17 @@
-/* Faults that the linker puts between the core and a real transport. They strike the last rank.
+/* Faults, which strike the last rank.
  *
  *   FAULT=drop      one piece arrives with its first element only
  *   FAULT=corrupt   one element of one piece is off by a millionth, or by FAULT_SIZE
  *   FAULT=nan       one element of one piece is a NaN
  *   FAULT=slow      the rank dawdles after every round, while its peers run ahead
  *   FAULT=late      the rank takes a second longer to end one round
- *   FAULT=pin       no fault: a shared heap is resident from the start, as a network card has it
- *   FAULT=tell      no fault: says which kind of all-to-all the core asks for, and how many
- *                   receives a round starts with
+ *   FAULT=tell      no fault: says what each round asks of the transport, and on which CPUs
  *
  * FAULT_ROUND counts redistributions from 1, the warm-up's included. */
-#include "job/job.h"
+#include "wrapper.h"
+
+#include "base/host.h"
+#include "runtime/allocate.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -18,21 +19,20 @@
 #include <string.h>
 #include <unistd.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker fixes these names
-char *__real_transport_allocate(Transport *transport, const SegmentRequest *request, Error *error);
-void __real_transport_write(Transport *transport, int slot, const char *source, Piece piece);
-void __real_transport_deliver(Transport *transport, const char *source, Piece piece);
-void __real_transport_end_round(Transport *transport, Group group);
-void __real_transport_all_to_all(Transport *transport, const AllToAll *exchange);
+typedef struct {
+    const char *fault; /* "" on other ranks than the last */
+    long round;
+    bool struck;
+    Arrivals arrivals;
+    long posted, writes, deliveries, polls;
+} Faults;
 
-static char *segment;
-static long round_number = 1;
-static bool struck, in_all_to_all;
+static Faults *faults_of(Transport *transport) {
+    return ((Wrapper *)transport)->state;
+}
 
-static bool is_fault(const Transport *transport, const char *name) {
-    const char *fault = getenv("FAULT");
-    return fault && strcmp(fault, name) == 0 &&
-           transport_rank(transport) == transport_size(transport) - 1;
+static bool is_fault(Transport *transport, const char *name) {
+    return strcmp(faults_of(transport)->fault, name) == 0;
 }
 
 static double setting(const char *name, double otherwise) {
@@ -40,11 +40,15 @@ static double setting(const char *name, double otherwise) {
     return value ? strtod(value, NULL) : otherwise;
 }
 
-static void strike(const Transport *transport, const char *source, Piece *piece) {
-    if (struck || round_number != (long)setting("FAULT_ROUND", 0) ||
-        piece->peer == transport_rank(transport))
+static bool is_chosen_round(Transport *transport) {
+    return faults_of(transport)->round == (long)setting("FAULT_ROUND", 0);
+}
+
+static void strike(Transport *transport, const char *source, Piece *piece) {
+    if (faults_of(transport)->struck || !is_chosen_round(transport) ||
+        piece->peer == transport->rank)
         return;
-    struck = true;
+    faults_of(transport)->struck = true;
     double *element = (double *)source + 2;
     if (is_fault(transport, "drop"))
         piece->bytes = 16; /* a message that never came would only hang its receiver */
@@ -54,81 +58,78 @@ static void strike(const Transport *transport, const char *source, Piece *piece)
         *element = NAN;
 }
 
-static void after_round(const Transport *transport) {
-    round_number++;
+static void after_round(Transport *transport) {
+    Faults *faults = faults_of(transport);
+    char cpus[256] = "";
+    if (is_fault(transport, "tell") &&
+        read_line_after("/proc/self/status", "Cpus_allowed_list", cpus, sizeof cpus))
+        fprintf(stderr, "%ld writes, %ld deliveries, %ld polls, on CPUs %s\n", faults->writes,
+                faults->deliveries, faults->polls, cpus);
+    *faults =
+        (Faults){.fault = faults->fault, .round = faults->round + 1, .struck = faults->struck};
     if (is_fault(transport, "slow"))
         usleep(30000);
 }
 
-void __real_job_place(Job *job, bool bind, int threads);
-
-void __wrap_job_place(Job *job, bool bind, int threads) {
-    const char *fault = getenv("FAULT");
-    FILE *maps = fault && strcmp(fault, "pin") == 0 ? fopen("/proc/self/maps", "r") : NULL;
-    char line[1024];
-    while (maps && fgets(line, sizeof line, maps)) {
-        char *start = NULL;
-        char *end = NULL;
-        if (strstr(line, " /dev/shm/") &&
-            sscanf(line, "%p-%p", (void **)&start, (void **)&end) == 2)
-            for (volatile char *page = start; page < end; page += SEGMENT_ALIGNMENT)
-                (void)*page;
-    }
-    if (maps)
-        fclose(maps);
-    __real_job_place(job, bind, threads);
-}
-
-char *__wrap_transport_allocate(Transport *transport, const SegmentRequest *request, Error *error) {
-    return segment = __real_transport_allocate(transport, request, error);
-}
-
-void __real_transport_begin_round(Transport *transport, Arrivals arrivals, int slots);
-
-static Arrivals counted;
-static long taken;
-
 static bool count_arrival(void *state, Piece *piece) {
-    bool more = counted.next(state, piece);
-    taken += more;
+    Faults *faults = state;
+    bool more = faults->arrivals.next(faults->arrivals.state, piece);
+    faults->posted += more;
     return more;
 }
 
-void __wrap_transport_begin_round(Transport *transport, Arrivals arrivals, int slots) {
-    counted = arrivals;
-    taken = 0;
-    arrivals.next = count_arrival;
-    __real_transport_begin_round(transport, arrivals, slots);
+static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
+    Faults *faults = faults_of(transport);
+    faults->arrivals = arrivals;
+    real_begin_round(transport, (Arrivals){count_arrival, faults, arrivals.delivered}, slots);
     if (is_fault(transport, "tell"))
-        fprintf(stderr, "%ld receives posted\n", taken);
+        fprintf(stderr, "%ld receives posted\n", faults->posted);
 }
 
-void __wrap_transport_write(Transport *transport, int slot, const char *source, Piece piece) {
+static void write_piece(Transport *transport, int slot, const char *source, Piece piece) {
     strike(transport, source, &piece);
-    __real_transport_write(transport, slot, source, piece);
+    faults_of(transport)->writes++;
+    real_of(transport)->table->write(real_of(transport), slot, source, piece);
 }
 
-void __wrap_transport_deliver(Transport *transport, const char *source, Piece piece) {
+static void wait_source(Transport *transport, int slot) {
+    real_of(transport)->table->wait_source(real_of(transport), slot);
+}
+
+static void deliver(Transport *transport, const char *source, Piece piece) {
     strike(transport, source, &piece);
-    __real_transport_deliver(transport, source, piece);
+    faults_of(transport)->deliveries++;
+    real_of(transport)->table->deliver(real_of(transport), source, piece);
 }
 
-void __wrap_transport_end_round(Transport *transport, Group group) {
-    if (is_fault(transport, "late") && round_number == (long)setting("FAULT_ROUND", 0))
+static void progress(Transport *transport) {
+    faults_of(transport)->polls++;
+    real_of(transport)->table->progress(real_of(transport));
+}
+
+static void end_round(Transport *transport, Group group) {
+    if (is_fault(transport, "late") && is_chosen_round(transport))
         sleep(1);
-    __real_transport_end_round(transport, group);
-    if (!in_all_to_all)
-        after_round(transport);
-}
-
-void __wrap_transport_all_to_all(Transport *transport, const AllToAll *exchange) {
-    Block *first = (Block *)&exchange->blocks[0];
-    strike(transport, segment + first->out_source, &first->out);
-    if (is_fault(transport, "tell"))
-        fputs(exchange->uniform ? "uniform all-to-all\n" : "uneven all-to-all\n", stderr);
-    in_all_to_all = true;
-    __real_transport_all_to_all(transport, exchange);
-    in_all_to_all = false;
+    real_of(transport)->table->end_round(real_of(transport), group);
     after_round(transport);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+
+static void all_to_all(Transport *transport, const AllToAll *exchange) {
+    Block *first = (Block *)&exchange->blocks[0];
+    strike(transport, ((Wrapper *)transport)->segment + first->out_source, &first->out);
+    real_all_to_all(transport, exchange);
+    after_round(transport);
+}
+
+void add_faults(Wrapper *wrapper, const char *fault) {
+    Faults *faults = wrapper->state = allocate(1, sizeof *faults);
+    *faults =
+        (Faults){.fault = wrapper->real->rank == wrapper->real->size - 1 ? fault : "", .round = 1};
+    wrapper->table.begin_round = begin_round;
+    wrapper->table.write = write_piece;
+    wrapper->table.wait_source = wait_source;
+    wrapper->table.deliver = deliver;
+    wrapper->table.progress = progress;
+    wrapper->table.end_round = end_round;
+    wrapper->table.all_to_all = all_to_all;
+}

@@ -1,6 +1,6 @@
 /* Prints input elements FIRST to FIRST + COUNT - 1, or every class's references, for a test to
  * compare. */
-#include "problem/problem.h"
+#include "nas/problem.h"
 
 #include <stdio.h>
 #include <stdlib.h>

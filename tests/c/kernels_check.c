@@ -1,13 +1,14 @@
 /* One build of the vector kernels against a direct DFT. It needs no FFTW or MPI, so it can be
  * cross-compiled and run in an emulator. Prints the largest error. */
-#include "base/memory.h"
 #include "engine/real.h"
 #include "engine/vector/vector.h"
-#include "problem/elements.h"
+#include "nas/elements.h"
+#include "runtime/allocate.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COUNT = 7 }; /* transforms, so that some lanes stay idle */
 
@@ -35,13 +36,18 @@ static double check(int64_t n, bool rows, bool inverse) {
     char **plane = allocate(n, sizeof *plane);
     Complex *values = allocate(2 * n * COUNT, sizeof *values);
     generate_elements(0, COUNT * n, ELEMENT_BYTES, data);
-    read_elements(data, COUNT * n, ELEMENT_BYTES, values);
+    widen_elements(memcpy(values, data, (size_t)(COUNT * n * ELEMENT_BYTES)), COUNT * n,
+                   ELEMENT_BYTES);
     RowJob jobs[COUNT];
     for (int64_t i = 0; i < COUNT; i++)
         jobs[i] = (RowJob){data + i * n * ELEMENT_BYTES, data + i * n * ELEMENT_BYTES, inverse};
     for (int64_t i = 0; i < n; i++)
         plane[i] = data + i * COUNT * ELEMENT_BYTES;
-    Fft *fft = KERNELS_NAME.create((FftShape){n, rows ? 0 : COUNT, inverse, ELEMENT_BYTES, 1});
+    Fft *fft = KERNELS_NAME.create((FftShape){.length = n,
+                                              .width = rows ? 0 : COUNT,
+                                              .inverse = inverse,
+                                              .element_bytes = ELEMENT_BYTES,
+                                              .threads = 1});
     if (!rows)
         fft->begin_plane(fft, &(ColumnJob){plane, plane, NULL});
     for (int64_t first = 0; first < COUNT; first += fft->block) {
@@ -51,7 +57,8 @@ static double check(int64_t n, bool rows, bool inverse) {
         else
             fft->columns(fft, 0, first, count);
     }
-    read_elements(data, COUNT * n, ELEMENT_BYTES, values + COUNT * n);
+    widen_elements(memcpy(values + COUNT * n, data, (size_t)(COUNT * n * ELEMENT_BYTES)), COUNT * n,
+                   ELEMENT_BYTES);
     double error =
         largest_error(values, values + COUNT * n, n, rows ? n : 1, rows ? 1 : COUNT, inverse);
     fft->destroy(fft);

@@ -1,8 +1,9 @@
 /* Properties of shares and schedules, on seeded random plans and on the largest classes. */
-#include "base/memory.h"
 #include "base/scramble.h"
 #include "check.h"
+#include "nas/problem.h"
 #include "plan/plan.h"
+#include "runtime/allocate.h"
 
 #include <string.h>
 
@@ -122,7 +123,7 @@ static void check_every_element_arrives_once(PlanSettings settings) {
                 stage.landed[rank] = allocate(stage.plans[0].array_bytes, 1);
             for (int rank = 0; rank < stage.ranks; rank++)
                 sent += send_all(&stage, rank);
-            CHECK(sent == grid_elements(settings.grid));
+            CHECK(sent == grid_elements(complex_grid(settings.grid, settings.real)));
             for (int rank = 0; rank < stage.ranks; rank++) {
                 check_received(&stage, rank);
                 free(stage.landed[rank]);
@@ -140,6 +141,8 @@ static PlanSettings random_settings(uint64_t *seed) {
     settings.grid.n[Z] = draw(seed, 1, 13);
     settings.algorithm = (Algorithm)draw(seed, EXCHANGE, PENCILS);
     settings.layout.element_bytes = 8 * (int)draw(seed, 1, 2);
+    settings.real = draw(seed, 0, 1);
+    settings.own_arrays = draw(seed, 0, 1);
     settings.layout.pad = draw(seed, AUTOMATIC_PAD, 2);
     settings.layout.batch = settings.algorithm == PENCILS ? draw(seed, 1, 4) : WHOLE_SHARE;
     return settings;
@@ -148,7 +151,11 @@ static PlanSettings random_settings(uint64_t *seed) {
 /* At each step of a plane every rank has another target, and what lands on a rank tiles its array.
  */
 static void check_large(Grid grid, int ranks, int64_t batch) {
-    PlanSettings settings = {grid, 1, ranks, SLABS, {sizeof(Complex), 0, batch}};
+    PlanSettings settings = {.grid = grid,
+                             .process_rows = 1,
+                             .process_columns = ranks,
+                             .algorithm = SLABS,
+                             .layout = {sizeof(Complex), 0, batch}};
     Plan plan = plan_create(settings, 0);
     Redistribution r = plan.transforms[FORWARD].redistributions[0];
     char *targeted = allocate(ranks, 1);

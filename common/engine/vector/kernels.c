@@ -15,29 +15,48 @@
 #include <stdlib.h>
 
 static void destroy(Fft *fft) {
-    Engine *engine = (Engine *)fft;
-    void *owned[] = {engine->place,   engine->result,     engine->twiddles,
-                     engine->work,    engine->inputs,     engine->outputs,
-                     engine->factors, engine->spare_rows, engine};
-    for (int i = 0; i < COUNT_OF(owned); i++)
-        free(owned[i]);
+    Kernel *kernel = (Kernel *)fft;
+    holdings_free(&kernel->holdings);
+    free(kernel);
 }
 
-static void make_tables(Engine *engine) {
-    int64_t n = engine->length, last = engine->last_radix, part = n / last;
-    engine->place = allocate(n, sizeof *engine->place);
-    for (int64_t j = 0; j < n / engine->first_radix; j++) { /* its digits, reversed */
-        int64_t place = j % last * engine->last_span;
+static bool allocate_tables(Kernel *kernel, FftShape shape) {
+    Holdings *holdings = &kernel->holdings;
+    int64_t n = kernel->length;
+    kernel->place = hold(holdings, n, sizeof *kernel->place);
+    kernel->result = hold(holdings, n, sizeof *kernel->result);
+    kernel->twiddles = hold(holdings, n, sizeof(Twiddle));
+    kernel->untangling = shape.real ? hold(holdings, n / 2 + 1, sizeof(Twiddle)) : NULL;
+    kernel->work = hold(holdings, shape.threads * (work_size(kernel) + n), sizeof(Lanes));
+    kernel->inputs = hold(holdings, n, sizeof(char *));
+    kernel->outputs = hold(holdings, n, sizeof(char *));
+    kernel->factors = hold(holdings, n, sizeof(Real));
+    kernel->spare_rows = hold(holdings, shape.threads * n, sizeof(char *));
+    return !holdings->failed;
+}
+
+static void fill_untangling(Kernel *kernel) {
+    for (int64_t k = 0; k <= kernel->length / 2; k++) {
+        double angle = M_PI * (double)k / (double)kernel->length;
+        kernel->untangling[k] =
+            kernel->inverse ? (Twiddle){(Real)-sin(angle), (Real)cos(angle)}
+                            : (Twiddle){(Real)(-0.5 * sin(angle)), (Real)(-0.5 * cos(angle))};
+    }
+}
+
+static void fill_tables(Kernel *kernel) {
+    int64_t n = kernel->length, last = kernel->last_radix, part = n / last;
+    for (int64_t j = 0; j < n / kernel->first_radix; j++) { /* its digits, reversed */
+        int64_t place = j % last * kernel->last_span;
         for (int64_t rest = j / last, size = part / 8; rest; rest /= 8, size /= 8)
             place += rest % 8 * size;
-        engine->place[j] = (int32_t)place;
+        kernel->place[j] = (int32_t)place;
     }
-    engine->result = allocate(n, sizeof *engine->result);
     for (int64_t k = 0; k < n; k++)
-        engine->result[engine->inverse ? -k & (n - 1) : k] =
-            (int32_t)(k / part * engine->last_span + k % part);
-    Twiddle *next = engine->twiddles = allocate(n, sizeof *next);
-    for (int64_t span = engine->first_radix; span <= part; span *= 8)
+        kernel->result[kernel->inverse ? -k & (n - 1) : k] =
+            (int32_t)(k / part * kernel->last_span + k % part);
+    Twiddle *next = kernel->twiddles;
+    for (int64_t span = kernel->first_radix; span <= part; span *= 8)
         for (int64_t j = 0, radix = span < part ? 8 : last; j < span; j++)
             for (int k = 1; k < radix; k++) {
                 double angle = -2 * M_PI * (double)(j * k) / (double)(radix * span);
@@ -47,15 +66,21 @@ static void make_tables(Engine *engine) {
 
 static Fft *create(FftShape shape) {
     static const int first_radices[] = {8, 16, 4};
-    Engine *engine = allocate(1, sizeof *engine);
-    int64_t n = shape.length;
+    Kernel *kernel = try_allocate(1, sizeof *kernel);
+    if (!kernel)
+        return NULL;
+    int64_t n = shape.real ? shape.length / 2 : shape.length;
     /* 16 x 16 saves columns a stage over 4 x 8 x 8. */
     int last_radix = shape.width && n >= 256 && __builtin_ctzll((uint64_t)n) % 3 == 2 ? 16 : 8;
     /* A butterfly's packed inputs must lie in one row. */
     bool packs = shape.width >= 16 * LANES && (shape.width & (shape.width - 1)) == 0;
-    *engine = (Engine){
-        .fft = {shape.width ? TILE_BYTES / ELEMENT_BYTES : LANES, begin_plane, transform_columns,
-                transform_rows, destroy, packs ? pack_columns : NULL},
+    *kernel = (Kernel){
+        .fft = {.block = shape.width ? TILE_BYTES / ELEMENT_BYTES : LANES,
+                .begin_plane = begin_plane,
+                .columns = transform_columns,
+                .rows = transform_rows,
+                .destroy = destroy,
+                .pack = packs ? pack_columns : NULL},
         .length = n,
         .width = shape.width,
         .first_radix = first_radices[__builtin_ctzll((uint64_t)(n / last_radix)) % 3],
@@ -65,17 +90,18 @@ static Fft *create(FftShape shape) {
             packs ? __builtin_ctzll((uint64_t)(shape.width * ELEMENT_BYTES / TILE_BYTES)) : 0,
         .last_span = n / last_radix + 1,
     };
-    make_tables(engine);
-    engine->work = allocate(shape.threads * (work_size(engine) + n), sizeof(Lanes));
-    engine->inputs = allocate(n, sizeof(char *));
-    engine->outputs = allocate(n, sizeof(char *));
-    engine->factors = allocate(n, sizeof(Real));
-    engine->spare_rows = allocate(shape.threads * n, sizeof(char *));
+    if (!allocate_tables(kernel, shape)) {
+        destroy(&kernel->fft);
+        return NULL;
+    }
+    fill_tables(kernel);
+    if (shape.real)
+        fill_untangling(kernel);
     for (int thread = 0; thread < shape.threads; thread++)
         for (int64_t row = 0; row < n; row++)
-            engine->spare_rows[thread * n + row] =
-                (char *)(work_of(engine, thread) + work_size(engine) + row);
-    return &engine->fft;
+            kernel->spare_rows[thread * n + row] =
+                (char *)(work_of(kernel, thread) + work_size(kernel) + row);
+    return &kernel->fft;
 }
 
 /* Independent chains of multiply-adds, enough to fill the pipelines. */

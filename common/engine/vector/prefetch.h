@@ -14,7 +14,7 @@ typedef struct {
     int64_t offset;      /* columns: of the next tile in a row, unless the plane is packed */
     int packed_shift;    /* the engine's row_shift if the plane is packed, or 0 */
     uint64_t next, end;  /* in TILE_BYTES */
-} Background;
+} Prefetcher;
 
 /* How much to fetch after a butterfly. A tile's stages must add up to its length: two of radix 8,
  * or two of radix 16. The first stage has misses of its own to wait for, so it fetches least. */
@@ -25,7 +25,7 @@ INLINE void prefetch_tiles(const char *first, int count) {
         __builtin_prefetch(first + line, 0, 2);
 }
 
-INLINE void background_step(Background *b, bool rows, int count) {
+INLINE void prefetch_step(Prefetcher *b, bool rows, int count) {
     uint64_t next = b->next;
     if (next + count > b->end)
         return;

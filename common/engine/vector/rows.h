@@ -2,7 +2,7 @@
 #ifndef FTBENCH_ROWS_H
 #define FTBENCH_ROWS_H
 
-#include "engine/vector/stages.h"
+#include "engine/vector/real_rows.h"
 
 /* TURNED consecutive elements of every row. They go `stride` apart. */
 INLINE void load_turned(const RowJob *rows, int64_t element, Lanes *x, int stride) {
@@ -14,9 +14,9 @@ INLINE void load_turned(const RowJob *rows, int64_t element, Lanes *x, int strid
     UNROLLED for (int i = 0; i < TURNED; i++) x[i * stride] = unzip((Pair){v[i], v[TURNED + i]});
 }
 
-INLINE void gather_rows(const Engine *engine, int radix, const RowJob *rows, Lanes *work) {
-    int64_t step = engine->length / radix;
-    const int32_t *place = engine->place;
+INLINE void gather_rows(const Kernel *kernel, int radix, const RowJob *rows, Lanes *work) {
+    int64_t step = kernel->length / radix;
+    const int32_t *place = kernel->place;
     for (int64_t j = 0; j < step; j += TURNED) {
         Lanes inputs[TURNED * 16];
         for (int k = 0; k < radix; k++)
@@ -32,11 +32,37 @@ INLINE void gather_rows(const Engine *engine, int radix, const RowJob *rows, Lan
     }
 }
 
+/* The first stage, of rows that have been turned into lanes already. */
+INLINE void gather_turned(const Kernel *kernel, int radix, const Lanes *row, Lanes *work) {
+    int64_t step = kernel->length / radix;
+    for (int64_t j = 0; j < step; j++) {
+        Lanes *x = work + kernel->place[j];
+#define IN(k) row[j + (k)*step]
+#define OUT(k, value) x[k] = (value)
+        DFT(radix, IN, OUT)
+#undef IN
+#undef OUT
+    }
+}
+
+static void gather_real_spectra(const Kernel *kernel, const RowJob *rows, Lanes *work) {
+    Lanes *row = work + work_size(kernel);
+    for (int64_t j = 0; j < kernel->length; j += TURNED)
+        load_turned(rows, j, row + j, 1);
+    tangle(kernel, row, load_column(rows, kernel->length));
+    if (kernel->first_radix == 4)
+        gather_turned(kernel, 4, row, work);
+    else if (kernel->first_radix == 8)
+        gather_turned(kernel, 8, row, work);
+    else
+        gather_turned(kernel, 16, row, work);
+}
+
 /* Whole cache lines, in one burst. Streamed stores lose half their speed if they are fused into the
  * last stage, or spread over the next rows' butterflies. */
-INLINE void scatter_rows(const Engine *engine, char *const *to, const Lanes *work, bool stream) {
-    const int32_t *result = engine->result;
-    int64_t bytes = engine->length * ELEMENT_BYTES;
+INLINE void scatter_rows(const Kernel *kernel, char *const *to, const Lanes *work, bool stream) {
+    const int32_t *result = kernel->result;
+    int64_t bytes = kernel->length * ELEMENT_BYTES;
     for (int64_t offset = 0; offset < bytes; offset += LINE) {
         Vector v[LINE_VECTORS][LANES];
         UNROLLED for (int part = 0; part < LINE_VECTORS; part++) {
@@ -55,8 +81,8 @@ INLINE void scatter_rows(const Engine *engine, char *const *to, const Lanes *wor
 }
 
 static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
-    const Engine *engine = (Engine *)fft;
-    Lanes *work = work_of(engine, thread);
+    const Kernel *kernel = (Kernel *)fft;
+    Lanes *work = work_of(kernel, thread);
     RowJob rows[LANES];
     char *to[LANES];
     bool stream = true;
@@ -67,21 +93,25 @@ static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t cou
     }
     /* The rows that come next nearly always follow these in memory. */
     int64_t pitch = rows[1].from - rows[0].from;
-    Background background = {.rows = stream ? NULL : to,
+    Prefetcher prefetcher = {.rows = stream ? NULL : to,
                              .stretch = rows[LANES - 1].from + pitch,
                              .end = (uint64_t)(max64(0, LANES * pitch) / TILE_BYTES)};
-    if (engine->first_radix == 4)
-        gather_rows(engine, 4, rows, work);
-    else if (engine->first_radix == 8)
-        gather_rows(engine, 8, rows, work);
+    if (kernel->untangling && kernel->inverse)
+        gather_real_spectra(kernel, rows, work);
+    else if (kernel->first_radix == 4)
+        gather_rows(kernel, 4, rows, work);
+    else if (kernel->first_radix == 8)
+        gather_rows(kernel, 8, rows, work);
     else
-        gather_rows(engine, 16, rows, work);
-    run_butterflies(work, engine->last_span, engine->length / 8,
-                    middle_stages(engine, work, &background, true), &background, true);
+        gather_rows(kernel, 16, rows, work);
+    run_butterflies(work, kernel->last_span, kernel->length / 8,
+                    middle_stages(kernel, work, &prefetcher, true), &prefetcher, true);
+    if (kernel->untangling && !kernel->inverse)
+        store_column(to, kernel->length, untangle(kernel, work));
     if (stream)
-        scatter_rows(engine, to, work, true);
+        scatter_rows(kernel, to, work, true);
     else
-        scatter_rows(engine, to, work, false);
+        scatter_rows(kernel, to, work, false);
 }
 
 #endif

@@ -4,6 +4,7 @@ are of different variants."""
 import zlib
 from typing import Any, NamedTuple
 
+from ftbench import declared
 from ftbench.analysis.fields import clean, table
 from ftbench.records import Record
 from ftbench.running.programs import ONE_SIDED
@@ -12,8 +13,13 @@ from ftbench.running.variables import concerns
 Settings = tuple[tuple[str, str], ...]
 
 OVERLAPPED = ("slabs", "pencils")
-TUNED_SETTINGS = ("pad", "poll", "window", "batch", "procs", "stream")
-FT_SETTINGS = ("node_size", "engine", "vector_width", "scratch", "tune_budget", "machine")
+TUNED_SETTINGS = declared.named(declared.FT, "TUNED")
+# A record's tune_seconds is the time that tuning took. Variant has fields for the other three.
+FT_SETTINGS = ["machine"] + [
+    {"tune_seconds": "tune_budget"}.get(name, name)
+    for name in declared.named(declared.FT, "METHOD")
+    if name not in ("algorithm", "direct", "overlap")
+]
 NET_SETTINGS = ("pair", "pairs", "both_ways")
 
 

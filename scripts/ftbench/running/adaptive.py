@@ -13,6 +13,7 @@ from ftbench.analysis.inquiry import SHORTLISTS, Inquiry
 from ftbench.analysis.questions import MAIN, may_have_rdma
 from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import FEWEST_LAUNCHES
+from ftbench.analysis.variants import OVERLAPPED
 from ftbench.errors import warn
 from ftbench.running.campaign import Campaign, Conductor, conducting, key_of
 from ftbench.running.runs import Run
@@ -30,6 +31,10 @@ def _is_ft_flood(run: Run) -> bool:
 
 def _is_control(run: Run) -> bool:
     return run.option("overlap") == "off" or run.option("direct") == "on"
+
+
+def _with_overlap(run: Run) -> Run:
+    return replace(run, options=tuple(pair for pair in run.options if pair[0] != "overlap"))
 
 
 def _by_need(runs: list[Run]) -> list[tuple[Run, bool]]:
@@ -131,6 +136,16 @@ class _Comparison:
         if lines:
             records.append(self.conductor.campaign.folder / records.FAILURES, lines)
 
+    def worth_controlling(self, controls: list[Run]) -> list[Run]:
+        """Without overlap a slow variant can take hours, and only a contender's control counts."""
+        leaders = set()
+        for members in self.pool.groups().values():
+            overlapped = [
+                s for s in members if s.variant.is_plain and s.variant.algorithm in OVERLAPPED
+            ]
+            leaders |= {self.runs[series] for series in overlapped[: SHORTLISTS[0]]}
+        return [run for run in controls if _with_overlap(run) in leaders]
+
     def screen(self, inquiries: list[Inquiry]) -> None:
         for number in range(1, len(SHORTLISTS) + 1):
             variants = [self.runs[s] for inquiry in inquiries for s in inquiry.shortlist(number)]
@@ -166,7 +181,10 @@ class _Comparison:
 def _inquire(comparison: _Comparison, variants: list[Run], is_default: bool) -> None:
     comparison.resume(variants)
     known = len(comparison.done)
-    comparison.first_round([run for run in variants if not _is_ft_flood(run)], whole=is_default)
+    controls = [run for run in variants if run.option("overlap") == "off"]
+    first = [run for run in variants if not _is_ft_flood(run) and run not in controls]
+    comparison.first_round(first, whole=is_default)
+    comparison.first_round(comparison.worth_controlling(controls), whole=is_default)
     if is_default:
         comparison.budget = max(comparison.budget, 2 * comparison.elapsed)
     inquiries = [Inquiry(s, members) for s, members in comparison.pool.groups().items() if s.grid]

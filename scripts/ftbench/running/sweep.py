@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ftbench import nas
+from ftbench import declared, nas
 from ftbench.errors import UserError, unknown
 from ftbench.running import link, programs
 from ftbench.running.campaign import Campaign
@@ -22,31 +22,13 @@ Table = dict[str, Any]
 
 ALGORITHMS = ["exchange", "slabs", "pencils"]
 PROBLEM_KEYS = ["class", "grid", "iterations", "repeat"]
+SWEPT_ROLES = ("PROBLEM", "SAMPLING", "METHOD", "TUNED")
 OPTION_KEYS = {
-    "ft": [
-        *PROBLEM_KEYS,
-        "algorithm",
-        "direct",
-        "overlap",
-        "pad",
-        "poll",
-        "window",
-        "node_size",
-        "batch",
-        "procs",
-        "engine",
-        "vector_width",
-        "stream",
-        "precision",
-        "threads",
-        "tune_seconds",
-        "imbalance",
-        "scratch",
-        "trace",
-    ],
-    "net": ["test", "sizes", "depth", "pair", "all_pairs", "both_ways", "buffers", "milliseconds"],
+    "ft": [*declared.named(declared.FT, *SWEPT_ROLES), "trace"],
+    "net": declared.named(declared.NET, *SWEPT_ROLES),
 }
-FLAGS = {"all_pairs", "both_ways", "trace"}
+FLAGS = {"trace", *(option.name for option in declared.NET if option.kind == "FLAG")}
+SWITCHES = {*FLAGS, *(option.name for option in declared.FT if option.values == "off|on")}
 PLACEMENT_KEYS = ["ranks", "nodes", "ranks_per_node", "hostfile", "cluster", "link", "launcher"]
 LAUNCH_KEYS = ["transport", *PLACEMENT_KEYS, "launches"]
 KEYS = {
@@ -110,7 +92,7 @@ def _word(key: str, value: Any) -> str:
     text = str(value).strip()
     if not text.isprintable():
         raise UserError(f"'{key}' has a control character in it: {value!r}")
-    if key in ("direct", "overlap", "stream", *FLAGS):
+    if key in SWITCHES:
         text = {"true": "on", "yes": "on", "false": "off", "no": "off"}.get(text.lower(), text)
     if key in FLAGS and text.lower() not in ("on", "off"):
         raise UserError(f"'{key}' takes true or false, not {value!r}")

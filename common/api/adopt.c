@@ -1,0 +1,114 @@
+/* Gives a plan its schedule and its engine, once or for each of the tuner's trials. */
+#include "api/handle.h"
+#include "base/clock.h"
+#include "engine/wisdom.h"
+#include "transport/agreement.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Gives every rank FFTW's plans of rank 0, so that they all compute alike. */
+static bool share_wisdom(Transport *transport, Error *error) {
+    char *text = transport->rank == 0 ? wisdom_export() : NULL;
+    int64_t bytes = (int64_t)largest_of_all(transport, text ? (double)strlen(text) : 0);
+    int64_t words = bytes / 8 + 1;
+    char *shared = try_allocate(words, 8);
+    if (!shared)
+        fail_for_tables(error);
+    bool agreed = agree(transport, error);
+    if (agreed && shared) {
+        if (text)
+            memcpy(shared, text, (size_t)bytes);
+        merge_words(transport, shared, words);
+        if (transport->rank != 0)
+            wisdom_import(shared);
+    }
+    free(shared);
+    free(text);
+    return agreed;
+}
+
+static void create_engine(Executor *executor, CpuSettings settings, Error *error) {
+    Stage stages[MOST_STAGES];
+    executor->engine = cpu_engine_create(settings, stages, stages_of(&executor->plan, stages));
+    if (!executor->engine)
+        fail_for_tables(error);
+}
+
+/* Rank 0 measures while the others wait, and they then take its plans. */
+static bool replace_engine(ftb_plan *plan, CpuSettings settings, const char *wisdom, Error *error) {
+    Executor *executor = &plan->executor;
+    double start = clock_seconds();
+    if (executor->engine)
+        executor->engine->destroy(executor->engine);
+    executor->engine = NULL;
+    if (executor->transport->rank == 0) {
+        plan->info.wisdom_discarded |= wisdom && !wisdom_load(wisdom);
+        create_engine(executor, settings, error);
+        if (wisdom && executor->engine)
+            wisdom_save(wisdom, error);
+    }
+    if (!share_wisdom(executor->transport, error))
+        return false;
+    if (executor->transport->rank != 0)
+        create_engine(executor, settings, error);
+    bool agreed = agree(executor->transport, error);
+    plan->info.plan_seconds += clock_seconds() - start;
+    return agreed;
+}
+
+/* The engine depends on the process grid alone, so other changes keep it. */
+bool adopt(ftb_plan *plan, const Spec *spec, Error *error) {
+    Executor *executor = &plan->executor;
+    Variant variant = variant_of(spec);
+    bool same_grid = executor->plan.settings.process_rows == variant.plan.process_rows;
+    executor->plan = plan_create(variant.plan, executor->transport->rank);
+    variant.send.direct = executor->settings.direct;
+    executor->settings = variant.send;
+    return same_grid ? agree(executor->transport, error)
+                     : replace_engine(plan, variant.engine, spec->given.wisdom, error);
+}
+
+typedef struct {
+    ftb_plan *plan;
+    char *array; /* NULL if the plan has its own */
+    Error *error;
+} Trials;
+
+/* Transforms whatever the arrays hold: the time does not depend on it. */
+static TrialResult try_transform(void *state, const Spec *candidate) {
+    const Trials *trials = state;
+    ftb_plan *plan = trials->plan;
+    double begun = clock_seconds();
+    if (!adopt(plan, candidate, trials->error))
+        return (TrialResult){.seconds = INFINITY, .spent = INFINITY};
+    Factor factor = {
+        .scale = 1, .by_plane = plan->ones, .by_row = plan->ones, .by_column = plan->ones};
+    End end = {.array = trials->array};
+    double start = clock_seconds();
+    execute(&plan->executor,
+            &(Task){.direction = INVERSE, .from = end, .to = end, .factor = &factor});
+    double seconds = largest_of_all(plan->executor.transport, clock_seconds() - start);
+    return (TrialResult){.seconds = seconds,
+                         .spent =
+                             largest_of_all(plan->executor.transport, clock_seconds() - begun)};
+}
+
+bool adopt_tuned(ftb_plan *plan, Spec *spec, Error *error) {
+    Executor *executor = &plan->executor;
+    double start = clock_seconds();
+    int64_t bytes = footprint_of(spec).trial_bytes;
+    Trials trials = {.plan = plan, .array = bytes ? try_allocate(bytes, 1) : NULL, .error = error};
+    if (bytes && !trials.array)
+        fail_for_tables(error);
+    try_transform(&trials, spec); /* peers' first writes to a page are slow */
+    if (error->status == FTB_OK)
+        *spec = tune(spec, try_transform, &trials);
+    free(trials.array);
+    memset(executor->bytes_sent, 0,
+           (size_t)executor->transport->size * sizeof *executor->bytes_sent);
+    bool adopted = error->status == FTB_OK && adopt(plan, spec, error);
+    plan->info.tune_seconds = clock_seconds() - start;
+    return adopted;
+}

@@ -1,0 +1,171 @@
+/* Making and destroying plans. After each step that can fail on one rank, all ranks agree. */
+#include "api/create.h"
+
+#include "api/handle.h"
+#include "base/clock.h"
+#include "base/host.h"
+#include "base/room.h"
+#include "base/words.h"
+#include "transport/agreement.h"
+
+#include <stdlib.h>
+
+/* Only rank 0 reads the wisdom, so that is the one option which may differ. */
+static bool check_alike(Transport *transport, const Spec *spec, bool has_memory, Error *error) {
+    enum { SIZES = OPTION_COUNT, MEMORY = SIZES + AXES, VALUES };
+    Settings given = spec->given;
+    given.wisdom = NULL;
+    given.procs = NULL;
+    OptionTable table = settings_table(&given);
+    int64_t values[VALUES];
+    for (int i = 0; i < OPTION_COUNT; i++)
+        values[i] = option_value(table, &table.options[i]);
+    values[OPTION_INDEX_procs] = spec->process_rows;
+    for (int axis = 0; axis < AXES; axis++)
+        values[SIZES + axis] = spec->grid.n[axis];
+    values[MEMORY] = has_memory;
+    int differing = first_difference(transport, values, VALUES);
+    if (differing == MEMORY)
+        return fail(error, FTB_RANKS_DISAGREE, "only some of the ranks have handed over memory");
+    if (differing >= SIZES)
+        return fail(error, FTB_RANKS_DISAGREE, "the ranks disagree on the size of axis %c",
+                    "xyz"[differing - SIZES]);
+    return differing < 0 || fail(error, FTB_RANKS_DISAGREE, "the ranks disagree on `%s`",
+                                 table.options[differing].name);
+}
+
+static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *error) {
+    ftb_plan *plan = try_allocate(1, sizeof *plan);
+    if (plan) {
+        Executor *executor = &plan->executor;
+        executor->transport = transport;
+        executor->reachable = hold(&plan->holdings, transport->size, sizeof *executor->reachable);
+        executor->bytes_sent = hold(&plan->holdings, transport->size, sizeof *executor->bytes_sent);
+        executor->blocks = hold(&plan->holdings, transport->size, sizeof *executor->blocks);
+        plan->checks = spec->given.check;
+        plan->fences = spec->given.fence && !transport->table->two_sided;
+    }
+    if (!plan || plan->holdings.failed)
+        fail_for_tables(error);
+    return plan;
+}
+
+/* Borrows the byte counts, which are still zero, to gather in. */
+static int count_node_ranks(Executor *executor) {
+    Transport *transport = executor->transport;
+    int64_t *hosts = executor->bytes_sent;
+    int64_t mine = hosts[transport->rank] = (int64_t)host_hash();
+    merge_words(transport, hosts, transport->size);
+    int count = 0;
+    for (int rank = 0; rank < transport->size; rank++) {
+        count += hosts[rank] == mine;
+        hosts[rank] = 0;
+    }
+    return count;
+}
+
+/* Aligned if there is room for that, which is faster. */
+static char *take_memory(const ftb_options *options, int64_t bytes, Error *error) {
+    if (!options || !options->memory)
+        return NULL;
+    if (options->memory_bytes < bytes)
+        fail(error, FTB_NO_MEMORY,
+             "the plan needs %lld bytes of shared memory, and was handed %lld", (long long)bytes,
+             (long long)options->memory_bytes);
+    char *aligned = align_up(options->memory, SEGMENT_ALIGNMENT);
+    return aligned - options->memory <= options->memory_bytes - bytes ? aligned : options->memory;
+}
+
+static void find_reachable(Executor *executor, const Settings *given) {
+    Transport *transport = executor->transport;
+    int64_t run = given_or(given->node_size, transport->size);
+    bool alone = true;
+    for (int rank = 0; given->direct && transport->table->peer_address && rank < transport->size;
+         rank++)
+        if (rank != transport->rank && rank / run == transport->rank / run) {
+            executor->reachable[rank] = transport->table->peer_address(transport, rank);
+            alone &= !executor->reachable[rank];
+        }
+    executor->reachable[transport->rank] = executor->segment;
+    /* Where direct stores reach no one, they must change nothing. */
+    executor->settings.direct = !holds_on_all(transport, alone);
+}
+
+static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *options,
+                          Error *error) {
+    Executor *executor = &plan->executor;
+    Transport *transport = executor->transport;
+    double start = clock_seconds();
+    Footprint footprint = footprint_of(spec);
+    SegmentRequest request = {.bytes = footprint.segment_bytes,
+                              .memory = take_memory(options, footprint.segment_bytes, error),
+                              .slots = footprint.slots,
+                              .direct = spec->given.direct,
+                              .node_size = (int)given_or(spec->given.node_size, 0),
+                              .node_ranks = count_node_ranks(executor)};
+    check_memory(footprint.memory_bytes - (request.memory ? request.bytes : 0), request.node_ranks,
+                 error);
+    if (!agree(transport, error))
+        return false;
+    executor->segment = transport_attach(transport, &request, error);
+    if (!executor->segment)
+        return false;
+    if (spec->given.touch)
+        prepare_pages(executor->segment, request.bytes);
+    find_reachable(executor, &spec->given);
+    plan->info.allocate_seconds = clock_seconds() - start;
+    plan->info.mapped_ranks = transport_mapped_ranks(transport);
+    memcpy(plan->info.layer, transport->layer, sizeof plan->info.layer);
+    return true;
+}
+
+static bool make_ones(ftb_plan *plan, Grid grid, Error *error) {
+    int64_t longest = max64(grid.n[X], max64(grid.n[Y], grid.n[Z]));
+    plan->ones = hold(&plan->holdings, longest, sizeof *plan->ones);
+    for (int64_t i = 0; plan->ones && i < longest; i++)
+        plan->ones[i] = 1;
+    if (!plan->ones)
+        fail_for_tables(error);
+    return agree(plan->executor.transport, error);
+}
+
+static bool complete(ftb_plan *plan, const Spec *asked, const ftb_options *options, Error *error) {
+    Spec chosen = *asked;
+    if (!attach_memory(plan, asked, options, error) || !make_ones(plan, asked->grid, error) ||
+        !adopt(plan, asked, error) || (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
+        return false;
+    describe(&plan->info, asked, &chosen);
+    return agree(plan->executor.transport, error);
+}
+
+ftb_status ftb_plan_over(Transport *transport, Error *error, ftb_plan **plan,
+                         const int64_t sizes[3], ftb_options *options) {
+    if (plan)
+        *plan = NULL;
+    if (!transport)
+        return options_report(options, error);
+    if (!plan)
+        fail(error, FTB_BAD_ARGUMENT, "the place for the plan is a null pointer");
+    Spec spec;
+    spec_read(&spec, sizes, transport->size, options, error);
+    ftb_plan *made = allocate_plan(transport, &spec, error);
+    if (agree(transport, error) && made && plan &&
+        check_alike(transport, &spec, options && options->memory, error) &&
+        complete(made, &spec, options, error))
+        *plan = made;
+    else if (made)
+        ftb_destroy(made);
+    else
+        transport_release(transport);
+    return options_report(options, error);
+}
+
+void ftb_destroy(ftb_plan *plan) {
+    if (!plan)
+        return;
+    transport_release(plan->executor.transport);
+    if (plan->executor.engine)
+        plan->executor.engine->destroy(plan->executor.engine);
+    holdings_free(&plan->holdings);
+    free(plan);
+}

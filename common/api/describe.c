@@ -1,0 +1,62 @@
+/* What callers can ask about a plan. */
+#include "api/handle.h"
+#include "engine/wisdom.h"
+
+static void describe_options(ftb_info *info, const Variant *variant, const Plan *plan) {
+    const PlanSettings *settings = &plan->settings;
+    info->algorithm = algorithms[settings->algorithm].name;
+    info->engine = variant->engine.choice.kind == ENGINE_FFTW ? "fftw" : "vector";
+    info->process_rows = settings->process_rows;
+    info->process_columns = settings->process_columns;
+    info->direct = variant->send.direct;
+    info->overlap = variant->send.overlap;
+    info->stream = variant->send.stream;
+    info->threads = variant->engine.threads;
+    info->vector_width = variant->engine.choice.vector_bits;
+    info->element_bytes = settings->layout.element_bytes;
+    info->batch = settings->layout.batch == WHOLE_SHARE ? 0 : settings->layout.batch;
+    info->pad = settings->layout.pad;
+    info->poll = variant->send.poll;
+    info->window = settings->window;
+}
+
+void describe(ftb_info *info, const Spec *asked, const Spec *chosen) {
+    Variant variant = variant_of(chosen);
+    Plan plan = plan_create(variant.plan, 0);
+    describe_options(info, &variant, &plan);
+    info->tuned = spec_is_tuned(asked);
+    info->node_size = given_or(asked->given.node_size, 0);
+    info->tune_budget = info->tuned ? given_or(asked->given.tune_seconds, DEFAULT_TUNE_SECONDS) : 0;
+    MessageSummary messages = plan_messages(&plan, FORWARD);
+    info->messages = messages.count;
+    info->largest_message = messages.max_bytes;
+    Footprint footprint = footprint_of(asked);
+    info->shared_bytes = footprint.segment_bytes;
+    info->memory_bytes = footprint.memory_bytes;
+    info->array_bytes = plan_arrays_bytes(&plan);
+    info->passes = plan.pass_count;
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        for (int pass = 0; pass < plan.pass_count; pass++)
+            info->flops[direction][pass] = plan_flops(&plan, (Direction)direction, pass);
+    info->fft_library = fftw_library_version();
+}
+
+ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_options *options) {
+    Error error = {0};
+    Spec spec;
+    if (!info) {
+        fail(&error, FTB_BAD_ARGUMENT, "the place for the description is a null pointer");
+    } else if (spec_read(&spec, sizes, ranks, options, &error)) {
+        *info = (ftb_info){0};
+        describe(info, &spec, &spec);
+    }
+    return options_report(options, &error);
+}
+
+const ftb_info *ftb_plan_info(const ftb_plan *plan) {
+    return plan ? &plan->info : NULL;
+}
+
+const char *ftb_plan_error(const ftb_plan *plan) {
+    return plan ? plan->error.message : "";
+}

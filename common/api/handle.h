@@ -1,0 +1,27 @@
+/* The inside of an ftb_plan. */
+#ifndef FTBENCH_HANDLE_H
+#define FTBENCH_HANDLE_H
+
+#include "api/tuner.h"
+#include "base/memory.h"
+
+struct ftb_plan {
+    Executor executor;
+    bool checks, fences;
+    double *ones; /* for the axes of a factor that has none */
+    ftb_info info;
+    Error error; /* of the last transform */
+    Holdings holdings;
+};
+
+/* Fills in all of `info` that ftb_describe knows. `chosen` is `asked` with the tuner's choices. */
+void describe(ftb_info *info, const Spec *asked, const Spec *chosen);
+
+/* Collective. Makes the plan run `spec`, with an engine to suit. Its segment must be large enough.
+ */
+bool adopt(ftb_plan *plan, const Spec *spec, Error *error);
+
+/* Collective. Adopts the best that the tuner finds, which it returns in `spec`. */
+bool adopt_tuned(ftb_plan *plan, Spec *spec, Error *error);
+
+#endif

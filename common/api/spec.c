@@ -1,0 +1,80 @@
+#include "api/spec.h"
+
+#include "base/threads.h"
+#include "base/words.h"
+#include "engine/choice.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+/* With the limit on padding, it keeps byte counts inside 63 bits. */
+#define MOST_ELEMENTS (INT64_C(1) << 44)
+
+static bool read_sizes(Grid *grid, const int64_t *n, Error *error) {
+    if (!n)
+        return fail(error, FTB_BAD_ARGUMENT, "the sizes are a null pointer");
+    bool valid = true;
+    for (int axis = 0; axis < AXES; axis++) {
+        grid->n[axis] = n[axis];
+        valid &= n[axis] >= 1 && n[axis] <= INT_MAX;
+    }
+    return (valid && n[X] * n[Y] <= MOST_ELEMENTS / n[Z]) ||
+           fail(error, FTB_BAD_SIZE, "the grid is %" PRId64 "x%" PRId64 "x%" PRId64 ", but %s",
+                n[X], n[Y], n[Z], ftb_status_text(FTB_BAD_SIZE));
+}
+
+static bool read_process_grid(Spec *spec, Error *error) {
+    const char *text = spec->given.procs;
+    int64_t sides[2] = {1, spec->ranks ? spec->ranks : 1};
+    if (text && !(read_product(text, 2, sides) && sides[0] * sides[1] <= MOST_PLANNED_RANKS))
+        return fail(error, FTB_BAD_OPTION,
+                    "`procs` takes two sizes, as in 4x8, of up to %d ranks in all, not '%s'",
+                    MOST_PLANNED_RANKS, text);
+    int needed = (int)(sides[0] * sides[1]);
+    if (spec->ranks && spec->ranks != needed)
+        return fail(error, FTB_BAD_OPTION,
+                    "`procs` %s needs %d ranks, and there are %d; change one", text, needed,
+                    spec->ranks);
+    spec->ranks = needed;
+    spec->process_rows = text ? (int)sides[0] : UNSET;
+    return true;
+}
+
+static bool check_combination(const Settings *given, Error *error) {
+    bool chosen = given->algorithm != UNSET && given->algorithm != AUTOMATIC_ALGORITHM;
+    if (given->batch != UNSET && chosen && !algorithms[given->algorithm].overlaps)
+        return fail(error, FTB_BAD_OPTION,
+                    "`batch` does not apply to %s, which sends whole blocks; keep one",
+                    algorithms[given->algorithm].name);
+    if (given->tune_seconds != UNSET && given->algorithm != AUTOMATIC_ALGORITHM)
+        return fail(error, FTB_BAD_OPTION, "`tune_seconds` goes with `algorithm` auto");
+    if (given->vector_width != UNSET && given->engine == ENGINE_FFTW)
+        return fail(error, FTB_BAD_OPTION, "`vector_width` goes with `engine` vector");
+    return true;
+}
+
+static bool check_capabilities(const Settings *given, Error *error) {
+    if (given->vector_width != UNSET && 128 << given->vector_width > widest_vector_bits())
+        return fail(error, FTB_UNSUPPORTED,
+                    "this CPU's vectors have at most %d bits; lower `vector_width`",
+                    widest_vector_bits());
+    if (given->threads > 1 && !threads_are_built())
+        return fail(error, FTB_UNSUPPORTED,
+                    "`threads` needs a compiler with OpenMP; see make info");
+    if (!given->precision && !single_precision_is_built())
+        return fail(error, FTB_UNSUPPORTED,
+                    "`precision` single needs FFTW's libfftw3f; see make info");
+    return true;
+}
+
+bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,
+               Error *error) {
+    *spec = (Spec){.given = settings_of(options), .ranks = ranks};
+    if (options && options->spoiled.status != FTB_OK)
+        return fail(error, options->spoiled.status, "%s", options->spoiled.message);
+    if (ranks < 0 || ranks > MOST_PLANNED_RANKS)
+        return fail(error, FTB_BAD_ARGUMENT, "a plan has from 1 to %d ranks, not %d",
+                    MOST_PLANNED_RANKS, ranks);
+    return read_sizes(&spec->grid, sizes, error) && read_process_grid(spec, error) &&
+           check_combination(&spec->given, error) && check_capabilities(&spec->given, error);
+}

@@ -1,0 +1,25 @@
+/* What a caller asks for, checked. */
+#ifndef FTBENCH_SPEC_H
+#define FTBENCH_SPEC_H
+
+#include "api/options.h"
+#include "base/grid.h"
+
+enum { MOST_PLANNED_RANKS = 1 << 22 };
+
+typedef struct {
+    Settings given; /* UNSET where the caller said nothing */
+    Grid grid;
+    int ranks;
+    int process_rows; /* or UNSET */
+} Spec;
+
+/* With `ranks` 0, on as many as the process grid has, or one. */
+bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,
+               Error *error);
+
+static inline bool spec_is_tuned(const Spec *spec) {
+    return spec->given.algorithm == AUTOMATIC_ALGORITHM;
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* The algorithm auto: tries settings on whole transforms, one kind of setting at a time. */
+#ifndef FTBENCH_TUNER_H
+#define FTBENCH_TUNER_H
+
+#include "api/variant.h"
+
+enum { DEFAULT_TUNE_SECONDS = 10 };
+
+/* What a rank needs, with any setting that the tuner may try. */
+typedef struct {
+    int64_t segment_bytes, memory_bytes;
+    int64_t trial_bytes; /* of an array to try transforms on, if the plan has none of its own */
+    int slots;
+} Footprint;
+
+Footprint footprint_of(const Spec *spec);
+
+/* Both must be the same on every rank, which is why all ranks choose alike. */
+typedef struct {
+    double seconds; /* of one transform */
+    double spent;   /* with its preparation; infinite to end the tuning */
+} TrialResult;
+
+typedef TrialResult (*Trial)(void *state, const Spec *candidate);
+
+/* Fills in the settings that the caller left open. */
+Spec tune(const Spec *spec, Trial trial, void *state);
+
+#endif

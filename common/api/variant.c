@@ -1,0 +1,51 @@
+#include "api/variant.h"
+
+static bool vectors_serve_rows(const Spec *spec) {
+    return vector_engine_serves((FftShape){.length = spec->grid.n[X], .real = spec->given.type});
+}
+
+static EngineChoice engine_for(const Spec *spec) {
+    bool useful = vectors_serve_rows(spec);
+    for (int axis = Y; axis < AXES; axis++)
+        useful |= vector_engine_serves((FftShape){.length = spec->grid.n[axis], .width = 1});
+    if (spec->given.engine == ENGINE_FFTW || !useful)
+        return (EngineChoice){.kind = ENGINE_FFTW};
+    int width = spec->given.vector_width;
+    return (EngineChoice){.kind = ENGINE_VECTOR,
+                          .vector_bits = width == UNSET ? widest_vector_bits() : 128 << width};
+}
+
+Variant variant_of(const Spec *spec) {
+    const Settings *given = &spec->given;
+    Algorithm algorithm =
+        given->algorithm == UNSET || spec_is_tuned(spec) ? SLABS : (Algorithm)given->algorithm;
+    int element_bytes = 2 * (int)(given->precision ? sizeof(double) : sizeof(float));
+    int rows = spec->process_rows == UNSET
+                   ? choose_process_rows(complex_grid(spec->grid, given->type), spec->ranks)
+                   : spec->process_rows;
+    EngineChoice engine = engine_for(spec);
+    /* In place of streaming, the vector engine can prefetch what it overwrites. That measured
+     * faster with AVX2 on Zen 3, and slower with AVX-512 on Ice Lake. */
+    bool prefetches =
+        engine.kind == ENGINE_VECTOR && vectors_serve_rows(spec) && engine.vector_bits < 512;
+    return (Variant){
+        .plan = {.grid = spec->grid,
+                 .real = given->type,
+                 .own_arrays = given->layout,
+                 .process_rows = rows,
+                 .process_columns = spec->ranks / rows,
+                 .algorithm = algorithm,
+                 .layout = {.element_bytes = element_bytes,
+                            .pad = given_or(given->pad, AUTOMATIC_PAD),
+                            .batch = given_or(given->batch, algorithms[algorithm].batch)},
+                 .window = given_or(given->window, 0)},
+        /* Polling would move the peers' messages during computing, which no overlap rules out. */
+        .send = {.direct = given->direct,
+                 .overlap = given->overlap,
+                 .stream = given_or(given->stream, !prefetches),
+                 .poll = given_or(given->poll, given->overlap ? algorithms[algorithm].poll : 0)},
+        .engine = {.choice = engine,
+                   .element_bytes = element_bytes,
+                   .threads = (int)given->threads},
+    };
+}

@@ -1,0 +1,92 @@
+#include "base/room.h"
+
+#include "base/files.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "base/words.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#define SMALLEST_HEAP (32 * MIB) /* a smaller mapping is some library's own */
+#define SHM_REMEDY "enlarge it (--shm-size in a container), or use two-sided MPI"
+
+typedef struct {
+    int64_t resident;
+    bool in_dev_shm;
+} Mapping;
+
+/* The mapping that holds `address`. For NULL, the one with the most resident bytes. */
+static Mapping find_mapping(const char *address) {
+    Mapping found = {0};
+    FILE *file = fopen("/proc/self/smaps", "r");
+    if (!file)
+        return found;
+    char line[1024];
+    bool wanted = false;
+    bool in_dev_shm = false;
+    while (fgets(line, sizeof line, file)) {
+        char *rest = NULL;
+        uintptr_t start = strtoull(line, &rest, 16);
+        if (*rest == '-') {
+            uintptr_t end = strtoull(rest + 1, NULL, 16);
+            wanted = !address || (start <= (uintptr_t)address && (uintptr_t)address < end);
+            in_dev_shm = strstr(line, " /dev/shm/") != NULL;
+        } else if (wanted && strncmp(line, "Rss:", 4) == 0) {
+            int64_t resident = KIB * strtoll(line + 4, NULL, 10);
+            if (resident >= found.resident)
+                found = (Mapping){resident, in_dev_shm};
+        }
+    }
+    fclose(file);
+    return found;
+}
+
+static bool check_fit(int64_t bytes_per_rank, int ranks, int64_t available, const char *place,
+                      const char *remedy, Error *error) {
+    int64_t needed = bytes_per_rank > INT64_MAX / ranks ? INT64_MAX : bytes_per_rank * ranks;
+    if (available < 0 || needed <= available)
+        return true;
+    return fail(error, FTB_NO_MEMORY,
+                "this run needs %s of memory on a node (%d x %s), but %s has %s available; %s",
+                size_text(needed).text, ranks, size_text(bytes_per_rank).text, place,
+                size_text(available).text, remedy);
+}
+
+bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
+    int64_t available = read_number("/proc/meminfo", "MemAvailable") * KIB;
+    if (available < 0)
+        return true;
+    /* A heap that was pinned at start-up is no longer free, and yet the arrays will lie in it. */
+    int64_t largest = find_mapping(NULL).resident;
+    int64_t pinned = largest < SMALLEST_HEAP ? 0 : node_ranks * largest;
+    int64_t headroom = host_memory_headroom();
+    if (headroom < available)
+        return check_fit(bytes_per_rank, node_ranks, headroom + pinned, "its cgroup limit",
+                         "ask for more memory, more nodes or a smaller problem", error);
+    return check_fit(bytes_per_rank, node_ranks, available + pinned, "the node",
+                     "use more nodes or a smaller problem", error);
+}
+
+bool check_address_space(int64_t bytes_per_rank, int mapped_ranks, Error *error) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return true;
+    int64_t left = (int64_t)limit.rlim_cur - KIB * read_number("/proc/self/status", "VmSize");
+    return check_fit(bytes_per_rank, mapped_ranks, max64(0, left), "a rank's address space",
+                     "raise ulimit -v", error);
+}
+
+bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
+    return node_ranks == 1 || check_fit(bytes_per_rank, node_ranks, free_space("/dev/shm"),
+                                        "/dev/shm", SHM_REMEDY, error);
+}
+
+bool check_segment_backing(const char *segment, int64_t bytes, int node_ranks, Error *error) {
+    Mapping mapping = find_mapping(segment);
+    return !mapping.in_dev_shm ||
+           check_fit(bytes, node_ranks, free_space("/dev/shm") + node_ranks * mapping.resident,
+                     "/dev/shm", SHM_REMEDY, error);
+}

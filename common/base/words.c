@@ -1,0 +1,48 @@
+#include "base/words.h"
+
+#include "base/integers.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+
+bool read_digits(const char **text, int64_t *value) {
+    const char *start = *text;
+    for (*value = 0; **text >= '0' && **text <= '9'; ++*text)
+        if (__builtin_mul_overflow(*value, 10, value) ||
+            __builtin_add_overflow(*value, **text - '0', value))
+            return false;
+    return *text != start;
+}
+
+int word_index(const char *words, const char *word, int length) {
+    for (int index = 0; *words; index++) {
+        size_t span = strcspn(words, "|");
+        if (span == (size_t)length && strncasecmp(words, word, span) == 0)
+            return index;
+        words += span + (words[span] == '|');
+    }
+    return -1;
+}
+
+bool read_product(const char *text, int count, int64_t *factors) {
+    for (int i = 0; i < count; i++) {
+        if (!read_digits(&text, &factors[i]) || factors[i] < 1 || factors[i] > INT_MAX)
+            return false;
+        if (i + 1 < count && *text != 'x' && *text != 'X')
+            return false;
+        text += i + 1 < count;
+    }
+    return *text == '\0';
+}
+
+ShortText size_text(int64_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double value = (double)bytes;
+    int unit = 0;
+    for (; value >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        value /= 1024;
+    ShortText result;
+    snprintf(result.text, sizeof result.text, "%.4g %s", value, units[unit]);
+    return result;
+}

@@ -1,0 +1,58 @@
+#include "engine/parcels.h"
+
+#include "base/stores.h"
+#include "base/threads.h"
+
+enum { ROWS_COPIED_AT_ONCE = 8 };
+
+static int64_t block_of(const RowQueue *queue) {
+    return queue->row_fft ? queue->row_fft->block : ROWS_COPIED_AT_ONCE;
+}
+
+/* Threads need enough rows each to pay for meeting; a lone one sends as early as it can. */
+static int64_t capacity_of(const RowQueue *queue) {
+    return queue->threads > 1 ? MOST_QUEUED_ROWS : block_of(queue);
+}
+
+static void finish_rows(void *state, int thread, int64_t first, int64_t count) {
+    RowQueue *queue = state;
+    if (queue->row_fft)
+        queue->row_fft->rows(queue->row_fft, thread, queue->rows + first, count);
+    else
+        for (int64_t i = first; i < first + count; i++)
+            copy_bytes(queue->rows[i].to, queue->rows[i].from, queue->row_bytes[i],
+                       queue->rows[i].stream);
+    if (thread == 0)
+        queue->outlet->step(queue->outlet);
+}
+
+static void flush(RowQueue *queue) {
+    for_each_block(queue->threads, queue->queued_rows, block_of(queue), finish_rows, queue);
+    queue->outlet->finish(queue->outlet, queue->finished_parcels);
+    queue->queued_rows = queue->finished_parcels = 0;
+}
+
+static void queue_parcel(RowQueue *queue, const Parcel *parcel, char *const *rows) {
+    for (int64_t i = 0; i < parcel->rows.count; i++) {
+        queue->rows[queue->queued_rows] = (RowJob){
+            .from = rows[parcel->rows.start + i] + parcel->columns.start * queue->element_bytes,
+            .to = parcel->address + i * parcel->pitch,
+            .stream = queue->stream && !parcel->awaited};
+        queue->row_bytes[queue->queued_rows++] = parcel->columns.count * queue->element_bytes;
+        queue->finished_parcels += parcel->awaited && i + 1 == parcel->rows.count;
+        if (queue->queued_rows == capacity_of(queue))
+            flush(queue);
+    }
+}
+
+void fill_parcels(RowQueue *queue, int64_t plane, char *const *rows) {
+    ParcelState state = PARCEL_READY;
+    while (state != PARCEL_NONE) {
+        Parcel parcel;
+        state = queue->outlet->next(queue->outlet, plane, &parcel);
+        if (state == PARCEL_READY)
+            queue_parcel(queue, &parcel, rows);
+        else
+            flush(queue);
+    }
+}

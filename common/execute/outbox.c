@@ -1,0 +1,58 @@
+#include "execute/outbox.h"
+
+#include <assert.h>
+
+static ParcelState next(Outlet *outlet, int64_t plane, Parcel *parcel) {
+    Outbox *outbox = (Outbox *)outlet;
+    Executor *executor = outbox->round.executor;
+    const Redistribution *redistribution = outbox->round.redistribution;
+    if (outbox->opened - outbox->closed ==
+        min64(MOST_OPEN_MESSAGES, executor->plan.settings.window))
+        return PARCEL_HELD;
+    assert(plane >= outbox->cursor.plane); /* receivers expect the planes in order */
+    if (plane != outbox->cursor.plane)
+        outbox->cursor = (Cursor){.plane = plane};
+    Message *message = &outbox->open[outbox->opened % MOST_OPEN_MESSAGES];
+    if (!next_outgoing(redistribution, &outbox->cursor, message))
+        return PARCEL_NONE;
+    assert(message->offset + message->bytes <= executor->plan.array_bytes);
+    Placement placement = outbox->delivery->place(&outbox->round, message);
+    outbox->opened += placement.to_send;
+    executor->bytes_sent[group_rank(redistribution->group, message->target)] +=
+        message->rows.count * message->columns.count * redistribution->layout.element_bytes;
+    *parcel = (Parcel){.rows = message->rows,
+                       .columns = message->columns,
+                       .address = placement.address,
+                       .pitch = message->pitch,
+                       .awaited = placement.to_send};
+    return PARCEL_READY;
+}
+
+static void finish(Outlet *outlet, int count) {
+    Outbox *outbox = (Outbox *)outlet;
+    assert(outbox->closed + count <= outbox->opened);
+    for (int i = 0; i < count; i++)
+        outbox->delivery->send(&outbox->round,
+                               &outbox->open[outbox->closed++ % MOST_OPEN_MESSAGES]);
+}
+
+static void step(Outlet *outlet) {
+    Outbox *outbox = (Outbox *)outlet;
+    if (outbox->delivery->step)
+        outbox->delivery->step(&outbox->round);
+}
+
+Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution) {
+    outbox->outlet = (Outlet){.next = next, .finish = finish, .step = step};
+    outbox->round = (Round){.executor = executor, .redistribution = redistribution};
+    outbox->delivery = plan_overlaps(&executor->plan) ? &overlapped_delivery : &exchange_delivery;
+    outbox->cursor = (Cursor){0};
+    outbox->opened = outbox->closed = 0;
+    outbox->delivery->begin(&outbox->round);
+    return &outbox->outlet;
+}
+
+void outbox_close(Outbox *outbox) {
+    assert(outbox->closed == outbox->opened);
+    outbox->delivery->end(&outbox->round);
+}

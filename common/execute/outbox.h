@@ -1,0 +1,23 @@
+/* The outlet of a pass: walks the schedule, and hands each message to the round's delivery. */
+#ifndef FTBENCH_OUTBOX_H
+#define FTBENCH_OUTBOX_H
+
+#include "execute/round.h"
+
+enum { MOST_OPEN_MESSAGES = 256 };
+
+typedef struct {
+    Outlet outlet;
+    Round round;
+    const Delivery *delivery;
+    Cursor cursor;
+    /* A queue of the messages that have a place, and wait for their rows. */
+    Message open[MOST_OPEN_MESSAGES];
+    int64_t opened, closed;
+} Outbox;
+
+/* Collective. They begin and end the round. */
+Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution);
+void outbox_close(Outbox *outbox);
+
+#endif

@@ -1,0 +1,206 @@
+/* libftbench: distributed 3D FFTs that overlap communication with computing.
+ *
+ * A plan comes from one of ftbench_mpi.h, ftbench_rma.h, ftbench_shmem.h, ftbench_gasnet.h and
+ * ftbench_upc.h. All ranks of a plan make its "collective" calls, in the same order, and from one
+ * thread. Those return the same status on every rank. Nothing here prints or exits. */
+#ifndef FTBENCH_H
+#define FTBENCH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The version of this interface. */
+#define FTB_VERSION 1
+
+typedef enum {
+    FTB_OK = 0,
+    FTB_BAD_ARGUMENT,
+    FTB_BAD_SIZE,
+    FTB_BAD_OPTION,
+    FTB_RANKS_DISAGREE,
+    FTB_UNSUPPORTED,
+    FTB_NO_MEMORY,
+    FTB_FILE_ERROR,
+    FTB_RUNTIME_ERROR
+} ftb_status;
+
+/* Never NULL. ftb_options_error and ftb_plan_error give the particulars. */
+const char *ftb_status_text(ftb_status status);
+
+typedef struct ftb_plan ftb_plan;
+
+/* ---- Options. Wherever they are taken, NULL stands for the defaults. ---- */
+
+typedef struct ftb_options ftb_options;
+
+/* Pass FTB_VERSION. Returns NULL if memory has run out. */
+ftb_options *ftb_options_create(int version);
+void ftb_options_destroy(ftb_options *options);
+
+/* As in ftb_options_set(options, "algorithm", "pencils"). After a failure, so that it cannot go
+ * unnoticed, these options make no plan. */
+ftb_status ftb_options_set(ftb_options *options, const char *name, const char *value);
+
+/* The value that was set, or NULL. */
+const char *ftb_options_get(const ftb_options *options, const char *name);
+
+/* Hands over the memory that peers write into: ftb_info.shared_bytes of it, until the plan is
+ * destroyed. Each transport's header says what kind it must be. NULL takes the offer back. */
+ftb_status ftb_options_set_memory(ftb_options *options, void *memory, int64_t bytes);
+
+/* Why the last call that took these options failed, or "". It quotes options as `name`. */
+const char *ftb_options_error(const ftb_options *options);
+
+typedef struct {
+    const char *name, *values, *help;
+    int changes_calls; /* it changes what the caller must pass or do, and not just the method */
+} ftb_option;
+
+/* The options in turn, from index 0. Past the last, `name` is NULL. */
+ftb_option ftb_option_at(int index);
+
+/* ---- Arrays ---- */
+
+/* A rank's part of the grid. Indexed x, y, z: global element (x, y, z) lies at
+ *
+ *     (x - start[0]) * stride[0] + (y - start[1]) * stride[1] + (z - start[2]) * stride[2]
+ *
+ * Elements are complex, except in the field of a real transform. Its spectrum has x up to nx / 2.
+ */
+typedef struct {
+    int64_t start[3], count[3], stride[3];
+    int64_t elements; /* to allocate; enough to transform in place, and never 0 */
+} ftb_box;
+
+ftb_box ftb_field_box(const ftb_plan *plan);
+ftb_box ftb_spectrum_box(const ftb_plan *plan);
+
+/* A zeroed array for either box, or NULL. Any memory works; this is aligned and on huge pages. */
+void *ftb_allocate(const ftb_plan *plan);
+void ftb_free(void *array);
+
+/* ---- Transforms. All are collective, and unscaled as in FFTW. ---- */
+
+/* With exp(-2 pi i jk / n). `in` is kept unless it is `out`. An empty box may be NULL. */
+ftb_status ftb_forward(ftb_plan *plan, const void *in, void *out);
+ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out);
+
+/* Fills `row` with the field's nx elements at global y and z. Several threads may call it at once.
+ */
+typedef void (*ftb_row_source)(void *state, int64_t y, int64_t z, void *row);
+
+/* ftb_forward of a field that is computed as it is needed, and never stored. */
+ftb_status ftb_forward_from(ftb_plan *plan, ftb_row_source source, void *state, void *out);
+
+/* scale * along[0][x] * along[1][y] * along[2][z], by global indices. A NULL axis counts as ones.
+ */
+typedef struct {
+    double scale;
+    const double *along[3];
+} ftb_factor;
+
+/* ftb_backward of the spectrum times a factor, for no extra pass over memory. */
+ftb_status ftb_backward_scaled(ftb_plan *plan, const void *in, void *out, const ftb_factor *factor);
+
+/* Why the plan's last transform failed, or "". */
+const char *ftb_plan_error(const ftb_plan *plan);
+
+/* Collective. NULL is ignored. */
+void ftb_destroy(ftb_plan *plan);
+
+/* ---- The plan's own arrays, with the option layout = own; else these are NULL. ----
+ *
+ * Messages land in them, so as `out` they save an array and its traffic. Their order is the plan's
+ * secret: pass them on as `in`, or use ftb_read_field. Every forward transform overwrites the own
+ * spectrum, and every backward one the own field, whatever its `out`. */
+
+void *ftb_own_field(ftb_plan *plan);
+void *ftb_own_spectrum(ftb_plan *plan);
+
+/* Copies `count` elements along x from the own field, starting at a global point in its box. */
+ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
+                          void *values);
+
+/* Fills this rank's landing arrays with NaN, so that stale data cannot pass a check. */
+void ftb_clear(ftb_plan *plan);
+
+/* ---- What a plan does and needs ---- */
+
+typedef struct {
+    /* The options in effect. */
+    const char *algorithm, *engine;
+    int process_rows, process_columns;
+    int direct, overlap, stream, tuned, threads;
+    int vector_width;  /* 0 with FFTW alone */
+    int element_bytes; /* of a complex number */
+    int64_t batch;     /* 0 for a whole share */
+    int64_t pad;       /* -1 if automatic */
+    int64_t poll, window, node_size, tune_budget;
+    /* Of the busiest rank. */
+    int64_t messages, largest_message; /* in a forward transform */
+    int64_t shared_bytes;              /* that peers write into, or that messages leave from */
+    int64_t array_bytes;               /* the start of those, which holds whole arrays */
+    int64_t memory_bytes;              /* shared and private together */
+    int passes;
+    double flops[2][3]; /* of all ranks, forward and backward by pass; 5 n log2 n for an FFT */
+    const char *fft_library;
+    /* Only ftb_plan_info knows these. */
+    double allocate_seconds, plan_seconds, tune_seconds;
+    int wisdom_discarded; /* on rank 0: the file was damaged, or from another FFTW */
+    int mapped_ranks;     /* whose shared memory this rank could load from and store to */
+    char layer[32];       /* the part of the communication library that moves the data, or "" */
+    int64_t reserved[16];
+} ftb_info;
+
+/* What a plan would be, with no communication and no allocation. With `ranks` 0, on as many as the
+ * option procs names, or one. */
+ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_options *options);
+
+/* With the tuner's choices. It lasts as long as the plan. */
+const ftb_info *ftb_plan_info(const ftb_plan *plan);
+
+/* ---- Measuring ---- */
+
+typedef enum {
+    FTB_FIRST_PASS,
+    FTB_MIDDLE_PASS,
+    FTB_LAST_PASS,
+    FTB_STARTING_MESSAGES,
+    FTB_POLLING,
+    FTB_WAITING
+} ftb_phase;
+
+typedef enum { FTB_WILL_READ, FTB_WILL_OVERWRITE } ftb_advice;
+
+/* Is told, on the calling thread, what transforms do. Either function may be NULL. */
+typedef struct {
+    void (*enter)(void *state, ftb_phase phase);
+    /* About the shared memory, for a caller who has handed over memory that is slow to reach. */
+    void (*advise)(void *state, ftb_advice advice, void *address, int64_t bytes);
+    void *state;
+} ftb_observer;
+
+/* The observer is copied. NULL removes it. */
+void ftb_observe(ftb_plan *plan, const ftb_observer *observer);
+
+typedef struct {
+    int64_t bytes; /* since the plan was made, padding aside */
+    int stored;    /* they went by stores, not as messages */
+} ftb_traffic;
+
+/* From this rank to another, or to itself. */
+ftb_traffic ftb_traffic_to(const ftb_plan *plan, int rank);
+
+/* Collective, with all ranks and threads busy. Either may be NULL, on all ranks alike. Measuring
+ * the time to copy the whole grid overwrites the own arrays. */
+ftb_status ftb_measure_limits(ftb_plan *plan, double *copy_seconds, double *peak_flops);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,11 @@
+#include "plan/algorithm.h"
+
+#include "plan/redistribution.h"
+
+/* Over sockets a poll is a system call, and sends an acknowledgement: too dear for every few rows.
+ */
+const AlgorithmTraits algorithms[ALGORITHMS] = {
+    [EXCHANGE] = {.name = "exchange", .overlaps = false, .batch = WHOLE_SHARE, .poll = 0},
+    [SLABS] = {.name = "slabs", .overlaps = true, .batch = WHOLE_SHARE, .poll = 4},
+    [PENCILS] = {.name = "pencils", .overlaps = true, .batch = 1, .poll = 128},
+};

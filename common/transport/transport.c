@@ -1,0 +1,39 @@
+#include "transport/transport.h"
+
+#include "base/memory.h"
+#include "base/room.h"
+#include "transport/agreement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Transport *transport_keep(Transport *transport, size_t bytes, Error *error) {
+    Transport *kept = malloc(bytes);
+    if (!kept)
+        fail_for_tables(error);
+    if (agree(transport, error) && kept)
+        return memcpy(kept, transport, bytes);
+    free(kept);
+    transport->table->close(transport);
+    return NULL;
+}
+
+void transport_release(Transport *transport) {
+    if (transport)
+        transport->table->close(transport);
+    free(transport);
+}
+
+char *transport_attach(Transport *transport, const SegmentRequest *request, Error *error) {
+    char *segment = transport->table->attach(transport, request, error);
+    if (segment)
+        check_segment_backing(segment, request->bytes, request->node_ranks, error);
+    return agree(transport, error) ? segment : NULL;
+}
+
+int transport_mapped_ranks(Transport *transport) {
+    int mapped = 1;
+    for (int peer = 0; transport->table->peer_address && peer < transport->size; peer++)
+        mapped += peer != transport->rank && transport->table->peer_address(transport, peer);
+    return mapped;
+}

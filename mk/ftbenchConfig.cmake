@@ -1,0 +1,26 @@
+# find_package(ftbench COMPONENTS mpi) gives the target ftbench::mpi; likewise rma, shmem and
+# gasnet-CONDUIT. Without components, it gives all that are installed. ftbench_FORTRAN_MODULE is the
+# Fortran module's source. The flags come from pkg-config, so they name the MPI of the build.
+include(CMakeFindDependencyMacro)
+find_dependency(PkgConfig)
+get_filename_component(_ftbench_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+set(ftbench_FORTRAN_MODULE "${_ftbench_prefix}/include/ftbench.f90")
+
+set(_ftbench_path "$ENV{PKG_CONFIG_PATH}")
+set(ENV{PKG_CONFIG_PATH} "${_ftbench_prefix}/lib/pkgconfig:${_ftbench_path}")
+set(_ftbench_names ${ftbench_FIND_COMPONENTS})
+if(NOT _ftbench_names)
+  file(GLOB _ftbench_names RELATIVE "${_ftbench_prefix}/lib/pkgconfig" "${_ftbench_prefix}/lib/pkgconfig/ftbench-*.pc")
+  list(TRANSFORM _ftbench_names REPLACE "^ftbench-(.*)\\.pc$" "\\1")
+endif()
+foreach(_ftbench_name IN LISTS _ftbench_names)
+  pkg_check_modules(ftbench_${_ftbench_name} QUIET IMPORTED_TARGET ftbench-${_ftbench_name})
+  if(ftbench_${_ftbench_name}_FOUND AND NOT TARGET ftbench::${_ftbench_name})
+    add_library(ftbench::${_ftbench_name} INTERFACE IMPORTED)
+    target_link_libraries(ftbench::${_ftbench_name} INTERFACE PkgConfig::ftbench_${_ftbench_name})
+  elseif(NOT ftbench_${_ftbench_name}_FOUND AND ftbench_FIND_REQUIRED_${_ftbench_name})
+    set(ftbench_FOUND FALSE)
+    set(ftbench_NOT_FOUND_MESSAGE "ftbench was installed without the transport ${_ftbench_name}")
+  endif()
+endforeach()
+set(ENV{PKG_CONFIG_PATH} "${_ftbench_path}")

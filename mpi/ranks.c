@@ -1,0 +1,65 @@
+#include "ranks.h"
+
+#include "base/integers.h"
+
+bool mpi_is_running(void) {
+    int started = 0;
+    int stopped = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&stopped);
+    return started && !stopped;
+}
+
+bool ranks_join(Ranks *ranks, const TransportTable *table, MPI_Comm communicator, bool copy,
+                Error *error) {
+    if (!mpi_is_running())
+        return fail(error, FTB_RUNTIME_ERROR,
+                    "MPI is not running; make plans between MPI_Init and MPI_Finalize");
+    if (communicator == MPI_COMM_NULL)
+        return fail(error, FTB_BAD_ARGUMENT, "the communicator is MPI_COMM_NULL");
+    int between_groups = 0;
+    MPI_Comm_test_inter(communicator, &between_groups);
+    if (between_groups)
+        return fail(error, FTB_BAD_ARGUMENT,
+                    "an intercommunicator will not do; pass MPI_Intercomm_merge of it");
+    *ranks = (Ranks){.transport.table = table, .all = communicator, .is_copy = copy};
+    if (copy && MPI_Comm_dup(communicator, &ranks->all) != MPI_SUCCESS)
+        return fail(error, FTB_RUNTIME_ERROR,
+                    "MPI_Comm_dup failed; destroy plans that are not needed");
+    MPI_Comm_rank(ranks->all, &ranks->transport.rank);
+    MPI_Comm_size(ranks->all, &ranks->transport.size);
+    return true;
+}
+
+void ranks_leave(Ranks *ranks) {
+    if (!mpi_is_running())
+        return;
+    for (int kind = 0; kind < COUNT_OF(ranks->groups); kind++)
+        if (ranks->groups[kind].size)
+            MPI_Comm_free(&ranks->groups[kind].communicator);
+    if (ranks->is_copy)
+        MPI_Comm_free(&ranks->all);
+}
+
+void ranks_reduce(Transport *transport, void *values, int count, Reduction reduction) {
+    Ranks *ranks = (Ranks *)transport;
+    bool words = reduction == REDUCE_OR_WORDS;
+    MPI_Op operation = words ? MPI_BOR : reduction == REDUCE_SUM_DOUBLES ? MPI_SUM : MPI_MAX;
+    checked(ranks, MPI_Allreduce(MPI_IN_PLACE, values, count, words ? MPI_UINT64_T : MPI_DOUBLE,
+                                 operation, ranks->all));
+}
+
+MPI_Comm communicator_of(Ranks *ranks, Group group) {
+    if (group.size == ranks->transport.size)
+        return ranks->all;
+    int kind = group.stride != 1;
+    MPI_Comm *communicator = &ranks->groups[kind].communicator;
+    if (ranks->groups[kind].stride != group.stride || ranks->groups[kind].size != group.size) {
+        if (ranks->groups[kind].size)
+            MPI_Comm_free(communicator);
+        checked(ranks, MPI_Comm_split(ranks->all, group.first, group.me, communicator));
+        ranks->groups[kind].stride = group.stride;
+        ranks->groups[kind].size = ranks->transport.failed ? 0 : group.size;
+    }
+    return ranks->transport.failed ? MPI_COMM_SELF : *communicator;
+}

@@ -1,0 +1,44 @@
+/* What the two-sided and the RMA transport have in common: their communicators. */
+#ifndef FTBENCH_RANKS_H
+#define FTBENCH_RANKS_H
+
+#include "transport/transport.h"
+
+#include <mpi.h>
+
+/* MPI counts are ints, so longer transfers are split. Tests lower this to reach that code. */
+#ifndef LARGEST_COUNT
+#define LARGEST_COUNT 0x7FFF0000
+#endif
+
+/* The first member of both transports' structs. */
+typedef struct {
+    Transport transport;
+    MPI_Comm all;
+    bool is_copy;
+    struct {
+        int stride, size;
+        MPI_Comm communicator;
+    } groups[2]; /* a process grid has two kinds */
+} Ranks;
+
+/* Collective. With `copy` the transport's messages can meet no one else's. A program that has MPI
+ * to itself can go without. Both return NULL with `error` set, on all ranks. */
+Transport *two_sided_open(MPI_Comm communicator, bool copy, Error *error);
+Transport *rma_open(MPI_Comm communicator, bool copy, Error *error);
+
+bool mpi_is_running(void);
+bool ranks_join(Ranks *ranks, const TransportTable *table, MPI_Comm communicator, bool copy,
+                Error *error);
+void ranks_leave(Ranks *ranks);
+void ranks_reduce(Transport *transport, void *values, int count, Reduction reduction);
+
+/* Collective over all ranks, when the process grid is new. */
+MPI_Comm communicator_of(Ranks *ranks, Group group);
+
+/* For calls that return their errors, because the caller's handler has let them. */
+static inline void checked(Ranks *ranks, int code) {
+    ranks->transport.failed |= code != MPI_SUCCESS;
+}
+
+#endif

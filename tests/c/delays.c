@@ -1,0 +1,119 @@
+/* FAULT=delay: every completion comes as late as transport.h allows. A source is read only when it
+ * is waited for, and is NaN afterwards. A landing place is NaN until the round ends, and only then
+ * does the real transport move anything. */
+#include "wrapper.h"
+
+#include "check.h"
+#include "runtime/allocate.h"
+#include "transport/agreement.h"
+
+#include <string.h>
+
+typedef struct Held Held;
+struct Held {
+    Piece piece;
+    char *source;
+    char *copy; /* NULL until the source is read */
+    Held *next;
+};
+
+typedef struct {
+    Held *first, **last;
+} Queue;
+
+typedef struct {
+    Queue outgoing, incoming;
+    Held **by_slot;
+    int slots;
+} Delays;
+
+static Delays *delays_of(Transport *transport) {
+    return ((Wrapper *)transport)->state;
+}
+
+static Held *append(Queue *queue, Piece piece, const char *source) {
+    Held *held = *queue->last = allocate(1, sizeof *held);
+    *held = (Held){.piece = piece, .source = (char *)source};
+    queue->last = &held->next;
+    return held;
+}
+
+static bool take(void *state, Piece *piece) {
+    Queue *queue = state;
+    Held *held = queue->first;
+    if (!held)
+        return false;
+    *piece = held->piece;
+    queue->first = held->next;
+    free(held->copy);
+    free(held);
+    return true;
+}
+
+static void read_source(Held *held) {
+    if (!held || held->copy)
+        return;
+    held->copy = memcpy(allocate(held->piece.bytes, 1), held->source, (size_t)held->piece.bytes);
+    fill_with_nan(held->source, held->piece.bytes);
+}
+
+static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
+    Delays *delays = delays_of(transport);
+    *delays = (Delays){.outgoing.last = &delays->outgoing.first,
+                       .incoming.last = &delays->incoming.first,
+                       .by_slot = allocate(slots, sizeof(Held *)),
+                       .slots = slots};
+    for (Piece piece; arrivals.next(arrivals.state, &piece);) {
+        fill_with_nan(((Wrapper *)transport)->segment + piece.offset, piece.bytes);
+        append(&delays->incoming, piece, NULL);
+    }
+}
+
+static void write_piece(Transport *transport, int slot, const char *source, Piece piece) {
+    Delays *delays = delays_of(transport);
+    CHECK(slot >= 0 && slot < delays->slots && !delays->by_slot[slot]);
+    delays->by_slot[slot] = append(&delays->outgoing, piece, source);
+}
+
+static void wait_source(Transport *transport, int slot) {
+    read_source(delays_of(transport)->by_slot[slot]);
+    delays_of(transport)->by_slot[slot] = NULL;
+}
+
+static void deliver(Transport *transport, const char *source, Piece piece) {
+    read_source(append(&delays_of(transport)->outgoing, piece, source));
+}
+
+static void progress(Transport *transport) {
+    (void)transport;
+}
+
+static void end_round(Transport *transport, Group group) {
+    Delays *delays = delays_of(transport);
+    Transport *real = real_of(transport);
+    for (int slot = 0; slot < delays->slots; slot++)
+        wait_source(transport, slot);
+    meet(real); /* all landing places are NaN by now */
+    real_begin_round(transport, (Arrivals){.next = take, .state = &delays->incoming}, 1);
+    Piece piece;
+    for (const Held *held; (held = delays->outgoing.first); take(&delays->outgoing, &piece)) {
+        memcpy(held->source, held->copy, (size_t)held->piece.bytes);
+        real->table->write(real, 0, held->source, held->piece);
+        real->table->wait_source(real, 0);
+        fill_with_nan(held->source, held->piece.bytes);
+    }
+    real->table->end_round(real, group);
+    while (take(&delays->incoming, &piece))
+        continue;
+    free(delays->by_slot);
+}
+
+void add_delays(Wrapper *wrapper) {
+    wrapper->state = allocate(1, sizeof(Delays));
+    wrapper->table.begin_round = begin_round;
+    wrapper->table.write = write_piece;
+    wrapper->table.wait_source = wait_source;
+    wrapper->table.deliver = deliver;
+    wrapper->table.progress = progress;
+    wrapper->table.end_round = end_round;
+}

@@ -1,0 +1,168 @@
+/* Transforms arrays from files, for NumPy to judge. A case may also have
+ *
+ *   +in_place   one array for both    +shifted   arrays aligned to one real number only
+ *   +source     input from a callback +scaled    backward with the factor 0.5 (1 + x) (2 + z)
+ *
+ * and with layout=own, both results go to the plan's own arrays, and the field is transformed
+ * again. */
+#include "checks.h"
+
+#include "base/files.h"
+#include "runtime/allocate.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    int descriptor;
+    ftb_box box;
+    int64_t width, ny, element_bytes;
+} File;
+
+static File open_file(const char *folder, int number, const char *kind, File shape) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%d.%s", folder, number, kind);
+    shape.descriptor = open(path, O_RDWR | O_CREAT, 0600);
+    CHECK(shape.descriptor >= 0);
+    return shape;
+}
+
+static int64_t offset_of(const File *file, int64_t y, int64_t z) {
+    return (file->box.start[0] + file->width * (y + file->ny * z)) * file->element_bytes;
+}
+
+static void read_row(void *state, int64_t y, int64_t z, void *row) {
+    const File *file = state;
+    int64_t bytes = file->box.count[0] * file->element_bytes;
+    CHECK(pread(file->descriptor, row, (size_t)bytes, offset_of(file, y, z)) == bytes);
+}
+
+/* `own` is the plan if the rows come from its own field. */
+static void move_rows(File file, char *array, bool reads, const ftb_plan *own) {
+    ftb_box box = file.box;
+    for (int64_t z = box.start[2]; z < box.start[2] + box.count[2]; z++)
+        for (int64_t y = box.start[1]; y < box.start[1] + box.count[1]; y++) {
+            int64_t index = (y - box.start[1]) * box.stride[1] + (z - box.start[2]) * box.stride[2];
+            CHECK(box.stride[0] == 1 && index + box.count[0] <= box.elements);
+            char *row = array + index * file.element_bytes;
+            int64_t half = box.count[0] / 2;
+            if (own) {
+                CHECK(ftb_read_field(own, (int64_t[]){0, y, z}, half, row) == FTB_OK);
+                CHECK(ftb_read_field(own, (int64_t[]){half, y, z}, box.count[0] - half,
+                                     row + half * file.element_bytes) == FTB_OK);
+            }
+            if (reads)
+                read_row(&file, y, z, row);
+            else
+                CHECK(write_at(file.descriptor, row, box.count[0] * file.element_bytes,
+                               offset_of(&file, y, z)));
+        }
+    close(file.descriptor);
+}
+
+typedef struct {
+    ftb_plan *plan;
+    const char *description, *folder;
+    int number;
+    int64_t sizes[3], bytes;
+    File field, spectrum;
+    char *in, *out, *kept;
+} Case;
+
+static bool has(const Case *c, const char *word) {
+    return strstr(c->description, word) != NULL;
+}
+
+static void backward(const Case *c, const void *spectrum, void *field) {
+    double *by_x = allocate(c->sizes[0], sizeof(double));
+    double *by_z = allocate(c->sizes[2], sizeof(double));
+    for (int64_t i = 0; i < c->sizes[0]; i++)
+        by_x[i] = (double)(1 + i);
+    for (int64_t i = 0; i < c->sizes[2]; i++)
+        by_z[i] = (double)(2 + i);
+    ftb_factor factor = {.scale = 0.5, .along = {by_x, NULL, by_z}};
+    CHECK((has(c, "+scaled") ? ftb_backward_scaled(c->plan, spectrum, field, &factor)
+                             : ftb_backward(c->plan, spectrum, field)) == FTB_OK);
+    free(by_x);
+    free(by_z);
+}
+
+static void forward(const Case *c, void *spectrum) {
+    File input = open_file(c->folder, c->number, "field", c->field);
+    if (has(c, "+source"))
+        CHECK(ftb_forward_from(c->plan, read_row, &input, spectrum) == FTB_OK);
+    move_rows(input, has(c, "+source") ? c->kept : c->in, true, NULL);
+    memcpy(c->kept, c->in, (size_t)c->bytes);
+    if (!has(c, "+source"))
+        CHECK(ftb_forward(c->plan, c->in, spectrum) == FTB_OK);
+    CHECK(c->in == spectrum || memcmp(c->kept, c->in, (size_t)c->bytes) == 0);
+}
+
+static void through_boxes(const Case *c) {
+    forward(c, c->out);
+    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->out, false, NULL);
+    memcpy(c->kept, c->out, (size_t)c->bytes);
+    backward(c, c->out, c->in);
+    CHECK(c->in == c->out || memcmp(c->kept, c->out, (size_t)c->bytes) == 0);
+    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, false, NULL);
+}
+
+static void through_own_arrays(const Case *c) {
+    forward(c, ftb_own_spectrum(c->plan));
+    backward(c, ftb_own_spectrum(c->plan), ftb_own_field(c->plan));
+    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, false, c->plan);
+    CHECK(ftb_forward(c->plan, ftb_own_field(c->plan), c->out) == FTB_OK);
+    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->out, false, NULL);
+}
+
+static void print_traffic(const Job *job, const ftb_plan *plan) {
+    double bytes = 0;
+    for (int rank = 0; rank < job->size; rank++)
+        bytes += (double)ftb_traffic_to(plan, rank).bytes;
+    job_sum(job, &bytes, 1);
+    if (job->rank == 0)
+        printf("%.0f\n", bytes);
+}
+
+void transform_files(const Job *job, const char *folder, int number, const char *description) {
+    Case c = {.description = description, .folder = folder, .number = number};
+    char grid[64];
+    snprintf(grid, sizeof grid, "%.*s", (int)strcspn(description, ","), description);
+    CHECK(read_product(grid, 3, c.sizes));
+    ftb_options *options = options_from(description);
+    if (plan_on_all_ranks(job->transport, &c.plan, c.sizes, options) != FTB_OK)
+        fprintf(stderr, "%s: %s\n", description, ftb_options_error(options));
+    ftb_options_destroy(options);
+    CHECK(c.plan != NULL);
+    int64_t element = ftb_plan_info(c.plan)->element_bytes;
+    bool real = has(&c, "type=real");
+    c.field = (File){.box = ftb_field_box(c.plan),
+                     .width = c.sizes[0],
+                     .ny = c.sizes[1],
+                     .element_bytes = real ? element / 2 : element};
+    c.spectrum = (File){.box = ftb_spectrum_box(c.plan),
+                        .width = real ? c.sizes[0] / 2 + 1 : c.sizes[0],
+                        .ny = c.sizes[1],
+                        .element_bytes = element};
+    c.bytes = c.field.box.elements * c.field.element_bytes;
+    CHECK(c.bytes == c.spectrum.box.elements * element);
+    int64_t shift = has(&c, "+shifted") ? element / 2 : 0;
+    char *arrays[3];
+    for (int i = 0; i < 3; i++) {
+        arrays[i] = shift ? malloc((size_t)(c.bytes + shift)) : ftb_allocate(c.plan);
+        CHECK(arrays[i] != NULL);
+        fill_with_nan(arrays[i], c.bytes + shift);
+    }
+    c.in = arrays[0] + shift;
+    c.out = has(&c, "+in_place") ? c.in : arrays[1] + shift;
+    c.kept = arrays[2];
+    if (ftb_own_field(c.plan))
+        through_own_arrays(&c);
+    else
+        through_boxes(&c);
+    print_traffic(job, c.plan);
+    for (int i = 0; i < 3; i++)
+        (shift ? free : ftb_free)(arrays[i]);
+    ftb_destroy(c.plan);
+}

@@ -1,0 +1,35 @@
+/* library-TRANSPORT errors | lifetimes PLANS | transform FOLDER CASE... */
+#include "checks.h"
+
+#include <string.h>
+
+ftb_options *options_from(const char *list) {
+    ftb_options *options = ftb_options_create(FTB_VERSION);
+    char copy[512];
+    snprintf(copy, sizeof copy, "%s", list);
+    for (char *rest = copy, *value; (value = strsep(&rest, ","));) {
+        const char *name = strsep(&value, "=");
+        if (value && name[0] != '+')
+            ftb_options_set(options, name, value);
+    }
+    return options;
+}
+
+int program_main(int argc, char **argv) {
+    Error error = {0};
+    Job job = job_start(&argc, &argv, true, true, &error);
+    job_place(&job, false, 1);
+    CHECK(argc >= 2);
+    if (strcmp(argv[1], "errors") == 0)
+        check_errors(&job);
+    else if (strcmp(argv[1], "lifetimes") == 0)
+        check_lifetimes(&job, (int)strtol(argv[2], NULL, 10));
+    else
+        for (int i = 3; i < argc; i++)
+            transform_files(&job, argv[2], i - 3, argv[i]);
+    free(job.node_of);
+    free(job.variable_differs);
+    if (job.rank == 0)
+        printf("done\n");
+    job_exit(&job, STATUS_OK);
+}

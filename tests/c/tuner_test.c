@@ -1,0 +1,52 @@
+/* The tuner, on made-up times. */
+#include "api/tuner.h"
+#include "check.h"
+
+#include <math.h>
+
+typedef struct {
+    double gain; /* of each setting that the made-up machine likes */
+    double spent;
+    Footprint footprint;
+} Machine;
+
+static TrialResult time_of(void *state, const Spec *candidate) {
+    Machine *machine = state;
+    Variant variant = variant_of(candidate);
+    Plan plan = busiest_plan(candidate);
+    CHECK(plan.segment_bytes <= machine->footprint.segment_bytes &&
+          plan.settings.window <= machine->footprint.slots);
+    int liked = (variant.plan.algorithm == PENCILS) + (variant.plan.process_rows == 2) +
+                (variant.send.poll == 16) + (variant.plan.layout.pad == 0);
+    double seconds = 0.01 * pow(1 - machine->gain, liked);
+    machine->spent += seconds;
+    return (TrialResult){.seconds = seconds, .spent = seconds};
+}
+
+static Variant tuned(Machine *machine, const char *name, const char *value) {
+    ftb_options *options = ftb_options_create(FTB_VERSION);
+    ftb_options_set(options, "algorithm", "auto");
+    ftb_options_set(options, name, value);
+    Spec spec;
+    CHECK(spec_read(&spec, (int64_t[]){256, 256, 128}, 8, options, &(Error){0}));
+    machine->footprint = footprint_of(&spec);
+    Spec best = tune(&spec, time_of, machine);
+    ftb_options_destroy(options);
+    return variant_of(&best);
+}
+
+int main(void) {
+    Machine machine = {.gain = 0.1};
+    Variant best = tuned(&machine, "tune_seconds", "1");
+    CHECK(best.plan.algorithm == PENCILS && best.plan.process_rows == 2);
+    CHECK(best.send.poll == 16 && best.plan.layout.pad == 0);
+    CHECK(machine.spent > 0.5 && machine.spent < 1.02);
+
+    best = tuned(&machine, "poll", "7");
+    CHECK(best.plan.algorithm == PENCILS && best.send.poll == 7);
+
+    best = tuned(&(Machine){.gain = 0.01}, "tune_seconds", "1"); /* within the noise */
+    CHECK(best.plan.algorithm == SLABS && best.plan.process_rows == 1 &&
+          best.plan.layout.pad == AUTOMATIC_PAD);
+    return 0;
+}

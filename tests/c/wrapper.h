@@ -1,0 +1,26 @@
+/* A transport around a real one. The variable FAULT chooses what it does differently. */
+#ifndef FTBENCH_WRAPPER_H
+#define FTBENCH_WRAPPER_H
+
+#include "transport/transport.h"
+
+typedef struct {
+    Transport transport;
+    TransportTable table;
+    Transport *real;
+    char *segment;
+    void *state; /* freed with the wrapper */
+} Wrapper;
+
+static inline Transport *real_of(Transport *wrapper) {
+    return ((Wrapper *)wrapper)->real;
+}
+
+/* The real one's, or what stands in for them where it has none. */
+void real_begin_round(Transport *wrapper, Arrivals arrivals, int slots);
+void real_all_to_all(Transport *wrapper, const AllToAll *exchange);
+
+void add_faults(Wrapper *wrapper, const char *fault);
+void add_delays(Wrapper *wrapper);
+
+#endif

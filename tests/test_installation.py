@@ -1,0 +1,148 @@
+"""Users' programs, built outside the tree against an installed copy that has been moved."""
+
+import re
+import shutil
+import sys
+
+import pytest
+from programs import ROOT, Program, mpirun_beside, run
+
+SMALL_HEAPS = {"GASNET_MAX_SEGSIZE": "64MB", "SHMEM_SYMMETRIC_HEAP_SIZE": "64M"}
+
+
+@pytest.fixture(scope="module")
+def prefix(build, tmp_path_factory):
+    return shutil.copytree(
+        build.folder / "installed", tmp_path_factory.mktemp("moved") / "prefix", symlinks=True
+    )
+
+
+@pytest.fixture
+def make(build, prefix, tmp_path):
+    """Runs a shell command among copies of the sources, and returns the program that it builds."""
+    for folder in ("examples", "tests/hosts"):
+        shutil.copytree(ROOT / folder, tmp_path, dirs_exist_ok=True)
+
+    def make(name, command):
+        build.program(f"ft-{name}")
+        if not shutil.which(tool := command.split()[0]):
+            build.missing(tool, "not installed")
+        folders = f"{prefix}/lib/pkgconfig:$GASNET/lib/pkgconfig:$PKG_CONFIG_PATH"
+        command = f"export PKG_CONFIG_PATH={folders}; {command}"
+        result = run(["sh", "-c", command], cwd=tmp_path, timeout=120)
+        assert result.returncode == 0, result.stdout + result.stderr
+        program = (tmp_path / "a.out").rename(tmp_path / f"host-{name}")
+        return Program(program, name.split("-")[0], mpirun_beside(build.mpicc))
+
+    return make
+
+
+def assert_solves(result):
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert 0 < float(re.fullmatch(r"largest error +(\S+)\n", result.stdout)[1]) < 1e-13
+
+
+def assert_done(result):
+    assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
+
+
+def command_in(name):
+    """The one at the top of an example."""
+    text = (ROOT / "examples" / name).read_text()
+    return re.search(r"(cc|upcc|mpifort) .*?(?= &&|\n)", text)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "example"), [("mpi", "poisson.c"), ("mpi", "poisson.f90"), ("upc-udp", "poisson.upc")]
+)
+def test_example(make, build, name, example):
+    if example.endswith("f90") and not shutil.which("gfortran"):
+        build.missing("fortran", "no gfortran")
+    command = command_in(example).replace(
+        "mpifort", build.mpicc.replace("mpicc", "mpifort") + " -std=f2018 -Wall -Werror"
+    )
+    assert_solves(make(name, command).launch(3))
+
+
+@pytest.mark.parametrize("kind", ["real", "complex"])
+def test_timing_example(make, build, kind):
+    build.program("ft-fftw-mpi")
+    result = make("mpi", command_in("timing.c")).launch(2, 10, kind, "algorithm", "pencils")
+    assert (result.returncode, result.stdout.count("median")) == (0, 2), result.stderr
+
+
+def test_cmake_package(make, prefix):
+    command = f"cmake -B b -DCMAKE_PREFIX_PATH={prefix} && cmake --build b && cp b/poisson a.out"
+    assert_solves(make("mpi", command).launch(2))
+
+
+def test_static_libraries(make, prefix, tmp_path):
+    shutil.copytree(prefix, tmp_path / "static", ignore=shutil.ignore_patterns("*.so*", "ftbench"))
+    search = "PKG_CONFIG_PATH=static/lib/pkgconfig"
+    flags = f"$({search} pkg-config --static --cflags --libs ftbench-mpi)"
+    program = make("mpi", f"cc poisson.c solver.c {flags}")
+    assert "libftbench" not in run(["ldd", program.path]).stdout
+    assert_solves(program.launch(2))
+
+
+def test_program_that_opens_the_manual(make, tmp_path):
+    page = (ROOT / "docs" / "library.md").read_text()
+    (tmp_path / "app.c").write_text(re.search(r"```c\n(.*?)```", page, re.S)[1])
+    result = make("mpi", re.search(r"^cc app\.c .*", page, re.M)[0]).launch(2)
+    assert (result.returncode, f"\n{result.stdout}" in page, bool(result.stdout)) == (0, True, True)
+
+
+@pytest.mark.parametrize("script", ["examples/poisson.py", "tests/hosts/binding.py"])
+def test_python_binding(build, prefix, script):
+    launcher = build.program("ft-mpi").launcher(3)
+    result = run(
+        [*launcher, sys.executable, ROOT / script], {"PYTHONPATH": f"{prefix}/lib/ftbench"}
+    )
+    (assert_solves if "poisson" in script else assert_done)(result)
+
+
+@pytest.mark.parametrize("compiler", ["cc -std=c99 -pedantic", "c++ -DOMPI_SKIP_MPICXX -x c++"])
+def test_inside_an_mpi_program(make, compiler):
+    flags = "$(pkg-config --cflags --libs ftbench-mpi ftbench-rma)"
+    assert_done(make("mpi", f"{compiler} -Wall -Werror mpi.c {flags}").launch(4))
+
+
+def test_inside_an_openshmem_program(make):
+    program = make("shmem", "cc shmem.c $(pkg-config --cflags --libs ftbench-shmem)")
+    assert_done(program.launch(3, env=SMALL_HEAPS | {"OMPI_MCA_memory": "^patcher"}))
+
+
+@pytest.mark.parametrize("conduit", ["smp", "udp"])
+def test_inside_a_gasnet_program(make, conduit):
+    linker = f"$(pkg-config --variable=GASNET_LD gasnet-{conduit}-seq)"
+    command = f"cc -c gasnet.c $(pkg-config --cflags ftbench-gasnet-{conduit})"
+    command += f" && {linker} gasnet.o $(pkg-config --libs ftbench-gasnet-{conduit})"
+    program = make(f"gasnet-{conduit}", command)
+    assert_done(program.launch(4, env=SMALL_HEAPS, fabric="mixed"))
+    assert_done(program.launch(4, "own", env=SMALL_HEAPS, fabric="mixed"))
+
+
+def test_inside_a_upc_program(make):
+    command = "upcc -network=udp upc.upc $(pkg-config --cflags --libs ftbench-upc-udp)"
+    assert_done(make("upc-udp", command).launch(2, heap=["-shared-heap", "64MB"], fabric="sockets"))
+
+
+def symbols(library, *flags):
+    dynamic = ["-D"] if library.suffix == ".so" else []
+    lines = run(["nm", "-P", *dynamic, *flags, library]).stdout.splitlines()
+    return {line.split()[0].split("@")[0] for line in lines if not line.endswith(":")}
+
+
+def test_libraries_export_only_their_own_names_and_never_print_or_exit(prefix):
+    libraries = [*prefix.glob("lib/*.a"), *prefix.glob("lib/*.so")]
+    assert {"libftbench.a", "libftbench.so", "libftbench-rma.so"} <= {p.name for p in libraries}
+    forbidden = {"exit", "_exit", "printf", "puts", "fprintf", "perror", "stdout", "stderr"}
+    for library in libraries:
+        exported = symbols(library, "-g", "--defined-only")
+        assert exported
+        others = {name for name in exported if not name.startswith("ftb_")}
+        assert others <= {"upcrt_forall_control"}  # which every UPC file shares with its runtime
+        assert not forbidden & symbols(library, "-u"), library
+    header = (prefix / "include" / "ftbench.h").read_text()
+    declared = set(re.findall(r"\b(ftb_\w+)\((?!\*)", re.sub(r"/\*.*?\*/", "", header, flags=re.S)))
+    assert declared <= symbols(prefix / "lib" / "libftbench.so", "--defined-only")

@@ -1,0 +1,101 @@
+"""Calls go down only, and options are declared once."""
+
+import re
+
+import pytest
+from ftbench import declared
+from ftbench.analysis.scenarios import scenario_of
+from ftbench.analysis.variants import variant_of
+from programs import ROOT, records_of
+
+LIBRARY = {"base", "plan", "engine", "transport", "execute", "api"}
+PROGRAM = {"base", "runtime", "transport"}
+# What each folder may include, beside itself and the public headers.
+ALLOWED = {
+    "common/include": set(),
+    "common/base": set(),
+    "common/plan": {"base"},
+    "common/engine": {"base"},
+    "common/transport": {"base"},
+    "common/execute": {"base", "plan", "engine", "transport"},
+    "common/api": LIBRARY,
+    "common/runtime": PROGRAM,
+    "common/nas": {"base", "runtime"},
+    "common/ft": PROGRAM | {"nas"},
+    "microbench": PROGRAM,
+}
+
+
+def includes(path):
+    return re.findall(r'^#\s*include ["<](.*)[">]', path.read_text(), re.M)
+
+
+def layers(path):
+    names = {name.split("/")[0] for name in includes(path)}
+    return {name for name in names if (ROOT / "common" / name).is_dir()}
+
+
+def test_every_shared_folder_is_a_layer():
+    folders = {f"common/{path.name}" for path in (ROOT / "common").iterdir()}
+    assert folders == set(ALLOWED) - {"microbench"}
+
+
+@pytest.mark.parametrize("folder", ALLOWED)
+def test_includes_go_down_only(folder):
+    for path in (ROOT / folder).rglob("*.[ch]"):
+        assert layers(path) <= ALLOWED[folder] | {folder.split("/")[-1]}, path
+        assert not [name for name in includes(path) if re.match("mpi|shmem|gasnet|upc|\\.", name)]
+        assert folder == "common/engine" or "fftw3.h" not in includes(path)
+
+
+def test_ft_knows_nothing_of_transports_but_how_to_get_a_plan():
+    names = {name for path in (ROOT / "common/ft").iterdir() for name in includes(path)}
+    assert {name for name in names if name.startswith("transport/")} == {"transport/all_ranks.h"}
+
+
+@pytest.mark.parametrize("folder", ["mpi", "shmem", "gasnet", "upc"])
+def test_transports_know_neither_plan_nor_engine(folder):
+    for path in (ROOT / folder).glob("*.*"):
+        if path.stem not in ("simulated", "fftw_solver"):  # programs of their own
+            extra = {"api"} if path.stem.endswith("api") else set()
+            extra |= {"runtime"} if path.stem.endswith(("runtime", "loops")) else set()
+            assert layers(path) <= {"base", "transport"} | extra, path
+
+
+@pytest.mark.parametrize(("name", "options"), [("ft-mpi", declared.FT), ("net-mpi", declared.NET)])
+def test_tool_reads_the_options_that_the_programs_have(build, name, options):
+    flags = set(re.findall(r"^  --([\w-]+)", build.program(name).alone("--help").stdout, re.M))
+    read = {option.name.replace("_", "-") for option in options if option.role != "CALLS"}
+    assert flags == read | {"json", "bind", "help", "version"}
+
+
+def test_manual_lists_every_option():
+    pages = (ROOT / "docs/usage.md").read_text() + (ROOT / "docs/library.md").read_text()
+    for option in declared.FT:
+        assert f"`--{option.name.replace('_', '-')}" in pages or f"`{option.name}`" in pages
+
+
+# Two values of those whose declaration gives none.
+VALUES = {"grid": ["8x8x8", "8x8x9"], "procs": ["1x4", "2x2"], "scratch": [None, "."]}
+ALONGSIDE = {"tune_seconds": ["--algorithm", "auto"]}
+
+
+@pytest.mark.parametrize(
+    "option",
+    [option for option in declared.FT if option.role in ("PROBLEM", "METHOD", "TUNED")],
+    ids=lambda option: option.name,
+)
+def test_runs_that_differ_in_any_option_are_never_pooled(build, option):
+    program = build.program("ft-mpi", "portable")
+    words = option.values.split("|")[:2] if option.kind == "CHOICE" else [1, 2]
+    keys = set()
+    for value in VALUES.get(option.name, words):
+        given = [f"--{option.name.replace('_', '-')}", value] if value else []
+        given += ALONGSIDE.get(option.name, [])
+        if option.name == "tune_seconds":
+            record = program.record(1, "--grid", "4x4x4", *given)
+        else:
+            (record,) = records_of(program.alone("--plan", "--ranks", 4, "--json", "-", *given))
+        record |= {"benchmark": "ft", "transport": "rma", "seconds": [1]}
+        keys.add((scenario_of(record), variant_of(record)))
+    assert len(keys) == 2

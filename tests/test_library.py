@@ -1,0 +1,167 @@
+"""libftbench through its public interface, against NumPy."""
+
+import itertools
+import random
+import re
+
+import numpy as np
+import pytest
+from programs import ACROSS_NODES, TRANSPORTS
+
+# Both engines for rows and for columns, odd and even real rows, and ranks that own nothing.
+GRIDS = [(128, 32, 5), (9, 7, 32), (256, 3, 2), (6, 2, 11), (1, 5, 4), (67, 6, 6), (2, 1, 1)]
+CHOICES = [
+    ["type=complex", "type=real"],
+    ["precision=double", "precision=single"],
+    ["algorithm=exchange", "algorithm=slabs", "algorithm=pencils", "batch=2,window=1"],
+    ["", "+in_place", "+shifted", "+source", "layout=own", "layout=own,+source"],
+    ["", "", "+scaled"],
+    ["", "pad=0", "pad=3", "stream=on", "stream=off"],
+    ["", "direct=on", "overlap=off", "threads=2", "check=off", "engine=fftw"],
+]
+
+
+def random_cases(seed, ranks, count):
+    draw = random.Random(seed)
+    grids = [f"procs={rows}x{ranks // rows}" for rows in range(1, ranks + 1) if ranks % rows == 0]
+    return [
+        (draw.choice(GRIDS), ",".join(filter(None, map(draw.choice, [*CHOICES, grids]))))
+        for _ in range(count)
+    ]
+
+
+def assert_cases_match_numpy(program, ranks, cases, folder, **options):
+    """Returns the bytes that each case has sent."""
+    generator, fields = np.random.default_rng(2006), []
+    for number, (grid, words) in enumerate(cases):
+        parts = generator.normal(size=(*grid[::-1], 2))
+        parts = parts.astype(np.float32 if "single" in words else np.float64)
+        field = parts[..., 0] if "real" in words else parts[..., 0] + 1j * parts[..., 1]
+        field.tofile(folder / f"{number}.field")
+        fields.append(field)
+    descriptions = ["x".join(map(str, grid)) + "," + words for grid, words in cases]
+    result = program.launch(ranks, "transform", folder, *descriptions, timeout=200, **options)
+    assert (result.returncode, result.stdout[-5:]) == (0, "done\n"), result.stderr
+    for number, (field, words) in enumerate(zip(fields, descriptions, strict=True)):
+        real, (nz, _, _) = "real" in words, field.shape
+        forward = np.fft.rfftn if real else np.fft.fftn
+        spectrum = forward(field.astype(float if real else complex))
+        factor = 0.5 * np.outer(2 + np.arange(nz), 1 + np.arange(spectrum.shape[2]))[:, None]
+        scaled = spectrum * (factor if "+scaled" in words else 1)
+        back = (np.fft.irfftn if real else np.fft.ifftn)(scaled, field.shape, (0, 1, 2), "forward")
+        complex_type = np.result_type(field.dtype, np.complex64)
+        for kind, dtype, expected in [
+            ("spectrum", complex_type, forward(back) if "layout=own" in words else spectrum),
+            ("back", field.dtype, back),
+        ]:
+            got = np.fromfile(folder / f"{number}.{kind}", dtype).reshape(expected.shape)
+            limit = 30 * np.finfo(dtype).eps * abs(expected).max()
+            np.testing.assert_allclose(got, expected, rtol=0, atol=limit, err_msg=f"{kind} {words}")
+    return [int(line) for line in result.stdout.split()[:-1]]
+
+
+def checker(build, name, flavour=None):
+    return build.program(f"library-{name}", flavour, folder="test")
+
+
+@pytest.fixture
+def count(request):
+    return 60 if request.config.getoption("full") else 12
+
+
+@pytest.mark.parametrize(("ranks", "fault"), [(1, None), (3, "slow"), (4, "delay")])
+@pytest.mark.parametrize("name", TRANSPORTS)
+def test_spectra(build, name, ranks, fault, count, tmp_path):
+    cases = random_cases(f"{name} {ranks}", ranks, count)
+    env = {"FAULT": fault} if fault else {}
+    assert_cases_match_numpy(checker(build, name), ranks, cases, tmp_path, env=env)
+
+
+@pytest.mark.parametrize("name", ["mpi", "rma"])
+@pytest.mark.parametrize(("flavour", "ranks"), [("sanitized", 2), ("sanitized", 6), ("mpich", 2)])
+def test_spectra_in_other_builds(build, name, flavour, ranks, count, tmp_path):
+    cases = random_cases(f"{name} {flavour} {ranks}", ranks, 2 * count)
+    assert_cases_match_numpy(checker(build, name, flavour), ranks, cases, tmp_path)
+
+
+@pytest.mark.parametrize("name", [name for name in ACROSS_NODES if name[-3:] in ("ofi", "ucx")])
+def test_spectra_on_other_conduits(build, name, tmp_path):
+    assert_cases_match_numpy(checker(build, name), 2, random_cases(name, 2, 6), tmp_path)
+
+
+def test_real_rows_at_every_width(build, tmp_path):
+    settings = itertools.product([128, 256, 512, 1024], [128, 256, 512], ["single", "double"])
+    cases = [
+        ((nx, 5, 3), f"type=real,vector_width={bits},precision={precision},+scaled")
+        for nx, bits, precision in settings
+    ]
+    assert_cases_match_numpy(checker(build, "mpi", "portable"), 2, cases, tmp_path)
+
+
+@pytest.mark.parametrize("algorithm", ["exchange", "slabs", "pencils"])
+def test_every_algorithm_bears_late_completions(build, algorithm, tmp_path):
+    words = [f"algorithm={algorithm},procs={procs},window=2" for procs in ("1x4", "2x2")]
+    cases = [((64, 9, 10), line) for line in words]
+    assert_cases_match_numpy(checker(build, "rma"), 4, cases, tmp_path, env={"FAULT": "delay"})
+
+
+@pytest.mark.parametrize("words", ["check=on", "check=off"])
+def test_next_transform_waits_for_a_slow_rank(build, words, tmp_path):
+    cases = [((64, 9, 10), words)]
+    assert_cases_match_numpy(checker(build, "rma"), 2, cases, tmp_path, env={"FAULT": "slow"})
+
+
+def test_real_transforms_send_half_the_bytes(build, tmp_path):
+    cases = [((128, 6, 4), "type=complex"), ((128, 6, 4), "type=real")]
+    sent = assert_cases_match_numpy(checker(build, "mpi"), 2, cases, tmp_path)
+    assert sent == [2 * 16 * width * 6 * 4 for width in (128, 65)]
+
+
+@pytest.mark.parametrize("name", ["mpi", "upc-smp"])
+def test_tuner_and_wisdom(build, name, tmp_path):
+    wisdom = tmp_path / "wisdom"
+    cases = [((20, 12, 8), f"type=real,algorithm=auto,tune_seconds=1,wisdom={wisdom}")]
+    assert_cases_match_numpy(checker(build, name), 4, cases, tmp_path)
+    assert wisdom.read_text().count("fftw_codelet_r2c") >= 2
+
+
+def test_wisdom_never_replaces_another_file(build, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    result = checker(build, "mpi").launch(
+        1, "transform", tmp_path, f"4x4x4,wisdom={tmp_path}/notes"
+    )
+    assert ("not FFTW wisdom" in result.stderr, (tmp_path / "notes").read_text()) == (True, "mine")
+
+
+@pytest.mark.parametrize("name", TRANSPORTS)
+def test_errors_reach_all_ranks_and_print_nothing(build, name):
+    result = checker(build, name).launch(2, "errors")
+    noise = [
+        line for line in result.stderr.splitlines() if not re.search("outnumber|(?i:polite)", line)
+    ]
+    assert (result.returncode, result.stdout, noise) == (0, "done\n", [])
+
+
+@pytest.mark.parametrize("name", ["mpi", "rma", "shmem", "gasnet-smp", "upc-smp"])
+def test_plans_leave_nothing(build, name, request):
+    """A thousand plans' shared memory is more than the heap. MPI libraries keep a little of every
+    communicator, far less than one that was never freed."""
+    plans = 1000 if request.config.getoption("full") or name.endswith("smp") else 100
+    env = {"GASNET_MAX_SEGSIZE": "64MB", "SHMEM_SYMMETRIC_HEAP_SIZE": "64M"}
+    result = checker(build, name).launch(2, "lifetimes", plans, env=env, timeout=200)
+    assert result.returncode == 0, result.stderr
+    heap, mapped, descriptors = map(int, result.stdout.split()[:3])
+    limit = 16_000 if name.endswith("smp") else 150_000 + 200 * plans
+    assert (heap < limit, mapped < 2**21, descriptors) == (True, True, 0), result.stdout
+
+
+@pytest.mark.parametrize("name", ["mpi", "rma"])
+def test_leak_sanitizer_finds_nothing_of_ours(build, name):
+    """MPI libraries leak by themselves, so only blocks that our code allocated count."""
+    env = {"ASAN_OPTIONS": "detect_leaks=1", "LSAN_OPTIONS": "exitcode=0"}
+    for arguments in (["lifetimes", 8], ["errors"]):
+        result = checker(build, name, "sanitized").launch(2, *arguments, env=env)
+        assert "done" in result.stdout, result.stderr
+        callers = [line for line in result.stderr.splitlines() if line.lstrip().startswith("#1 ")]
+        ours = (" common/", " mpi/", str(build.folder.parent))
+        assert [line for line in callers if any(mark in line for mark in ours)] == []
