@@ -31,7 +31,7 @@ help:
 #: make upc         build one library's programs, or fail: also gasnet, shmem and mpi
 #: make demo        install what is missing, build, and print verified timings
 #: make test        install what is missing, build, and run the tests
-#: make test-full   the same, with every combination of settings
+#: make test-full   the same, with every combination of settings and the slow tests
 #: make test-components   install Slurm and other MPIs, and test on them across private nodes
 #: make lint        run the linters
 #: make info        show what was found, and how to supply the rest
@@ -48,6 +48,7 @@ help:
 #:   MPICC      the MPI compiler wrapper
 #:   OSHCC      the OpenSHMEM compiler wrapper
 #:   GASNET     the prefix that GASNet-EX is installed under
+#:   GASNET_MODE   seq, or par for --progress thread
 #:   UPCC UPCFLAGS   the UPC compiler, and its flags
 #:   NETWORKS   build UPC and GASNet for these conduits only, as in "smp ibv"
 #:   REQUIRE    make test fails if one of these is missing, as in "upc gasnet"

@@ -9,7 +9,7 @@
 static gex_TM_t everyone = GEX_TM_INVALID;
 
 /* GASNET_SEQ allows other threads, as long as only one of them calls the library. */
-static void start(int *argc, char ***argv, bool threads, Error *error) {
+static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     (void)threads, (void)error;
     gex_Client_t client;
     gex_EP_t endpoint;
@@ -33,7 +33,7 @@ static bool launched(void) {
 /* Some spawners hand a rank its arguments only in gex_Client_Init, so that comes first. */
 int main(int argc, char **argv) {
     if (launched())
-        start(&argc, &argv, false, NULL);
+        start(&argc, &argv, NO_THREADS, NULL);
     return program_main(argc, argv);
 }
 

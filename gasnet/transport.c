@@ -6,18 +6,25 @@
 #include "base/integers.h"
 #include "transport/agreement.h"
 
-/* Handlers get no pointer of ours, so a signal carries its counter's address. */
-static void on_signal(gex_Token_t token, gex_AM_Arg_t high, gex_AM_Arg_t low) {
+enum { ADD_ONE = -1 };
+
+/* Handlers get no pointer of ours, so a signal carries the address of its counter, or of its byte.
+ */
+static void on_signal(gex_Token_t token, gex_AM_Arg_t high, gex_AM_Arg_t low, gex_AM_Arg_t value) {
     (void)token;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    ++*(volatile int64_t *)(uintptr_t)((uint64_t)(uint32_t)high << 32 | (uint32_t)low);
+    void *address = (void *)(uintptr_t)((uint64_t)(uint32_t)high << 32 | (uint32_t)low);
+    if (value == ADD_ONE)
+        ++*(volatile int64_t *)address;
+    else
+        __atomic_store_n((unsigned char *)address, (unsigned char)value, __ATOMIC_RELEASE);
 }
 
 /* Handlers cannot be removed, so all transports of a process share one. */
 static gex_AM_Index_t signal_handler(const Endpoint *t, Error *error) {
     static gex_AM_Entry_t entry = {.gex_fnptr = (gex_AM_Fn_t)on_signal,
                                    .gex_flags = GEX_FLAG_AM_REQUEST | GEX_FLAG_AM_SHORT,
-                                   .gex_nargs = 2};
+                                   .gex_nargs = 3};
     if (!entry.gex_index &&
         gex_EP_RegisterHandlers(gex_TM_QueryEP(t->team), &entry, 1) != GASNET_OK)
         fail(error, FTB_RUNTIME_ERROR, "GASNet has no free index for a handler");
@@ -113,12 +120,24 @@ static void progress(Transport *transport) {
     gasnet_AMPoll();
 }
 
+static void signal_peer(const Endpoint *t, int peer, const volatile void *target, int value) {
+    uint64_t address = (uintptr_t)target;
+    gasnett_local_wmb();
+    gex_AM_RequestShort3(t->team, (gex_Rank_t)peer, (gex_AM_Index_t)t->cards[peer].handler, 0,
+                         (gex_AM_Arg_t)(address >> 32), (gex_AM_Arg_t)address, value);
+}
+
+static void set_bytes(Transport *transport, Group group, int64_t offset, unsigned char value) {
+    const Endpoint *t = (Endpoint *)transport;
+    for (int shift = 1; shift < group.size; shift++) {
+        int peer = group_rank(group, (group.me + shift) % group.size);
+        signal_peer(t, peer, t->cards[peer].segment + offset, value);
+    }
+}
+
 static void send_signal(Transport *transport, int peer, int channel) {
     const Endpoint *t = (Endpoint *)transport;
-    uint64_t counter = (uintptr_t)(t->cards[peer].signals_arrived + channel);
-    gasnett_local_wmb();
-    gex_AM_RequestShort2(t->team, (gex_Rank_t)peer, (gex_AM_Index_t)t->cards[peer].handler, 0,
-                         (gex_AM_Arg_t)(counter >> 32), (gex_AM_Arg_t)counter);
+    signal_peer(t, peer, t->cards[peer].signals_arrived + channel, ADD_ONE);
 }
 
 static void await_signal(Transport *transport, int channel) {
@@ -128,13 +147,31 @@ static void await_signal(Transport *transport, int channel) {
 }
 
 /* Waiting for a delivery consumes its source event too. */
-static void end_round(Transport *transport, Group group) {
+static void complete(Transport *transport, Group group) {
     const Endpoint *t = (Endpoint *)transport;
+    (void)group;
     for (int slot = 0; slot < t->slot_count; slot++) {
         gex_Event_Wait(t->slots[slot].earlier_delivery);
         gex_Event_Wait(t->slots[slot].delivery);
         t->slots[slot] = (Slot){GEX_EVENT_INVALID, GEX_EVENT_INVALID, GEX_EVENT_INVALID};
     }
+}
+
+static bool allows_thread(Transport *transport, Error *error) {
+    (void)transport;
+#ifdef GASNET_SEQ
+    return fail(
+        error, FTB_UNSUPPORTED,
+        "`progress` thread needs GASNet's thread-safe library; build with make GASNET_MODE=par");
+#else
+    (void)error;
+    return true;
+#endif
+}
+
+static void end_round(Transport *transport, Group group) {
+    const Endpoint *t = (Endpoint *)transport;
+    complete(transport, group);
     if (group.size == transport->size)
         gex_Event_Wait(gex_Coll_BarrierNB(t->team, 0));
     else
@@ -152,6 +189,9 @@ static const TransportTable table = {
     .end_round = end_round,
     .begin_round = begin_round,
     .peer_address = peer_address,
+    .complete = complete,
+    .signal = set_bytes,
+    .allows_thread = allows_thread,
 };
 
 Transport *endpoint_open(gex_TM_t team, Error *error) {

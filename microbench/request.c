@@ -42,7 +42,7 @@ Job net_request_read(NetRequest *request, int argc, char **argv) {
         fail(&error, FTB_BAD_OPTION, "--all-pairs and --both-ways go with --test flood");
     bool only_asks =
         request->job.help || request->job.version || request->given.segment_for != UNSET;
-    Job job = job_start(&argc, &argv, !only_asks, false, &error);
+    Job job = job_start(&argc, &argv, !only_asks, NO_THREADS, &error);
     job_answer_questions(
         &job, &request->job,
         "Latency, bandwidth, overlap and all-to-all tests. Start them with your launcher, as in\n"

@@ -29,7 +29,7 @@ MISSING_single := optional; --precision single needs FFTW's libfftw3f
 FOUND_openmp := $(OPENMP)
 MISSING_openmp := optional; --threads needs a CC that takes -fopenmp
 FEATURES := $(if $(FFTW_SINGLE),-DHAVE_FFTW_SINGLE) $(OPENMP)
-FT_LIBS := $(FFTW_LDFLAGS) $(if $(FFTW_SINGLE),-lfftw3f) -lfftw3 $(OPENMP) -lm
+FT_LIBS := $(FFTW_LDFLAGS) $(if $(FFTW_SINGLE),-lfftw3f) -lfftw3 $(OPENMP) -lpthread -lm
 
 layer_objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1:%=common/%/*.c)))
 LIBRARY_OBJECTS := $(call layer_objects,base plan engine transport execute api)

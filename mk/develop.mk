@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo results test test-full test-components test-programs test-installation test-sanitized test-portable test-mpich lint lint-c packages-demo packages-test packages-lint
+.PHONY: demo results test test-full test-components test-programs test-installation test-sanitized test-portable test-gasnet-par test-mpich lint lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -37,11 +37,14 @@ test-sanitized:
 	    $(foreach name,mpi rma,$(BUILD)/sanitized/bin/ft-$(name) $(BUILD)/sanitized/bin/net-$(name) $(BUILD)/sanitized/test/library-$(name)))
 test-portable:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
+test-gasnet-par:
+	@$(if $(wildcard $(GASNET_FOLDERS:%=%/gasnet-udp-par.pc)),\
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par CFLAGS=-O0 GASNET_MODE=par NETWORKS=udp $(BUILD)/par/bin/ft-gasnet-udp)
 test-mpich:
 	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
 
 test test-full: packages-test
-	@$(MAKE) --no-print-directory test-installation test-sanitized test-portable test-mpich $(VENV)/development
+	@$(MAKE) --no-print-directory test-installation test-sanitized test-portable test-gasnet-par test-mpich $(VENV)/development
 	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 

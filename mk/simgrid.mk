@@ -5,9 +5,9 @@ MISSING_simgrid := optional; ftbench simulate needs SimGrid (Debian: libsimgrid-
 
 SIMULATED_SOURCES := $(wildcard common/plan/*.c common/execute/*.c) \
     $(patsubst %,common/base/%.c,error files host memory option room stores words) \
-    $(patsubst %,common/transport/%.c,agreement all_to_all transport) \
+    $(patsubst %,common/transport/%.c,agreement transport) \
     $(patsubst %,common/runtime/%.c,allocate command_line job json start status text) \
-    $(patsubst %,mpi/%.c,ranks runtime simulated two_sided)
+    $(patsubst %,mpi/%.c,collective ranks runtime simulated two_sided)
 
 $(OBJ)/simulated/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)

@@ -28,11 +28,12 @@ struct Solver {
 /* The options that describe FFTW's method, as far as any of ours does. */
 static const struct {
     const char *name, *value;
-} fixed[] = {{"algorithm", "exchange"}, {"engine", "fftw"}, {"direct", "off"},
-             {"overlap", "on"},         {"threads", "1"},   {"precision", "double"}};
+} fixed[] = {{"algorithm", "exchange"}, {"engine", "fftw"},  {"direct", "off"},
+             {"overlap", "on"},         {"threads", "1"},    {"precision", "double"},
+             {"pipeline", "off"},       {"sync", "barrier"}, {"progress", "poll"}};
 
 static bool leaves_method_alone(const Request *request) {
-    static const char *const refused[] = {"batch", "stream", "pad",
+    static const char *const refused[] = {"batch", "planes", "stream",      "pad",
                                           "poll",  "window", "vector_width"};
     bool alone = !request->given.scratch && !request->given.imbalance;
     for (int i = 0; i < COUNT_OF(refused); i++)
@@ -138,7 +139,7 @@ void solver_forward(Solver *solver) {
     fftw_execute(solver->forward);
 }
 
-void solver_inverse(Solver *solver, int64_t iteration) {
+static void inverse(Solver *solver, int64_t iteration) {
     const int64_t *n = solver->grid.n;
     meter_enter(solver->meter, FTB_FIRST_PASS);
     fill_decay_tables(solver->grid, iteration, solver->decay);
@@ -155,6 +156,13 @@ void solver_inverse(Solver *solver, int64_t iteration) {
         }
     meter_enter(solver->meter, FTB_LAST_PASS);
     fftw_execute(solver->inverse);
+}
+
+void solver_inverses(Solver *solver, int64_t count, FieldReader reader, void *state) {
+    for (int64_t iteration = 1; iteration <= count; iteration++) {
+        inverse(solver, iteration);
+        reader(state, iteration);
+    }
 }
 
 static void read_field(const Field *field, const int64_t first[AXES], int64_t count,

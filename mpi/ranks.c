@@ -49,6 +49,15 @@ void ranks_reduce(Transport *transport, void *values, int count, Reduction reduc
                                  operation, ranks->all));
 }
 
+bool ranks_allow_thread(Transport *transport, Error *error) {
+    (void)transport;
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    return level >= MPI_THREAD_SERIALIZED || fail(error, FTB_UNSUPPORTED,
+                                                  "`progress` thread needs MPI_THREAD_SERIALIZED, "
+                                                  "and MPI_Init_thread has granted less");
+}
+
 MPI_Comm communicator_of(Ranks *ranks, Group group) {
     if (group.size == ranks->transport.size)
         return ranks->all;

@@ -33,6 +33,8 @@ bool ranks_join(Ranks *ranks, const TransportTable *table, MPI_Comm communicator
 void ranks_leave(Ranks *ranks);
 void ranks_reduce(Transport *transport, void *values, int count, Reduction reduction);
 
+bool ranks_allow_thread(Transport *transport, Error *error);
+
 /* Collective over all ranks, when the process grid is new. */
 MPI_Comm communicator_of(Ranks *ranks, Group group);
 

@@ -81,7 +81,7 @@ static void progress(Transport *transport) {
     checked(ranks, MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ranks->all, &found, MPI_STATUS_IGNORE));
 }
 
-static void end_round(Transport *transport, Group group) {
+static void complete(Transport *transport, Group group) {
     Rma *t = (Rma *)transport;
     if (transport->size == 1)
         return;
@@ -89,6 +89,22 @@ static void end_round(Transport *transport, Group group) {
     for (int member = 0; member < group.size; member++)
         t->flushes[group_rank(group, member)]++;
     order(transport);
+}
+
+/* Some libraries keep a put to themselves until it is flushed. */
+static void send_signal(Transport *transport, Group group, int64_t offset, unsigned char value) {
+    Rma *t = (Rma *)transport;
+    for (int shift = 1; shift < group.size; shift++) {
+        int peer = group_rank(group, (group.me + shift) % group.size);
+        on_window(t, MPI_Put(&value, 1, MPI_BYTE, peer, t->window.shifts[peer] + offset, 1,
+                             MPI_BYTE, t->window.all));
+    }
+    on_window(t, MPI_Win_flush_local_all(t->window.all));
+}
+
+static void end_round(Transport *transport, Group group) {
+    Rma *t = (Rma *)transport;
+    complete(transport, group);
     checked(&t->ranks, MPI_Barrier(communicator_of(&t->ranks, group)));
     order(transport);
 }
@@ -103,6 +119,9 @@ static const TransportTable table = {
     .progress = progress,
     .end_round = end_round,
     .peer_address = peer_address,
+    .complete = complete,
+    .signal = send_signal,
+    .allows_thread = ranks_allow_thread,
     .order = order,
 };
 

@@ -21,15 +21,18 @@ static void on_error(MPI_Comm *communicator, int *code, ...) {
     MPI_Abort(MPI_COMM_WORLD, STATUS_RUNTIME);
 }
 
-static void start(int *argc, char ***argv, bool threads, Error *error) {
-    int wanted = threads ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE;
+static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
+    const int levels[] = {[NO_THREADS] = MPI_THREAD_SINGLE,
+                          [THREADS_COMPUTE] = MPI_THREAD_FUNNELED,
+                          [THREADS_CALL_IN_TURN] = MPI_THREAD_SERIALIZED};
+    int wanted = levels[threads];
     int granted = MPI_THREAD_SINGLE;
     MPI_Init_thread(argc, argv, wanted, &granted);
     MPI_Errhandler handler;
     MPI_Comm_create_errhandler(on_error, &handler);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
     MPI_Errhandler_free(&handler);
-    if (granted < wanted)
+    if (threads == THREADS_COMPUTE && granted < wanted) /* the library checks for its own thread */
         fail(error, FTB_RUNTIME_ERROR,
              "this MPI does not grant MPI_THREAD_FUNNELED; leave out --threads");
 }

@@ -1,7 +1,7 @@
-/* One inverse transform under SimGrid's SMPI: the real plan, passes and two-sided transport, with
+/* Inverse transforms under SimGrid's SMPI: the real plan, passes and two-sided transport, with
  * an engine that only lets simulated time go by. `ftbench simulate` starts it, and reads one line
  * of JSON: the slowest rank's seconds, then min, mean and max of each phase. */
-#include "execute/executor.h"
+#include "execute/round.h"
 #include "ft/meter.h"
 #include "runtime/allocate.h"
 #include "runtime/job.h"
@@ -21,6 +21,10 @@ enum {
     BATCH,
     WINDOW,
     POLL,
+    PLANES,
+    PIPELINE,
+    INVERSES,
+    IMBALANCE,
     PASS_SECONDS,
     ARGUMENTS = PASS_SECONDS + MOST_PASSES
 };
@@ -36,8 +40,8 @@ typedef struct {
 
 static void compute(const Delay *delay, const Chunk *chunk, int64_t elements) {
     smpi_execute_flops(delay->seconds[chunk->stage] * (double)elements * HOST_FLOPS);
-    if (chunk->outlet)
-        chunk->outlet->step(chunk->outlet);
+    if (chunk->stepped)
+        chunk->stepped->step(chunk->stepped);
 }
 
 static void compute_in_blocks(const Delay *delay, const Chunk *chunk, int64_t ffts, int64_t length,
@@ -81,14 +85,14 @@ static bool test(Engine *engine) {
     return true;
 }
 
-static Engine *delaying_engine(const Plan *plan, char **pass_seconds) {
+static Engine *delaying_engine(const Plan *plan, char **pass_seconds, double slowdown) {
     Delay *delay = allocate(1, sizeof *delay);
     delay->engine = (Engine){.submit = submit, .test = test, .chunk_planes = 1};
     int first = stages_of(plan, delay->stages) - plan->pass_count; /* of the inverse */
     for (int i = 0; i < plan->pass_count; i++) {
         const Stage *stage = &delay->stages[first + i];
-        delay->seconds[first + i] =
-            strtod(pass_seconds[i], NULL) / (stage->along_columns + (stage->row_length > 0));
+        delay->seconds[first + i] = slowdown * strtod(pass_seconds[i], NULL) /
+                                    (stage->along_columns + (stage->row_length > 0));
     }
     return &delay->engine;
 }
@@ -113,7 +117,7 @@ static void print_times(const Job *job, const Meter *meter) {
 
 int program_main(int argc, char **argv) {
     Error error = {0};
-    Job job = job_start(&argc, &argv, true, false, &error);
+    Job job = job_start(&argc, &argv, true, NO_THREADS, &error);
     if (argc != ARGUMENTS)
         fail(&error, FTB_BAD_OPTION, "this program is for 'ftbench simulate' to start");
     job_require(&job, &error);
@@ -129,26 +133,33 @@ int program_main(int argc, char **argv) {
                              .layout = {.element_bytes = 2 * sizeof(double),
                                         .pad = AUTOMATIC_PAD,
                                         .batch = n[BATCH] ? n[BATCH] : WHOLE_SHARE},
-                             .window = n[WINDOW]};
+                             .window = n[WINDOW],
+                             .planes = n[PLANES],
+                             .pipeline = n[PIPELINE]};
     Plan plan = plan_create(settings, job.rank);
     /* All ranks' arrays fold onto a few real pages. */
     SegmentRequest request = {.bytes = plan.segment_bytes,
                               .memory = SMPI_SHARED_MALLOC((size_t)plan.segment_bytes),
-                              .slots = (int)plan.settings.window};
+                              .slots = (int)plan.slots,
+                              .collectives = (int)plan.most_chunks * ROUND_KEYS};
     Meter meter = {0};
-    Executor executor = {.plan = plan,
-                         .settings = {.overlap = true, .poll = n[POLL]},
-                         .engine = delaying_engine(&plan, argv + PASS_SECONDS),
-                         .transport = job.transport,
-                         .segment = job.transport->table->attach(job.transport, &request, &error),
-                         .reachable = allocate(job.size, sizeof(char *)),
-                         .bytes_sent = allocate(job.size, sizeof(int64_t)),
-                         .blocks = allocate(plan_overlaps(&plan) ? 0 : job.size, sizeof(Block)),
-                         .observer = {.enter = enter, .state = &meter}};
+    Executor executor = {
+        .plan = plan,
+        .settings = {.overlap = true, .poll = n[POLL]},
+        .engine = delaying_engine(&plan, argv + PASS_SECONDS,
+                                  job.rank == job.size - 1 ? 1 + 0.01 * (double)n[IMBALANCE] : 1),
+        .transport = job.transport,
+        .segment = job.transport->table->attach(job.transport, &request, &error),
+        .reachable = allocate(job.size, sizeof(char *)),
+        .bytes_sent = allocate(job.size, sizeof(int64_t)),
+        .blocks = allocate(algorithms[settings.algorithm].in_blocks ? job.size : 0, sizeof(Block)),
+        .observer = {.enter = enter, .state = &meter}};
     executor.reachable[job.rank] = executor.segment;
     job_barrier(&job);
     meter_restart(&meter);
-    execute(&executor, &(Task){.direction = INVERSE});
+    Batch batch = batch_of_one(&(Task){.direction = INVERSE});
+    batch.count = n[INVERSES];
+    execute_batch(&executor, &batch);
     meter_enter(&meter, PHASE_CHECKSUM);
     job_barrier(&job);
     meter_enter(&meter, PHASE_CHECKSUM);

@@ -6,7 +6,7 @@
  * that. So the earliest unfinished message of the job always has both its ends posted. */
 #include "base/integers.h"
 #include "base/memory.h"
-#include "ranks.h"
+#include "collective.h"
 
 /* Libraries search their posted receives, and cards hold only so many. Tests lower this. */
 #ifndef MOST_RECEIVES
@@ -20,7 +20,7 @@ typedef struct {
     char *segment;
     int64_t allocated; /* the segment's bytes, unless it was handed over */
     MPI_Request *sends, *receives;
-    int *counts; /* the four arrays of MPI_Alltoallv */
+    Collectives collectives;
     Holdings holdings;
     int slots;
     int used;           /* how many of the receives this round uses */
@@ -34,7 +34,7 @@ typedef struct {
 static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
     TwoSided *t = (TwoSided *)transport;
     t->sends = hold(&t->holdings, request->slots + MOST_RECEIVES, sizeof(MPI_Request));
-    t->counts = hold(&t->holdings, transport->size, 4 * sizeof(int));
+    collectives_create(&t->collectives, &t->holdings, transport->size, request->collectives);
     if (t->holdings.failed) {
         fail_for_tables(error);
         return NULL;
@@ -49,6 +49,8 @@ static char *attach(Transport *transport, const SegmentRequest *request, Error *
 
 static void close_transport(Transport *transport) {
     TwoSided *t = (TwoSided *)transport;
+    if (mpi_is_running())
+        collectives_forget(&t->collectives);
     free_segment(t->segment, t->allocated);
     holdings_free(&t->holdings);
     ranks_leave(&t->ranks);
@@ -151,41 +153,21 @@ static void end_round(Transport *transport, Group group) {
         test_receives(t);
     for (int i = 0; i < t->used; i++)
         wait_for(t, &t->receives[i]);
-    for (int slot = 0; slot < t->slots; slot++)
+    for (int slot = 0; slot < t->slots; slot++) {
         wait_for(t, &t->sends[slot]);
-}
-
-static void library_all_to_all(TwoSided *t, const AllToAll *exchange) {
-    MPI_Comm communicator = communicator_of(&t->ranks, exchange->group);
-    int64_t size = exchange->group.size;
-    int unit = exchange->unit;
-    MPI_Datatype type = unit == 2 * sizeof(double) ? MPI_C_DOUBLE_COMPLEX : MPI_C_FLOAT_COMPLEX;
-    int *send_counts = t->counts;
-    int *send_starts = t->counts + size;
-    int *receive_counts = t->counts + 2 * size;
-    int *receive_starts = t->counts + 3 * size;
-    for (int member = 0; member < size; member++) {
-        const Block *block = &exchange->blocks[member];
-        send_counts[member] = (int)(block->out.bytes / unit);
-        send_starts[member] = (int)((block->out_source - exchange->source_array) / unit);
-        receive_counts[member] = (int)(block->in.bytes / unit);
-        receive_starts[member] = (int)((block->in.offset - exchange->target_array) / unit);
+        t->sends[slot] = MPI_REQUEST_NULL; /* a persistent one is not, and may be freed */
     }
-    char *source = t->segment + exchange->source_array;
-    char *target = t->segment + exchange->target_array;
-    checked(&t->ranks, exchange->uniform
-                           ? MPI_Alltoall(source, send_counts[0], type, target, receive_counts[0],
-                                          type, communicator)
-                           : MPI_Alltoallv(source, send_counts, send_starts, type, target,
-                                           receive_counts, receive_starts, type, communicator));
 }
 
 static void all_to_all(Transport *transport, const AllToAll *exchange) {
     TwoSided *t = (TwoSided *)transport;
-    if (exchange->extent / exchange->unit > LARGEST_COUNT)
-        all_to_all_by_writes(transport, t->segment, exchange);
-    else if (exchange->group.size > 1)
-        library_all_to_all(t, exchange);
+    collective_run(&t->collectives, &t->ranks, t->segment, exchange);
+}
+
+static void start_all_to_all(Transport *transport, int slot, const AllToAll *exchange) {
+    TwoSided *t = (TwoSided *)transport;
+    t->sends[slot] = collective_start(&t->collectives, &t->ranks, t->segment, exchange);
+    t->last_slot = slot;
 }
 
 static const TransportTable table = {
@@ -199,6 +181,9 @@ static const TransportTable table = {
     .end_round = end_round,
     .begin_round = begin_round,
     .all_to_all = all_to_all,
+    .start_all_to_all = start_all_to_all,
+    .allows_thread = ranks_allow_thread,
+    .largest_collective = LARGEST_COUNT,
     .two_sided = true,
 };
 

@@ -26,7 +26,7 @@ done
 "$ftbench" report "$stage" --figures 200
 
 rm -rf results/figures results/machines results/simulated
-for name in records.jsonl ft.csv net.csv model-errors.txt machines simulated report.html; do
+for name in records.jsonl ft.csv net.csv verdict.json model-errors.txt machines simulated report.html; do
     cp -R "$stage/$name" results/
 done
 # The page has every figure. Only the main ones are kept in the repository.

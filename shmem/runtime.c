@@ -23,16 +23,19 @@ static void require_address_space(void) {
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): other runtimes change argc
-static void start(int *argc, char ***argv, bool threads, Error *error) {
+static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     (void)argc, (void)argv;
 #ifdef OSHMEM_MAJOR_VERSION
     setenv("OMPI_MCA_memory", "^patcher", 0); /* with it, Open MPI 4 crashes in shmem_finalize */
 #endif
     require_address_space();
-    int wanted = threads ? SHMEM_THREAD_FUNNELED : SHMEM_THREAD_SINGLE;
+    const int levels[] = {[NO_THREADS] = SHMEM_THREAD_SINGLE,
+                          [THREADS_COMPUTE] = SHMEM_THREAD_FUNNELED,
+                          [THREADS_CALL_IN_TURN] = SHMEM_THREAD_SERIALIZED};
+    int wanted = levels[threads];
     int granted = SHMEM_THREAD_SINGLE;
     shmem_init_thread(wanted, &granted);
-    if (granted < wanted)
+    if (threads == THREADS_COMPUTE && granted < wanted) /* the library checks for its own thread */
         fail(error, FTB_RUNTIME_ERROR,
              "this OpenSHMEM does not grant SHMEM_THREAD_FUNNELED; leave out --threads");
 }

@@ -163,7 +163,7 @@ static Half *half_of(Symmetric *t, int slot) {
     return &t->halves[t->has_second_context ? 2 * slot / t->slots : 0];
 }
 
-static void complete(Half *half) {
+static void quiet(Half *half) {
     shmem_ctx_quiet(half->context);
     half->quiets++;
 }
@@ -179,7 +179,7 @@ static void write_piece(Transport *transport, int slot, const char *source, Piec
 static void wait_source(Transport *transport, int slot) {
     Symmetric *t = (Symmetric *)transport;
     if (half_of(t, slot)->quiets < t->free_after[slot])
-        complete(half_of(t, slot));
+        quiet(half_of(t, slot));
 }
 
 static void deliver(Transport *transport, const char *source, Piece piece) {
@@ -209,12 +209,34 @@ static void await_signal(Transport *transport, int channel) {
     atomic_thread_fence(memory_order_acquire);
 }
 
+static void complete(Transport *transport, Group group) {
+    Symmetric *t = (Symmetric *)transport;
+    (void)group;
+    quiet(&t->halves[0]);
+    if (t->has_second_context)
+        quiet(&t->halves[1]);
+}
+
+/* Open MPI has no working shmem_put_signal. */
+static void set_bytes(Transport *transport, Group group, int64_t offset, unsigned char value) {
+    for (int shift = 1; shift < group.size; shift++)
+        shmem_char_p(((Symmetric *)transport)->segment + offset, (char)value,
+                     group_rank(group, (group.me + shift) % group.size));
+}
+
+static bool allows_thread(Transport *transport, Error *error) {
+    (void)transport;
+    int level = SHMEM_THREAD_SINGLE;
+    shmem_query_thread(&level);
+    return level >= SHMEM_THREAD_SERIALIZED ||
+           fail(error, FTB_UNSUPPORTED,
+                "`progress` thread needs SHMEM_THREAD_SERIALIZED, and shmem_init_thread has "
+                "granted less");
+}
+
 /* shmem_barrier takes only strides that are powers of two. */
 static void end_round(Transport *transport, Group group) {
-    Symmetric *t = (Symmetric *)transport;
-    complete(&t->halves[0]);
-    if (t->has_second_context)
-        complete(&t->halves[1]);
+    complete(transport, group);
     if (group.size == transport->size)
         shmem_barrier_all();
     else
@@ -232,6 +254,9 @@ static const TransportTable table = {
     .end_round = end_round,
     .begin_round = begin_round,
     .peer_address = peer_address,
+    .complete = complete,
+    .signal = set_bytes,
+    .allows_thread = allows_thread,
 };
 
 Transport *symmetric_open(Error *error) {

@@ -1,7 +1,9 @@
 from pathlib import Path
 
 import pytest
-from programs import Build, run
+from programs import ROOT, Build, run
+
+EVERY_CONDUIT = ("test_process_grid", "test_transport_across_two_nodes")
 
 
 def pytest_addoption(parser):
@@ -14,6 +16,19 @@ def pytest_addoption(parser):
 
 def pytest_ignore_collect(collection_path, config):
     return (collection_path.name == "test_components.py" and not config.option.components) or None
+
+
+def is_slow(item):
+    """The mpi conduits start slowly, and outside the matrix only repeat what udp shows."""
+    name = getattr(item, "callspec", None) and item.callspec.params.get("name")
+    repeats = name in ("gasnet-mpi", "upc-mpi") and item.originalname not in EVERY_CONDUIT
+    return repeats or item.get_closest_marker("slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.option.full:
+        config.hook.pytest_deselected(items=list(filter(is_slow, items)))
+        items[:] = [item for item in items if not is_slow(item)]
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +44,14 @@ def pytest_unconfigure(config):
             len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
         )
         print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
+
+
+@pytest.fixture
+def spy(build, tmp_path):
+    """The words that make a program name its MPI collectives on standard error."""
+    source, library = ROOT / "tests/c/collective_spy.c", tmp_path / "spy.so"
+    assert run([*build.mpicc.split(), "-shared", "-fPIC", source, "-o", library]).returncode == 0
+    return ["env", f"LD_PRELOAD={library}"]
 
 
 @pytest.fixture

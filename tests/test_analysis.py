@@ -231,3 +231,39 @@ def test_only_variables_of_its_own_libraries_split_a_series(transport, name, cou
     records = launches(transport, "slabs", 4)
     records[0]["environment"]["tuning"] = {name: "1"}
     assert len(only_scenario(records)[1]) == count
+
+
+def pairs_of(records):
+    return {one["question"]: (one["a"], one["b"]) for one in verdict_of(records).as_data()}
+
+
+def test_two_sided_may_choose_chunks_but_the_papers_claims_may_not():
+    records = [one | ON_RDMA for one in comparison() + launches("mpi", "chunks", 3.5)]
+    found = pairs_of(records)
+    assert (found["one_sided"][1], found["one_sided_paper"][1]) == ("mpi chunks", "mpi slabs")
+    assert found["chunks"] == ("mpi chunks", "mpi slabs")
+    assert statuses(records) == statuses([one | ON_RDMA for one in comparison()])
+
+
+def test_pipeline_is_set_only_against_its_own_program():
+    extras = launches("upc", "slabs", 3.2, pipeline=True) + launches("nas", "exchange", 16)
+    found = pairs_of(comparison() + extras)
+    assert found.pop("pipeline") == ("upc-smp slabs pipelined", "upc-smp pencils")
+    assert ("nas" in found, "pipelined" in str(found)) == (True, False)
+
+
+def test_old_records_read_as_barrier():
+    old, new = launches("upc", "slabs", 5), launches("upc", "slabs", 5.001, sync="barrier")
+    assert len(only_scenario(old + new)[1]) == 1
+    found = pairs_of(old + launches("upc", "slabs", 4, sync="signal"))
+    assert found["signal"] == ("upc-smp slabs (sync=signal)", "upc-smp slabs (sync=barrier)")
+
+
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_progress_thread_meets_only_runs_with_its_cpus(cpus):
+    def given(count):
+        return {"environment": {"cpu": "Test CPU", "nodes": 1, "cpus_per_rank": count}}
+
+    polled = launches("mpi", "slabs", 5, **given(1)) + launches("upc", "slabs", 4.5, **given(1))
+    found = pairs_of(polled + launches("mpi", "slabs", 4, progress="thread", **given(cpus)))
+    assert ("progress_thread" in found, "thread" in found["one_sided"][1]) == (cpus == 1,) * 2

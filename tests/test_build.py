@@ -4,6 +4,7 @@ import shutil
 import sys
 import tarfile
 
+import pytest
 from programs import ROOT, Program, mpirun_beside, run
 
 
@@ -11,6 +12,7 @@ def make(folder, *arguments, **options):
     return run(["make", "-s", "-C", folder, *arguments], timeout=300, **options)
 
 
+@pytest.mark.slow
 def test_archive_installs_programs_that_outlive_it(build, tmp_path):
     clone = shutil.copytree(
         ROOT,
@@ -47,6 +49,7 @@ def test_archive_installs_programs_that_outlive_it(build, tmp_path):
         assert (stage / "opt/ft" / name).exists()
 
 
+@pytest.mark.slow
 def test_one_source_and_one_make_file_add_a_transport(build, tmp_path):
     for name in ("common", "mk"):
         shutil.copytree(ROOT / name, tmp_path / name)

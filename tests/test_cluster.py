@@ -117,6 +117,7 @@ def test_misplaced_run_is_rejected(on_cluster, tmp_path, hosts, cause):
     assert (records, cause in result.stderr) == ([], True)
 
 
+@pytest.mark.slow
 def test_finished_microbenchmarks_survive_a_hang(on_cluster, tmp_path):
     hang = 'case "$*" in *net-mpi*) [ -e broken ] && sleep 100;; esac'
     mpirun = "mpirun --allow-run-as-root --bind-to none --host node1,node2 -np"
@@ -227,6 +228,7 @@ def test_trace_costs_what_was_written(build, on_cluster, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_commands_of_the_manual_work(build):
     section = (ROOT / "docs/running.md").read_text().partition("## Across nodes, by hand")[2]
     lines = section.split("```")[1].splitlines()[1:]
@@ -242,6 +244,7 @@ def test_commands_of_the_manual_work(build):
     assert len(re.findall(r"Nodes += 2.*?SUCCESSFUL", result.stdout, re.S)) == runs > 0
 
 
+@pytest.mark.slow
 def test_calibration_on_private_nodes_is_labelled(on_cluster, tmp_path):
     assert on_cluster("calibrate", "--cluster", 2, "--link", "8gbit").returncode == 0
     lines = (tmp_path / "machine.toml").read_text().splitlines()

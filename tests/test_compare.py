@@ -20,6 +20,7 @@ def verdict(tmp_path):
     return {one["question"]: one for one in json.loads((tmp_path / "out/verdict.json").read_text())}
 
 
+@pytest.mark.slow
 def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     """The launcher of one configuration pads its rows to 250 times their length."""
     slowing = script(
@@ -44,6 +45,7 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     assert verdict(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_budget_ends_an_open_question_and_the_same_command_goes_on(ftbench, tmp_path):
     launcher = script(tmp_path / "late", 'sleep 0.7; exec "$@"')
     words = [*SLABS, "--no-micro", "--ranks", 1, "--budget", "6s"]
@@ -112,6 +114,7 @@ def test_bad_comparison(ftbench, tmp_path, words, cause):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_resuming_never_mixes_builds_or_variables(build, ftbench, tmp_path):
     program = shutil.copy(build.program("ft-mpi").path, tmp_path)
 

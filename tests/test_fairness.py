@@ -24,6 +24,7 @@ def test_round_waits_only_for_its_own_group(build, name, tmp_path):
     """Rank 3 is late in the run's last round, among ranks 1 and 3. Rank 0 meets it only later."""
     env = {"FAULT": "late", "FAULT_ROUND": str(FIRST_TRADE + 1)}
     options = ("--grid", "8x8x8", "--iterations", 1, "--procs", "2x2", "--trace", tmp_path / "t")
+    options += ("--sync", "barrier")
     assert faulty(build, name).record(4, *options, env=env)["verification"] == "passed"
     assert longest(tmp_path / "t", 0, "checksum") > longest(tmp_path / "t", 0, "wait")
 

@@ -77,7 +77,7 @@ def test_manual_lists_every_option():
 
 # Two values of those whose declaration gives none.
 VALUES = {"grid": ["8x8x8", "8x8x9"], "procs": ["1x4", "2x2"], "scratch": [None, "."]}
-ALONGSIDE = {"tune_seconds": ["--algorithm", "auto"]}
+ALONGSIDE = {"tune_seconds": ["--algorithm", "auto"], "planes": ["--algorithm", "chunks"]}
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,15 @@ GRIDS = [(128, 32, 5), (9, 7, 32), (256, 3, 2), (6, 2, 11), (1, 5, 4), (67, 6, 6
 CHOICES = [
     ["type=complex", "type=real"],
     ["precision=double", "precision=single"],
-    ["algorithm=exchange", "algorithm=slabs", "algorithm=pencils", "batch=2,window=1"],
+    [
+        "algorithm=exchange",
+        "algorithm=slabs",
+        "algorithm=pencils",
+        "batch=2,window=1",
+        "algorithm=chunks",
+        "algorithm=chunks,planes=2,window=1",
+    ],
+    ["sync=barrier", "sync=signal"],
     ["", "+in_place", "+shifted", "+source", "layout=own", "layout=own,+source"],
     ["", "", "+scaled"],
     ["", "pad=0", "pad=3", "stream=on", "stream=off"],
@@ -40,7 +48,7 @@ def assert_cases_match_numpy(program, ranks, cases, folder, **options):
         field.tofile(folder / f"{number}.field")
         fields.append(field)
     descriptions = ["x".join(map(str, grid)) + "," + words for grid, words in cases]
-    result = program.launch(ranks, "transform", folder, *descriptions, timeout=200, **options)
+    result = program.launch(ranks, "transform", folder, *descriptions, **options)
     assert (result.returncode, result.stdout[-5:]) == (0, "done\n"), result.stderr
     for number, (field, words) in enumerate(zip(fields, descriptions, strict=True)):
         real, (nz, _, _) = "real" in words, field.shape
@@ -98,17 +106,38 @@ def test_real_rows_at_every_width(build, tmp_path):
     assert_cases_match_numpy(checker(build, "mpi", "portable"), 2, cases, tmp_path)
 
 
-@pytest.mark.parametrize("algorithm", ["exchange", "slabs", "pencils"])
+@pytest.mark.parametrize("algorithm", ["exchange", "slabs", "pencils", "chunks"])
 def test_every_algorithm_bears_late_completions(build, algorithm, tmp_path):
     words = [f"algorithm={algorithm},procs={procs},window=2" for procs in ("1x4", "2x2")]
     cases = [((64, 9, 10), line) for line in words]
     assert_cases_match_numpy(checker(build, "rma"), 4, cases, tmp_path, env={"FAULT": "delay"})
 
 
-@pytest.mark.parametrize("words", ["check=on", "check=off"])
+@pytest.mark.parametrize(
+    "words", ["check=on,sync=barrier", "check=off,sync=barrier", "check=off,sync=signal"]
+)
 def test_next_transform_waits_for_a_slow_rank(build, words, tmp_path):
     cases = [((64, 9, 10), words)]
     assert_cases_match_numpy(checker(build, "rma"), 2, cases, tmp_path, env={"FAULT": "slow"})
+
+
+@pytest.mark.parametrize("name", TRANSPORTS)
+def test_batches_with_one_rank_far_behind(build, name, tmp_path):
+    methods = ["algorithm=exchange", "pipeline=on", "pipeline=on,algorithm=chunks,type=real"]
+    settings = itertools.product(methods, ["barrier", "signal"], ["1x4", "2x2"])
+    cases = [
+        ((12, 7, 9), f"+batch,{one},sync={sync},procs={procs}") for one, sync, procs in settings
+    ]
+    env = {"FAULT": "delay", "BEHIND": "1"}
+    assert_cases_match_numpy(checker(build, name), 4, cases, tmp_path, env=env)
+
+
+@pytest.mark.parametrize("sync", ["barrier", "signal"])
+def test_batches_wait_for_a_rank_that_is_slow_to_read(build, sync, tmp_path):
+    settings = itertools.product(["off", "on"], ["1x4", "2x2"], ["off", "on"])
+    words = "+batch,check=off,sync={},pipeline={},procs={},direct={}"
+    cases = [((12, 7, 9), words.format(sync, *one)) for one in settings]
+    assert_cases_match_numpy(checker(build, "rma"), 4, cases, tmp_path, env={"FAULT": "slow"})
 
 
 def test_real_transforms_send_half_the_bytes(build, tmp_path):

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from allpairspy import AllPairs
-from programs import ROOT, TRANSPORTS, run
+from programs import TRANSPORTS
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 
 ALGORITHMS = ["exchange", "slabs", "pencils"]
@@ -93,13 +93,11 @@ def test_more_messages_than_mpi_promises_tags(build, name):
     ("ny", "direct", "call"),
     [(16, "off", "MPI_Alltoall"), (16, "on", "MPI_Alltoall"), (17, "off", "MPI_Alltoallv")],
 )
-def test_uniform_collective_of_a_large_group(build, ny, direct, call, tmp_path):
+def test_uniform_collective_of_a_large_group(build, ny, direct, call, spy):
     """Direct stores that reach no one change nothing."""
-    program, spy = build.program("ft-mpi"), tmp_path / "spy.so"
-    source = ROOT / "tests/c/collective_spy.c"
-    assert run([*build.mpicc.split(), "-shared", "-fPIC", source, "-o", spy]).returncode == 0
+    program = build.program("ft-mpi")
     options = ("--grid", f"65x{ny}x24", "--algorithm", "exchange", "--direct", direct)
-    result = program.launch(8, *options, heap=["env", f"LD_PRELOAD={spy}"])
+    result = program.launch(8, *options, heap=spy)
     assert (result.returncode, set(re.findall(r"called (\w+)", result.stderr))) == (0, {call})
 
 

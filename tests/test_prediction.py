@@ -8,7 +8,7 @@ import pytest
 from ftbench.errors import UserError
 from ftbench.prediction.calibrate import LARGE, SMALL, machine_from
 from ftbench.prediction.machine import load_machine
-from ftbench.prediction.model import best_grid, inverse_passes, predict
+from ftbench.prediction.model import Method, best_grid, inverse_passes, predict
 from ftbench.prediction.paper import equations
 from ftbench.prediction.what_if import Study
 from programs import records_of
@@ -70,6 +70,27 @@ def test_overlap_hides_the_first_pass(tmp_path):
     )
 
 
+def test_variants_beyond_the_paper_by_hand(tmp_path):
+    machine = load_machine(machine_file(tmp_path))
+
+    def seconds(algorithm, **method):
+        return predict(machine, GRID, 20, 1, 2, algorithm, Method(**method)).seconds
+
+    slabs = 21 * (WIRE + FIRST / 256 + LAST)
+    assert seconds("slabs", pipeline=True) == pytest.approx(slabs - 19 * LAST)
+    assert seconds("chunks", planes=32) == pytest.approx(21 * (WIRE + FIRST / 4 + LAST))
+    assert seconds("chunks", planes=128) == pytest.approx(seconds("exchange"))
+    assert seconds("exchange", imbalance=10) == pytest.approx(21 * (WIRE + 1.1 * (FIRST + LAST)))
+    machine = replace(machine, link_bandwidth=1e12, cpu_bandwidth=2**27 / 0.1)
+    assert seconds("slabs") - seconds("slabs", thread=True) == pytest.approx(21 * 0.1)
+    machine = replace(machine, latency=1e-3, cpu_bandwidth=math.inf)
+    barrier, signals = (
+        predict(machine, GRID, 20, 1, 64, "slabs", Method(signals=on)).seconds
+        for on in (False, True)
+    )
+    assert barrier - signals == pytest.approx(21 * 5e-3)
+
+
 def test_more_ranks_than_planes_need_a_process_grid(tmp_path):
     machine = replace(load_machine(machine_file(tmp_path)), topology="full")
     assert [best_grid(machine, GRID, 20, ranks, "slabs").rows > 1 for ranks in (256, 4096)] == [
@@ -85,12 +106,12 @@ def test_projection_follows_the_papers_table():
     )
 
 
-@pytest.mark.parametrize("algorithm", ["slabs", "pencils"])
+@pytest.mark.parametrize("algorithm", ["slabs", "pencils", "chunks"])
 @pytest.mark.parametrize(("rows", "columns"), [(2, 3), (3, 1)])
 def test_model_has_the_programs_process_grid(build, algorithm, rows, columns):
     """The last rank tells what it sends. With even shares, that is what every rank does."""
     options = ("--grid", "12x18x24", "--procs", f"{rows}x{columns}", "--algorithm", algorithm)
-    result = build.program("ft-mpi", folder="test").launch(
+    result = build.program("ft-rma", folder="test").launch(
         rows * columns, *options, "--iterations", 1, "--json", "-", env={"FAULT": "tell"}
     )
     (record,) = records_of(result)
@@ -149,6 +170,7 @@ def test_failed_calibration_keeps_the_output_it_points_to(ftbench, tmp_path):
     assert failures.parent.name in result.stderr
 
 
+@pytest.mark.slow
 def test_calibrated_machine_feeds_the_model(ftbench, tmp_path):
     result = ftbench("calibrate", timeout=120)
     assert result.returncode == 0, result.stderr
@@ -243,6 +265,14 @@ def test_simulated_link_and_its_records(simulate, ftbench, tmp_path):
         ("measured", "7"),
         ("simulated", "1"),
     ]
+
+
+def test_simulated_chunks_pipeline_and_imbalance(simulate):
+    simulate("--class", "B", "--algorithm", "chunks", "--planes", 32)
+    simulate("--class", "B", "--algorithm", "slabs", "--pipeline", "on")
+    found = simulate("--class", "B", "--algorithm", "slabs", "--imbalance", 100)
+    expected = [21 * (WIRE + FIRST / 4 + LAST), 21 * WIRE + 2 * LAST, 21 * (WIRE + 2 * LAST)]
+    assert [record["seconds"][0] for record in found] == pytest.approx(expected, rel=0.03)
 
 
 def test_platforms_are_bound_by_their_links(simulate):

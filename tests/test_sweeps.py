@@ -20,6 +20,7 @@ def sweep(ftbench, tmp_path, text, *options, **more):
     return ftbench("sweep", "sweep.toml", "--out", "out", *options, **more)
 
 
+@pytest.mark.slow
 def test_doctor_launches_every_program(build, ftbench):
     result = ftbench("doctor", timeout=180)
     assert result.returncode == 0, result.stdout
@@ -102,6 +103,7 @@ def test_launches_are_interleaved_in_shuffled_rounds(ftbench, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_every_transport_crosses_the_link(build, ftbench, tmp_path):
     build.needs("link")
     result = sweep(

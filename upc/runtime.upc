@@ -16,7 +16,7 @@ static bool launched(void) {
     return true;
 }
 
-static void start(int *argc, char ***argv, bool threads, Error *error) {
+static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     (void)argc, (void)argv, (void)threads, (void)error;
 }
 

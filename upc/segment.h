@@ -16,6 +16,7 @@ typedef struct {
     Remote *segments;      /* by thread */
     upc_handle_t *handles; /* by slot */
     int slots;
+    bool has_signalled;
 } Threads;
 
 static inline void poll_runtime(void) {

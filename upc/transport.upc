@@ -71,6 +71,34 @@ static void progress(Transport *transport) {
     poll_runtime();
 }
 
+/* Its last signals too, which have arrived by now. */
+static void complete(Transport *transport, Group group) {
+    (void)group;
+    for (int slot = 0; slot < ((Threads *)transport)->slots; slot++)
+        wait_source(transport, slot);
+    if (((Threads *)transport)->has_signalled)
+        upc_synci();
+    upc_fence;
+}
+
+/* Berkeley's signalling puts block, so these are plain ones. Their sources must not change. */
+static void set_bytes(Transport *transport, Group group, int64_t offset, unsigned char value) {
+    static unsigned char values[256];
+    Threads *t = (Threads *)transport;
+    values[value] = value;
+    t->has_signalled = true;
+    for (int shift = 1; shift < group.size; shift++)
+        upc_memput_nbi(t->segments[group_rank(group, (group.me + shift) % group.size)] + offset,
+                       &values[value], 1);
+}
+
+static bool allows_thread(Transport *transport, Error *error) {
+    (void)transport;
+    return fail(error, FTB_UNSUPPORTED,
+                "`progress` thread cannot work in UPC, whose runtime only UPC threads may call; "
+                "use GASNet");
+}
+
 static void end_round(Transport *transport, Group group) {
     for (int slot = 0; slot < ((Threads *)transport)->slots; slot++)
         wait_source(transport, slot);
@@ -95,6 +123,9 @@ static const TransportTable table = {
     .end_round = end_round,
     .begin_round = begin_round,
     .peer_address = peer_address,
+    .complete = complete,
+    .signal = set_bytes,
+    .allows_thread = allows_thread,
 };
 
 Transport *threads_open(Error *error) {

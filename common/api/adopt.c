@@ -63,9 +63,13 @@ bool adopt(ftb_plan *plan, const Spec *spec, Error *error) {
     Executor *executor = &plan->executor;
     Variant variant = variant_of(spec);
     bool same_grid = executor->plan.settings.process_rows == variant.plan.process_rows;
+    settle_signals(executor);
+    executor->epoch++;
     executor->plan = plan_create(variant.plan, executor->transport->rank);
     variant.send.direct = executor->settings.direct;
+    variant.send.signals &= !executor->transport->table->two_sided; /* whose receives are signals */
     executor->settings = variant.send;
+    reset_signals(executor);
     return same_grid ? agree(executor->transport, error)
                      : replace_engine(plan, variant.engine, spec->given.wisdom, error);
 }
@@ -88,7 +92,7 @@ static TrialResult try_transform(void *state, const Spec *candidate) {
     End end = {.array = trials->array};
     double start = clock_seconds();
     execute(&plan->executor,
-            &(Task){.direction = INVERSE, .from = end, .to = end, .factor = &factor});
+            (Task){.direction = INVERSE, .from = end, .to = end, .factor = &factor});
     double seconds = largest_of_all(plan->executor.transport, clock_seconds() - start);
     return (TrialResult){.seconds = seconds,
                          .spent =

@@ -63,8 +63,11 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
         count < 0 || count > box.columns.count - start[X])
         return FTB_BAD_ARGUMENT;
     Share bytes = {start[X] * box.element_bytes, count * box.element_bytes};
-    copy_landed_row(&plan->executor, last_redistribution(&plan->executor.plan, INVERSE),
-                    start[Z] - box.planes.start, start[Y] - box.rows.start, bytes, values, false);
+    Redistribution landed = *last_redistribution(&plan->executor.plan, INVERSE);
+    if (plan->executor.field_in_spare)
+        landed.landing_array = plan->executor.plan.spare_array;
+    copy_landed_row(&plan->executor, &landed, start[Z] - box.planes.start,
+                    start[Y] - box.rows.start, bytes, values, false);
     return FTB_OK;
 }
 

@@ -6,7 +6,9 @@
 #include "base/host.h"
 #include "base/room.h"
 #include "base/words.h"
+#include "execute/round.h"
 #include "transport/agreement.h"
+#include "transport/progress_thread.h"
 
 #include <stdlib.h>
 
@@ -43,7 +45,7 @@ static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *er
         executor->bytes_sent = hold(&plan->holdings, transport->size, sizeof *executor->bytes_sent);
         executor->blocks = hold(&plan->holdings, transport->size, sizeof *executor->blocks);
         plan->checks = spec->given.check;
-        plan->fences = spec->given.fence && !transport->table->two_sided;
+        plan->fences = spec->given.fence;
     }
     if (!plan || plan->holdings.failed)
         fail_for_tables(error);
@@ -100,6 +102,7 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
     SegmentRequest request = {.bytes = footprint.segment_bytes,
                               .memory = take_memory(options, footprint.segment_bytes, error),
                               .slots = footprint.slots,
+                              .collectives = footprint.chunks * ROUND_KEYS,
                               .direct = spec->given.direct,
                               .node_size = (int)given_or(spec->given.node_size, 0),
                               .node_ranks = count_node_ranks(executor)};
@@ -129,7 +132,22 @@ static bool make_ones(ftb_plan *plan, Grid grid, Error *error) {
     return agree(plan->executor.transport, error);
 }
 
-static bool complete(ftb_plan *plan, const Spec *asked, const ftb_options *options, Error *error) {
+static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
+    const TransportTable *table = executor->transport->table;
+    bool has_signals = table->two_sided || table->signal;
+    if (!has_signals && spec->given.sync == true)
+        return fail(error, FTB_UNSUPPORTED, "this transport has no signals; set `sync` barrier");
+    if (!has_signals)
+        spec->given.sync = false;
+    if (spec->given.progress)
+        executor->transport =
+            with_progress_thread(executor->transport, (int)spec->given.pause, error);
+    return error->status == FTB_OK;
+}
+
+static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
+    if (!suit_transport(&plan->executor, asked, error))
+        return false;
     Spec chosen = *asked;
     if (!attach_memory(plan, asked, options, error) || !make_ones(plan, asked->grid, error) ||
         !adopt(plan, asked, error) || (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
@@ -163,6 +181,7 @@ ftb_status ftb_plan_over(Transport *transport, Error *error, ftb_plan **plan,
 void ftb_destroy(ftb_plan *plan) {
     if (!plan)
         return;
+    settle_signals(&plan->executor);
     transport_release(plan->executor.transport);
     if (plan->executor.engine)
         plan->executor.engine->destroy(plan->executor.engine);

@@ -10,6 +10,9 @@ static void describe_options(ftb_info *info, const Variant *variant, const Plan 
     info->process_columns = settings->process_columns;
     info->direct = variant->send.direct;
     info->overlap = variant->send.overlap;
+    info->pipeline = settings->pipeline;
+    info->signals = settings->signals;
+    info->planes = settings->planes;
     info->stream = variant->send.stream;
     info->threads = variant->engine.threads;
     info->vector_width = variant->engine.choice.vector_bits;
@@ -24,6 +27,7 @@ void describe(ftb_info *info, const Spec *asked, const Spec *chosen) {
     Variant variant = variant_of(chosen);
     Plan plan = plan_create(variant.plan, 0);
     describe_options(info, &variant, &plan);
+    info->progress_thread = asked->given.progress;
     info->tuned = spec_is_tuned(asked);
     info->node_size = given_or(asked->given.node_size, 0);
     info->tune_budget = info->tuned ? given_or(asked->given.tune_seconds, DEFAULT_TUNE_SECONDS) : 0;

@@ -40,12 +40,41 @@ static bool read_process_grid(Spec *spec, Error *error) {
     return true;
 }
 
-static bool check_combination(const Settings *given, Error *error) {
-    bool chosen = given->algorithm != UNSET && given->algorithm != AUTOMATIC_ALGORITHM;
-    if (given->batch != UNSET && chosen && !algorithms[given->algorithm].overlaps)
+/* `name` is an option that needs messages in flight while the ranks compute. */
+static bool check_overlap(const Settings *given, const AlgorithmTraits *chosen, const char *name,
+                          Error *error) {
+    if (chosen && !chosen->overlaps)
+        return fail(
+            error, FTB_BAD_OPTION,
+            "%s does not go with `algorithm` %s, which sends nothing while it computes; keep one",
+            name, chosen->name);
+    return given->overlap ||
+           fail(error, FTB_BAD_OPTION, "%s does not go with `overlap` off; keep one", name);
+}
+
+/* `chosen` is NULL if the tuner chooses. */
+static bool check_algorithm(const Settings *given, const AlgorithmTraits *chosen, Error *error) {
+    if (given->batch != UNSET && chosen && chosen->in_blocks)
         return fail(error, FTB_BAD_OPTION,
                     "`batch` does not apply to %s, which sends whole blocks; keep one",
-                    algorithms[given->algorithm].name);
+                    chosen->name);
+    if (given->planes != UNSET && chosen && !(chosen->in_blocks && chosen->overlaps))
+        return fail(error, FTB_BAD_OPTION, "`planes` goes with `algorithm` chunks, not %s",
+                    chosen->name);
+    if (given->planes != UNSET && given->batch != UNSET)
+        return fail(error, FTB_BAD_OPTION,
+                    "`planes` and `batch` belong to different algorithms; keep one");
+    if (given->progress && given->poll > 0)
+        return fail(error, FTB_BAD_OPTION, "`progress` thread takes the place of `poll`; keep one");
+    return (!given->pipeline || check_overlap(given, chosen, "`pipeline` on", error)) &&
+           (!given->progress || check_overlap(given, chosen, "`progress` thread", error));
+}
+
+static bool check_combination(const Settings *given, Error *error) {
+    bool tuned = given->algorithm == AUTOMATIC_ALGORITHM;
+    if (!check_algorithm(given, tuned ? NULL : &algorithms[given_or(given->algorithm, SLABS)],
+                         error))
+        return false;
     if (given->tune_seconds != UNSET && given->algorithm != AUTOMATIC_ALGORITHM)
         return fail(error, FTB_BAD_OPTION, "`tune_seconds` goes with `algorithm` auto");
     if (given->vector_width != UNSET && given->engine == ENGINE_FFTW)

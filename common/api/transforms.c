@@ -25,31 +25,38 @@ static End end_of(ftb_plan *plan, const void *array, Direction direction, const 
 
 /* One reduction, which is also the fence: no rank leaves it before all have left the last
  * transform. */
-static bool check_call(ftb_plan *plan, Direction direction) {
-    enum { FAILED = 1 << DIRECTIONS };
+static bool check_call(ftb_plan *plan, Direction direction, int64_t count) {
     Transport *transport = plan->executor.transport;
-    uint64_t seen = UINT64_C(1) << direction | (plan->error.status == FTB_OK ? 0 : FAILED);
-    merge_words(transport, &seen, 1);
-    if (seen & FAILED)
+    uint64_t call = (uint64_t)count << 1 | direction;
+    uint64_t seen[] = {plan->error.status != FTB_OK, call, ~call};
+    merge_words(transport, seen, COUNT_OF(seen));
+    if (seen[0])
         return agree(transport, &plan->error);
-    return seen == UINT64_C(1) << direction ||
-           fail(&plan->error, FTB_RANKS_DISAGREE,
-                "some ranks transform forward, and others backward");
+    uint64_t differing = seen[1] & seen[2];
+    return !differing || fail(&plan->error, FTB_RANKS_DISAGREE,
+                              differing & 1 ? "some ranks transform forward, and others backward"
+                                            : "the ranks disagree on the number of transforms");
 }
 
-static ftb_status run(ftb_plan *plan, const Task *task) {
+static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *batch) {
     Executor *executor = &plan->executor;
-    if (plan->checks || plan->fences)
+    bool fences = plan->fences && needs_fences(executor);
+    if (plan->checks || fences)
         enter_phase(executor, FTB_WAITING);
     if (plan->checks)
-        check_call(plan, task->direction);
-    else if (plan->fences)
+        check_call(plan, direction, batch->count);
+    else if (fences)
         meet(executor->transport);
     if (plan->error.status == FTB_OK && !executor->transport->failed)
-        execute(executor, task);
+        execute_batch(executor, batch);
     if (executor->transport->failed)
         fail(&plan->error, FTB_RUNTIME_ERROR, "the communication library reported an error");
     return plan->error.status;
+}
+
+static ftb_status run(ftb_plan *plan, Task *task) {
+    Batch batch = batch_of_one(task);
+    return run_batch(plan, task->direction, &batch);
 }
 
 static bool begin_call(ftb_plan *plan) {
@@ -104,4 +111,88 @@ ftb_status ftb_backward_scaled(ftb_plan *plan, const void *in, void *out,
 
 ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out) {
     return ftb_backward_scaled(plan, in, out, NULL);
+}
+
+typedef struct {
+    ftb_plan *plan;
+    Direction direction;
+    const void *const *in;
+    void *const *out;
+} Members;
+
+static Task member_task(void *state, int64_t index) {
+    const Members *members = state;
+    Direction other = members->direction == FORWARD ? INVERSE : FORWARD;
+    Task task = {.direction = members->direction,
+                 .from = end_of(members->plan, members->in[index], other, "an input")};
+    task.to = end_of(members->plan, members->out[index], members->direction, "an output");
+    return task;
+}
+
+static void check_members(Members *members, int count) {
+    Error *error = &members->plan->error;
+    if (count < 0 || (count > 0 && !(members->in && members->out)))
+        fail(error, FTB_BAD_ARGUMENT, "a batch has a negative count, or a null pointer for a list");
+    if (!members->in || !members->out)
+        return;
+    for (int i = 0; i < count && error->status == FTB_OK; i++) {
+        Task task = member_task(members, i);
+        if (!task.from.array || !task.to.array)
+            fail(error, FTB_BAD_ARGUMENT, "a batch cannot use the plan's own arrays");
+        for (int j = 0; members->out[i] && j < count; j++)
+            if (j != i && (members->out[i] == members->out[j] || members->out[i] == members->in[j]))
+                fail(error, FTB_BAD_ARGUMENT, "members %d and %d of the batch share an array", i,
+                     j);
+    }
+}
+
+static ftb_status run_members(Members members, int count) {
+    if (!begin_call(members.plan))
+        return FTB_BAD_ARGUMENT;
+    check_members(&members, count);
+    return run_batch(members.plan, members.direction,
+                     &(Batch){.count = count, .task = member_task, .state = &members});
+}
+
+ftb_status ftb_forward_batch(ftb_plan *plan, int count, const void *const in[], void *const out[]) {
+    return run_members((Members){.plan = plan, .direction = FORWARD, .in = in, .out = out}, count);
+}
+
+ftb_status ftb_backward_batch(ftb_plan *plan, int count, const void *const in[],
+                              void *const out[]) {
+    return run_members((Members){.plan = plan, .direction = INVERSE, .in = in, .out = out}, count);
+}
+
+typedef struct {
+    const ftb_plan *plan;
+    const ftb_series *series;
+    Factor factor;
+} Series;
+
+static Task series_task(void *state, int64_t index) {
+    Series *s = state;
+    ftb_factor factor = {.scale = 1};
+    if (s->series->prepare)
+        s->series->prepare(s->series->state, index, &factor);
+    s->factor = local_factor(s->plan, &factor);
+    return (Task){.direction = INVERSE, .factor = &s->factor};
+}
+
+static void series_finished(void *state, int64_t index) {
+    const ftb_series *series = ((Series *)state)->series;
+    if (series->finished)
+        series->finished(series->state, index);
+}
+
+ftb_status ftb_backward_series(ftb_plan *plan, int64_t count, const ftb_series *series) {
+    if (!begin_call(plan))
+        return FTB_BAD_ARGUMENT;
+    if (!series || count < 0 || !ftb_own_spectrum(plan))
+        fail(&plan->error, FTB_BAD_ARGUMENT,
+             "a series needs `layout` own, a count from 0 up, and no null pointer");
+    Series state = {.plan = plan, .series = series};
+    return run_batch(
+        plan, INVERSE,
+        &(Batch){
+            .count = count, .task = series_task, .finished = series_finished, .state = &state});
 }

@@ -24,8 +24,8 @@ static bool overlaps(const Spec *spec) {
 }
 
 static void vary_algorithm(Candidates *candidates, const Spec *base) {
-    add(candidates, base)->given.algorithm = SLABS;
-    if (base->given.batch != UNSET)
+    add(candidates, base)->given.algorithm = variant_of(base).plan.algorithm;
+    if (base->given.batch != UNSET || base->given.planes != UNSET)
         return;
     add(candidates, base)->given.algorithm = PENCILS;
     for (int64_t batch = 8; batch <= 32 && batch < base->grid.n[Z] / base->ranks; batch *= 4) {
@@ -34,6 +34,8 @@ static void vary_algorithm(Candidates *candidates, const Spec *base) {
         between->given.batch = batch;
     }
     if (!base->given.lean)
+        add(candidates, base)->given.algorithm = CHUNKS;
+    if (!base->given.lean && !base->given.pipeline && !base->given.progress)
         add(candidates, base)->given.algorithm = EXCHANGE;
 }
 
@@ -56,14 +58,14 @@ static void vary_poll(Candidates *candidates, const Spec *base) {
     static const int64_t intervals[] = {1, 16, 128, 0};
     add(candidates, base);
     for (int i = 0; i < COUNT_OF(intervals) && base->given.poll == UNSET && overlaps(base) &&
-                    base->given.overlap;
+                    base->given.overlap && !base->given.progress;
          i++)
         add(candidates, base)->given.poll = intervals[i];
 }
 
 static void vary_window(Candidates *candidates, const Spec *base) {
     add(candidates, base);
-    if (base->given.window != UNSET || !overlaps(base))
+    if (base->given.window != UNSET || algorithms[variant_of(base).plan.algorithm].in_blocks)
         return;
     int64_t window = busiest_plan(base).settings.window;
     add(candidates, base)->given.window = ceil_div(window, WINDOW_FACTOR);
@@ -103,7 +105,8 @@ static void cover(Footprint *footprint, const Spec *spec) {
         max64(footprint->memory_bytes,
               plan.segment_bytes + plane + TABLE_BYTES_PER_POINT * (n[X] + n[Y] + n[Z]));
     footprint->trial_bytes = max64(footprint->trial_bytes, plan_box_bytes(&plan));
-    footprint->slots = (int)max64(footprint->slots, plan.settings.window);
+    footprint->slots = (int)max64(footprint->slots, plan.slots);
+    footprint->chunks = (int)max64(footprint->chunks, plan.most_chunks);
 }
 
 /* Polling takes no memory, and the only other padding tried is none. */

@@ -10,7 +10,7 @@ enum { DEFAULT_TUNE_SECONDS = 10 };
 typedef struct {
     int64_t segment_bytes, memory_bytes;
     int64_t trial_bytes; /* of an array to try transforms on, if the plan has none of its own */
-    int slots;
+    int slots, chunks;
 } Footprint;
 
 Footprint footprint_of(const Spec *spec);

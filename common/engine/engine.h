@@ -32,7 +32,8 @@ typedef struct {
     Share rows, columns;
     char *address;
     int64_t pitch;
-    bool awaited; /* the outlet wants to know when it is complete, and will read it at once */
+    bool awaited; /* the outlet wants to know when it is complete, */
+    bool cached;  /* it will be read soon */
 } Parcel;
 
 typedef enum {
@@ -64,6 +65,7 @@ typedef struct {
     Share planes;
     Planes from, to;
     Outlet *outlet;       /* if set, it replaces `to` */
+    Outlet *stepped;      /* whose `step` to call: the outlet, that of another pass, or NULL */
     const Factor *factor; /* on the way into an FFT along columns, or NULL */
     /* A plane that only this engine will read may be kept in the order that suits its reader. */
     int pack_for;     /* the stage that will read `to`, or UNPACKED */

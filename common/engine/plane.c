@@ -19,8 +19,8 @@ typedef struct {
 } Sweep;
 
 static void step(const Sweep *sweep, int thread) {
-    if (thread == 0 && sweep->chunk->outlet)
-        sweep->chunk->outlet->step(sweep->chunk->outlet);
+    if (thread == 0 && sweep->chunk->stepped)
+        sweep->chunk->stepped->step(sweep->chunk->stepped);
 }
 
 static void copy_rows(const Sweep *sweep, const Planes *planes, int64_t first, int64_t count) {

@@ -1,36 +1,31 @@
 /* Exchange: every plane is computed into a send array, which then leaves as one all-to-all. */
 #include "base/stores.h"
-#include "execute/round.h"
+#include "execute/blocks.h"
 
 #include <assert.h>
 
-static bool is_uniform(const Round *round) {
-    return plan_is_uniform(&round->executor->plan, round->redistribution) &&
-           !round->executor->settings.direct;
-}
-
-static Piece block_between(const Redistribution *r, int source, int target, int peer) {
-    return (Piece){.peer = peer,
-                   .offset = r->landing_array + landing_offset(r, source, target, 0, 0),
-                   .bytes = block_bytes(r, source, target)};
+static bool by_collective(const Round *round) {
+    return goes_by_collective(round, round->executor->transport->table->all_to_all);
 }
 
 /* The send array holds the blocks in the members' order, each laid out as it will land. */
 static void begin(Round *round) {
     const Redistribution *r = round->redistribution;
+    Share planes = {0, planes_sent(r, 0)};
     int me = r->group.me;
     int64_t source = round->executor->plan.send_offset;
     for (int member = 0; member < r->group.size; member++) {
-        int peer = group_rank(r->group, member);
         Block *block = &round->executor->blocks[member];
-        *block = (Block){.out = block_between(r, me, member, peer),
+        *block = (Block){.out = block_between(r, me, member, planes, member),
                          .out_source = source,
-                         .in = block_between(r, member, me, peer)};
-        if (member == me && !is_uniform(round))
+                         .in = block_between(r, member, me, planes, member)};
+        if (member == me && !is_sent_to(round, me, by_collective(round)))
             block->out.bytes = block->in.bytes = 0;
         source += block->out.bytes;
     }
-    assert(source <= round->executor->plan.segment_bytes);
+    assert(source <= round->executor->plan.signal_offset);
+    if (!by_collective(round))
+        round_begin(round, (Arrivals){.next = next_block, .state = round});
 }
 
 static Placement place(Round *round, const Message *message) {
@@ -49,6 +44,7 @@ static void store_directly(Round *round) {
         Block *block = &round->executor->blocks[member];
         if (!array)
             continue;
+        await_leave(round, member);
         copy_bytes(array + (block->out.offset - r->landing_array),
                    round->executor->segment + block->out_source, block->out.bytes, true);
         block->out.bytes = block->in.bytes = 0;
@@ -56,26 +52,36 @@ static void store_directly(Round *round) {
     fence_streams();
 }
 
+/* Bulk writes are the best all-to-all that one-sided libraries have. Destinations rotate by rank.
+ */
+static void write_blocks(Round *round) {
+    Executor *executor = round->executor;
+    Transport *transport = executor->transport;
+    Group group = round->redistribution->group;
+    for (int shift = 1; shift < group.size; shift++) {
+        int member = (group.me + shift) % group.size;
+        const Block *block = &executor->blocks[member];
+        if (!block->out.bytes)
+            continue;
+        int slot = (int)(round->sent++ % executor->plan.slots);
+        await_leave(round, member);
+        transport->table->wait_source(transport, slot);
+        transport->table->write(transport, slot, executor->segment + block->out_source, block->out);
+    }
+}
+
 static void end(Round *round) {
     Executor *executor = round->executor;
-    const Plan *plan = &executor->plan;
     enter_phase(executor, FTB_STARTING_MESSAGES);
     store_directly(round);
     enter_phase(executor, FTB_WAITING);
-    AllToAll exchange = {
-        .group = round->redistribution->group,
-        .blocks = executor->blocks,
-        .slots = (int)plan->settings.window,
-        .source_array = plan->send_offset,
-        .target_array = round->redistribution->landing_array,
-        .extent = max64(plan->array_bytes, plan->segment_bytes - plan->send_offset),
-        .unit = plan->settings.layout.element_bytes,
-        .uniform = is_uniform(round),
-    };
-    if (executor->transport->table->all_to_all)
+    if (by_collective(round)) {
+        AllToAll exchange = all_to_all_of(round);
         executor->transport->table->all_to_all(executor->transport, &exchange);
-    else
-        all_to_all_by_writes(executor->transport, executor->segment, &exchange);
+    } else {
+        write_blocks(round);
+        round_end(round);
+    }
 }
 
 const Delivery exchange_delivery = {.begin = begin, .place = place, .end = end};

@@ -1,143 +1,93 @@
 /* The one loop: for each pass, open its round, put its planes through the engine, and end the
- * round. A pass reads what the last one's round has landed, and its own results leave through an
- * outbox. */
+ * round.
+ *
+ * In a pipeline, a task's last pass is put off, and runs plane by plane between those of the next
+ * task's first pass. One round is open at a time, and the tasks land in two arrays in turn:
+ *
+ *     CPU      first 1 | first 2, last 1 | first 3, last 2 | last 3
+ *     network  round 1 | round 2         | round 3         |
+ *
+ * A last pass is over before the round around it ends. So on a 1D process grid that round's end
+ * also tells every rank that the array is free for the round after it. */
 #include "execute/executor.h"
 
-#include "execute/outbox.h"
-#include "execute/planes.h"
+#include "execute/pass.h"
+#include "transport/agreement.h"
 
-#include <assert.h>
 #include <stdatomic.h>
 
-/* One pass under way. It points into itself, so it must not move. */
+/* A last pass that has begun, if `index` is not negative. */
 typedef struct {
-    Executor *executor;
-    const Pass *pass;
-    const Redistribution *landed; /* if it reads a landing array */
-    ftb_phase phase;
-    PlaneStore from, to;
-    Chunk chunk;
-    Outbox outbox;
-} PassRun;
+    PassRun run;
+    int64_t index;
+    bool spare;
+} Tail;
 
-static int stage_index(const Plan *plan, Direction direction, int pass) {
-    return (int)direction * plan->pass_count + pass;
-}
-
-int stages_of(const Plan *plan, Stage stages[MOST_STAGES]) {
-    _Static_assert(MOST_STAGES >= DIRECTIONS * MOST_PASSES, "a stage for each pass");
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        for (int i = 0; i < plan->pass_count; i++) {
-            const Pass *pass = &plan->transforms[direction].passes[i];
-            stages[stage_index(plan, (Direction)direction, i)] = (Stage){
-                .rows = pass->rows.count,
-                .columns = pass->columns.count,
-                .row_length = pass->along_rows ? plan->settings.grid.n[X] : 0,
-                .along_columns = pass->along_columns,
-                .inverse = direction == INVERSE,
-                .real = plan->settings.real && pass->along_rows,
-            };
-        }
-    return DIRECTIONS * plan->pass_count;
-}
-
-static void advise(const Executor *executor, ftb_advice advice, int64_t offset, int64_t bytes) {
-    if (executor->observer.advise)
-        executor->observer.advise(executor->observer.state, advice, executor->segment + offset,
-                                  bytes);
-}
-
-/* Planes that landed together are announced together, one batch ahead of their use. */
-static void announce_reads(const PassRun *run, int64_t plane) {
-    const Redistribution *landed = run->landed;
-    if (!landed || landed->kind != TRADE || landed->layout.batch == WHOLE_SHARE)
+static void finish_tail(Tail *tail, const Batch *batch) {
+    if (tail->index < 0)
         return;
-    int64_t batch = landed->layout.batch;
-    if (plane % batch)
-        return;
-    int64_t bytes = min64(batch, run->pass->planes.count) * run->pass->rows.count *
-                    row_pitch(landed->layout, landed->width);
-    if (plane == 0)
-        advise(run->executor, FTB_WILL_READ, landed->landing_array, bytes);
-    if (plane + batch < run->pass->planes.count)
-        advise(run->executor, FTB_WILL_READ,
-               landed->landing_array + landed_element(landed, plane + batch, 0, 0), bytes);
+    while (pass_advance(&tail->run))
+        continue;
+    Executor *executor = tail->run.executor;
+    executor->field_in_spare = tail->spare;
+    if (batch->finished)
+        batch->finished(batch->state, tail->index);
+    executor->field_in_spare = false;
+    tail->index = -1;
 }
 
-static void choose_input(PassRun *run, const Task *task, int index) {
-    const Plan *plan = &run->executor->plan;
-    if (index > 0) {
-        run->landed = &plan->transforms[task->direction].redistributions[index - 1];
-        run->chunk.from = landed_planes(&run->from, run->executor, run->landed, false);
-        return;
-    }
-    Direction other = task->direction == FORWARD ? INVERSE : FORWARD;
-    run->chunk.from = end_planes(&run->from, run->executor, task->from, other, false);
-    run->landed = run->from.landed;
-    run->chunk.factor = task->factor;
-    run->chunk.from_packed = task->direction == INVERSE && is_own(task->from);
-}
-
-static void choose_output(PassRun *run, const Task *task, int index) {
-    Executor *executor = run->executor;
-    const Plan *plan = &executor->plan;
-    if (index + 1 == plan->pass_count) {
-        run->chunk.to = end_planes(&run->to, executor, task->to, task->direction, true);
-        if (task->direction == FORWARD && is_own(task->to))
-            run->chunk.pack_for = stage_index(plan, INVERSE, 0);
-        return;
-    }
-    const Redistribution *sent = &plan->transforms[task->direction].redistributions[index];
-    assert(!run->landed || run->landed->landing_array != sent->landing_array);
-    advise(executor, FTB_WILL_OVERWRITE, sent->landing_array, plan->array_bytes);
-    run->chunk.outlet = outbox_open(&run->outbox, executor, sent);
-}
-
-static void begin_pass(PassRun *run, Executor *executor, const Task *task, int index) {
-    const Plan *plan = &executor->plan;
-    run->executor = executor;
-    run->pass = &plan->transforms[task->direction].passes[index];
-    run->phase = index == 0                      ? FTB_FIRST_PASS
-                 : index + 1 == plan->pass_count ? FTB_LAST_PASS
-                                                 : FTB_MIDDLE_PASS;
-    run->chunk = (Chunk){.stage = stage_index(plan, task->direction, index),
-                         .pack_for = UNPACKED,
-                         .stream = executor->settings.stream};
-    enter_phase(executor, run->phase);
-    choose_input(run, task, index);
-    choose_output(run, task, index);
-}
-
-/* Returns false if there was no chunk left to compute. */
-static bool advance(PassRun *run) {
-    const Pass *pass = run->pass;
-    Engine *engine = run->executor->engine;
-    Share *planes = &run->chunk.planes;
-    planes->start += planes->count;
-    planes->count = min64(engine->chunk_planes, pass->planes.count - planes->start);
-    if (planes->count == 0 || pass->rows.count == 0 || pass->columns.count == 0)
-        return false;
-    for (int64_t i = 0; i < planes->count; i++)
-        announce_reads(run, planes->start + i);
-    engine->submit(engine, &run->chunk);
-    while (!engine->test(engine))
-        if (run->chunk.outlet)
-            run->chunk.outlet->step(run->chunk.outlet);
-    return true;
-}
-
-void execute(Executor *executor, const Task *task) {
-    assert(executor->plan.settings.own_arrays || (!is_own(task->from) && !is_own(task->to)));
-    for (int index = 0; index < executor->plan.pass_count; index++) {
-        PassRun run;
-        begin_pass(&run, executor, task, index);
-        while (advance(&run))
+static void run_sending_pass(PassRun *head, Tail *tail, const Batch *batch) {
+    tail->run.chunk.stepped = head->chunk.outlet;
+    while (pass_advance(head))
+        while (tail->index >= 0 && pass_progress(&tail->run) < pass_progress(head) &&
+               pass_advance(&tail->run))
             continue;
-        if (run.chunk.outlet)
-            outbox_close(&run.outbox);
+    finish_tail(tail, batch);
+    outbox_close(&head->outbox);
+}
+
+void execute_batch(Executor *executor, const Batch *batch) {
+    const Plan *plan = &executor->plan;
+    bool pipeline = plan->settings.pipeline;
+    int last = plan->pass_count - 1;
+    PassRun head;
+    Tail tail;
+    tail.index = -1;
+    for (int64_t index = 0; index < batch->count; index++) {
+        if (index > 0 && needs_fences(executor) && (!pipeline || last > 1)) {
+            enter_phase(executor, FTB_WAITING);
+            meet(executor->transport);
+        }
+        Task task = batch->task(batch->state, index);
+        bool spare =
+            pipeline && (batch->count - index) % 2 == 0; /* the last stays in its own array */
+        for (int pass = 0; pass < last; pass++) {
+            pass_begin(&head, executor, &task, pass, spare);
+            run_sending_pass(&head, &tail, batch);
+        }
+        pass_begin(&tail.run, executor, &task, last, spare);
+        tail.index = index;
+        tail.spare = spare;
+        if (!pipeline)
+            finish_tail(&tail, batch);
     }
+    finish_tail(&tail, batch);
     /* The caller's own barrier may be all that holds back the next writes. */
     atomic_thread_fence(memory_order_seq_cst);
     if (executor->transport->table->order)
         executor->transport->table->order(executor->transport);
+}
+
+static Task only_task(void *task, int64_t index) {
+    (void)index;
+    return *(Task *)task;
+}
+
+Batch batch_of_one(Task *task) {
+    return (Batch){.count = 1, .task = only_task, .state = task};
+}
+
+void execute(Executor *executor, Task task) {
+    Batch batch = batch_of_one(&task);
+    execute_batch(executor, &batch);
 }

@@ -10,6 +10,7 @@
 typedef struct {
     bool direct; /* some rank stores into another */
     bool overlap;
+    bool signals; /* rounds are opened and ended by signals between one-sided peers */
     bool stream;  /* rows that are stored in place bypass the cache */
     int64_t poll; /* messages or blocks of computing between progress calls; 0 for none */
 } SendSettings;
@@ -24,6 +25,9 @@ typedef struct {
     char **reachable; /* its segment if this rank stores into it, or NULL. Never NULL for itself */
     int64_t *bytes_sent; /* padding aside */
     Block *blocks;       /* room for an all-to-all */
+    int epoch;           /* counts changes of the plan */
+    unsigned char round; /* counts rounds, and is the value of their signals */
+    bool field_in_spare; /* while a batch is told of a finished field */
     ftb_observer observer;
     ftb_phase phase;
 } Executor;
@@ -41,8 +45,30 @@ typedef struct {
     const Factor *factor; /* for the inverse, by this rank's own planes and columns; or NULL */
 } Task;
 
-/* Collective. No rank may still be using an array that the task's messages land in. */
-void execute(Executor *executor, const Task *task);
+typedef struct {
+    int64_t count;
+    /* Not called before the previous task has read all its input. */
+    Task (*task)(void *state, int64_t index);
+    void (*finished)(void *state, int64_t index); /* may be NULL */
+    void *state;
+} Batch;
+
+Batch batch_of_one(Task *task);
+
+/* Collective. Without signals, no rank may still be using an array that messages land in. */
+void execute(Executor *executor, Task task);
+void execute_batch(Executor *executor, const Batch *batch);
+
+/* Whether only a barrier keeps a rank's writes out of an array that its target still uses. */
+static inline bool needs_fences(const Executor *executor) {
+    return !executor->transport->table->two_sided && !executor->settings.signals;
+}
+
+/* Starts a new plan's signals from nothing. Ranks must meet before and after. */
+void reset_signals(Executor *executor);
+
+/* Collective. Returns when none of this rank's signals is on its way. */
+void settle_signals(Executor *executor);
 
 /* The stages that the plan's engine must have. Returns how many. */
 int stages_of(const Plan *plan, Stage stages[MOST_STAGES]);
@@ -54,6 +80,12 @@ static inline ftb_phase enter_phase(Executor *executor, ftb_phase phase) {
     if (executor->observer.enter)
         executor->observer.enter(executor->observer.state, phase);
     return ended;
+}
+
+static inline void poll_now(Executor *executor) {
+    ftb_phase before = enter_phase(executor, FTB_POLLING);
+    executor->transport->table->progress(executor->transport);
+    enter_phase(executor, before);
 }
 
 #endif

@@ -24,7 +24,8 @@ static ParcelState next(Outlet *outlet, int64_t plane, Parcel *parcel) {
                        .columns = message->columns,
                        .address = placement.address,
                        .pitch = message->pitch,
-                       .awaited = placement.to_send};
+                       .awaited = placement.to_send,
+                       .cached = placement.cached};
     return PARCEL_READY;
 }
 
@@ -42,14 +43,24 @@ static void step(Outlet *outlet) {
         outbox->delivery->step(&outbox->round);
 }
 
-Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution) {
+Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution,
+                    int key) {
+    static const Delivery *const deliveries[ALGORITHMS] = {[EXCHANGE] = &exchange_delivery,
+                                                           [SLABS] = &overlapped_delivery,
+                                                           [PENCILS] = &overlapped_delivery,
+                                                           [CHUNKS] = &chunks_delivery};
     outbox->outlet = (Outlet){.next = next, .finish = finish, .step = step};
-    outbox->round = (Round){.executor = executor, .redistribution = redistribution};
-    outbox->delivery = plan_overlaps(&executor->plan) ? &overlapped_delivery : &exchange_delivery;
+    outbox->round = (Round){.executor = executor, .redistribution = redistribution, .key = key};
+    outbox->delivery = deliveries[executor->plan.settings.algorithm];
     outbox->cursor = (Cursor){0};
     outbox->opened = outbox->closed = 0;
     outbox->delivery->begin(&outbox->round);
     return &outbox->outlet;
+}
+
+void outbox_planes_done(Outbox *outbox, int64_t planes) {
+    if (outbox->delivery->planes_done)
+        outbox->delivery->planes_done(&outbox->round, planes);
 }
 
 void outbox_close(Outbox *outbox) {

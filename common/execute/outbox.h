@@ -17,7 +17,10 @@ typedef struct {
 } Outbox;
 
 /* Collective. They begin and end the round. */
-Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution);
+Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution,
+                    int key);
 void outbox_close(Outbox *outbox);
+
+void outbox_planes_done(Outbox *outbox, int64_t planes);
 
 #endif

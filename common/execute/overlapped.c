@@ -23,25 +23,18 @@ static bool next_arrival(void *state, Piece *piece) {
 }
 
 static void begin(Round *round) {
-    Executor *executor = round->executor;
-    Transport *transport = executor->transport;
-    ftb_phase computing = enter_phase(executor, FTB_STARTING_MESSAGES);
-    Arrivals arrivals = {
-        .next = next_arrival, .state = round, .delivered = !executor->settings.overlap};
-    if (transport->table->begin_round)
-        transport->table->begin_round(transport, arrivals, (int)executor->plan.settings.window);
-    enter_phase(executor, computing);
-}
-
-static char *slot_buffer(const Executor *executor, int slot) {
-    return executor->segment + executor->plan.send_offset + slot * executor->plan.slot_bytes;
+    round_begin(round, (Arrivals){.next = next_arrival,
+                                  .state = round,
+                                  .delivered = !round->executor->settings.overlap});
 }
 
 /* Message i takes slot i % window, once message i - window has been sent and has left it. */
 static Placement place(Round *round, const Message *message) {
     char *array = reachable_array(round, message->target);
-    if (array)
+    if (array) {
+        await_leave(round, message->target);
         return (Placement){.address = array + message->offset};
+    }
     Executor *executor = round->executor;
     int64_t window = executor->plan.settings.window;
     assert(round->placed - round->sent < window && message->bytes <= executor->plan.slot_bytes);
@@ -51,18 +44,7 @@ static Placement place(Round *round, const Message *message) {
         executor->transport->table->wait_source(executor->transport, slot);
         enter_phase(executor, computing);
     }
-    return (Placement){.address = slot_buffer(executor, slot), .to_send = true};
-}
-
-/* Without a NIC that does the work, nothing moves unless the library is called. */
-static void step(Round *round) {
-    Executor *executor = round->executor;
-    if (executor->settings.poll == 0 || ++round->steps < executor->settings.poll)
-        return;
-    round->steps = 0;
-    ftb_phase before = enter_phase(executor, FTB_POLLING);
-    executor->transport->table->progress(executor->transport);
-    enter_phase(executor, before);
+    return (Placement){.address = slot_buffer(executor, slot), .to_send = true, .cached = true};
 }
 
 static void send(Round *round, const Message *message) {
@@ -71,21 +53,15 @@ static void send(Round *round, const Message *message) {
     bool overlap = executor->settings.overlap;
     int slot = (int)(round->sent++ % executor->plan.settings.window);
     Piece piece = piece_of(round, message, message->target);
+    await_leave(round, message->target);
     ftb_phase computing = enter_phase(executor, overlap ? FTB_STARTING_MESSAGES : FTB_WAITING);
     if (overlap)
         transport->table->write(transport, slot, slot_buffer(executor, slot), piece);
     else
         transport->table->deliver(transport, slot_buffer(executor, slot), piece);
     enter_phase(executor, computing);
-    step(round);
-}
-
-static void end(Round *round) {
-    Transport *transport = round->executor->transport;
-    assert(round->sent == round->placed);
-    enter_phase(round->executor, FTB_WAITING);
-    transport->table->end_round(transport, round->redistribution->group);
+    poll_in_turn(round);
 }
 
 const Delivery overlapped_delivery = {
-    .begin = begin, .place = place, .send = send, .step = step, .end = end};
+    .begin = begin, .place = place, .send = send, .step = poll_in_turn, .end = round_end};

@@ -60,11 +60,8 @@ static void ask_source(void *state, int64_t plane, int64_t row, char *buffer) {
                       store->box.planes.start + plane, buffer);
 }
 
-Planes end_planes(PlaneStore *store, const Executor *executor, End end, Direction direction,
-                  bool as_output) {
-    if (is_own(end))
-        return landed_planes(store, executor, last_redistribution(&executor->plan, direction),
-                             as_output);
+Planes callers_planes(PlaneStore *store, const Executor *executor, End end, Direction direction,
+                      bool as_output) {
     *store =
         (PlaneStore){.executor = executor, .end = end, .box = plan_box(&executor->plan, direction)};
     if (end.source)

@@ -17,9 +17,10 @@ typedef struct {
 Planes landed_planes(PlaneStore *store, const Executor *executor, const Redistribution *landed,
                      bool as_output);
 
-/* An end that holds what transforms in `direction` leave: the spectrum for FORWARD. */
-Planes end_planes(PlaneStore *store, const Executor *executor, End end, Direction direction,
-                  bool as_output);
+/* A caller's array or source, which holds what transforms in `direction` leave: the spectrum for
+ * FORWARD. */
+Planes callers_planes(PlaneStore *store, const Executor *executor, End end, Direction direction,
+                      bool as_output);
 
 static inline bool is_own(End end) {
     return !end.array && !end.source;

@@ -4,18 +4,22 @@
 
 #include "execute/executor.h"
 
+enum { ROUND_KEYS = 2 * MOST_STAGES };
+
 typedef struct {
     Executor *executor;
     const Redistribution *redistribution;
+    int key; /* tells it from the plan's other rounds, and is below ROUND_KEYS */
     Cursor arrivals;
-    int64_t placed, sent; /* messages that went through the ring */
+    int64_t placed, sent; /* messages or chunks that went through the ring */
     int64_t steps;        /* since the last progress call */
 } Round;
 
 /* Where a message's rows are to be computed. */
 typedef struct {
     char *address;
-    bool to_send; /* else they are in place, or wait there for the end of the round */
+    bool to_send; /* else they are in place, or wait there for the rest of their block */
+    bool cached;  /* they will be read again soon */
 } Placement;
 
 typedef struct {
@@ -27,10 +31,12 @@ typedef struct {
     void (*send)(Round *round, const Message *message);
     /* Called after each block of computing. May be NULL. */
     void (*step)(Round *round);
+    /* Called when the first `planes` are finished and their stores ordered. May be NULL. */
+    void (*planes_done)(Round *round, int64_t planes);
     void (*end)(Round *round);
 } Delivery;
 
-extern const Delivery exchange_delivery;
+extern const Delivery exchange_delivery, chunks_delivery;
 extern const Delivery overlapped_delivery; /* slabs and pencils, which differ in their plan only */
 
 /* A member's landing array, if this rank is to store into it; else NULL. */
@@ -38,6 +44,21 @@ static inline char *reachable_array(const Round *round, int member) {
     const Redistribution *redistribution = round->redistribution;
     char *segment = round->executor->reachable[group_rank(redistribution->group, member)];
     return segment ? segment + redistribution->landing_array : NULL;
+}
+
+/* What deliveries share. Collective: a round of writes, or of all-to-alls that were only started.
+ */
+void round_begin(Round *round, Arrivals arrivals);
+void round_end(Round *round);
+
+/* Before the first write or store to a member. */
+void await_leave(Round *round, int member);
+
+/* A delivery's `step`. */
+void poll_in_turn(Round *round);
+
+static inline char *slot_buffer(const Executor *executor, int64_t slot) {
+    return executor->segment + executor->plan.send_offset + slot * executor->plan.slot_bytes;
 }
 
 #endif

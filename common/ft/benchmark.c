@@ -14,11 +14,13 @@ typedef struct {
     Solver *solver;
     Meter *meter;
     Field field;
+    bool meets; /* each checksum is summed at once. Else all are, at the end */
+    Sample *samples;
+    int64_t repetition;
     double last_progress;
 } Benchmark;
 
-static void show_progress(Benchmark *benchmark, int64_t repetition, int64_t iteration,
-                          double start) {
+static void show_progress(Benchmark *benchmark, int64_t iteration) {
     double now = clock_seconds();
     if (benchmark->job->rank != 0 ||
         now - benchmark->last_progress < SECONDS_BETWEEN_PROGRESS_LINES)
@@ -27,32 +29,43 @@ static void show_progress(Benchmark *benchmark, int64_t repetition, int64_t iter
     fprintf(stderr,
             "ftbench: repetition %" PRId64 " of %" PRId64 ", iteration %" PRId64 " of %" PRId64
             ", %.0f s\n",
-            repetition + 1, benchmark->request->given.repeat, iteration,
-            benchmark->request->iterations, now - start);
+            benchmark->repetition + 1, benchmark->request->given.repeat, iteration,
+            benchmark->request->iterations, now - benchmark->meter->origin);
+}
+
+static void ignore_field(void *state, int64_t iteration) {
+    (void)state, (void)iteration;
 }
 
 /* There and back, so that every page has been mapped or registered by the peers that write it. */
 static void warm_up(const Benchmark *benchmark) {
     meter_restart(benchmark->meter);
     solver_forward(benchmark->solver);
-    solver_inverse(benchmark->solver, 1);
+    solver_inverses(benchmark->solver, benchmark->request->info.pipeline ? 2 : 1, ignore_field,
+                    NULL);
 }
 
-static double timed_region(Benchmark *benchmark, int64_t repetition, Sample *samples) {
+static void take_sample(void *state, int64_t iteration) {
+    Benchmark *benchmark = state;
+    meter_enter(benchmark->meter, PHASE_CHECKSUM);
+    benchmark->samples[iteration - 1] = sample_field(&benchmark->field, iteration);
+    if (benchmark->meets)
+        sum_samples(benchmark->job, &benchmark->samples[iteration - 1], 1);
+    show_progress(benchmark, iteration);
+}
+
+static double timed_region(Benchmark *benchmark) {
+    int64_t iterations = benchmark->request->iterations;
     if (!benchmark->request->given.scratch)
         solver_clear(benchmark->solver);
     job_barrier(benchmark->job);
     meter_restart(benchmark->meter);
-    double start = benchmark->meter->since;
     solver_forward(benchmark->solver);
-    for (int64_t iteration = 1; iteration <= benchmark->request->iterations; iteration++) {
-        solver_inverse(benchmark->solver, iteration);
-        meter_enter(benchmark->meter, PHASE_CHECKSUM);
-        samples[iteration - 1] = sample_field(benchmark->job, &benchmark->field, iteration);
-        show_progress(benchmark, repetition, iteration, start);
-    }
+    solver_inverses(benchmark->solver, iterations, take_sample, benchmark);
+    if (!benchmark->meets)
+        sum_samples(benchmark->job, benchmark->samples, iterations);
     meter_enter(benchmark->meter, PHASE_CHECKSUM);
-    return benchmark->meter->since - start;
+    return benchmark->meter->since - benchmark->meter->origin;
 }
 
 static int64_t total_of(const Job *job, int64_t mine) {
@@ -106,6 +119,8 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
         .tolerance =
             request->info.element_bytes == sizeof(Complex) ? NAS_TOLERANCE : SINGLE_TOLERANCE,
     };
+    benchmark.samples = results.samples;
+    benchmark.meets = readers_meet(&results.setup.info);
     Verifier verifier =
         verifier_create(job, benchmark.field, request->iterations, results.tolerance);
     double phase_seconds[PHASES] = {0};
@@ -114,7 +129,8 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
     Sent before = sent_so_far(job, solver);
     FabricWatch watch = fabric_watch(job->nodes > 1);
     do {
-        double seconds = timed_region(&benchmark, results.repetitions, results.samples);
+        benchmark.repetition = results.repetitions;
+        double seconds = timed_region(&benchmark);
         results.seconds[results.repetitions++] = job_spread(job, seconds).max;
         for (int phase = 0; phase < PHASES; phase++)
             phase_seconds[phase] += meter->seconds[phase];

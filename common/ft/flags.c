@@ -42,6 +42,8 @@ Text tuned_flags(const ftb_info *info) {
         info->batch == 0 || (info->batch == 1 && strcmp(info->algorithm, "pencils") == 0);
     if (!implied)
         text_add(&flags, " --batch %" PRId64, info->batch);
+    if (info->planes)
+        text_add(&flags, " --planes %" PRId64, info->planes);
     if (info->pad >= 0)
         text_add(&flags, " --pad %" PRId64, info->pad);
     return flags;

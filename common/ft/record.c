@@ -34,6 +34,10 @@ static void add_settings(Text *json, const Request *request, const ftb_info *inf
     json_bool(json, "standard", request_is_standard(request));
     json_bool(json, "direct", info->direct);
     json_bool(json, "overlap", info->overlap);
+    json_bool(json, "pipeline", info->pipeline);
+    json_string(json, "sync", info->signals ? "signal" : "barrier");
+    json_string(json, "progress", info->progress_thread ? "thread" : "poll");
+    json_number(json, "planes", zero_as_null(info->planes));
     json_number(json, "pad", info->pad < 0 ? NAN : (double)info->pad);
     json_number(json, "batch", zero_as_null(info->batch));
     add_integers(json, "procs", (int64_t[]){info->process_rows, info->process_columns}, 2);
@@ -129,7 +133,7 @@ static void add_profile(Text *json, const Request *request, const Results *resul
 
 /* What the user fixed, and the tuner therefore left alone. */
 static void add_tune_given(Text *json, const Request *request) {
-    static const char *const numbers[] = {"pad", "poll", "window", "batch"};
+    static const char *const numbers[] = {"pad", "poll", "window", "batch", "planes"};
     json_open(json, "tune_given", '{');
     for (int i = 0; i < COUNT_OF(numbers); i++) {
         const char *given = ftb_options_get(request->options, numbers[i]);
@@ -171,6 +175,10 @@ static void add_bytes(Text *json, const Request *request, const Results *results
 void record_run(Text *json, const Job *job, const Request *request, const Results *results) {
     record_begin(json, job, "ft", job->size, &results->fabric);
     add_plan(json, request, &results->setup.info);
+    if (request->info.progress_thread)
+        json_bool(json, "progress_cpu", job->spare_cpu);
+    else
+        json_null(json, "progress_cpu");
     add_verification(json, request, results);
     add_timing(json, request, results);
     if (request->given.trace) /* its name alone, as records get published */

@@ -24,6 +24,19 @@ static const char *on_off(bool value) {
     return value ? "on" : "off";
 }
 
+static void print_variants(const Job *job, const ftb_info *info, bool ran) {
+    if (info->planes)
+        line("Chunks", "%" PRId64 " plane(s) each", info->planes);
+    if (info->pipeline)
+        line("Pipeline", "two fields in flight, for one more array");
+    line("Synchronisation", "%s", info->signals ? "signal" : "barrier");
+    if (info->progress_thread)
+        line("Progress", "by a thread%s",
+             !ran             ? ""
+             : job->spare_cpu ? ", with a CPU of its own"
+                              : ", which shares a CPU");
+}
+
 static void print_settings(const Job *job, const Request *request, const ftb_info *info,
                            const Fabric *fabric) {
     const int64_t *n = request->grid.n;
@@ -41,6 +54,7 @@ static void print_settings(const Job *job, const Request *request, const ftb_inf
     }
     line("Algorithm", "%s, direct %s, overlap %s, window %" PRId64 ", poll %" PRId64,
          info->algorithm, on_off(info->direct), on_off(info->overlap), info->window, info->poll);
+    print_variants(job, info, fabric != NULL);
     char width[32] = "";
     if (info->vector_width)
         snprintf(width, sizeof width, ", %d bits", info->vector_width);

@@ -108,7 +108,10 @@ Job request_read(Request *request, int argc, char **argv) {
         describe(request, 0, &error);
     bool runs = !request->given.plan && !request->given.plans && !request->job.help &&
                 !request->job.version;
-    Job job = job_start(&argc, &argv, runs, request->info.threads > 1, &error);
+    ThreadUse threads = request->info.progress_thread ? THREADS_CALL_IN_TURN
+                        : request->info.threads > 1   ? THREADS_COMPUTE
+                                                      : NO_THREADS;
+    Job job = job_start(&argc, &argv, runs, threads, &error);
     job_answer_questions(&job, &request->job,
                          "The NAS FT benchmark. Start it with your launcher, as in\n  mpirun -np 4 "
                          "ft-mpi --class C --algorithm slabs",
@@ -120,5 +123,6 @@ Job request_read(Request *request, int argc, char **argv) {
 
 bool request_is_standard(const Request *request) {
     return request->nas_class && request->iterations == request->nas_class->iterations &&
-           request->info.element_bytes == sizeof(Complex) && !request->given.imbalance;
+           request->info.element_bytes == sizeof(Complex) && !request->given.imbalance &&
+           !request->info.pipeline;
 }

@@ -39,7 +39,7 @@ static void adjust_for_scratch(ftb_options *options, Error *error) {
     ftb_options_set(options, "touch", "off");
 }
 
-/* Each checksum's reduction holds the next transform back, so the library need not. */
+/* Where a transform must be held back, the last checksum's reduction does that. */
 void solver_adjust_request(Request *request, int ranks, Error *error) {
     (void)ranks;
     ftb_options_set(request->options, "layout", "own");
@@ -123,6 +123,8 @@ Solver *solver_create(Job *job, const Request *request, Meter *meter) {
     ftb_info needs = fit_in_memory(solver, request);
     hand_over_memory(solver, request, &needs);
     double handing_over = clock_seconds() - start;
+    if (job->spare_cpu)
+        ftb_options_set(request->options, "pause", "0");
     make_plan(solver, job, request);
     solver->setup.info.allocate_seconds += handing_over;
     for (int axis = 0; axis < AXES; axis++)
@@ -156,13 +158,41 @@ void solver_forward(Solver *solver) {
             ftb_forward_from(solver->plan, generate_row, solver, ftb_own_spectrum(solver->plan)));
 }
 
-void solver_inverse(Solver *solver, int64_t iteration) {
+typedef struct {
+    Solver *solver;
+    FieldReader reader;
+    void *state;
+} Iterations;
+
+static void prepare_decay(void *state, int64_t index, ftb_factor *decay) {
+    Solver *solver = ((Iterations *)state)->solver;
     meter_enter(solver->meter, FTB_FIRST_PASS);
-    fill_decay_tables(solver->grid, iteration, solver->decay);
-    ftb_factor decay = {.scale = 1 / (double)grid_elements(solver->grid),
-                        .along = {solver->decay[X], solver->decay[Y], solver->decay[Z]}};
-    require(solver, ftb_backward_scaled(solver->plan, ftb_own_spectrum(solver->plan),
-                                        ftb_own_field(solver->plan), &decay));
+    fill_decay_tables(solver->grid, index + 1, solver->decay);
+    *decay = (ftb_factor){.scale = 1 / (double)grid_elements(solver->grid),
+                          .along = {solver->decay[X], solver->decay[Y], solver->decay[Z]}};
+}
+
+static void pass_on_field(void *state, int64_t index) {
+    const Iterations *iterations = state;
+    iterations->reader(iterations->state, index + 1);
+}
+
+void solver_inverses(Solver *solver, int64_t count, FieldReader reader, void *state) {
+    Iterations iterations = {.solver = solver, .reader = reader, .state = state};
+    ftb_plan *plan = solver->plan;
+    if (!readers_meet(&solver->setup.info)) {
+        ftb_series series = {
+            .prepare = prepare_decay, .finished = pass_on_field, .state = &iterations};
+        require(solver, ftb_backward_series(plan, count, &series));
+        return;
+    }
+    for (int64_t index = 0; index < count; index++) {
+        ftb_factor decay;
+        prepare_decay(&iterations, index, &decay);
+        require(solver,
+                ftb_backward_scaled(plan, ftb_own_spectrum(plan), ftb_own_field(plan), &decay));
+        pass_on_field(&iterations, index);
+    }
 }
 
 static void read_field(const Field *field, const int64_t first[AXES], int64_t count,

@@ -15,9 +15,18 @@ Solver *solver_create(Job *job, const Request *request, Meter *meter);
 /* Fills this rank's arrays with NaN, so that a piece that never arrives cannot pass. */
 void solver_clear(Solver *solver);
 
-/* Collective. Before an inverse, every rank must be done with the last field. */
+/* Is told of each iteration's field. */
+typedef void (*FieldReader)(void *state, int64_t iteration);
+
+/* Whether a reader must end with a collective, which holds back the next iteration's writes. If
+ * not, it must not communicate at all. */
+static inline bool readers_meet(const ftb_info *info) {
+    return !info->signals && !info->pipeline;
+}
+
+/* Collective. The inverses are those of iterations 1 to `count`. */
 void solver_forward(Solver *solver);
-void solver_inverse(Solver *solver, int64_t iteration);
+void solver_inverses(Solver *solver, int64_t count, FieldReader reader, void *state);
 Field solver_field(const Solver *solver);
 
 ftb_traffic solver_traffic_to(const Solver *solver, int rank);

@@ -63,6 +63,18 @@ module ftbench
             type(*) :: in(*), out(*)
             type(ftb_factor), intent(in) :: factor
         end function
+        integer(c_int) function ftb_forward_batch(plan, count, in, out) bind(c)
+            import
+            type(c_ptr), value :: plan
+            integer(c_int), value :: count
+            type(c_ptr), intent(in) :: in(*), out(*)
+        end function
+        integer(c_int) function ftb_backward_batch(plan, count, in, out) bind(c)
+            import
+            type(c_ptr), value :: plan
+            integer(c_int), value :: count
+            type(c_ptr), intent(in) :: in(*), out(*)
+        end function
         subroutine ftb_destroy(plan) bind(c)
             import
             type(c_ptr), value :: plan

@@ -106,6 +106,12 @@ typedef struct {
 /* ftb_backward of the spectrum times a factor, for no extra pass over memory. */
 ftb_status ftb_backward_scaled(ftb_plan *plan, const void *in, void *out, const ftb_factor *factor);
 
+/* `count` transforms, such as those of a velocity's components. With the option pipeline, each
+ * one's last pass runs while the next one travels. Different members share no array, and use no own
+ * one. */
+ftb_status ftb_forward_batch(ftb_plan *plan, int count, const void *const in[], void *const out[]);
+ftb_status ftb_backward_batch(ftb_plan *plan, int count, const void *const in[], void *const out[]);
+
 /* Why the plan's last transform failed, or "". */
 const char *ftb_plan_error(const ftb_plan *plan);
 
@@ -125,6 +131,19 @@ void *ftb_own_spectrum(ftb_plan *plan);
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values);
 
+/* Neither function may communicate, as messages can be in flight. Either may be NULL. */
+typedef struct {
+    /* `factor` starts as 1. What it points to must last until the next call. */
+    void (*prepare)(void *state, int64_t index, ftb_factor *factor);
+    /* Until this returns, ftb_read_field reads that field. The last one stays. */
+    void (*finished)(void *state, int64_t index);
+    void *state;
+} ftb_series;
+
+/* Collective. A batch of `count` backward transforms from the own spectrum, each with its own
+ * factor. */
+ftb_status ftb_backward_series(ftb_plan *plan, int64_t count, const ftb_series *series);
+
 /* Fills this rank's landing arrays with NaN, so that stale data cannot pass a check. */
 void ftb_clear(ftb_plan *plan);
 
@@ -135,6 +154,8 @@ typedef struct {
     const char *algorithm, *engine;
     int process_rows, process_columns;
     int direct, overlap, stream, tuned, threads;
+    int pipeline, signals, progress_thread;
+    int64_t planes;    /* in a chunk; 0 for other algorithms */
     int vector_width;  /* 0 with FFTW alone */
     int element_bytes; /* of a complex number */
     int64_t batch;     /* 0 for a whole share */

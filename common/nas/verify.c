@@ -23,7 +23,7 @@ static void add_if_held(const Field *field, const int64_t point[AXES], Complex *
     sum->im += value.im;
 }
 
-Sample sample_field(const Job *job, const Field *field, int64_t iteration) {
+Sample sample_field(const Field *field, int64_t iteration) {
     Sample sample = {{0, 0}, {0, 0}};
     int64_t point[AXES];
     for (int64_t j = 1; j <= CHECKSUM_POINTS; j++) {
@@ -32,8 +32,11 @@ Sample sample_field(const Job *job, const Field *field, int64_t iteration) {
     }
     probe_point(field->grid, iteration, point);
     add_if_held(field, point, &sample.probe);
-    job_sum(job, (double *)&sample, sizeof sample / sizeof(double));
     return sample;
+}
+
+void sum_samples(const Job *job, Sample *samples, int64_t count) {
+    job_sum(job, (double *)samples, count * (int64_t)(sizeof *samples / sizeof(double)));
 }
 
 static void predict_probes(Verifier *verifier, const Field *input, int64_t first, int count) {

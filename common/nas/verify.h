@@ -16,8 +16,11 @@ typedef struct {
     Complex probe; /* one pseudo-random point */
 } Sample;
 
-/* Collective, and so also the barrier between one iteration's field and the next. */
-Sample sample_field(const Job *job, const Field *field, int64_t iteration);
+/* This rank's terms. */
+Sample sample_field(const Field *field, int64_t iteration);
+
+/* Collective. Adds up all ranks' terms. */
+void sum_samples(const Job *job, Sample *samples, int64_t count);
 
 typedef struct {
     const Job *job;

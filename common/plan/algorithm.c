@@ -5,7 +5,10 @@
 /* Over sockets a poll is a system call, and sends an acknowledgement: too dear for every few rows.
  */
 const AlgorithmTraits algorithms[ALGORITHMS] = {
-    [EXCHANGE] = {.name = "exchange", .overlaps = false, .batch = WHOLE_SHARE, .poll = 0},
+    [EXCHANGE] =
+        {.name = "exchange", .overlaps = false, .in_blocks = true, .batch = WHOLE_SHARE, .poll = 0},
     [SLABS] = {.name = "slabs", .overlaps = true, .batch = WHOLE_SHARE, .poll = 4},
     [PENCILS] = {.name = "pencils", .overlaps = true, .batch = 1, .poll = 128},
+    [CHUNKS] =
+        {.name = "chunks", .overlaps = true, .in_blocks = true, .batch = WHOLE_SHARE, .poll = 4},
 };

@@ -6,13 +6,14 @@
 #include <stdint.h>
 
 /* In the order of the option's words. */
-typedef enum { EXCHANGE, SLABS, PENCILS, ALGORITHMS } Algorithm;
+typedef enum { EXCHANGE, SLABS, PENCILS, CHUNKS, ALGORITHMS } Algorithm;
 
 typedef struct {
     const char *name;
     /* Messages leave from a ring of buffers while the pass goes on. Else the whole pass goes into a
      * send array, which leaves as one block for each member. */
     bool overlaps;
+    bool in_blocks;      /* a message holds all that some planes have for its target */
     int64_t batch, poll; /* the defaults */
 } AlgorithmTraits;
 

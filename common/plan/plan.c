@@ -7,6 +7,7 @@
 
 /* The default window holds two planes, so one can drain while the next is computed. */
 enum { WINDOW_PLANES = 2, SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
+enum { DEFAULT_CHUNKS = 8, CHUNKS_IN_FLIGHT = 3 };
 
 /* The offsets of the arrays that redistributions land in. */
 typedef struct {
@@ -19,7 +20,7 @@ static Arrays arrays_of(const PlanSettings *settings, int64_t array_bytes) {
     return (Arrays){.spectrum = 0,
                     .field = (ends - 1) * array_bytes,
                     .middle = ends * array_bytes,
-                    .count = ends + (settings->process_rows > 1)};
+                    .count = ends + (settings->process_rows > 1) + settings->pipeline};
 }
 
 static Redistribution trade(Group group, Layout layout, Grid grid, Axis from, Axis to,
@@ -92,7 +93,8 @@ static int64_t messages_per_plane(const Redistribution *r, int target) {
 
 /* What the redistributions need at most. */
 typedef struct {
-    int64_t array_bytes, send_array_bytes, slot_bytes, plane_messages, round_messages, group_size;
+    int64_t array_bytes, send_array_bytes, slot_bytes, plane_messages, round_messages, group_size,
+        planes;
 } Needs;
 
 static void add_needs(Needs *needs, const Redistribution *r) {
@@ -111,6 +113,7 @@ static void add_needs(Needs *needs, const Redistribution *r) {
         max64(needs->slot_bytes, rows * row_pitch(r->layout, columns_sent(r, 0, 0).count));
     needs->plane_messages = max64(needs->plane_messages, messages);
     needs->round_messages = max64(needs->round_messages, messages * planes_sent(r, 0));
+    needs->planes = max64(needs->planes, planes_sent(r, 0));
     needs->group_size = max64(needs->group_size, r->group.size);
 }
 
@@ -124,19 +127,44 @@ static int64_t choose_window(const PlanSettings *settings, const Needs *needs) {
     return max64(1, min64(window, overlaps ? needs->round_messages : needs->group_size));
 }
 
+/* The ring has a row of buffers for each chunk in flight, with one for each member. */
+static void size_chunks(Plan *plan, Needs *needs) {
+    PlanSettings *settings = &plan->settings;
+    settings->planes =
+        min64(needs->planes,
+              settings->planes ? settings->planes : ceil_div(needs->planes, DEFAULT_CHUNKS));
+    plan->most_chunks = ceil_div(needs->planes, settings->planes);
+    settings->window =
+        min64(plan->most_chunks, settings->window ? settings->window : CHUNKS_IN_FLIGHT);
+    plan->slots = settings->window * needs->group_size;
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->pass_count; i++)
+            needs->slot_bytes =
+                max64(needs->slot_bytes, span_bytes(&plan->transforms[direction].redistributions[i],
+                                                    0, 0, (Share){0, settings->planes}));
+}
+
 /* Sizes the segment for rank 0, whose shares are the largest. */
 static void size_segment(Plan *plan) {
     Needs needs = {0};
     for (int direction = 0; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan->pass_count; i++)
             add_needs(&needs, &plan->transforms[direction].redistributions[i]);
-    plan->settings.window = choose_window(&plan->settings, &needs);
+    if (plan_has_chunks(plan))
+        size_chunks(plan, &needs);
+    else
+        plan->slots = plan->settings.window = choose_window(&plan->settings, &needs);
     plan->array_bytes = round_up(needs.array_bytes, SEGMENT_ALIGNMENT);
     plan->send_offset = arrays_of(&plan->settings, 0).count * plan->array_bytes;
     plan->slot_bytes = round_up(needs.slot_bytes, 64);
     int64_t send_bytes =
-        plan_overlaps(plan) ? plan->settings.window * plan->slot_bytes : needs.send_array_bytes;
-    plan->segment_bytes = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
+        plan_overlaps(plan) ? plan->slots * plan->slot_bytes : needs.send_array_bytes;
+    plan->spare_array = plan->send_offset - plan->array_bytes;
+    plan->signal_offset = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
+    int ranks = plan->settings.process_rows * plan->settings.process_columns;
+    plan->segment_bytes = plan->settings.signals
+                              ? round_up(plan_signal(plan, 0, ranks), SEGMENT_ALIGNMENT)
+                              : plan->signal_offset;
 }
 
 static int64_t largest_share(const int64_t *n, int rows, int columns) {
@@ -162,7 +190,7 @@ int choose_process_rows(Grid grid, int ranks) {
 Plan plan_create(PlanSettings settings, int rank) {
     assert(rank >= 0 && rank < settings.process_rows * settings.process_columns);
     /* A block is contiguous at its target only if nothing cuts it into batches. */
-    assert(algorithms[settings.algorithm].overlaps || settings.layout.batch == WHOLE_SHARE);
+    assert(!algorithms[settings.algorithm].in_blocks || settings.layout.batch == WHOLE_SHARE);
     Plan plan = {.settings = settings};
     lay_out_transforms(&plan, 0);
     size_segment(&plan);
@@ -220,9 +248,11 @@ MessageSummary plan_messages(const Plan *plan, Direction direction) {
             int64_t count = planes * messages_per_plane(r, target);
             int64_t bytes = min64(r->layout.batch, rows_sent(r, me, target).count) *
                             columns_sent(r, me, target).count * r->layout.element_bytes;
-            summary.count += plan_overlaps(plan) ? count : count > 0;
-            summary.max_bytes =
-                max64(summary.max_bytes, plan_overlaps(plan) ? bytes : planes * bytes);
+            int64_t together = !plan_overlaps(plan)    ? planes
+                               : plan_has_chunks(plan) ? min64(planes, plan->settings.planes)
+                                                       : 1;
+            summary.count += ceil_div(count, together);
+            summary.max_bytes = max64(summary.max_bytes, together * bytes);
         }
     }
     return summary;

@@ -25,7 +25,10 @@ typedef struct {
     int process_rows, process_columns;
     Algorithm algorithm;
     Layout layout;
-    int64_t window; /* most messages in flight; 0 for the default */
+    int64_t window; /* most messages or chunks in flight; 0 for the default */
+    int64_t planes; /* in a chunk, for an algorithm that has them; 0 for the default */
+    bool pipeline;  /* a spare array lets a second field land */
+    bool signals;   /* the segment has room for them */
 } PlanSettings;
 
 /* Works through planes of `rows` rows along x. `columns` counts complex numbers. */
@@ -49,14 +52,19 @@ typedef struct {
 } Transform;
 
 typedef struct {
-    PlanSettings settings; /* with the window filled in */
+    PlanSettings settings; /* with the defaults filled in */
     int pass_count;
     Transform transforms[DIRECTIONS];
-    /* The segment, which is laid out alike on every rank: the arrays, then the send buffers. */
+    /* The segment, which is laid out alike on every rank: the arrays, the send buffers, and the
+     * signals. */
     int64_t array_bytes;
+    int64_t spare_array;
     int64_t send_offset;
     int64_t slot_bytes; /* of one buffer in the ring; exchange has a send array instead */
+    int64_t slots;      /* most writes in flight */
+    int64_t signal_offset;
     int64_t segment_bytes;
+    int64_t most_chunks; /* in one round */
 } Plan;
 
 /* The grid of the spectrum, and of everything that is sent. */
@@ -66,6 +74,17 @@ static inline Grid complex_grid(Grid grid, bool real) {
 
 static inline bool plan_overlaps(const Plan *plan) {
     return algorithms[plan->settings.algorithm].overlaps;
+}
+
+static inline bool plan_has_chunks(const Plan *plan) {
+    return plan_overlaps(plan) && algorithms[plan->settings.algorithm].in_blocks;
+}
+
+/* A rank has a byte of each kind for each rank. */
+typedef enum { SIGNAL_LEAVE, SIGNAL_DONE, SIGNAL_KINDS } SignalKind;
+
+static inline int64_t plan_signal(const Plan *plan, SignalKind kind, int sender) {
+    return plan->signal_offset + (int64_t)sender * SIGNAL_KINDS + kind;
 }
 
 /* 1 while every rank gets a plane. Else the R that makes the largest share smallest, and of equals
@@ -111,7 +130,7 @@ MessageSummary plan_messages(const Plan *plan, Direction direction);
 
 /* The start of the segment, up to the ring of send buffers. */
 static inline int64_t plan_arrays_bytes(const Plan *plan) {
-    return plan_overlaps(plan) ? plan->send_offset : plan->segment_bytes;
+    return plan_overlaps(plan) ? plan->send_offset : plan->signal_offset;
 }
 
 #endif

@@ -81,9 +81,14 @@ int64_t landing_bytes(const Redistribution *r, int target) {
     return traded_offset(r, target, r->planes, rows - rows % r->layout.batch);
 }
 
+int64_t span_bytes(const Redistribution *r, int source, int target, Share planes) {
+    int64_t own = planes_sent(r, source);
+    return landing_offset(r, source, target, min64(own, planes.start + planes.count), 0) -
+           landing_offset(r, source, target, min64(own, planes.start), 0);
+}
+
 int64_t block_bytes(const Redistribution *r, int source, int target) {
-    return landing_offset(r, source, target, planes_sent(r, source), 0) -
-           landing_offset(r, source, target, 0, 0);
+    return span_bytes(r, source, target, (Share){0, planes_sent(r, source)});
 }
 
 /* The next message of the cursor's plane from `source` to `target`. */

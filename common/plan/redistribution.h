@@ -67,6 +67,9 @@ int64_t landing_bytes(const Redistribution *redistribution, int target);
 /* The span of all that `source` has for `target`. It holds nothing else if batch is WHOLE_SHARE. */
 int64_t block_bytes(const Redistribution *redistribution, int source, int target);
 
+/* The same for some of its planes. Those that it does not have count for nothing. */
+int64_t span_bytes(const Redistribution *redistribution, int source, int target, Share planes);
+
 /* This member's messages of plane cursor->plane. The next member up comes first, itself last. */
 bool next_outgoing(const Redistribution *redistribution, Cursor *cursor, Message *message);
 

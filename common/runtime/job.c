@@ -22,7 +22,7 @@ OptionTable job_option_table(JobOptions *options) {
     return (OptionTable){.options = declared, .count = COUNT_OF(declared), .values = options};
 }
 
-static Transport *start_runtime(int *argc, char ***argv, bool threads, Error *error) {
+static Transport *start_runtime(int *argc, char ***argv, ThreadUse threads, Error *error) {
     runtime.start(argc, argv, threads, error);
     Error failure = {0};
     Transport *transport = runtime.open(&failure);
@@ -33,7 +33,7 @@ static Transport *start_runtime(int *argc, char ***argv, bool threads, Error *er
     exit(STATUS_RUNTIME);
 }
 
-Job job_start(int *argc, char ***argv, bool needed, bool threads, Error *error) {
+Job job_start(int *argc, char ***argv, bool needed, ThreadUse threads, Error *error) {
     Job job = {.size = 1, .nodes = 1, .node_ranks = 1};
     bool launched = runtime.launched ? runtime.launched() : started_by_process_manager();
     if ((needed && error->status == FTB_OK) || launched) {

@@ -20,6 +20,7 @@ typedef struct {
     bool bound;             /* no two ranks of a node share a CPU */
     bool shared_cores;      /* some do share a core, as its hardware threads */
     bool *variable_differs; /* see variables.h; NULL until the job is placed */
+    bool spare_cpu;         /* every rank has a CPU more than its threads need */
     bool oversubscribed;    /* some node has more threads than CPUs to run them */
     /* Collective. What must be closed before the runtime stops, however the job ends. */
     void (*close)(void *state);
@@ -35,7 +36,7 @@ typedef struct {
 OptionTable job_option_table(JobOptions *options);
 
 /* Starts the runtime if the job is `needed` or was launched, and ends it if `error` is set. */
-Job job_start(int *argc, char ***argv, bool needed, bool threads, Error *error);
+Job job_start(int *argc, char ***argv, bool needed, ThreadUse threads, Error *error);
 
 /* Ends the job if --help or --version was given. */
 void job_answer_questions(const Job *job, const JobOptions *options, const char *usage,

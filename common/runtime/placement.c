@@ -120,6 +120,11 @@ static void bind_to_slice(const Affinity *affinity) {
     sched_setaffinity(0, sizeof slice, &slice);
 }
 
+static bool all_have_cpus(const Job *job, const Affinity *affinity, int each) {
+    return job_all(job, job->node_ranks * each <= min64(affinity->node_cpus, host_cpu_quota()) &&
+                            affinity->sharers * each <= job->cpus);
+}
+
 /* libfabric's sockets provider has a thread on the rank's CPU. Told to sleep when idle, it would
  * wait a time slice for each message behind a rank that spins. Traffic shows whether it is in use.
  */
@@ -142,9 +147,8 @@ void job_place(Job *job, bool bind, int threads) {
         affinity = survey_affinity(job);
     }
     job->cpus = CPU_COUNT(&affinity.mine.cpus);
-    bool crowded = job->node_ranks * threads > min64(affinity.node_cpus, host_cpu_quota()) ||
-                   affinity.sharers * threads > job->cpus;
-    job->oversubscribed = !job_all(job, !crowded);
+    job->oversubscribed = !all_have_cpus(job, &affinity, threads);
+    job->spare_cpu = all_have_cpus(job, &affinity, threads + 1);
     job->bound = job_all(job, affinity.sharers == 1);
     job->shared_cores = !job_all(job, affinity.core_sharers == 1) && job->bound;
     if ((provider_needs_the_cpu(job) || job->oversubscribed) && runtime.give_way)

@@ -16,9 +16,12 @@ typedef struct {
     const HeapSetting *heap; /* NULL if no heap is sized at launch */
 } RuntimeInfo;
 
+/* What other threads do than the one that starts the runtime. */
+typedef enum { NO_THREADS, THREADS_COMPUTE, THREADS_CALL_IN_TURN } ThreadUse;
+
 typedef struct {
-    /* Collective. With `threads`, other threads will compute while this one communicates. */
-    void (*start)(int *argc, char ***argv, bool threads, Error *error);
+    /* Collective. */
+    void (*start)(int *argc, char ***argv, ThreadUse threads, Error *error);
 
     /* Collective. A transport over all ranks, or NULL with `error` set. */
     Transport *(*open)(Error *error);

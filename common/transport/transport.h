@@ -15,12 +15,13 @@
 typedef struct Transport Transport;
 
 typedef struct {
-    int64_t bytes;  /* the same on every rank */
-    char *memory;   /* that the caller hands over, on all ranks or none; else NULL */
-    int slots;      /* most writes in flight */
-    bool direct;    /* `peer_address` is wanted */
-    int node_size;  /* if not 0, only ranks in one aligned run of this many share memory */
-    int node_ranks; /* the ranks that really share this node */
+    int64_t bytes;   /* the same on every rank */
+    char *memory;    /* that the caller hands over, on all ranks or none; else NULL */
+    int slots;       /* most writes in flight */
+    int collectives; /* the keys of `start_all_to_all` stay below this */
+    bool direct;     /* `peer_address` is wanted */
+    int node_size;   /* if not 0, only ranks in one aligned run of this many share memory */
+    int node_ranks;  /* the ranks that really share this node */
 } SegmentRequest;
 
 /* One contiguous transfer. `offset` is where it lands in the receiver's segment. */
@@ -47,12 +48,12 @@ typedef struct {
 typedef struct {
     Group group;
     const Block *blocks; /* one per member */
-    int slots;
     /* These are the same on every rank, so that a transport can choose a collective by them. */
     int64_t source_array, target_array; /* offsets of the arrays that hold the blocks */
-    int64_t extent;                     /* neither array is longer */
     int unit;                           /* divides every offset and length */
-    bool uniform;                       /* all blocks of all ranks are equal, and packed in order */
+    bool uniform; /* all blocks of all ranks are equal, and evenly spaced in order */
+    /* Within an epoch, a key always comes with the same blocks, so that a set-up can be kept. */
+    int epoch, key;
 } AllToAll;
 
 typedef enum { REDUCE_SUM_DOUBLES, REDUCE_MAX_DOUBLES, REDUCE_OR_WORDS } Reduction;
@@ -100,11 +101,27 @@ typedef struct {
     /* Collective. A whole round in one call, with the guarantees of `end_round`. */
     void (*all_to_all)(Transport *transport, const AllToAll *exchange);
 
+    /* Collective, inside a round. Starts an all-to-all whose blocks count as the slot's sources,
+     * and have landed when the round ends. */
+    void (*start_all_to_all)(Transport *transport, int slot, const AllToAll *exchange);
+
+    /* These two end a one-sided round with no barrier. `complete` returns when every slot is free,
+     * and all that this rank has written or stored is visible at its target. */
+    void (*complete)(Transport *transport, Group group);
+
+    /* Sets one byte in the segment of each other member, given later calls of `progress` here. */
+    void (*signal)(Transport *transport, Group group, int64_t offset, unsigned char value);
+
+    /* Whether a second thread may call `progress`, never at the same time as other calls. If not,
+     * it says why. */
+    bool (*allows_thread)(Transport *transport, Error *error);
+
     /* Orders this rank's loads and stores before writes that follow some other library's barrier,
      * where the processor's own fence is not enough. */
     void (*order)(Transport *transport);
 
-    bool two_sided; /* nothing lands before its target has begun the round */
+    int64_t largest_collective; /* the most units in an array of an all-to-all, if it has those */
+    bool two_sided;             /* nothing lands before its target has begun the round */
 } TransportTable;
 
 /* The first member of each transport's own struct. */
@@ -129,9 +146,5 @@ char *transport_attach(Transport *transport, const SegmentRequest *request, Erro
 
 /* How many ranks' segments this one could reach by loads and stores, its own included. */
 int transport_mapped_ranks(Transport *transport);
-
-/* Collective. `all_to_all` as a round of bulk writes, which is the best that most libraries have.
- */
-void all_to_all_by_writes(Transport *transport, const char *segment, const AllToAll *exchange);
 
 #endif

@@ -1,4 +1,4 @@
-/* libftbench on GASNet-EX, in its sequential mode. */
+/* libftbench on GASNet-EX. */
 #ifndef FTBENCH_GASNET_H
 #define FTBENCH_GASNET_H
 

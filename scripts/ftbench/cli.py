@@ -137,7 +137,11 @@ def _add_compare(parsers: Any) -> None:
     _add_placement(parser)
     _add_transports(parser)
     parser.add_argument(
-        "--algorithm", type=_words, action="extend", metavar="LIST", help="default all three"
+        "--algorithm",
+        type=_words,
+        action="extend",
+        metavar="LIST",
+        help="default: the paper's three, and chunks on two-sided MPI",
     )
     parser.add_argument(
         "--configuration",
@@ -171,6 +175,10 @@ def _add_compare(parsers: Any) -> None:
     )
     for option in ("engine", "precision", "threads", "procs", "imbalance"):
         parser.add_argument(f"--{option}", help="as for the FT programs")
+    for option, words in (("pipeline", "on"), ("sync", "signal barrier"), ("progress", "thread")):
+        parser.add_argument(
+            f"--{option}", type=str.lower, choices=words.split(), help="also run the variants so"
+        )
     parser.add_argument("--no-micro", action="store_true", help="leave out the microbenchmarks")
     parser.add_argument("--nas", metavar="PROGRAM", help="also run your NAS FT executable")
     parser.add_argument(
@@ -215,6 +223,10 @@ def _add_predictions(parsers: Any) -> None:
             help="such as 64,256 (default: the machine's)",
         )
         _add_problem(parser)
+        parser.add_argument("--planes", type=positive, metavar="N", help="in a chunk")
+        parser.add_argument(
+            "--imbalance", type=_from_zero, default=0, metavar="PERCENT", help="of the slowest rank"
+        )
     model.add_argument(
         "--year", type=positive, help="project the machine by the paper's doubling times"
     )
@@ -242,6 +254,13 @@ def _add_predictions(parsers: Any) -> None:
     )
     simulate.add_argument(
         "--algorithm", type=_words, action="extend", metavar="LIST", help="default all three"
+    )
+    simulate.add_argument(
+        "--pipeline",
+        type=str.lower,
+        choices=["off", "on"],
+        default="off",
+        help="as for the FT programs",
     )
     simulate.add_argument("--procs", metavar="RxC", help="as for the FT programs")
     simulate.add_argument("--window", type=positive, metavar="N", help="as for the FT programs")

@@ -1,6 +1,8 @@
 /* FAULT=delay: every completion comes as late as transport.h allows. A source is read only when it
  * is waited for, and is NaN afterwards. A landing place is NaN until the round ends, and only then
- * does the real transport move anything. */
+ * does the real transport move anything. A signal leaves with the rank's next poll or wait.
+ * With BEHIND set, the last rank also dawdles before it completes its writes, and before it reads.
+ */
 #include "wrapper.h"
 
 #include "check.h"
@@ -8,6 +10,7 @@
 #include "transport/agreement.h"
 
 #include <string.h>
+#include <unistd.h>
 
 typedef struct Held Held;
 struct Held {
@@ -25,6 +28,11 @@ typedef struct {
     Queue outgoing, incoming;
     Held **by_slot;
     int slots;
+    struct {
+        Group group;
+        int64_t offset;
+        unsigned char value;
+    } signal; /* if its group has a size */
 } Delays;
 
 static Delays *delays_of(Transport *transport) {
@@ -57,9 +65,35 @@ static void read_source(Held *held) {
     fill_with_nan(held->source, held->piece.bytes);
 }
 
+static void release_signal(Transport *transport) {
+    Delays *delays = delays_of(transport);
+    if (delays->signal.group.size)
+        real_of(transport)->table->signal(real_of(transport), delays->signal.group,
+                                          delays->signal.offset, delays->signal.value);
+    delays->signal.group.size = 0;
+}
+
+static void hold_signal(Transport *transport, Group group, int64_t offset, unsigned char value) {
+    release_signal(transport);
+    delays_of(transport)->signal.group = group;
+    delays_of(transport)->signal.offset = offset;
+    delays_of(transport)->signal.value = value;
+    if (offset % 2 && getenv("BEHIND") && transport->rank == transport->size - 1) {
+        release_signal(transport); /* so that its peers can run ahead */
+        usleep(20000);
+    }
+}
+
+/* A rank that blocks anywhere in the library makes progress. */
+static void reduce(Transport *transport, void *values, int count, Reduction reduction) {
+    release_signal(transport);
+    real_of(transport)->table->reduce(real_of(transport), values, count, reduction);
+}
+
 static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
     Delays *delays = delays_of(transport);
-    *delays = (Delays){.outgoing.last = &delays->outgoing.first,
+    *delays = (Delays){.signal = delays->signal,
+                       .outgoing.last = &delays->outgoing.first,
                        .incoming.last = &delays->incoming.first,
                        .by_slot = allocate(slots, sizeof(Held *)),
                        .slots = slots};
@@ -85,15 +119,16 @@ static void deliver(Transport *transport, const char *source, Piece piece) {
 }
 
 static void progress(Transport *transport) {
-    (void)transport;
+    release_signal(transport);
+    if (!transport->table->two_sided)
+        real_of(transport)->table->progress(real_of(transport));
 }
 
-static void end_round(Transport *transport, Group group) {
+static void move_everything(Transport *transport) {
     Delays *delays = delays_of(transport);
     Transport *real = real_of(transport);
     for (int slot = 0; slot < delays->slots; slot++)
         wait_source(transport, slot);
-    meet(real); /* all landing places are NaN by now */
     real_begin_round(transport, (Arrivals){.next = take, .state = &delays->incoming}, 1);
     Piece piece;
     for (const Held *held; (held = delays->outgoing.first); take(&delays->outgoing, &piece)) {
@@ -102,10 +137,29 @@ static void end_round(Transport *transport, Group group) {
         real->table->wait_source(real, 0);
         fill_with_nan(held->source, held->piece.bytes);
     }
-    real->table->end_round(real, group);
-    while (take(&delays->incoming, &piece))
+}
+
+static void forget_round(Delays *delays) {
+    for (Piece piece; take(&delays->incoming, &piece);)
         continue;
     free(delays->by_slot);
+    *delays = (Delays){.signal = delays->signal};
+}
+
+static void end_round(Transport *transport, Group group) {
+    meet(real_of(transport)); /* all landing places are NaN by now */
+    move_everything(transport);
+    real_of(transport)->table->end_round(real_of(transport), group);
+    forget_round(delays_of(transport));
+}
+
+static void complete(Transport *transport, Group group) {
+    release_signal(transport);
+    if (getenv("BEHIND") && transport->rank == transport->size - 1)
+        usleep(20000);
+    move_everything(transport);
+    real_of(transport)->table->complete(real_of(transport), group);
+    forget_round(delays_of(transport));
 }
 
 void add_delays(Wrapper *wrapper) {
@@ -116,4 +170,7 @@ void add_delays(Wrapper *wrapper) {
     wrapper->table.deliver = deliver;
     wrapper->table.progress = progress;
     wrapper->table.end_round = end_round;
+    wrapper->table.reduce = reduce;
+    wrapper->table.complete = wrapper->table.two_sided ? NULL : complete;
+    wrapper->table.signal = wrapper->table.two_sided ? NULL : hold_signal;
 }

@@ -110,6 +110,8 @@ static void progress(Transport *transport) {
 static void end_round(Transport *transport, Group group) {
     if (is_fault(transport, "late") && is_chosen_round(transport))
         sleep(1);
+    if (is_fault(transport, "tell"))
+        fputs("end_round\n", stderr);
     real_of(transport)->table->end_round(real_of(transport), group);
     after_round(transport);
 }
@@ -117,8 +119,33 @@ static void end_round(Transport *transport, Group group) {
 static void all_to_all(Transport *transport, const AllToAll *exchange) {
     Block *first = (Block *)&exchange->blocks[0];
     strike(transport, ((Wrapper *)transport)->segment + first->out_source, &first->out);
-    real_all_to_all(transport, exchange);
+    real_of(transport)->table->all_to_all(real_of(transport), exchange);
     after_round(transport);
+}
+
+static void start_all_to_all(Transport *transport, int slot, const AllToAll *exchange) {
+    faults_of(transport)->writes++;
+    real_of(transport)->table->start_all_to_all(real_of(transport), slot, exchange);
+}
+
+static void complete(Transport *transport, Group group) {
+    real_of(transport)->table->complete(real_of(transport), group);
+}
+
+/* Signals come in pairs, and the second ends the round. */
+static void send_signal(Transport *transport, Group group, int64_t offset, unsigned char value) {
+    bool ends = offset % 2;
+    if (ends && is_fault(transport, "late") && is_chosen_round(transport))
+        sleep(1);
+    real_of(transport)->table->signal(real_of(transport), group, offset, value);
+    if (ends)
+        after_round(transport);
+}
+
+static void reduce(Transport *transport, void *values, int count, Reduction reduction) {
+    if (is_fault(transport, "tell") && faults_of(transport)->round > 1)
+        fputs("reduction\n", stderr);
+    real_of(transport)->table->reduce(real_of(transport), values, count, reduction);
 }
 
 void add_faults(Wrapper *wrapper, const char *fault) {
@@ -131,5 +158,12 @@ void add_faults(Wrapper *wrapper, const char *fault) {
     wrapper->table.deliver = deliver;
     wrapper->table.progress = progress;
     wrapper->table.end_round = end_round;
+    wrapper->table.reduce = reduce;
+    if (!wrapper->table.two_sided) {
+        wrapper->table.complete = complete;
+        wrapper->table.signal = send_signal;
+        return;
+    }
     wrapper->table.all_to_all = all_to_all;
+    wrapper->table.start_all_to_all = start_all_to_all;
 }

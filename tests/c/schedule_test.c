@@ -91,7 +91,7 @@ static int64_t send_all(const Stage *stage, int rank) {
         if (target != r->group.me || r->group.size >= LARGE_GROUP)
             send_array += block_bytes(r, r->group.me, target);
     CHECK(plan->settings.algorithm != EXCHANGE ||
-          plan->send_offset + send_array <= plan->segment_bytes);
+          plan->send_offset + send_array <= plan->signal_offset);
     return elements;
 }
 

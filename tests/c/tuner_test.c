@@ -15,7 +15,8 @@ static TrialResult time_of(void *state, const Spec *candidate) {
     Variant variant = variant_of(candidate);
     Plan plan = busiest_plan(candidate);
     CHECK(plan.segment_bytes <= machine->footprint.segment_bytes &&
-          plan.settings.window <= machine->footprint.slots);
+          plan.slots <= machine->footprint.slots);
+    CHECK(!variant.plan.pipeline && !candidate->given.progress);
     int liked = (variant.plan.algorithm == PENCILS) + (variant.plan.process_rows == 2) +
                 (variant.send.poll == 16) + (variant.plan.layout.pad == 0);
     double seconds = 0.01 * pow(1 - machine->gain, liked);

@@ -40,12 +40,8 @@ void real_begin_round(Transport *wrapper, Arrivals arrivals, int slots) {
         real_of(wrapper)->table->begin_round(real_of(wrapper), arrivals, slots);
 }
 
-void real_all_to_all(Transport *wrapper, const AllToAll *exchange) {
-    Transport *real = real_of(wrapper);
-    if (real->table->all_to_all)
-        real->table->all_to_all(real, exchange);
-    else
-        all_to_all_by_writes(real, ((Wrapper *)wrapper)->segment, exchange);
+static bool allows_thread(Transport *transport, Error *error) {
+    return real_of(transport)->table->allows_thread(real_of(transport), error);
 }
 
 static Transport *wrapped(Transport *real, const char *fault) {
@@ -57,6 +53,8 @@ static Transport *wrapped(Transport *real, const char *fault) {
                                       .reduce = reduce,
                                       .peer_address = peer_address,
                                       .order = order,
+                                      .allows_thread = allows_thread,
+                                      .largest_collective = real->table->largest_collective,
                                       .two_sided = real->table->two_sided};
     wrapper->real = real;
     if (strcmp(fault, "delay") == 0)

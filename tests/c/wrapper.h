@@ -16,9 +16,8 @@ static inline Transport *real_of(Transport *wrapper) {
     return ((Wrapper *)wrapper)->real;
 }
 
-/* The real one's, or what stands in for them where it has none. */
+/* The real one's, if it has one. */
 void real_begin_round(Transport *wrapper, Arrivals arrivals, int slots);
-void real_all_to_all(Transport *wrapper, const AllToAll *exchange);
 
 void add_faults(Wrapper *wrapper, const char *fault);
 void add_delays(Wrapper *wrapper);

@@ -17,13 +17,16 @@ for shape, kind, precision, transport in [
     whole = random.normal(size=shape) + (1j * random.normal(size=shape) if kind != "real" else 0)
     expected = (np.fft.rfftn if kind == "real" else np.fft.fftn)(whole)
     close = {"rtol": 0, "atol": 1e-4 if precision == "single" else 1e-12}
-    with Plan(shape, world, transport, type=kind, precision=precision, direct=True) as plan:
+    with Plan(shape, world, transport, type=kind, precision=precision, pipeline=True) as plan:
         mine = whole[plan.field.slices]
         spectrum = plan.forward(mine)
         np.testing.assert_allclose(spectrum, expected[plan.spectrum.slices], **close)
         out = np.zeros(plan.field.shape, complex, order="F")
         assert plan.backward(spectrum.copy(), out, scale=1 / whole.size) is out
         np.testing.assert_allclose(out, mine, **close)
+        spectra = plan.forward_batch([mine, 2 * mine, mine])
+        np.testing.assert_allclose(spectra[1] / 2, expected[plan.spectrum.slices], **close)
+        np.testing.assert_allclose(plan.backward_batch(spectra)[2] / whole.size, mine, **close)
         field, spectrum = plan.in_place()
         field[...] = mine
         assert plan.forward(field, spectrum) is spectrum

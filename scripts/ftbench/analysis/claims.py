@@ -17,8 +17,8 @@ FT_CLAIMS = [
     ("… by 1.75x", "two_sided_overlap", 1.75),
     ("One-sided overlap beats two-sided exchange", "one_sided_overlap", 1),
     ("… by 1.9x", "one_sided_overlap", 1.9),
-    ("The best one-sided code beats the best two-sided", "one_sided", 1),
-    ("… by 15%", "one_sided", 1.15),
+    ("The best one-sided code beats the best two-sided", "one_sided_paper", 1),
+    ("… by 15%", "one_sided_paper", 1.15),
     ("Pencils beat slabs under UPC", "upc_pencils", 1),
     ("Slabs beat pencils under MPI", "mpi_slabs", 1),
 ]
@@ -115,5 +115,10 @@ def _flood_claim(scenario: Scenario, members: list[Series]) -> Claim:
 
 def claims(scenario: Scenario, members: list[Series], answers: dict[str, Answer]) -> list[Claim]:
     if scenario.grid:
+        if "one_sided" in answers and all(
+            series.variant.is_the_papers
+            for series in (answers["one_sided"].a, answers["one_sided"].b)
+        ):
+            answers = answers | {"one_sided_paper": answers["one_sided"]}
         return [_ft_claim(scenario, text, answers.get(name), by) for text, name, by in FT_CLAIMS]
     return [_latency_claim(scenario, members), _flood_claim(scenario, members)]

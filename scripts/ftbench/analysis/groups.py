@@ -15,10 +15,11 @@ Groups = dict[Scenario, list[Series]]
 DIGESTS = ("build", "variables")
 
 
-def _plain_label(variant: Variant) -> str:
+def plain_label(variant: Variant) -> str:
     words = [f"{variant.configuration}:"] * bool(variant.configuration) + [variant.program]
     if not variant.is_peer:
         words += [variant.algorithm.split(" ")[-1]] + ["direct"] * variant.direct
+        words += ["pipelined"] * variant.pipeline + ["with a thread"] * variant.has_thread
         words += ["overlap off"] * (not variant.overlap)
     words += ["both ways"] * (("both_ways", "True") in variant.options)
     words += ["(imported)"] * (("source", "imported") in variant.setup)
@@ -29,7 +30,7 @@ def _label(members: list[Series]) -> None:
     """Names each series, adding whatever settings tell it from its twins."""
     twins: dict[str, list[Series]] = defaultdict(list)
     for series in members:
-        series.label = _plain_label(series.variant)
+        series.label = plain_label(series.variant)
         twins[series.label + series.variant.algorithm].append(series)
     for alike in twins.values():
         shared = set.intersection(*(set(series.variant.settings) for series in alike))

@@ -46,8 +46,14 @@ def _plain(side: str = "", *algorithms: str) -> Side:
     )
 
 
+def _papers(side: str = "", *algorithms: str) -> Side:
+    plain = _plain(side, *algorithms)
+    return lambda v: v.is_the_papers and plain(v)
+
+
 def _ours(variant: Variant) -> bool:
-    return not variant.is_peer
+    """Two fields in flight are not the benchmark that the peers run."""
+    return not (variant.is_peer or variant.pipeline)
 
 
 def _same_program(*more: str) -> tuple[Callable[[Variant], Hashable], ...]:
@@ -97,8 +103,40 @@ QUESTIONS = [
         "direct",
         "Second result, with direct stores that bypass the library",
         CONTROL,
-        lambda v: v.direct,
+        lambda v: v.direct and not v.pipeline,
         _plain(),
+    ),
+    Question(
+        "pipeline",
+        "Two fields in flight against one",
+        CONTROL,
+        lambda v: v.pipeline and not v.direct,
+        _plain(),
+        _same_program(),
+    ),
+    Question(
+        "chunks",
+        "Chunks against the paper's algorithms",
+        CONTROL,
+        _plain("", "chunks"),
+        _papers(),
+        _same_program(),
+    ),
+    Question(
+        "signal",
+        "Signals against barriers",
+        CONTROL,
+        lambda v: v.is_plain and v.option("sync") == "signal",
+        lambda v: v.is_plain and v.option("sync") == "barrier",
+        _same_program("algorithm", "has_thread"),
+    ),
+    Question(
+        "progress_thread",
+        "A progress thread against polling",
+        CONTROL,
+        lambda v: v.is_plain and v.has_thread,
+        lambda v: v.is_plain and not v.has_thread,
+        _same_program("algorithm"),
     ),
     Question(
         "nas",
@@ -120,31 +158,38 @@ QUESTIONS = [
         "two_sided_overlap",
         "Two-sided overlap against two-sided exchange",
         CLAIM,
-        _plain("mpi", *OVERLAPPED),
-        _plain("mpi", "exchange"),
+        _papers("mpi", *OVERLAPPED),
+        _papers("mpi", "exchange"),
         _same_program(),
     ),
     Question(
         "one_sided_overlap",
         "One-sided overlap against two-sided exchange",
         CLAIM,
-        _plain("one-sided", *OVERLAPPED),
-        _plain("mpi", "exchange"),
+        _papers("one-sided", *OVERLAPPED),
+        _papers("mpi", "exchange"),
+    ),
+    Question(
+        "one_sided_paper",
+        "One-sided against two-sided, on the paper's algorithms",
+        CLAIM,
+        _papers("one-sided"),
+        _papers("mpi"),
     ),
     Question(
         "upc_pencils",
         "Pencils against slabs under UPC",
         CLAIM,
-        _plain("upc", "pencils"),
-        _plain("upc", "slabs"),
+        _papers("upc", "pencils"),
+        _papers("upc", "slabs"),
         _same_program(),
     ),
     Question(
         "mpi_slabs",
         "Slabs against pencils under MPI",
         CLAIM,
-        _plain("mpi", "slabs"),
-        _plain("mpi", "pencils"),
+        _papers("mpi", "slabs"),
+        _papers("mpi", "pencils"),
         _same_program(),
     ),
 ]
@@ -158,6 +203,12 @@ def stored_nothing(scenario: Scenario, series: Series) -> bool:
     """Whether it asked for direct stores, and had no peer's memory in reach."""
     none_counted = table(series.example.get("bytes")).get("direct") == 0
     return series.variant.direct and (none_counted or scenario.ranks <= scenario.nodes)
+
+
+def _had_the_same_cpus(a: Series, b: Series) -> bool:
+    """Without a progress thread, a CPU more or less is not used."""
+    cpus = [table(series.example.get("environment")).get("cpus_per_rank") for series in (a, b)]
+    return cpus[0] == cpus[1] or not (a.variant.has_thread or b.variant.has_thread)
 
 
 def _rivals(question: Question, side: list[Series]) -> Callable[[Variant], list[Series]]:
@@ -181,6 +232,10 @@ def _rivals(question: Question, side: list[Series]) -> Callable[[Variant], list[
     return lambda variant: next(filter(None, (of(variant, n) for n in levels)), [])
 
 
+def _goes_beyond_the_paper(members: list[Series]) -> bool:
+    return any(s.variant.is_plain and not s.variant.is_the_papers for s in members)
+
+
 Candidates = dict[Series, list[Series]]
 
 
@@ -188,6 +243,8 @@ def candidates(question: Question, scenario: Scenario, members: list[Series]) ->
     """Those of side a, each with its rivals. Empty if the question cannot be asked."""
     if question.about_messages and scenario.ranks == 1:
         return {}
+    if question.name == "one_sided_paper" and not _goes_beyond_the_paper(members):
+        return {}  # one_sided is the same question
     ranked = [
         series
         for series in members
@@ -196,4 +253,6 @@ def candidates(question: Question, scenario: Scenario, members: list[Series]) ->
     ]
     rivals = _rivals(question, [series for series in ranked if question.b(series.variant)])
     pairs = ((series, rivals(series.variant)) for series in ranked if question.a(series.variant))
+    if any(series.variant.has_thread for series in ranked):
+        pairs = ((a, [b for b in found if _had_the_same_cpus(a, b)]) for a, found in pairs)
     return {series: found for series, found in pairs if found}

@@ -45,7 +45,9 @@ def overlap_efficiencies(scenario: Scenario, members: list[Series]) -> list[Over
         if s.variant.is_plain and s.variant.algorithm == "exchange"
     }
     found = []
-    for series in (s for s in members if s.variant.is_plain and s.variant.algorithm in OVERLAPPED):
+    for series in (
+        s for s in members if s.variant.is_the_papers and s.variant.algorithm in OVERLAPPED
+    ):
         exchange = exchanges.get((series.variant.program, series.variant.configuration))
         computing = series.spent("first_pass", "middle_pass").median
         if exchange and computing > 0 and not math.isnan(computing):

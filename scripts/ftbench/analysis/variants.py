@@ -13,12 +13,14 @@ from ftbench.running.variables import concerns
 Settings = tuple[tuple[str, str], ...]
 
 OVERLAPPED = ("slabs", "pencils")
+# What records mean that are older than these options.
+UNSTATED = {"sync": "barrier", "progress": "poll"}
 TUNED_SETTINGS = declared.named(declared.FT, "TUNED")
-# A record's tune_seconds is the time that tuning took. Variant has fields for the other three.
+# A record's tune_seconds is the time that tuning took. Variant has fields for the others.
 FT_SETTINGS = ["machine"] + [
     {"tune_seconds": "tune_budget"}.get(name, name)
     for name in declared.named(declared.FT, "METHOD")
-    if name not in ("algorithm", "direct", "overlap")
+    if name not in ("algorithm", "direct", "overlap", "pipeline")
 ]
 NET_SETTINGS = ("pair", "pairs", "both_ways")
 
@@ -30,6 +32,7 @@ class Variant(NamedTuple):
     algorithm: str  # for microbenchmarks, "test operation"
     direct: bool
     overlap: bool
+    pipeline: bool
     traced: bool
     configuration: str
     options: Settings  # the program's own
@@ -56,13 +59,28 @@ class Variant(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """The runs that a verdict rests on."""
-        return self.overlap and not (self.direct or self.is_peer or self.traced)
+        return self.overlap and not (self.direct or self.pipeline or self.is_peer or self.traced)
+
+    def option(self, name: str) -> str:
+        return dict(self.options).get(name, "")
+
+    @property
+    def has_thread(self) -> bool:
+        return self.option("progress") == "thread"
+
+    @property
+    def is_the_papers(self) -> bool:
+        """A tuned run is not: it may have chosen chunks."""
+        return self.is_plain and self.algorithm in ("exchange", *OVERLAPPED) and not self.has_thread
 
 
 def _ft_options(record: Record) -> dict[str, Any]:
     is_tuned = bool(record.get("tuned"))
     options = {key: record.get(key) for key in FT_SETTINGS + TUNED_SETTINGS * (not is_tuned)}
     options |= table(record.get("tune_given"))
+    options |= {key: value for key, value in UNSTATED.items() if options[key] is None}
+    if options["progress"] == "thread":
+        options["cpus"] = table(record.get("environment")).get("cpus_per_rank")
     if machine := options["machine"]:  # a simulation's whole machine file
         options["machine"] = f"{zlib.crc32(str(machine).encode(errors='replace')):08x}"
     return options | {"repeat": len(record["seconds"]) if record["seconds"][1:] else None}
@@ -109,6 +127,7 @@ def variant_of(record: Record) -> Variant:
         algorithm=clean(algorithm),
         direct=bool(record.get("direct")) and transport != "mpi",
         overlap=algorithm == "exchange" or bool(record.get("overlap", True)),
+        pipeline=bool(record.get("pipeline")),
         traced=bool(record.get("traced")),
         configuration=clean(record.get("configuration") or ""),
         options=_texts(options),

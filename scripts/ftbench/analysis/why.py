@@ -82,6 +82,7 @@ def _bandwidth(
     # Within a node a message is a copy by the rank itself, and nothing moves while it computes.
     meanwhile &= scenario.fabric != "shared memory"
     seconds = _spent(samples, *COMMUNICATING, *(SENDING_PASSES * meanwhile))
+    seconds += _spent(samples, "last_pass") * (meanwhile and variant.pipeline)
     size = number(table(record.get("messages")).get("max_bytes"), 0)
     if variant.is_peer or variant.direct or not (sent and seconds and size):
         return None
@@ -178,7 +179,7 @@ def why(scenario: Scenario, answer: Answer, micro: list[Series]) -> list[str]:
     lines, question = list(_where(answer)), answer.question
     sides = (answer.a, answer.b)
     rates = [_bandwidth(scenario, *side, micro) for side in zip(sides, answer.samples, strict=True)]
-    if question.priority == MAIN and any(rates):
+    if (question.priority == MAIN or question.name == "pipeline") and any(rates):
         texts = [_bandwidth_text(s, rate) for s, rate in zip(sides, rates, strict=True) if rate]
         unmeasured = not any(rate and rate.flood for rate in rates)
         lines.append("; ".join(texts + ["no flood was measured there"] * unmeasured) + ".")

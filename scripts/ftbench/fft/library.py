@@ -51,6 +51,8 @@ def load(transport: str) -> ctypes.CDLL:
         ("ftb_spectrum_box", CBox, c_void_p),
         ("ftb_forward", c_int, c_void_p, c_void_p, c_void_p),
         ("ftb_backward_scaled", c_int, c_void_p, c_void_p, c_void_p, POINTER(CFactor)),
+        ("ftb_forward_batch", c_int, c_void_p, c_int, c_void_p, c_void_p),
+        ("ftb_backward_batch", c_int, c_void_p, c_int, c_void_p, c_void_p),
         ("ftb_plan_error", c_char_p, c_void_p),
         ("ftb_destroy", None, c_void_p),
     ):

@@ -66,6 +66,15 @@ class Box:
             raise ValueError(f"{name} has shape {array.shape}, and this rank's box {self.shape}")
         return array
 
+    def laid_out(self, values: ArrayLike) -> Array:
+        """The array itself if it fits, or else a copy that does."""
+        given = self.checked(values, "the input")
+        if self.fits(given):
+            return given
+        copy = self.zeros()
+        np.copyto(copy, given)
+        return copy
+
 
 def _aligned(nbytes: int) -> Array:
     memory = np.zeros(nbytes + _ALIGNMENT, np.uint8)
@@ -115,7 +124,8 @@ class Plan:
         real = words.get("type", b"").lower() == b"real"
         self.spectrum = Box.of(library.ftb_spectrum_box(self._handle), element)
         self.field = Box.of(
-            library.ftb_field_box(self._handle), np.finfo(element).dtype if real else element
+            library.ftb_field_box(self._handle),
+            np.zeros(0, element).real.dtype if real else element,
         )
 
     def in_place(self) -> tuple[Array, Array]:
@@ -132,16 +142,39 @@ class Plan:
         backward = self._library.ftb_backward_scaled
         return self._transform(backward, spectrum, self.spectrum, out, self.field, factor)
 
+    def forward_batch(self, fields: Sequence[ArrayLike]) -> list[Array]:
+        """With pipeline=True, each one's last pass runs while the next travels."""
+        return self._batch(self._library.ftb_forward_batch, fields, self.field, self.spectrum)
+
+    def backward_batch(self, spectra: Sequence[ArrayLike]) -> list[Array]:
+        return self._batch(self._library.ftb_backward_batch, spectra, self.spectrum, self.field)
+
+    def _batch(self, function: Any, inputs: Sequence[ArrayLike], box: Box, to: Box) -> list[Array]:
+        self._require_open()
+        try:
+            sources = [box.laid_out(values) for values in inputs]
+            results = [to.zeros() for _ in sources]
+        except (TypeError, ValueError, MemoryError) as error:
+            raise FftError(function(self._handle, -1, None, None), str(error)) from error
+        pointers = ctypes.c_void_p * len(sources)
+        lists = (pointers(*(a.ctypes.data for a in arrays)) for arrays in (sources, results))
+        self._check(function(self._handle, len(sources), *lists))
+        return results
+
+    def _require_open(self) -> None:
+        if not self._handle:
+            raise ValueError("the plan is closed")
+
+    def _check(self, status: int) -> None:
+        if status:
+            raise FftError(status, os.fsdecode(self._library.ftb_plan_error(self._handle)))
+
     def _transform(
         self, function: Any, values: ArrayLike, box: Box, out: Array | None, to: Box, *rest: Any
     ) -> Array:
-        if not self._handle:
-            raise ValueError("the plan is closed")
+        self._require_open()
         try:
-            source = box.checked(values, "the input")
-            if not box.fits(source):
-                source, given = box.zeros(), source
-                np.copyto(source, given)
+            source = box.laid_out(values)
             if out is not None and not (
                 to.checked(out, "out") is out
                 and out.flags.writeable
@@ -151,8 +184,7 @@ class Plan:
             result = out if out is not None and to.fits(out) else to.zeros()
         except (TypeError, ValueError, MemoryError) as error:
             raise FftError(function(self._handle, _REFUSED, None, *rest), str(error)) from error
-        if status := function(self._handle, source.ctypes.data, result.ctypes.data, *rest):
-            raise FftError(status, os.fsdecode(self._library.ftb_plan_error(self._handle)))
+        self._check(function(self._handle, source.ctypes.data, result.ctypes.data, *rest))
         if out is not None and out is not result:
             np.copyto(out, result)
         return result if out is None else out

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from ftbench import nas, outputs, records
 from ftbench.analysis.fields import clean
-from ftbench.analysis.groups import group
-from ftbench.analysis.rankings import best_plain
+from ftbench.analysis.groups import group, plain_label
 from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
 from ftbench.errors import RUNTIME, UserError
-from ftbench.prediction import paper, what_if
+from ftbench.prediction import gains, paper, what_if
 from ftbench.prediction.calibrate import calibration_sweep, machine_from
 from ftbench.prediction.machine import Machine, load_machine
-from ftbench.prediction.model import Grid, best_grid, predict
+from ftbench.prediction.model import Grid, Method, best_grid, predict
 from ftbench.prediction.simulate import MOST_RANKS
 from ftbench.prediction.simulate import simulate as run_simulation
 from ftbench.report.tables import print_table
@@ -24,6 +24,8 @@ from ftbench.running import link, programs
 from ftbench.running.campaign import conduct
 from ftbench.running.planning import plan
 from ftbench.running.sweep import ALGORITHMS, PLACEMENT_KEYS, build_campaign, grid_from
+
+KINDS = [*ALGORITHMS, "chunks"]
 
 
 def calibrate(arguments: Namespace) -> int:
@@ -72,30 +74,39 @@ def _problem(arguments: Namespace) -> tuple[Grid, int]:
     return grid, arguments.iterations or known
 
 
-def _measured(machine: Machine, paths: list[Path]) -> Iterator[tuple[Scenario, str, float]]:
-    """The plain runs of the machine's transport, on its kind of network."""
+def _measured(machine: Machine, paths: list[Path]) -> Iterator[tuple[Scenario, str, Series]]:
+    """The best run of each kind by the machine's transport, on its kind of network."""
     groups, _ = group(records.load(paths))
     for s, members in groups.items():
         usual = (
             s.source == "measured"
             and s.precision == "double"
             and s.threads == 1
-            and not (s.imbalance or s.oversubscribed or s.sockets)
+            and not (s.oversubscribed or s.sockets)
         )
         rate = machine.private_link if s.private else machine.shaped_link
         alike = s.private == machine.private and math.isclose(s.link, rate, rel_tol=1e-3)
         if usual and s.grid and alike:
-            for algorithm in ALGORITHMS:
-                if series := best_plain(members, machine.transport, (algorithm,)):
-                    yield s, algorithm, series.time.median
+            kinds: dict[str, Series] = {}
+            for series in members:
+                v = series.variant
+                if (
+                    v._replace(pipeline=False).is_plain
+                    and v.algorithm in KINDS
+                    and machine.transport in (v.transport, v.program)
+                ):
+                    name = plain_label(v._replace(configuration="")).partition(" ")[2]
+                    kinds.setdefault(name + " by signals" * (v.option("sync") == "signal"), series)
+            for name in sorted(kinds, key=lambda name: (KINDS.index(name.split()[0]), name)):
+                yield s, name, kinds[name]
 
 
 def _check(machine: Machine, paths: list[Path]) -> None:
     rows = []
-    for scenario, algorithm, seconds in _measured(machine, paths):
-        modelled = best_grid(
-            machine, scenario.grid, scenario.iterations, scenario.ranks, algorithm
-        ).seconds
+    for scenario, algorithm, series in _measured(machine, paths):
+        seconds, method = series.time.median, gains.method_of(scenario, series)
+        problem = scenario.grid, scenario.iterations, scenario.ranks
+        modelled = best_grid(machine, *problem, series.variant.algorithm, method).seconds
         rows.append(
             [
                 scenario.title,
@@ -158,9 +169,11 @@ def model(arguments: Namespace) -> int:
         ["Term", *(f"{ranks} ranks" for ranks in counts)],
         [[name, *(f"{term[name]:.3g}" for term in terms)] for name in terms[0]],
     )
+    method = Method(planes=arguments.planes, imbalance=arguments.imbalance)
+    slow = f", one rank {method.imbalance}% slower" * bool(method.imbalance)
     predictions = {
         ranks: sorted(
-            (best_grid(machine, grid, iterations, ranks, name) for name in ALGORITHMS),
+            (best_grid(machine, grid, iterations, ranks, name, method) for name in ALGORITHMS),
             key=lambda p: p.seconds,
         )
         for ranks in counts
@@ -177,7 +190,7 @@ def model(arguments: Namespace) -> int:
         for p in found
     ]
     print_table(
-        f"The whole benchmark, {iterations} iterations",
+        f"The whole benchmark, {iterations} iterations{slow}",
         ["Ranks", "Algorithm", "Process grid", "Seconds", "Bottleneck"],
         rows,
     )
@@ -186,6 +199,11 @@ def model(arguments: Namespace) -> int:
 
         save_model_chart(title, predictions, arguments.plot)
     if counts[-1] > 1 and math.prod(grid[1:]) > 1:
+        print_table(
+            f"Beyond the paper. Modelled, on {counts[-1]} ranks{slow}",
+            gains.HEADINGS,
+            gains.gain_rows(machine, grid, iterations, counts[-1], method),
+        )
         _what_if(arguments, machine, grid, counts[-1])
     elif arguments.plot_what_if:
         raise UserError("--plot-what-if needs messages: give --ranks 2 or more, and a 3D grid")
@@ -213,24 +231,34 @@ def simulate(arguments: Namespace) -> int:
     options = ["--grid", "x".join(map(str, grid)), "--iterations", str(iterations)]
     options += [
         word
-        for key in ("procs", "window")
+        for key in ("procs", "window", "imbalance", "pipeline")
         if getattr(arguments, key)
         for word in (f"--{key}", str(getattr(arguments, key)))
     ]
+    usual = ALGORITHMS[1:] if arguments.pipeline == "on" else ALGORITHMS
+    names = [name.lower() for name in arguments.algorithm or usual]
+    if arguments.planes and "chunks" not in names:
+        raise UserError("--planes goes with --algorithm chunks")
+    if "auto" in names:
+        raise UserError("the simulator cannot tune; name the algorithms")
+    planes = ["--planes", str(arguments.planes)] * bool(arguments.planes)
     plans = [
-        plan(planner, ranks, *options, "--algorithm", name)
+        plan(planner, ranks, *options, "--algorithm", name, *(planes * (name == "chunks")))
         for ranks in arguments.ranks or [machine.ranks]
-        for name in arguments.algorithm or ALGORITHMS
+        for name in names
     ]
     if arguments.out:
         records.append(arguments.out / records.RECORDS, [])
     for one in plans:
         record = run_simulation(program, machine, platform, one, arguments.timeout)
+        method = Method(one["planes"], one["pipeline"], imbalance=one["imbalance"])
+        rows, columns = one["procs"]
         modelled = predict(
-            machine, grid, iterations, one["procs"][0], one["procs"][1], one["algorithm"]
+            machine, grid, iterations, rows, columns, one["algorithm"], method
         ).seconds
         print(
-            f"Simulated: {one['algorithm']} on {one['ranks']} ranks, {platform}: "
+            f"Simulated: {one['algorithm']}{' pipelined' * one['pipeline']} "
+            f"on {one['ranks']} ranks, {platform}: "
             f"{record['seconds'][0]:.4g} s (modelled {modelled:.4g} s)",
             flush=True,
         )

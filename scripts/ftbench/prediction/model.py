@@ -2,11 +2,27 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.paper import TORUS_EXPONENTS, WORD
 
 Grid = tuple[int, ...]
+
+DEFAULT_CHUNKS = 8
+
+
+class Method(NamedTuple):
+    """All that a run can choose beside its algorithm and process grid."""
+
+    planes: int | None = None  # in a chunk
+    pipeline: bool = False
+    signals: bool = False
+    thread: bool = False  # for progress, on a CPU of its own
+    imbalance: float = 0  # percent
+
+
+PLAIN = Method()
 
 
 @dataclass(frozen=True)
@@ -17,6 +33,7 @@ class Traffic:
     bytes: float
     planes: int
     peers: int
+    chunks: int = 0  # if it leaves in chunks
 
 
 @dataclass(frozen=True)
@@ -27,18 +44,29 @@ class Pass:
     traffic: Traffic | None = None
 
 
-def _traffic(algorithm: str, planes: int, rows: int, width: int, group: int) -> Traffic:
+def _traffic(
+    algorithm: str, planes: int, rows: int, width: int, group: int, together: int
+) -> Traffic:
     """Each of `planes` planes has `rows` rows to share out, and the first share stays."""
     leaving, peers = rows - math.ceil(rows / group), min(group, rows) - 1
-    messages = {"exchange": peers, "slabs": planes * peers, "pencils": planes * leaving}[algorithm]
-    return Traffic(messages, WORD * planes * leaving * width, planes, peers)
+    chunks = math.ceil(planes / together) if algorithm == "chunks" else 0
+    messages = {
+        "exchange": peers,
+        "slabs": planes * peers,
+        "pencils": planes * leaving,
+        "chunks": chunks * peers,
+    }[algorithm]
+    return Traffic(messages, WORD * planes * leaving * width, planes, peers, chunks)
 
 
-def inverse_passes(grid: Grid, rows: int, columns: int, algorithm: str) -> list[Pass]:
+def inverse_passes(
+    grid: Grid, rows: int, columns: int, algorithm: str, planes: int | None = None
+) -> list[Pass]:
     """Those of rank 0 in the programs' plan. A test holds the two together."""
     nx, ny, nz = grid
     x, y, z = math.ceil(nx / rows), math.ceil(ny / columns), math.ceil(nz / columns)
-    trade = _traffic(algorithm, y, nz, x, columns)
+    planes = planes or math.ceil(max(y, z) / DEFAULT_CHUNKS)
+    trade = _traffic(algorithm, y, nz, x, columns, planes)
     if rows == 1:
         return [
             Pass(y * nz * x, math.log2(nz * nx), True, trade),
@@ -46,7 +74,7 @@ def inverse_passes(grid: Grid, rows: int, columns: int, algorithm: str) -> list[
         ]
     return [
         Pass(y * nz * x, math.log2(nz), False, trade),
-        Pass(z * ny * x, math.log2(ny), False, _traffic(algorithm, z, ny, x, rows)),
+        Pass(z * ny * x, math.log2(ny), False, _traffic(algorithm, z, ny, x, rows, planes)),
         Pass(z * math.ceil(ny / rows) * nx, math.log2(nx), False),
     ]
 
@@ -92,24 +120,56 @@ class Prediction:
         return max(self.parts, key=self.parts.__getitem__)
 
 
+def _synchronising_seconds(machine: Machine, peers: int, signals: bool) -> float:
+    """A barrier takes steps in a row. Signals go side by side, two to each peer."""
+    if signals:
+        return machine.latency + 2 * peers * machine.message_cost
+    return machine.latency * math.ceil(math.log2(peers + 1))
+
+
+def _cover(algorithm: str, traffic: Traffic, computing: float) -> float:
+    """The computing that messages can hide behind."""
+    if algorithm == "exchange":
+        return 0
+    # Nothing can leave until a chunk is done, or half of the first plane's work, its columns.
+    return computing * (1 - (1 / traffic.chunks if traffic.chunks else 0.5 / traffic.planes))
+
+
 def predict(
-    machine: Machine, grid: Grid, iterations: int, rows: int, columns: int, algorithm: str
+    machine: Machine,
+    grid: Grid,
+    iterations: int,
+    rows: int,
+    columns: int,
+    algorithm: str,
+    method: Method = PLAIN,
 ) -> Prediction:
+    """Every pass waits for the slowest rank's, whatever synchronises them."""
     parts = dict.fromkeys(["arithmetic", "memory", "I/O bus", "messaging CPU", "network"], 0.0)
-    for work in inverse_passes(grid, rows, columns, algorithm):
+    passes = inverse_passes(grid, rows, columns, algorithm, method.planes)
+    slowdown = 1 + method.imbalance / 100
+    # The forward transform's last pass, and the last inverse's, have no round to hide in.
+    pipelined = max(0, iterations - 1) / (iterations + 1) * method.pipeline
+    tail = slowdown * max(computing_limits(machine, passes[-1]).values())
+    for work in passes:
         limit, computing = max(computing_limits(machine, work).items(), key=lambda item: item[1])
+        computing *= slowdown
         parts[limit] += computing
         if not work.traffic or not work.traffic.peers:
             continue
-        cpu, wire = (
-            messaging_seconds(machine, work.traffic),
-            _wire_seconds(machine, work.traffic, rows * columns),
-        )
-        # Nothing can leave until half of the first plane's work, its columns, is done.
-        hidden = 0 if algorithm == "exchange" else computing * (1 - 0.5 / work.traffic.planes)
+        cpu = messaging_seconds(machine, work.traffic)
+        wire = _wire_seconds(machine, work.traffic, rows * columns)
+        if method.thread:  # the CPU's part runs beside the computing, like the wire's
+            cpu, wire = 0, max(cpu, wire)
+        uncovered = wire - cpu - _cover(algorithm, work.traffic, computing)
+        # The last chunk leaves when all computing is over.
+        least = max(0, wire - cpu) / work.traffic.chunks if work.traffic.chunks else 0
+        share = pipelined if work is passes[0] else 0
         parts["messaging CPU"] += cpu
-        parts["network"] += max(0, wire - cpu - hidden) + machine.latency * math.ceil(
-            math.log2(work.traffic.peers + 1)
+        parts["network"] += (
+            (1 - share) * max(least, uncovered)
+            + share * max(least, uncovered - tail)
+            + _synchronising_seconds(machine, work.traffic.peers, method.signals)
         )
     return Prediction(
         algorithm,
@@ -120,11 +180,16 @@ def predict(
 
 
 def best_grid(
-    machine: Machine, grid: Grid, iterations: int, ranks: int, algorithm: str
+    machine: Machine,
+    grid: Grid,
+    iterations: int,
+    ranks: int,
+    algorithm: str,
+    method: Method = PLAIN,
 ) -> Prediction:
     small = [rows for rows in range(1, math.isqrt(ranks) + 1) if ranks % rows == 0]
     options = (
-        predict(machine, grid, iterations, rows, ranks // rows, algorithm)
+        predict(machine, grid, iterations, rows, ranks // rows, algorithm, method)
         for rows in sorted({*small, *(ranks // r for r in small)})
     )
     return min(options, key=lambda prediction: prediction.seconds)

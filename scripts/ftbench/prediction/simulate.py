@@ -5,6 +5,9 @@ import math
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import numpy.typing as npt
+
 from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.model import computing_limits, inverse_passes, messaging_seconds
@@ -62,7 +65,7 @@ def platform_xml(machine: Machine, platform: str, ranks: int) -> str:
     )
 
 
-def _arguments(machine: Machine, plan: Record) -> list[str]:
+def _arguments(machine: Machine, plan: Record, inverses: int) -> list[str]:
     """The delays are the model's: each pass's computing, and the CPU cost of what it sends
     meanwhile."""
     algorithm, (rows, columns) = plan["algorithm"], plan["procs"]
@@ -72,24 +75,27 @@ def _arguments(machine: Machine, plan: Record) -> list[str]:
             + (algorithm != "exchange") * messaging_seconds(machine, work.traffic)
         )
         / work.elements
-        for work in inverse_passes(tuple(plan["grid"]), rows, columns, algorithm)
+        for work in inverse_passes(tuple(plan["grid"]), rows, columns, algorithm, plan["planes"])
     ]
     settings = [
         *plan["grid"],
         rows,
-        ALGORITHMS.index(algorithm),
+        [*ALGORITHMS, "chunks"].index(algorithm),
         plan["batch"] or 0,
         plan["window"],
         plan["poll"],
+        plan["planes"] or 0,
+        int(plan["pipeline"]),
+        inverses,
+        plan["imbalance"],
     ]
     return [str(value) for value in settings + [*delays, 0][:3]]
 
 
-def simulate(
-    program: Path, machine: Machine, platform: str, plan: Record, timeout: float
-) -> Record:
-    """`plan` is an FT program's --plan record. One transform is simulated, and stands for them
-    all."""
+def _simulate_inverses(
+    program: Path, machine: Machine, platform: str, plan: Record, timeout: float, inverses: int
+) -> npt.NDArray[np.float64]:
+    """The slowest rank's seconds, then min, mean and max of each phase."""
     ranks = plan["ranks"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "platform.xml").write_text(platform_xml(machine, platform, ranks))
@@ -107,7 +113,10 @@ def simulate(
         ]
         words += [f"--cfg={setting}" for setting in CONFIGURATION]
         outcome = execute(
-            Command([*words, f"{folder}/program", *_arguments(machine, plan)], {"TMPDIR": folder}),
+            Command(
+                [*words, f"{folder}/program", *_arguments(machine, plan, inverses)],
+                {"TMPDIR": folder},
+            ),
             timeout,
         )
     lines = [
@@ -119,7 +128,21 @@ def simulate(
         )
         raise UserError(f"the simulation of {plan['algorithm']} {cause}", RUNTIME)
     seconds, *phases = json.loads(lines[-1])
-    transforms = plan["iterations"] + 1
+    return np.concatenate([[seconds], *phases])
+
+
+def simulate(
+    program: Path, machine: Machine, platform: str, plan: Record, timeout: float
+) -> Record:
+    """`plan` is an FT program's --plan record. One transform is simulated, and stands for them all.
+    In a pipeline, all inverses but the first cost what a second one adds."""
+    ranks, iterations = plan["ranks"], plan["iterations"]
+    first = _simulate_inverses(program, machine, platform, plan, timeout, 1)
+    added = first
+    if plan["pipeline"] and iterations > 1:
+        added = _simulate_inverses(program, machine, platform, plan, timeout, 2) - first
+    totals = np.maximum(0, 2 * first + (iterations - 1) * added)
+    seconds, phases = float(totals[0]), np.sort(totals[1:].reshape(-1, 3)).tolist()
     kept = {
         key: value
         for key, value in plan.items()
@@ -138,12 +161,9 @@ def simulate(
         "mops": None,
         "plan_seconds": None,
         "peak_rss_bytes": None,
-        "seconds": [seconds * transforms],
+        "seconds": [seconds],
         "phases": {
-            name: {
-                key: value * transforms
-                for key, value in zip(("min", "mean", "max"), spread, strict=True)
-            }
+            name: dict(zip(("min", "mean", "max"), spread, strict=True))
             for name, spread in zip(PHASES, phases, strict=True)
         },
         "environment": {key: plan["environment"][key] for key in ("date", "version")}

@@ -26,7 +26,7 @@ COLOURS = {
     "fftw-mpi": "#CC79A7",
     "nas": "#666666",
 }
-MARKERS = {"exchange": "s", "slabs": "o", "pencils": "^", "auto": "*"}
+MARKERS = {"exchange": "s", "slabs": "o", "pencils": "^", "chunks": "D", "auto": "*"}
 DASHES = {"udp": "--", "mpi": ":"}
 WIDTH, MOST_BARS, MOST_LINES = 9.0, 48, 30
 

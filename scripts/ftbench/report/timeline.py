@@ -1,7 +1,7 @@
-"""Exchange, slabs and pencils on one time axis, from the files that --trace writes."""
+"""A program's variants on one time axis, from the files that --trace writes."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from ftbench.analysis.groups import plain_label
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
 from ftbench.errors import UserError, warn
@@ -26,15 +27,15 @@ MOST_RANKS, COLUMNS = 8, 400
 SHADES = {"send": "#000000", "poll": "#888888", "wait": "#e4e4e4"}
 
 
-def _read(path: Path) -> Spans:
-    """Up to the first checksum: the forward transform and one inverse."""
+def _read(path: Path, inverses: int) -> Spans:
+    """The forward transform, and up to the checksum of so many inverses."""
     spans: Spans = defaultdict(list)
-    finished = set()
+    checksums: Counter[int] = Counter()
     try:
         for event in json.loads(read_text(path))["traceEvents"]:
-            if event.get("name") == "checksum":
-                finished.add(event["pid"])
-            if event["ph"] == "X" and event["pid"] < MOST_RANKS and event["pid"] not in finished:
+            checksums[event["pid"]] += event.get("name") == "checksum"
+            is_shown = event["pid"] < MOST_RANKS and checksums[event["pid"]] < inverses
+            if event["ph"] == "X" and is_shown:
                 spans[event["pid"]].append(
                     (event["ts"] / 1e3, (event["ts"] + event["dur"]) / 1e3, event["cat"])
                 )
@@ -60,7 +61,12 @@ def _shares(
     return np.asarray(np.diff(np.interp(edges, times, spent)) / np.diff(edges))
 
 
-def _draw(title: str, traces: list[tuple[Series, Spans]]) -> Figure:
+def _name(series: Series) -> str:
+    name = plain_label(series.variant._replace(traced=False, configuration=""))
+    return name + " by signals" * (series.variant.option("sync") == "signal")
+
+
+def _draw(title: str, inverses: int, traces: list[tuple[Series, Spans]]) -> Figure:
     rows = [
         (series, rank, spans) for series, ranks in traces for rank, spans in sorted(ranks.items())
     ]
@@ -75,15 +81,13 @@ def _draw(title: str, traces: list[tuple[Series, Spans]]) -> Figure:
             base = top
     axes.set_yticks(
         range(len(rows)),
-        [
-            f"{series.variant.program} {series.variant.algorithm}, rank {rank}"
-            for series, rank, _ in rows
-        ],
+        [f"{_name(series)}, rank {rank}" for series, rank, _ in rows],
     )
     axes.set(
         ylim=(len(rows) - 0.4, -0.6),
         xlim=(0, edges[-1]),
-        xlabel="milliseconds: the forward transform, then one inverse",
+        xlabel="milliseconds: the forward transform, then "
+        + ("one inverse" if inverses == 1 else f"{inverses} inverses"),
     )
     axes.grid(visible=False)
     figure.legend(
@@ -96,9 +100,13 @@ def _draw(title: str, traces: list[tuple[Series, Spans]]) -> Figure:
 
 def timeline_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
     by_program: dict[str, list[tuple[Series, Spans]]] = defaultdict(list)
-    for algorithm in ALGORITHMS:
+    # A pipeline shows only over several.
+    inverses = (
+        min(scenario.iterations, 3) if any(s.trace and s.variant.pipeline for s in members) else 1
+    )
+    for algorithm in (*ALGORITHMS, "chunks"):
         for series in (s for s in members if s.variant.algorithm == algorithm):
-            if series.trace and series.trace.is_file() and (spans := _read(series.trace)):
+            if series.trace and series.trace.is_file() and (spans := _read(series.trace, inverses)):
                 by_program[f"{series.variant.configuration} {series.variant.program}"].append(
                     (series, spans)
                 )
@@ -106,5 +114,5 @@ def timeline_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart
         yield Chart(
             f"timeline-{program}",
             "Timeline: how each moment divides between phases",
-            partial(_draw, scenario.title, traces),
+            partial(_draw, scenario.title, inverses, traces),
         )

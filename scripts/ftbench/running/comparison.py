@@ -5,6 +5,8 @@ from argparse import Namespace
 from typing import Any
 
 from ftbench import nas
+from ftbench.errors import UserError
+from ftbench.running import programs
 from ftbench.running.campaign import Campaign
 from ftbench.running.configurations import table_from_words
 from ftbench.running.planning import plan_of
@@ -39,11 +41,34 @@ def is_adaptive(arguments: Namespace) -> bool:
     return bool(arguments.budget) or not (arguments.launches or arguments.quick)
 
 
+def _beyond_the_paper(arguments: Namespace, algorithms: list[str]) -> list[Table]:
+    """Two-sided MPI always gets today's idiom, so that one-sided must beat its best."""
+    tables: list[Table] = []
+    names = [name.lower() for name in arguments.transport or ["all"]]
+    is_built = any(program.name == "mpi" for program in programs.require(arguments.bin))
+    if (
+        is_built
+        and {"mpi", "all"} & set(names)
+        and not (arguments.algorithm or arguments.configuration)
+    ):
+        tables.append({"algorithm": "chunks", "transport": "mpi"})
+    if (arguments.pipeline or arguments.progress) and {a.lower() for a in algorithms} == {
+        "exchange"
+    }:
+        raise UserError("--pipeline and --progress need an --algorithm that overlaps, not exchange")
+    for key in ("pipeline", "sync", "progress"):
+        if getattr(arguments, key):
+            tables.append({"algorithm": algorithms, key: getattr(arguments, key)})
+    return tables
+
+
 def _ft_tables(arguments: Namespace) -> list[Table]:
     quick = arguments.quick
     problem = given(arguments, PROBLEM)
     if not problem.keys() & {"class", "grid"}:
         problem["class"] = "A" if quick else "B"
+    if arguments.sync:  # the others get the opposite, whatever the default is
+        problem["sync"] = "barrier" if arguments.sync == "signal" else "signal"
     algorithms = arguments.algorithm or ALGORITHMS
     overlapped = [name for name in algorithms if name.lower() in ("slabs", "pencils")]
     tables: list[Table] = [{"algorithm": algorithms}]
@@ -51,10 +76,15 @@ def _ft_tables(arguments: Namespace) -> list[Table]:
         if overlapped:
             tables.append({"algorithm": overlapped[:1] if quick else overlapped, "overlap": "off"})
         tables.append({"algorithm": algorithms[-1:] if quick else algorithms, "direct": "on"})
+    if arguments.ranks != 1:
+        tables += _beyond_the_paper(arguments, algorithms)
     if arguments.tune:
         tables.append({"algorithm": "auto", "tune_seconds": arguments.tune})
     if arguments.trace:
-        tables.append({"algorithm": algorithms, "trace": True, "launches": 1})
+        traced = [
+            table for table in tables if not table.keys() & {"overlap", "direct", "tune_seconds"}
+        ]
+        tables += [table | {"trace": True, "launches": 1} for table in traced]
     return [problem | table for table in tables]
 
 

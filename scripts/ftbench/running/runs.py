@@ -123,7 +123,14 @@ class Run:
         can_store = has_neighbours and not self.on_loopback and self.program.transport in ONE_SIDED
         if self.option("direct") == "on" and not can_store:
             return False
-        if self.option("batch") and self.option("algorithm") == "exchange":
+        algorithm = self.option("algorithm")
+        if self.option("batch") and algorithm in ("exchange", "chunks"):
+            return False
+        if self.option("planes") and algorithm in ("exchange", "slabs", "pencils"):
+            return False
+        has_thread = self.option("progress") == "thread"
+        needs_overlap = has_thread or self.option("pipeline") == "on"
+        if needs_overlap and (algorithm == "exchange" or self.option("overlap") == "off"):
             return False
         controlled = self.option("algorithm") != "exchange" and self.option("direct") != "on"
         return controlled or self.option("overlap") != "off"

@@ -29,6 +29,7 @@ OPTION_KEYS = {
 }
 FLAGS = {"trace", *(option.name for option in declared.NET if option.kind == "FLAG")}
 SWITCHES = {*FLAGS, *(option.name for option in declared.FT if option.values == "off|on")}
+DEFAULTS = {("direct", "off"), ("overlap", "on"), ("pipeline", "off"), ("progress", "poll")}
 PLACEMENT_KEYS = ["ranks", "nodes", "ranks_per_node", "hostfile", "cluster", "link", "launcher"]
 LAUNCH_KEYS = ["transport", *PLACEMENT_KEYS, "launches"]
 KEYS = {
@@ -111,8 +112,7 @@ def _option_sets(table: Table, keys: list[str]) -> Iterator[Options]:
         yield tuple(
             (key.replace("_", "-"), "" if key in FLAGS else word)
             for key, word in chosen
-            if (key, word) not in (("direct", "off"), ("overlap", "on"))
-            and not (key in FLAGS and word == "off")
+            if (key, word) not in DEFAULTS and not (key in FLAGS and word == "off")
         )
 
 

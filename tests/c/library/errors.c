@@ -69,6 +69,14 @@ static void check_transforms(const Job *job) {
     expect(ftb_forward(plan, u, last ? ftb_own_field(plan) : u), text, FTB_BAD_ARGUMENT,
            "wrong one");
     expect((last ? ftb_backward : ftb_forward)(plan, u, u), text, FTB_RANKS_DISAGREE, "backward");
+    const void *in[] = {u, u};
+    void *out[] = {u, u};
+    expect(ftb_forward_batch(plan, last, in, out), text, FTB_RANKS_DISAGREE,
+           "number of transforms");
+    expect(ftb_backward_batch(plan, 2, in, out), text, FTB_BAD_ARGUMENT, "share an array");
+    expect(ftb_forward_batch(plan, 1, last ? NULL : in, out), text, FTB_BAD_ARGUMENT,
+           "null pointer");
+    expect(ftb_backward_series(plan, 1, NULL), text, FTB_BAD_ARGUMENT, "series");
     CHECK(ftb_read_field(plan, (int64_t[]){1, 0, ftb_field_box(plan).start[2]}, 8, u) ==
           FTB_BAD_ARGUMENT);
     CHECK(ftb_forward(NULL, u, u) == FTB_BAD_ARGUMENT && ftb_field_box(NULL).elements == 0);

@@ -3,6 +3,8 @@
  *   +in_place   one array for both    +shifted   arrays aligned to one real number only
  *   +source     input from a callback +scaled    backward with the factor 0.5 (1 + x) (2 + z)
  *
+ *   +batch      it is the middle one of three transforms, whose other two are twice and half it
+ *
  * and with layout=own, both results go to the plan's own arrays, and the field is transformed
  * again. */
 #include "checks.h"
@@ -108,6 +110,39 @@ static void through_boxes(const Case *c) {
     move_rows(open_file(c->folder, c->number, "back", c->field), c->in, false, NULL);
 }
 
+static void scale_array(const Case *c, char *array, double factor) {
+    for (int64_t i = 0; c->spectrum.element_bytes == 16 && i < c->bytes / 8; i++)
+        ((double *)array)[i] *= factor;
+    for (int64_t i = 0; c->spectrum.element_bytes == 8 && i < c->bytes / 4; i++)
+        ((float *)array)[i] *= (float)factor;
+}
+
+/* Powers of two scale exactly, so the three must agree to the bit. */
+static void check_alike(const Case *c, char *const arrays[3]) {
+    for (int i = 0; i < 3; i += 2) {
+        memcpy(c->kept, arrays[i], (size_t)c->bytes);
+        scale_array(c, c->kept, i ? 2 : 0.5);
+        CHECK(memcmp(c->kept, arrays[1], (size_t)c->bytes) == 0);
+    }
+}
+
+static void as_a_batch(const Case *c) {
+    char *arrays[3] = {ftb_allocate(c->plan), c->in, ftb_allocate(c->plan)};
+    move_rows(open_file(c->folder, c->number, "field", c->field), c->in, true, NULL);
+    for (int i = 0; i < 3; i += 2)
+        scale_array(c, memcpy(arrays[i], c->in, (size_t)c->bytes), i ? 0.5 : 2);
+    CHECK(ftb_forward_batch(c->plan, 3, (const void *const *)arrays, (void *const *)arrays) ==
+          FTB_OK);
+    check_alike(c, arrays);
+    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->in, false, NULL);
+    CHECK(ftb_backward_batch(c->plan, 3, (const void *const *)arrays, (void *const *)arrays) ==
+          FTB_OK);
+    check_alike(c, arrays);
+    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, false, NULL);
+    ftb_free(arrays[0]);
+    ftb_free(arrays[2]);
+}
+
 static void through_own_arrays(const Case *c) {
     forward(c, ftb_own_spectrum(c->plan));
     backward(c, ftb_own_spectrum(c->plan), ftb_own_field(c->plan));
@@ -157,7 +192,9 @@ void transform_files(const Job *job, const char *folder, int number, const char 
     c.in = arrays[0] + shift;
     c.out = has(&c, "+in_place") ? c.in : arrays[1] + shift;
     c.kept = arrays[2];
-    if (ftb_own_field(c.plan))
+    if (has(&c, "+batch"))
+        as_a_batch(&c);
+    else if (ftb_own_field(c.plan))
         through_own_arrays(&c);
     else
         through_boxes(&c);

@@ -42,9 +42,9 @@ static void use(ftb_plan *plan) {
 }
 
 static void make_and_destroy(const Job *job, int plans) {
-    static const char *const lists[] = {"algorithm=slabs", "algorithm=exchange,direct=on",
-                                        "procs=2x1,layout=own",
-                                        "algorithm=pencils,engine=fftw,threads=2"};
+    static const char *const lists[] = {
+        "algorithm=slabs", "algorithm=exchange,direct=on", "procs=2x1,layout=own,sync=signal",
+        "algorithm=chunks,pipeline=on", "algorithm=pencils,engine=fftw,threads=2"};
     const int64_t sizes[] = {64, 32, 6};
     ftb_plan *alive[ALIVE] = {NULL};
     for (int i = 0; i < plans; i++) {

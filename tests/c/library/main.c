@@ -17,7 +17,7 @@ ftb_options *options_from(const char *list) {
 
 int program_main(int argc, char **argv) {
     Error error = {0};
-    Job job = job_start(&argc, &argv, true, true, &error);
+    Job job = job_start(&argc, &argv, true, THREADS_CALL_IN_TURN, &error);
     job_place(&job, false, 1);
     CHECK(argc >= 2);
     if (strcmp(argv[1], "errors") == 0)

@@ -94,7 +94,7 @@ ftb_status plan_on_all_ranks(const Transport *job, ftb_plan **plan, const int64_
     return ftb_plan_over(open_world(&error), &error, plan, sizes, options);
 }
 
-static void start(int *argc, char ***argv, bool threads, Error *error) {
+static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     (void)threads, (void)error;
     MPI_Init(argc, argv);
 }

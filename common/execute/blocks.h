@@ -1,0 +1,25 @@
+/* What exchange and chunks share: a block is all that some planes have for one member. */
+#ifndef FTBENCH_BLOCKS_H
+#define FTBENCH_BLOCKS_H
+
+#include "execute/round.h"
+
+/* Whether the library's own collective carries the round. Else each block is a write. */
+bool goes_by_collective(const Round *round, bool library_has_it);
+
+/* Whether that collective is a uniform one. Only then does a rank's own block go through it. */
+bool is_uniform(const Round *round);
+
+/* Whether this member's block is computed into a buffer of this rank's, to leave as a message. */
+bool is_sent_to(const Round *round, int member, bool collective);
+
+/* Where the block of `planes` lands. `peer` is the one of the two members that this rank is not. */
+Piece block_between(const Redistribution *r, int source, int target, Share planes, int peer);
+
+/* An Arrivals' `next`, with the round as its state. */
+bool next_block(void *state, Piece *piece);
+
+/* All but the blocks, which the caller puts in the executor's. */
+AllToAll all_to_all_of(const Round *round);
+
+#endif

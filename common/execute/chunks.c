@@ -1,0 +1,131 @@
+/* Chunks: a few planes are computed into a row of send buffers, one for each member. They then
+ * leave as one non-blocking all-to-all, or as a write to each. Chunk i takes row i % window.
+ *
+ * Every member starts as many all-to-alls as the one with the most planes, even if some are empty.
+ */
+#include "execute/blocks.h"
+
+#include <assert.h>
+
+static bool by_collective(const Round *round) {
+    return goes_by_collective(round, round->executor->transport->table->start_all_to_all);
+}
+
+static Share planes_of(const Round *round, int64_t chunk) {
+    int64_t planes = round->executor->plan.settings.planes;
+    return (Share){chunk * planes, planes};
+}
+
+/* A collective uses the first slot of its row. */
+static int slot_of(const Round *round, int64_t chunk, int member) {
+    const Plan *plan = &round->executor->plan;
+    return (int)(chunk % plan->settings.window * (plan->slots / plan->settings.window) + member);
+}
+
+static bool no_arrivals(void *state, Piece *piece) {
+    (void)state, (void)piece;
+    return false;
+}
+
+static void begin(Round *round) {
+    round_begin(round, (Arrivals){.next = by_collective(round) ? no_arrivals : next_block,
+                                  .state = round,
+                                  .delivered = !round->executor->settings.overlap});
+}
+
+static void claim_buffers(Round *round, int64_t chunk) {
+    Executor *executor = round->executor;
+    for (; round->placed <= chunk; round->placed++) {
+        assert(round->placed - round->sent < executor->plan.settings.window);
+        if (round->placed < executor->plan.settings.window)
+            continue;
+        ftb_phase computing = enter_phase(executor, FTB_WAITING);
+        for (int member = 0;
+             member < (by_collective(round) ? 1 : round->redistribution->group.size); member++)
+            executor->transport->table->wait_source(executor->transport,
+                                                    slot_of(round, round->placed, member));
+        enter_phase(executor, computing);
+    }
+}
+
+static Placement place(Round *round, const Message *message) {
+    const Redistribution *r = round->redistribution;
+    if (!is_sent_to(round, message->target, by_collective(round))) {
+        await_leave(round, message->target);
+        return (Placement){.address = reachable_array(round, message->target) + message->offset};
+    }
+    int64_t chunk = message->plane / round->executor->plan.settings.planes;
+    claim_buffers(round, chunk);
+    int64_t within = message->offset - landing_offset(r, r->group.me, message->target,
+                                                      planes_of(round, chunk).start, 0);
+    assert(within + message->bytes <= round->executor->plan.slot_bytes);
+    return (Placement){
+        .address = slot_buffer(round->executor, slot_of(round, chunk, message->target)) + within,
+        .cached = true};
+}
+
+static Block block_of(const Round *round, int64_t chunk, int member) {
+    const Redistribution *r = round->redistribution;
+    Share planes = planes_of(round, chunk);
+    Block block = {.out = block_between(r, r->group.me, member, planes, member),
+                   .out_source = slot_buffer(round->executor, slot_of(round, chunk, member)) -
+                                 round->executor->segment,
+                   .in = block_between(r, member, r->group.me, planes, member)};
+    if (!is_sent_to(round, member, by_collective(round)))
+        block.out.bytes = block.in.bytes = 0;
+    return block;
+}
+
+static void start_collective(Round *round, int64_t chunk) {
+    Executor *executor = round->executor;
+    Transport *transport = executor->transport;
+    for (int member = 0; member < round->redistribution->group.size; member++)
+        executor->blocks[member] = block_of(round, chunk, member);
+    AllToAll exchange = all_to_all_of(round);
+    exchange.key = (int)(chunk * ROUND_KEYS + round->key);
+    transport->table->start_all_to_all(transport, slot_of(round, chunk, 0), &exchange);
+    if (!executor->settings.overlap)
+        transport->table->wait_source(transport, slot_of(round, chunk, 0));
+}
+
+static void write_blocks(Round *round, int64_t chunk) {
+    Executor *executor = round->executor;
+    Transport *transport = executor->transport;
+    Group group = round->redistribution->group;
+    for (int shift = 1; shift < group.size; shift++) {
+        int member = (group.me + shift) % group.size;
+        Block block = block_of(round, chunk, member);
+        if (!block.out.bytes)
+            continue;
+        await_leave(round, member);
+        const char *source = executor->segment + block.out_source;
+        if (executor->settings.overlap)
+            transport->table->write(transport, slot_of(round, chunk, member), source, block.out);
+        else
+            transport->table->deliver(transport, source, block.out);
+    }
+}
+
+static void send_chunks_before(Round *round, int64_t end) {
+    Executor *executor = round->executor;
+    for (; round->sent < end; round->sent++) {
+        claim_buffers(round, round->sent);
+        ftb_phase computing =
+            enter_phase(executor, executor->settings.overlap ? FTB_STARTING_MESSAGES : FTB_WAITING);
+        (by_collective(round) ? start_collective : write_blocks)(round, round->sent);
+        enter_phase(executor, computing);
+    }
+}
+
+static void planes_done(Round *round, int64_t planes) {
+    send_chunks_before(round, planes / round->executor->plan.settings.planes);
+}
+
+static void end(Round *round) {
+    send_chunks_before(round, ceil_div(planes_sent(round->redistribution, 0),
+                                       round->executor->plan.settings.planes));
+    round_end(round);
+}
+
+const Delivery chunks_delivery = {
+    .begin = begin, .place = place, .step = poll_in_turn, .planes_done = planes_done, .end = end};

@@ -1,0 +1,112 @@
+/* Opening and ending a round. With signals, a rank waits only for its own group's members:
+ *
+ *     target:  LEAVE ──►                          (it is done with the landing array)
+ *     source:            writes, completes, DONE ──►
+ *     target:                                          reads
+ *
+ * A signal is the round's number, in a byte of its own for each sender. A source signals DONE only
+ * after the LEAVE, so no signal is overwritten before it has been seen. */
+#include "execute/round.h"
+
+#include "transport/agreement.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+
+static void order(Transport *transport) {
+    atomic_thread_fence(memory_order_seq_cst);
+    if (transport->table->order)
+        transport->table->order(transport);
+}
+
+static void signal_group(Round *round, SignalKind kind) {
+    Executor *executor = round->executor;
+    Transport *transport = executor->transport;
+    order(transport);
+    if (round->redistribution->group.size > 1)
+        transport->table->signal(transport, round->redistribution->group,
+                                 plan_signal(&executor->plan, kind, transport->rank),
+                                 executor->round);
+}
+
+static bool has_signalled(const Round *round, SignalKind kind, int member) {
+    const Executor *executor = round->executor;
+    Group group = round->redistribution->group;
+    int64_t offset = plan_signal(&executor->plan, kind, group_rank(group, member));
+    return member == group.me || __atomic_load_n((unsigned char *)executor->segment + offset,
+                                                 __ATOMIC_ACQUIRE) == executor->round;
+}
+
+static void await_signal(Round *round, SignalKind kind, int member) {
+    if (has_signalled(round, kind, member))
+        return;
+    Transport *transport = round->executor->transport;
+    ftb_phase before = enter_phase(round->executor, FTB_WAITING);
+    while (!has_signalled(round, kind, member) && !transport->failed) {
+        transport->table->progress(transport);
+        order(transport);
+        sched_yield(); /* it costs little on a CPU of one's own, and saves much on a shared one */
+    }
+    enter_phase(round->executor, before);
+}
+
+void await_leave(Round *round, int member) {
+    if (round->executor->settings.signals)
+        await_signal(round, SIGNAL_LEAVE, member);
+}
+
+void round_begin(Round *round, Arrivals arrivals) {
+    Executor *executor = round->executor;
+    Transport *transport = executor->transport;
+    ftb_phase computing = enter_phase(executor, FTB_STARTING_MESSAGES);
+    if (transport->table->begin_round)
+        transport->table->begin_round(transport, arrivals, (int)executor->plan.slots);
+    executor->round++;
+    if (executor->settings.signals)
+        signal_group(round, SIGNAL_LEAVE);
+    enter_phase(executor, computing);
+}
+
+void round_end(Round *round) {
+    Transport *transport = round->executor->transport;
+    Group group = round->redistribution->group;
+    enter_phase(round->executor, FTB_WAITING);
+    if (!round->executor->settings.signals) {
+        transport->table->end_round(transport, group);
+        return;
+    }
+    for (int member = 0; member < group.size; member++)
+        await_signal(round, SIGNAL_LEAVE, member);
+    transport->table->complete(transport, group);
+    signal_group(round, SIGNAL_DONE);
+    transport->table->progress(transport); /* sends them off, even if nothing is left to wait for */
+    for (int member = 0; member < group.size; member++)
+        await_signal(round, SIGNAL_DONE, member);
+    order(transport);
+}
+
+/* Without a NIC that does the work, nothing moves unless the library is called. */
+void poll_in_turn(Round *round) {
+    Executor *executor = round->executor;
+    if (executor->settings.poll == 0 || ++round->steps < executor->settings.poll)
+        return;
+    round->steps = 0;
+    poll_now(executor);
+}
+
+void reset_signals(Executor *executor) {
+    const Plan *plan = &executor->plan;
+    executor->round = 0;
+    memset(executor->segment + plan->signal_offset, 0,
+           (size_t)(plan->segment_bytes - plan->signal_offset));
+}
+
+void settle_signals(Executor *executor) {
+    Transport *transport = executor->transport;
+    if (!executor->settings.signals)
+        return;
+    transport->table->complete(
+        transport, (Group){.stride = 1, .size = transport->size, .me = transport->rank});
+    meet(transport);
+}

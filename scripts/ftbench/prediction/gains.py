@@ -1,0 +1,44 @@
+"""The model's view of the variants beyond the paper, and of measured ones."""
+
+from ftbench.analysis.fields import number
+from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.series import Series
+from ftbench.prediction.machine import Machine
+from ftbench.prediction.model import Grid, Method, best_grid
+
+HEADINGS = ["Variant", "Process grid", "Seconds", "Gain over exchange", "Gain over slabs"]
+VARIANTS = {
+    "exchange": ("exchange", Method()),
+    "slabs": ("slabs", Method()),
+    "chunks": ("chunks", Method()),
+    "slabs, pipelined": ("slabs", Method(pipeline=True)),
+    "chunks, pipelined": ("chunks", Method(pipeline=True)),
+    "slabs, by signals": ("slabs", Method(signals=True)),
+    "slabs, with a thread on its own CPU": ("slabs", Method(thread=True)),
+}
+
+
+def gain_rows(
+    machine: Machine, grid: Grid, iterations: int, ranks: int, common: Method
+) -> list[list[str]]:
+    """`common` gives the planes and the imbalance."""
+    found = {}
+    for name, (algorithm, own) in VARIANTS.items():
+        method = own._replace(planes=common.planes, imbalance=common.imbalance)
+        found[name] = best_grid(machine, grid, iterations, ranks, algorithm, method)
+    return [
+        [name, f"{p.rows}x{p.columns}", f"{p.seconds:.4g}"]
+        + [f"{found[base].seconds / p.seconds:.3f}x" for base in ("exchange", "slabs")]
+        for name, p in found.items()
+    ]
+
+
+def method_of(scenario: Scenario, series: Series) -> Method:
+    variant = series.variant
+    return Method(
+        planes=int(number(series.example.get("planes"), 0)) or None,
+        pipeline=variant.pipeline,
+        signals=variant.one_sided and variant.option("sync") == "signal",
+        thread=variant.has_thread and series.example.get("progress_cpu") is True,
+        imbalance=scenario.imbalance,
+    )
