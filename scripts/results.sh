@@ -31,7 +31,7 @@ for name in records.jsonl ft.csv net.csv verdict.json model-errors.txt machines 
 done
 # The page has every figure. Only the main ones are kept in the repository.
 mkdir results/figures
-for figure in link-rates 'class-[bc]-2-ranks-*' 'class-b-*-4-gbit-s-*' '*-timeline-*' imbalance strong-scaling 'microbenchmarks-*'; do
+for figure in 'link-rates*' 'class-[bc]-2-ranks-*' 'class-b-*-4-gbit-s-*' '*-timeline-*' imbalance strong-scaling 'microbenchmarks-*'; do
     find "$stage/figures" -name "$figure.png" -exec cp {} results/figures \;
 done
 rm -rf "$stage"

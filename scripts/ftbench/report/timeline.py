@@ -63,7 +63,9 @@ def _shares(
 
 def _name(series: Series) -> str:
     name = plain_label(series.variant._replace(traced=False, configuration=""))
-    return name + " by signals" * (series.variant.option("sync") == "signal")
+    return name + " by signals" * (
+        series.variant.one_sided and series.variant.option("sync") == "signal"
+    )
 
 
 def _draw(title: str, inverses: int, traces: list[tuple[Series, Spans]]) -> Figure:
