@@ -10,6 +10,14 @@
 #define PERSISTENT(name) MPIX_##name##_init
 #endif
 
+/* SimGrid would really pack such a datatype, which takes all of a large simulation's time and
+ * memory. */
+#ifdef SMPI_H
+#define HAS_SPACED_BLOCKS 0
+#else
+#define HAS_SPACED_BLOCKS 1
+#endif
+
 /* One side of an all-to-all. */
 typedef struct {
     char *array;
@@ -106,7 +114,7 @@ static MPI_Datatype spaced_block(Side *side, MPI_Datatype element, int unit) {
 static MPI_Request set_up(Prepared *prepared, Ranks *ranks, Call c, const AllToAll *exchange) {
     MPI_Request request = MPI_REQUEST_NULL;
     forget(prepared);
-    if (!exchange->uniform) {
+    if (!exchange->uniform || !HAS_SPACED_BLOCKS) {
         checked(ranks, BEGIN(Alltoallv, MPI_Ialltoallv, &request, UNEVEN(c)));
         return request;
     }

@@ -45,16 +45,30 @@ static Transport *open_world(Error *error) {
 #endif
 }
 
-static void stop(int status) {
-    (void)status;
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
-    /* Over UCX's TCP, MPI_Finalize hangs if one rank enters it while another is still inside the
-     * last barrier (pmodels/mpich pull request 6596). */
+/* Over UCX's TCP, MPI_Finalize waits for an answer from each rank that it has sent to, and hangs if
+ * that one has already finished (pmodels/mpich pull request 6596). So all must have sent to each
+ * other, and none may still be receiving when the first begins. */
+static void prepare_to_finalize(void) {
+    int rank = 0;
     int size = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (int shift = 1; shift < size; shift++)
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, (rank + shift) % size, 0, NULL, 0, MPI_BYTE,
+                     (rank + size - shift) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(MPI_COMM_WORLD);
     if (size > 1)
         nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+}
+#else
+static void prepare_to_finalize(void) {
+}
 #endif
+
+static void stop(int status) {
+    (void)status;
+    prepare_to_finalize();
     MPI_Finalize();
 }
 

@@ -42,8 +42,8 @@ def test_dry_run_without_records_goes_by_the_model(ftbench, tmp_path):
         assert "the model" in errors
         return float(re.search(r"([\d.]+) node-hours", errors)[1])
 
-    # 30 launches send 26 x 512 MiB from each of two nodes, at 12.5 MB/s.
-    wire = 30 * 26 * 2**29 / 12.5e6 * 2 / 3600
+    # 36 launches send 26 x 512 MiB from each of two nodes, at 12.5 MB/s.
+    wire = 36 * 26 * 2**29 / 12.5e6 * 2 / 3600
     assert wire < node_hours("--class", "C", "--cluster", 2, "--link", "100mbit") < 1.1 * wire
     assert not list(tmp_path.iterdir())
 

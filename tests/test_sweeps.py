@@ -67,7 +67,7 @@ def test_compare_gives_records_a_page_and_a_verdict(ftbench, tmp_path):
     )
     assert result.returncode == 0, result.stderr
     records = read(tmp_path / "out" / "records.jsonl")
-    assert sum(record["benchmark"] == "ft" for record in records) == 2 * 3 + 2 + 1 + 1
+    assert sum(record["benchmark"] == "ft" for record in records) == 2 * 3 + 2 + 1 + 1 + 1
     assert {record["test"] for record in records if record["benchmark"] == "net"} == {
         "latency",
         "flood",
@@ -97,7 +97,7 @@ def test_launches_are_interleaved_in_shuffled_rounds(ftbench, tmp_path):
             "out",
         )
     ).stdout.splitlines()
-    rounds = [tuple(lines[start : start + 5]) for start in range(0, len(lines), 5)]
+    rounds = [tuple(lines[start : start + 6]) for start in range(0, len(lines), 6)]
     assert (len(rounds), len({frozenset(one) for one in rounds})) == (6, 1)
     assert len(set(rounds)) > 3
     assert not (tmp_path / "out").exists()

@@ -56,7 +56,8 @@ def test_last_pass_runs_between_the_next_fields_messages(build, tmp_path):
     events = json.loads(trace.read_text())["traceEvents"]
     names = [e["name"] for e in events if e["pid"] == 0 and e["name"] in ("start", "last_pass")]
     runs = [name for name, _ in itertools.groupby(names)]
-    assert runs.count("last_pass") == 1 + 8  # the forward one, and 8 planes between 8 slabs
+    # The forward one; then the first field's, which begins, and does 8 planes between 8 slabs.
+    assert runs.count("last_pass") == 1 + 1 + 8
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
  * leave as one non-blocking all-to-all, or as a write to each. Chunk i takes row i % window.
  *
  * Every member starts as many all-to-alls as the one with the most planes, even if some are empty.
+ * A group with no planes starts one too, as all ranks make their groups' communicators together.
  */
 #include "execute/blocks.h"
 
@@ -122,8 +123,8 @@ static void planes_done(Round *round, int64_t planes) {
 }
 
 static void end(Round *round) {
-    send_chunks_before(round, ceil_div(planes_sent(round->redistribution, 0),
-                                       round->executor->plan.settings.planes));
+    int64_t planes = max64(1, planes_sent(round->redistribution, 0));
+    send_chunks_before(round, ceil_div(planes, round->executor->plan.settings.planes));
     round_end(round);
 }
 
