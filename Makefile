@@ -16,6 +16,7 @@ include mk/engines.mk
 include mk/library.mk
 include mk/transport.mk
 include $(sort $(wildcard mk/transports/*.mk))
+include mk/kernelbench.mk
 include mk/simgrid.mk
 include mk/python.mk
 include mk/develop.mk
@@ -33,6 +34,7 @@ help:
 #: make test        install what is missing, build, and run the tests
 #: make test-full   the same, with every combination of settings and the slow tests
 #: make test-components   install Slurm and other MPIs, and test on them across private nodes
+#: make kernelbench  build the benchmark of the 1D FFTs alone
 #: make lint        run the linters
 #: make info        show what was found, and how to supply the rest
 #: make python      install the Python tool's libraries into build/venv
@@ -45,6 +47,7 @@ help:
 #: Settings, as in `make MPICC=mpicc.mpich BUILD=build-mpich`:
 #:   CC CFLAGS CPPFLAGS LDFLAGS   the compiler of the shared core, and its flags
 #:   FFTW       the prefix that FFTW 3 is installed under
+#:   MKL        the prefix of Intel's MKL, for kernelbench (MKLROOT)
 #:   MPICC      the MPI compiler wrapper
 #:   OSHCC      the OpenSHMEM compiler wrapper
 #:   GASNET     the prefix that GASNet-EX is installed under
@@ -58,7 +61,7 @@ help:
 
 info:
 	@echo $(call quote,compiler  $(CC) $(CFLAGS) ($(COMPILER)))
-	@$(foreach name,fftw single openmp $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
+	@$(foreach name,fftw single openmp mkl $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
 	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 
@@ -68,7 +71,7 @@ install: all install-libraries install-python
 
 # Lists the sources instead of asking git, so that it works in an unpacked archive too.
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION \
-    pyproject.toml common docs examples gasnet microbench mk mpi results scripts shmem tests upc)
+    pyproject.toml common docs examples gasnet kernelbench microbench mk mpi results scripts shmem tests upc)
 
 dist:
 	rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)

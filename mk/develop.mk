@@ -21,7 +21,7 @@ $(UNIT_TESTS): $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(FT_LIBS)
 $(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/landmarks.o
 
-test-programs: all libraries $(TEST_PROGRAMS) $(UNIT_TESTS)
+test-programs: all libraries kernelbench $(TEST_PROGRAMS) $(UNIT_TESTS)
 
 # The tests move this elsewhere, and build users' programs against it.
 test-installation: test-programs
@@ -61,7 +61,7 @@ test-components: packages-test
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(VENV)/bin/pytest --build=$(BUILD) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
-C_FILES := $(shell find $(wildcard common examples gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
+C_FILES := $(shell find $(wildcard common examples gasnet kernelbench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
 TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c examples/timing.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from programs import ROOT, TRANSPORTS, run
+from programs import ROOT, TRANSPORTS, records_of, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 
 TOLERANCES = {"double": 1e-13, "single": 1e-6}
@@ -14,6 +14,7 @@ GRIDS = [
     (128, 256, 3),
     (256, 5, 64),
     (256, 2, 256),
+    (384, 96, 160),
     (21, 2048, 2),
     (1024, 3, 512),
     (8192, 2, 3),
@@ -164,3 +165,27 @@ def test_fftw_mpi_peer(build, ranks, grid, tmp_path):
     program = build.program("ft-fftw-mpi")
     assert assert_matches_numpy(program, ranks, grid, tmp_path)["transport"] == "fftw-mpi"
     assert program.alone("--algorithm", "slabs").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("grid", "engine"), [("384x7x7", "vector"), ("7x7x160", "vector"), ("448x224x48", "fftw")]
+)
+def test_lengths_that_the_vector_engine_takes(build, grid, engine):
+    result = build.program("ft-mpi").alone("--plan", "--grid", grid, "--json", "-")
+    assert records_of(result)[0]["engine"] == engine
+
+
+def test_kernel_benchmark_times_each_engine_that_has_the_length(build):
+    program = build.folder / "bin" / "kernelbench"
+    result = run([program, "--lengths", "96, 7", "--data", "L1", "--milliseconds", 1])
+    rows = [line.split() for line in result.stdout.splitlines()[2:]]
+    timed = {(row[0], row[1]): (row[5] != "-", 0.05 < float(row[8]) < 1e4) for row in rows}
+    assert timed == {
+        ("96", "rows"): (False, True),
+        ("96", "columns"): (True, True),
+        ("7", "rows"): (False, True),
+        ("7", "columns"): (False, True),
+    }
+    for wrong in ("", "8,", "1", "9x", "65537"):
+        result = run([program, "--lengths", wrong])
+        assert (result.returncode, "--lengths" in result.stderr) == (2, True)

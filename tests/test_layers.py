@@ -23,6 +23,7 @@ ALLOWED = {
     "common/nas": {"base", "runtime"},
     "common/ft": PROGRAM | {"nas"},
     "microbench": PROGRAM,
+    "kernelbench": {"base", "runtime", "engine"},
 }
 
 
@@ -37,7 +38,7 @@ def layers(path):
 
 def test_every_shared_folder_is_a_layer():
     folders = {f"common/{path.name}" for path in (ROOT / "common").iterdir()}
-    assert folders == set(ALLOWED) - {"microbench"}
+    assert folders == set(ALLOWED) - {"microbench", "kernelbench"}
 
 
 @pytest.mark.parametrize("folder", ALLOWED)
@@ -45,7 +46,7 @@ def test_includes_go_down_only(folder):
     for path in (ROOT / folder).rglob("*.[ch]"):
         assert layers(path) <= ALLOWED[folder] | {folder.split("/")[-1]}, path
         assert not [name for name in includes(path) if re.match("mpi|shmem|gasnet|upc|\\.", name)]
-        assert folder == "common/engine" or "fftw3.h" not in includes(path)
+        assert folder in ("common/engine", "kernelbench") or "fftw3.h" not in includes(path)
 
 
 def test_ft_knows_nothing_of_transports_but_how_to_get_a_plan():

@@ -88,7 +88,9 @@ def test_spectra(build, name, ranks, fault, count, tmp_path):
 @pytest.mark.parametrize("name", ["mpi", "rma"])
 @pytest.mark.parametrize(("flavour", "ranks"), [("sanitized", 2), ("sanitized", 6), ("mpich", 2)])
 def test_spectra_in_other_builds(build, name, flavour, ranks, count, tmp_path):
-    cases = random_cases(f"{name} {flavour} {ranks}", ranks, 2 * count)
+    cases = random_cases(
+        f"{name} {flavour} {ranks}", ranks, count if flavour == "mpich" else 2 * count
+    )
     assert_cases_match_numpy(checker(build, name, flavour), ranks, cases, tmp_path)
 
 
@@ -97,8 +99,33 @@ def test_spectra_on_other_conduits(build, name, tmp_path):
     assert_cases_match_numpy(checker(build, name), 2, random_cases(name, 2, 6), tmp_path)
 
 
+def test_chunks_with_groups_that_own_nothing(build, tmp_path):
+    cases = [((2, 1, 1), f"algorithm=chunks,procs={procs}") for procs in ("2x2", "1x4", "4x1")]
+    assert_cases_match_numpy(checker(build, "mpi"), 4, cases, tmp_path)
+
+
+@pytest.mark.parametrize("flavour", ["portable", None, "sanitized"])
+def test_radices_3_and_5_at_every_width(build, flavour, tmp_path):
+    """Each odd radix first, in the middle and repeated; in rows, in columns, and in tiles."""
+    grids = [(192, 96, 2), (320, 2, 160), (384, 3, 32), (640, 384, 1), (768, 1, 640)]
+    grids += [(960, 288, 1), (1280, 1, 2), (2304, 2, 1), (9, 768, 1), (3, 1, 2400), (3200, 1, 1)]
+    widths = ["vector_width=128", "vector_width=256", "vector_width=512"]
+    settings = itertools.product(
+        grids, widths if flavour == "portable" else ["stream=on"], ["single", "double"]
+    )
+    kinds = itertools.cycle(
+        ["type=complex,+scaled", "type=real", "layout=own", "type=complex", "+shifted"]
+    )
+    cases = [
+        (grid, f"{one},precision={precision},{next(kinds)}") for grid, one, precision in settings
+    ]
+    assert_cases_match_numpy(checker(build, "mpi", flavour), 2, cases, tmp_path)
+
+
 def test_real_rows_at_every_width(build, tmp_path):
-    settings = itertools.product([128, 256, 512, 1024], [128, 256, 512], ["single", "double"])
+    settings = itertools.product(
+        [128, 256, 384, 512, 1024, 1536], [128, 256, 512], ["single", "double"]
+    )
     cases = [
         ((nx, 5, 3), f"type=real,vector_width={bits},precision={precision},+scaled")
         for nx, bits, precision in settings

@@ -31,10 +31,11 @@ static const VectorKernels *kernels_for(int bits, int element_bytes) {
     return kernels[element_bytes == 2 * sizeof(double)][bits / 256];
 }
 
-bool vector_engine_serves(FftShape shape) {
-    int shortest =
-        shape.width ? SHORTEST_VECTOR_COLUMN : SHORTEST_VECTOR_ROW * (shape.real ? 2 : 1);
-    return shape.length >= shortest && (shape.length & (shape.length - 1)) == 0;
+int vector_bits_serving(int bits, FftShape shape) {
+    for (; bits >= 128; bits /= 2)
+        if (kernels_for(bits, shape.element_bytes)->serves(shape))
+            return bits;
+    return 0;
 }
 
 bool single_precision_is_built(void) {
@@ -46,8 +47,9 @@ bool single_precision_is_built(void) {
 }
 
 Fft *fft_create(EngineChoice choice, FftShape shape) {
-    if (choice.kind == ENGINE_VECTOR && vector_engine_serves(shape))
-        return kernels_for(choice.vector_bits, shape.element_bytes)->create(shape);
+    int bits = choice.kind == ENGINE_VECTOR ? vector_bits_serving(choice.vector_bits, shape) : 0;
+    if (bits)
+        return kernels_for(bits, shape.element_bytes)->create(shape);
 #ifdef HAVE_FFTW_SINGLE
     if (shape.element_bytes == 2 * sizeof(float))
         return fftw_engine_single(shape);

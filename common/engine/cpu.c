@@ -69,16 +69,21 @@ Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count) 
     cpu->queue.threads = settings.threads;
     cpu->queue.element_bytes = settings.element_bytes;
     int64_t rows = 0;
+    int64_t bytes = cpu_plane_bytes(settings.element_bytes, stages, count);
     bool planned = true;
     for (int i = 0; i < count && planned; i++) {
         cpu->stages[i] = stages[i];
         rows = max64(rows, stages[i].rows);
         planned = plan_stage(cpu, i);
+        if (planned && passes_tiles(cpu, i))
+            bytes = max64(bytes, stages[i].columns / cpu->row_ffts[i]->tile_columns *
+                                     cpu->column_ffts[i]->tile_pitch);
     }
-    cpu->buffer = hold(&cpu->holdings, cpu_plane_bytes(settings.element_bytes, stages, count), 1);
+    cpu->buffer = hold(&cpu->holdings, bytes, 1);
     cpu->buffer_rows = hold(&cpu->holdings, rows, sizeof(char *));
     cpu->from_rows = hold(&cpu->holdings, rows, sizeof(char *));
     cpu->to_rows = hold(&cpu->holdings, rows, sizeof(char *));
+    cpu->tiled_rows = hold(&cpu->holdings, rows, sizeof(char *));
     if (planned && !cpu->holdings.failed)
         return &cpu->engine;
     destroy(&cpu->engine);

@@ -10,6 +10,7 @@
 
 /* One pass of a transform. Counts are of complex numbers. */
 typedef struct {
+    int64_t planes;        /* which are submitted in order, so an engine may look ahead */
     int64_t rows, columns; /* of a plane */
     int64_t row_length;    /* of the FFT along rows, or 0 for none; in real numbers if `real` */
     bool along_columns;

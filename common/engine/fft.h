@@ -26,13 +26,16 @@ typedef struct {
     char *const *from, *const *to;
     const Scale *scale; /* applied before the transform, or NULL */
     bool packed; /* `from` was written by `pack`. It needs a scale, and `to` must be elsewhere */
+    char *tiles; /* if set, it replaces `to`: the results stay there, tile after tile */
+    int64_t to_next_plane; /* bytes from `from` to the plane that will be read after it, or 0 */
 } ColumnJob;
 
 /* `to` may be `from`. */
 typedef struct {
     const char *from;
     char *to;
-    bool stream; /* `to` will not be read soon, so it should bypass the cache */
+    bool stream;        /* `to` will not be read soon, so it should bypass the cache */
+    int64_t tile_pitch; /* if `from` is a row of a tiled plane, else 0 */
 } RowJob;
 
 enum { MOST_ROWS_AT_ONCE = 16 };
@@ -48,8 +51,13 @@ struct Fft {
     void (*rows)(Fft *fft, int thread, const RowJob *jobs, int64_t count);
     void (*destroy)(Fft *fft);
     /* Like `columns`, but only copies, into the order that this engine reads fastest. That pays for
-     * a plane that is transformed many times. NULL if there is no such order. */
+     * a plane that is transformed many times. Its rows must be evenly spaced. NULL if there is no
+     * such order. */
     void (*pack)(Fft *fft, int64_t first, int64_t count);
+    /* Columns can hand a plane to rows in tiles, as they have computed it, if the two agree on how
+     * many columns a tile has. 0 if there are none. */
+    int64_t tile_columns, tile_pitch;
+    void (*list_tiled_rows)(const Fft *fft, char *tiles, char **rows);
 };
 
 /* Every way to make one returns NULL if memory has run out. */

@@ -37,7 +37,8 @@ static void queue_parcel(RowQueue *queue, const Parcel *parcel, char *const *row
         queue->rows[queue->queued_rows] = (RowJob){
             .from = rows[parcel->rows.start + i] + parcel->columns.start * queue->element_bytes,
             .to = parcel->address + i * parcel->pitch,
-            .stream = queue->stream && !parcel->cached};
+            .stream = queue->stream && !parcel->cached,
+            .tile_pitch = queue->tile_pitch};
         queue->row_bytes[queue->queued_rows++] = parcel->columns.count * queue->element_bytes;
         queue->finished_parcels += parcel->awaited && i + 1 == parcel->rows.count;
         if (queue->queued_rows == capacity_of(queue))

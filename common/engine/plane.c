@@ -4,6 +4,7 @@
 #include "base/threads.h"
 
 #include <assert.h>
+#include <stddef.h>
 
 enum { ROWS_COPIED_AT_ONCE = 8 };
 
@@ -16,6 +17,7 @@ typedef struct {
     char *const *from, *const *to;
     bool fetches, stores; /* rows pass through the chunk's copy_row, before or after */
     bool stream;
+    int64_t tile_pitch; /* if the columns leave the plane in tiles */
 } Sweep;
 
 static void step(const Sweep *sweep, int thread) {
@@ -36,8 +38,10 @@ static void row_block(void *state, int thread, int64_t first, int64_t count) {
         copy_rows(sweep, &sweep->chunk->from, first, count);
     RowJob jobs[MOST_ROWS_AT_ONCE];
     for (int64_t i = 0; i < count; i++) {
-        jobs[i] = (RowJob){
-            .from = sweep->from[first + i], .to = sweep->to[first + i], .stream = sweep->stream};
+        jobs[i] = (RowJob){.from = sweep->from[first + i],
+                           .to = sweep->to[first + i],
+                           .stream = sweep->stream,
+                           .tile_pitch = sweep->tile_pitch};
         if (!sweep->fft && jobs[i].to != jobs[i].from)
             copy_bytes(jobs[i].to, jobs[i].from, bytes, sweep->stream);
     }
@@ -65,8 +69,24 @@ static void packed_block(void *state, int thread, int64_t first, int64_t count) 
     sweep->fft->pack(sweep->fft, first, count);
 }
 
+/* Borrows the list of tiled rows. */
+static int64_t distance_to_next_plane(const Sweep *sweep) {
+    const Cpu *cpu = sweep->cpu;
+    const Planes *from = &sweep->chunk->from;
+    if (sweep->from != cpu->from_rows ||
+        sweep->plane + 1 == cpu->stages[sweep->chunk->stage].planes)
+        return 0;
+    from->list_rows(from->state, sweep->plane + 1, cpu->tiled_rows);
+    return cpu->tiled_rows[0] - sweep->from[0];
+}
+
 static void sweep_columns(Sweep sweep, BlockWork work, const Scale *scale, bool packed) {
-    ColumnJob job = {.from = sweep.from, .to = sweep.to, .scale = scale, .packed = packed};
+    ColumnJob job = {.from = sweep.from,
+                     .to = sweep.to,
+                     .scale = scale,
+                     .packed = packed,
+                     .tiles = sweep.tile_pitch ? sweep.cpu->buffer : NULL,
+                     .to_next_plane = distance_to_next_plane(&sweep)};
     sweep.fft->begin_plane(sweep.fft, &job);
     for_each_block(sweep.cpu->settings.threads, sweep.cpu->stages[sweep.chunk->stage].columns,
                    sweep.fft->block, work, &sweep);
@@ -97,12 +117,12 @@ static Fft *packer_of(const Cpu *cpu, const Chunk *chunk) {
     return reader && reader->pack ? reader : NULL;
 }
 
-static void send_away(Cpu *cpu, const Chunk *chunk, int64_t plane, Fft *row_fft) {
-    RowQueue *queue = &cpu->queue;
-    queue->outlet = chunk->outlet;
-    queue->row_fft = row_fft;
-    queue->stream = chunk->stream;
-    fill_parcels(queue, plane, cpu->buffer_rows);
+static void send_away(RowQueue *queue, const Sweep *sweep) {
+    queue->outlet = sweep->chunk->outlet;
+    queue->row_fft = sweep->fft;
+    queue->stream = sweep->chunk->stream;
+    queue->tile_pitch = sweep->tile_pitch;
+    fill_parcels(queue, sweep->plane, sweep->from);
 }
 
 void transform_plane(Cpu *cpu, const Chunk *chunk, int64_t plane) {
@@ -135,17 +155,22 @@ void transform_plane(Cpu *cpu, const Chunk *chunk, int64_t plane) {
         assert(chunk->outlet || chunk->to.list_rows);
         sweep.fft = cpu->column_ffts[chunk->stage];
         sweep.to = buffered ? buffer : target;
+        if (rows_after && passes_tiles(cpu, chunk->stage) && sweep.from != buffer)
+            sweep.tile_pitch = sweep.fft->tile_pitch;
         transform_columns(sweep);
+        if (sweep.tile_pitch)
+            sweep.fft->list_tiled_rows(sweep.fft, cpu->buffer, cpu->tiled_rows);
     }
     Sweep last = {.cpu = cpu,
                   .chunk = chunk,
                   .plane = plane,
                   .fft = packer ? packer : rows_after,
-                  .from = buffer,
+                  .from = sweep.tile_pitch ? cpu->tiled_rows : buffer,
+                  .tile_pitch = sweep.tile_pitch,
                   .to = target,
                   .stream = stream};
     if (chunk->outlet)
-        send_away(cpu, chunk, plane, rows_after);
+        send_away(&cpu->queue, &last);
     else if (packer)
         sweep_columns(last, packed_block, NULL, false);
     else if (buffered)

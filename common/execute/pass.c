@@ -12,6 +12,7 @@ int stages_of(const Plan *plan, Stage stages[MOST_STAGES]) {
         for (int i = 0; i < plan->pass_count; i++) {
             const Pass *pass = &plan->transforms[direction].passes[i];
             stages[stage_index(plan, (Direction)direction, i)] = (Stage){
+                .planes = pass->planes.count,
                 .rows = pass->rows.count,
                 .columns = pass->columns.count,
                 .row_length = pass->along_rows ? plan->settings.grid.n[X] : 0,

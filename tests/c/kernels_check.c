@@ -70,7 +70,7 @@ static double check(int64_t n, bool rows, bool inverse) {
 
 int main(void) {
     double largest = 0;
-    for (int64_t n = SHORTEST_VECTOR_ROW; n <= 256; n *= 2)
+    for (int64_t n = 64; n <= 384; n += 64)
         for (int variant = 0; variant < 4; variant++)
             largest = fmax(largest, check(n, variant & 1, variant & 2));
     printf("%g\n", largest);

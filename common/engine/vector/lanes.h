@@ -15,7 +15,8 @@
 #define VECTOR_BYTES (VECTOR_BITS / 8)
 #define LANES (VECTOR_BYTES / REAL_BYTES)
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
+#define APART static __attribute__((noinline)) /* so that its loops get all the registers */
+#define UNROLLED _Pragma("GCC unroll 32")
 
 typedef Real Vector __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -69,17 +70,25 @@ INLINE Pair zip(Lanes x) {
     return (Pair){SHUFFLE(x.re, x.im, ZIP, 0), SHUFFLE(x.re, x.im, ZIP, 1)};
 }
 
-#define KEEP_LOW(i, block) ((i) & (block) ? LANES + (i) - (block) : (i))
-#define KEEP_HIGH(i, block) ((i) & (block) ? LANES + (i) : (i) + (block))
+/* Which of LANES consecutive numbers `unzip` puts into a lane. */
+#define ELEMENT_IN(lane) (UNZIP(lane, 0) / 2)
+
+/* Inside 128 bits, two vectors swap blocks. Across them, one gets the even parts and the other the
+ * odd ones. Either is one instruction, which needs no copy of its input. */
+#define ACROSS(i, odd) (((i) / PART * 2 + (odd)) * PART + (i) % PART)
+#define KEEP_LOW(i, block)                                                                         \
+    ((block) >= PART ? ACROSS(i, 0) : (i) & (block) ? LANES + (i) - (block) : (i))
+#define KEEP_HIGH(i, block)                                                                        \
+    ((block) >= PART ? ACROSS(i, 1) : (i) & (block) ? LANES + (i) : (i) + (block))
 #define SWAP_BLOCKS(v, block)                                                                      \
-    UNROLLED for (int i = 0; i < LANES / 2; i++) if (!(i & (block) / 2)) {                         \
-        Vector low = SHUFFLE((v)[i], (v)[i + (block) / 2], KEEP_LOW, block);                       \
-        (v)[i + (block) / 2] = SHUFFLE((v)[i], (v)[i + (block) / 2], KEEP_HIGH, block);            \
+    UNROLLED for (int i = 0; i < LANES; i++) if (!(i & (block))) {                                 \
+        Vector low = SHUFFLE((v)[i], (v)[i + (block)], KEEP_LOW, block);                           \
+        (v)[i + (block)] = SHUFFLE((v)[i], (v)[i + (block)], KEEP_HIGH, block);                    \
         (v)[i] = low;                                                                              \
     }
 
-/* Of the square of LANES / 2 vectors by LANES / 2 complex numbers. */
-INLINE void transpose(Vector *square) {
+INLINE void transpose(Vector square[LANES]) {
+    SWAP_BLOCKS(square, 1)
 #if LANES > 2
     SWAP_BLOCKS(square, 2)
 #endif
@@ -89,7 +98,12 @@ INLINE void transpose(Vector *square) {
 #if LANES > 8
     SWAP_BLOCKS(square, 8)
 #endif
-    (void)square;
+}
+
+/* In the order of `unzip` too, the last lane holds the last number, and so on. */
+#define MIRROR(i, unused) (LANES - 1 - (i))
+INLINE Lanes reversed(Lanes x) {
+    return (Lanes){SHUFFLE(x.re, x.re, MIRROR, 0), SHUFFLE(x.im, x.im, MIRROR, 0)};
 }
 
 INLINE Vector load(const char *from) {
@@ -118,10 +132,15 @@ INLINE void store(char *to, Vector vector, bool stream) {
 #endif
 }
 
-INLINE void store_lanes(char *to, Lanes x) {
+/* As they are in registers. */
+INLINE Lanes load_split(const char *from) {
+    return (Lanes){load(from), load(from + VECTOR_BYTES)};
+}
+
+INLINE void store_lanes(char *to, Lanes x, bool stream) {
     Pair pair = zip(x);
-    store(to, pair.low, false);
-    store(to + VECTOR_BYTES, pair.high, false);
+    store(to, pair.low, stream);
+    store(to + VECTOR_BYTES, pair.high, stream);
 }
 
 #endif

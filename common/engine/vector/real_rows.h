@@ -10,49 +10,48 @@
 
 #include "engine/vector/stages.h"
 
-/* `twiddle` includes the factor of i and `half`. The two may be one element. */
-INLINE void cross(Lanes *at_k, Lanes *at_m, Twiddle twiddle, Real half) {
-    Lanes k = *at_k;
-    Lanes m = *at_m;
-    Lanes even = {(k.re + m.re) * half, (k.im - m.im) * half};
-    Lanes turned = times((Lanes){k.re - m.re, k.im + m.im}, twiddle);
-    *at_k = (Lanes){even.re + turned.re, even.im + turned.im};
-    *at_m = (Lanes){even.re - turned.re, turned.im - even.im};
+/* They include the factor of i, and the halving. */
+static void fill_crossings(Lanes *twiddles, int64_t n, bool inverse) {
+    for (int64_t k = 0; k < n / 2; k += LANES, twiddles++)
+        for (int lane = 0; lane < LANES; lane++) {
+            Twiddle w = root_of_unity(k + ELEMENT_IN(lane), 2 * n);
+            twiddles->re[lane] = inverse ? w.im : w.im / 2;
+            twiddles->im[lane] = inverse ? w.re : -w.re / 2;
+        }
 }
 
-/* In the work buffer. Returns X[n], for which it has no place. */
-static Lanes untangle(const Kernel *kernel, Lanes *work) {
-    int64_t n = kernel->length;
-    const int32_t *result = kernel->result;
-    for (int64_t k = 1; k <= n / 2; k++)
-        cross(work + result[k], work + result[n - k], kernel->untangling[k], (Real)0.5);
-    Lanes first = work[result[0]];
-    work[result[0]] = (Lanes){first.re + first.im, {0}};
-    return (Lanes){first.re - first.im, {0}};
+/* Of elements 0 to n. `to` may be `from`. */
+static void cross(const Lanes *twiddles, int64_t n, const char *from, char *to, Real half) {
+    for (int64_t k = 0; k < n / 2; k += LANES) {
+        int64_t low = k * ELEMENT_BYTES;
+        int64_t high = (n - k - (LANES - 1)) * ELEMENT_BYTES;
+        Lanes a = load_lanes(from + low);
+        Lanes b = reversed(load_lanes(from + high));
+        Lanes even = {(a.re + b.re) * half, (a.im - b.im) * half};
+        Lanes turned = times_each((Lanes){a.re - b.re, a.im + b.im}, *twiddles++);
+        store_lanes(to + low, (Lanes){even.re + turned.re, even.im + turned.im}, false);
+        store_lanes(to + high, reversed((Lanes){even.re - turned.re, turned.im - even.im}), false);
+    }
+    Real middle[2];
+    memcpy(middle, from + n / 2 * ELEMENT_BYTES, sizeof middle);
+    middle[0] *= 2 * half;
+    middle[1] *= -2 * half;
+    memcpy(to + n / 2 * ELEMENT_BYTES, middle, sizeof middle);
 }
 
-/* Like FFTW, this ignores the imaginary parts of X[0] and of `last`, which is X[n]. */
-static void tangle(const Kernel *kernel, Lanes *row, Lanes last) {
-    int64_t n = kernel->length;
-    for (int64_t k = 1; k <= n / 2; k++)
-        cross(row + k, row + n - k, kernel->untangling[k], 1);
-    row[0] = (Lanes){row[0].re + last.re, row[0].re - last.re};
+/* `row` has room for Z[n], which is Z[0]. */
+static void untangle(const Lanes *twiddles, int64_t n, char *row, char *to) {
+    memcpy(row + n * ELEMENT_BYTES, row, ELEMENT_BYTES);
+    cross(twiddles, n, row, to, (Real)0.5);
 }
 
-/* Element `index` of every row. */
-static Lanes load_column(const RowJob *rows, int64_t index) {
-    char elements[sizeof(Lanes)];
-    for (int row = 0; row < LANES; row++)
-        memcpy(elements + row * ELEMENT_BYTES, rows[row].from + index * ELEMENT_BYTES,
-               ELEMENT_BYTES);
-    return load_lanes(elements);
-}
-
-static void store_column(char *const *to, int64_t index, Lanes x) {
-    char elements[sizeof(Lanes)];
-    store_lanes(elements, x);
-    for (int row = 0; row < LANES; row++)
-        memcpy(to[row] + index * ELEMENT_BYTES, elements + row * ELEMENT_BYTES, ELEMENT_BYTES);
+/* Like FFTW, this ignores the imaginary parts of X[0] and X[n]. */
+static void tangle(const Lanes *twiddles, int64_t n, const char *from, char *row) {
+    cross(twiddles, n, from, row, 1);
+    Real first, last;
+    memcpy(&first, from, sizeof first);
+    memcpy(&last, from + n * ELEMENT_BYTES, sizeof last);
+    memcpy(row, (Real[]){first + last, first - last}, ELEMENT_BYTES);
 }
 
 #endif

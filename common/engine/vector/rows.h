@@ -1,117 +1,253 @@
-/* Transforms of LANES rows, which are turned into lanes on the way in and back on the way out. */
+/* The transform of one row, which stays in L1 and is read and written nearly in order.
+ *
+ * A row of n = SPLIT * m numbers is split by a first stage, of decimation in frequency, whose lanes
+ * are neighbours in the row. One transposition then gives each of its SPLIT outputs a lane, for an
+ * FFT of length m. The lanes of the result are neighbours again. */
 #ifndef FTBENCH_ROWS_H
 #define FTBENCH_ROWS_H
 
+#include "base/clock.h"
+#include "base/stores.h"
+#include "engine/fft.h"
 #include "engine/vector/real_rows.h"
 
-/* TURNED consecutive elements of every row. They go `stride` apart. */
-INLINE void load_turned(const RowJob *rows, int64_t element, Lanes *x, int stride) {
-    Vector v[LANES];
-    UNROLLED for (int row = 0; row < LANES; row++) v[row] =
-        load(rows[row].from + element * ELEMENT_BYTES);
-    transpose(v);
-    transpose(v + TURNED);
-    UNROLLED for (int i = 0; i < TURNED; i++) x[i * stride] = unzip((Pair){v[i], v[TURNED + i]});
+#include <stdlib.h>
+
+/* With fewer lanes than SPLIT, the FFTs of length m come in several groups. */
+enum { SPLIT = LANES < 8 ? 8 : LANES, GROUPS = SPLIT / LANES, ROWS_AT_ONCE = 8 };
+
+typedef struct {
+    Fft fft;
+    Stages stages;  /* of length m */
+    int64_t length; /* real rows are done as complex ones of half their length */
+    bool inverse;
+    int32_t *place;   /* by input of `stages`: its byte in the work buffer */
+    Lanes *twiddles;  /* that follow the split */
+    Lanes *crossings; /* of real rows, else NULL */
+    Lanes *work;      /* by thread: a work buffer for each group, then room for a row */
+    bool bursts;      /* a row is streamed when it is finished, not by its last stage */
+    Holdings holdings;
+} Rows;
+
+static int64_t row_work_size(const Rows *kernel) {
+    return GROUPS * work_size(&kernel->stages) + kernel->length / LANES + 1;
 }
 
-INLINE void gather_rows(const Kernel *kernel, int radix, const RowJob *rows, Lanes *work) {
-    int64_t step = kernel->length / radix;
+/* `pitch` leads from LANES numbers of the row to the next, and `ahead` to the next row. An inverse
+ * takes its inputs backwards. */
+INLINE void split_row(const Rows *kernel, const char *from, int64_t pitch, bool tiled, Lanes *work,
+                      int64_t ahead) {
+    int64_t count = kernel->stages.length / LANES;
+    int64_t group_size = work_size(&kernel->stages);
+    int64_t step = kernel->inverse ? -count * pitch : count * pitch;
+    int64_t wrap = kernel->inverse ? SPLIT * count * pitch : 0;
+    const Lanes *twiddles = kernel->twiddles;
     const int32_t *place = kernel->place;
-    for (int64_t j = 0; j < step; j += TURNED) {
-        Lanes inputs[TURNED * 16];
-        for (int k = 0; k < radix; k++)
-            load_turned(rows, j + k * step, inputs + k, radix);
-        for (const Lanes *input = inputs; input < inputs + TURNED * radix; input += radix) {
-            Lanes *x = work + *place++;
-#define IN(k) input[k]
+    for (int64_t j = 0; j < count; j++, from += pitch, twiddles += SPLIT - 1, place += LANES) {
+        Lanes x[SPLIT];
+#define AT(k) ((k) ? from + wrap + (k)*step : from)
+#define IN(k)                                                                                      \
+    (prefetch(AT(k) + (tiled ? LINE_PAIR : ahead), sizeof(Lanes)),                                 \
+     tiled ? load_split(AT(k)) : load_lanes(AT(k)))
+#define OUT(k, value) x[k] = (k) ? times_each(value, twiddles[(k)-1]) : (value)
+        DFT(SPLIT, IN, OUT)
+#undef AT
+#undef IN
+#undef OUT
+        UNROLLED for (int group = 0; group < GROUPS; group++) {
+            Vector re[LANES];
+            Vector im[LANES];
+            UNROLLED for (int lane = 0; lane < LANES; lane++) {
+                re[lane] = x[group * LANES + ELEMENT_IN(lane)].re;
+                im[lane] = x[group * LANES + ELEMENT_IN(lane)].im;
+            }
+            transpose(re);
+            transpose(im);
+            UNROLLED for (int lane = 0; lane < LANES; lane++) *
+                (Lanes *)((char *)(work + group * group_size) + place[ELEMENT_IN(lane)]) =
+                (Lanes){re[lane], im[lane]};
+        }
+    }
+}
+
+APART void split_any_row(const Rows *kernel, const char *from, int64_t tile_pitch, Lanes *work,
+                         int64_t ahead) {
+    if (tile_pitch)
+        split_row(kernel, from, tile_pitch, true, work, 0);
+    else
+        split_row(kernel, from, sizeof(Lanes), false, work, ahead);
+}
+
+/* Of all blocks. Meanwhile it fetches the row `target`, if there is one. */
+INLINE void first_stage(int radix, const Stages *stages, Lanes *x, const char *target) {
+    int64_t block = stages->block;
+    int64_t gap = stages->block_pitch - block;
+    for (const Lanes *last = x + GROUPS * work_size(stages); x < last; x += gap)
+        for (const Lanes *end = x + block; x < end; x += radix) {
+#define IN(k) (target ? prefetch(target + (k) * sizeof(Lanes), sizeof(Lanes)) : (void)0, x[k])
 #define OUT(k, value) x[k] = (value)
             DFT(radix, IN, OUT)
 #undef IN
 #undef OUT
+            if (target)
+                target += radix * sizeof(Lanes);
         }
-    }
 }
 
-/* The first stage, of rows that have been turned into lanes already. */
-INLINE void gather_turned(const Kernel *kernel, int radix, const Lanes *row, Lanes *work) {
-    int64_t step = kernel->length / radix;
-    for (int64_t j = 0; j < step; j++) {
-        Lanes *x = work + kernel->place[j];
-#define IN(k) row[j + (k)*step]
-#define OUT(k, value) x[k] = (value)
-        DFT(radix, IN, OUT)
+APART void inner_stages(const Stages *stages, Lanes *work, const char *target) {
+    int radix = stages->radices[0];
+    int64_t blocks = (int64_t)GROUPS * last_radix(stages);
+    if (stages->count == 1)
+        return;
+    if (radix == 8)
+        first_stage(8, stages, work, target);
+    else if (radix == 4)
+        first_stage(4, stages, work, target);
+    else if (radix == 16)
+        first_stage(16, stages, work, target);
+    else if (radix == 3)
+        first_stage(3, stages, work, target);
+    else
+        first_stage(5, stages, work, target);
+    for (int64_t block = 0; stages->count > 2 && block < blocks; block++)
+        middle_stages(stages, work + block * stages->block_pitch, NULL);
+}
+
+INLINE void finish_row(const Stages *stages, int radix, const Lanes *work, char *to, bool stream) {
+    int64_t span = stages->block_pitch;
+    int64_t step = stages->block * SPLIT * ELEMENT_BYTES;
+    const Twiddle *twiddles = stages->last_twiddles;
+    for (const Lanes *end = work + stages->block; work < end; work++, twiddles += radix - 1)
+        for (int group = 0; group < GROUPS; group++, to += sizeof(Lanes)) {
+            const Lanes *x = work + group * radix * span;
+#define IN(k) twiddled(x, span, twiddles, k)
+#define OUT(k, value) store_lanes(to + (k)*step, value, stream)
+            DFT(radix, IN, OUT)
 #undef IN
 #undef OUT
-    }
-}
-
-static void gather_real_spectra(const Kernel *kernel, const RowJob *rows, Lanes *work) {
-    Lanes *row = work + work_size(kernel);
-    for (int64_t j = 0; j < kernel->length; j += TURNED)
-        load_turned(rows, j, row + j, 1);
-    tangle(kernel, row, load_column(rows, kernel->length));
-    if (kernel->first_radix == 4)
-        gather_turned(kernel, 4, row, work);
-    else if (kernel->first_radix == 8)
-        gather_turned(kernel, 8, row, work);
-    else
-        gather_turned(kernel, 16, row, work);
-}
-
-/* Whole cache lines, in one burst. Streamed stores lose half their speed if they are fused into the
- * last stage, or spread over the next rows' butterflies. */
-INLINE void scatter_rows(const Kernel *kernel, char *const *to, const Lanes *work, bool stream) {
-    const int32_t *result = kernel->result;
-    int64_t bytes = kernel->length * ELEMENT_BYTES;
-    for (int64_t offset = 0; offset < bytes; offset += LINE) {
-        Vector v[LINE_VECTORS][LANES];
-        UNROLLED for (int part = 0; part < LINE_VECTORS; part++) {
-            UNROLLED for (int i = 0; i < TURNED; i++) {
-                Pair pair = zip(work[*result++]);
-                v[part][i] = pair.low;
-                v[part][TURNED + i] = pair.high;
-            }
-            transpose(v[part]);
-            transpose(v[part] + TURNED);
         }
-        UNROLLED for (int row = 0; row < LANES; row++)
-            UNROLLED for (int part = 0; part < LINE_VECTORS; part++)
-                store(to[row] + offset + part * VECTOR_BYTES, v[part][row], stream);
+}
+
+APART void finish_at_any_radix(const Stages *stages, const Lanes *work, char *to, bool stream) {
+    if (last_radix(stages) == 8 && stream)
+        finish_row(stages, 8, work, to, true);
+    else if (last_radix(stages) == 8)
+        finish_row(stages, 8, work, to, false);
+    else if (stream)
+        finish_row(stages, 16, work, to, true);
+    else
+        finish_row(stages, 16, work, to, false);
+}
+
+static void stream_row(char *to, const char *from, int64_t bytes) {
+    for (int64_t done = 0; done < bytes; done += VECTOR_BYTES)
+        store(to + done, load(from + done), true);
+}
+
+/* `next` is the row after it, or a guess. */
+static void transform_row(const Rows *kernel, Lanes *work, RowJob job, RowJob next) {
+    int64_t n = kernel->length;
+    char *spare = (char *)(work + GROUPS * work_size(&kernel->stages));
+    bool stream = job.stream && (uintptr_t)job.to % LINE == 0;
+    if (kernel->crossings && kernel->inverse) {
+        tangle(kernel->crossings, n, job.from, spare);
+        job.from = spare;
+    }
+    split_any_row(kernel, job.from, job.tile_pitch, work, next.from - job.from);
+    inner_stages(&kernel->stages, work, stream ? NULL : next.to);
+    if (kernel->crossings && !kernel->inverse) {
+        finish_at_any_radix(&kernel->stages, work, spare, false);
+        untangle(kernel->crossings, n, spare, stream ? spare : job.to);
+        if (stream)
+            copy_bytes(job.to, spare, (n + 1) * ELEMENT_BYTES, true);
+    } else if (stream && kernel->bursts) {
+        finish_at_any_radix(&kernel->stages, work, spare, false);
+        stream_row(job.to, spare, n * ELEMENT_BYTES);
+    } else {
+        finish_at_any_radix(&kernel->stages, work, job.to, stream);
     }
 }
 
 static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
-    const Kernel *kernel = (Kernel *)fft;
-    Lanes *work = work_of(kernel, thread);
-    RowJob rows[LANES];
-    char *to[LANES];
-    bool stream = true;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) { /* idle lanes repeat the last row */
-        rows[lane] = jobs[min64(lane, count - 1)];
-        to[lane] = rows[lane].to;
-        stream &= rows[lane].stream && (uintptr_t)rows[lane].to % LINE == 0;
+    const Rows *kernel = (Rows *)fft;
+    RowJob last = jobs[count - 1];
+    RowJob before = jobs[max64(0, count - 2)];
+    RowJob guess = {.from = last.from + (last.from - before.from),
+                    .to = last.to + (last.to - before.to)};
+    for (int64_t i = 0; i < count; i++)
+        transform_row(kernel, kernel->work + thread * row_work_size(kernel), jobs[i],
+                      i + 1 < count ? jobs[i + 1] : guess);
+}
+
+/* Processors differ in how many streams of stores they can keep open. The results are the same. */
+static void choose_how_to_stream(Rows *kernel) {
+    enum { TRIAL_BYTES = 256 * KIB, TRIALS = 6 };
+    int64_t pitch = padded_row_bytes((kernel->length + 1) * ELEMENT_BYTES);
+    int64_t count = max64(1, TRIAL_BYTES / pitch);
+    char *rows = try_allocate(count + 1, pitch);
+    if (!rows)
+        return;
+    fill_with_nan(rows, pitch); /* zeros may be stored faster */
+    double best[2] = {INFINITY, INFINITY};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        kernel->bursts = trial % 2;
+        double start = clock_seconds();
+        for (int64_t i = 1; i <= count; i++)
+            transform_rows(&kernel->fft, 0,
+                           &(RowJob){.from = rows, .to = rows + i * pitch, .stream = true}, 1);
+        fence_streams();
+        best[kernel->bursts] = fmin(best[kernel->bursts], clock_seconds() - start);
     }
-    /* The rows that come next nearly always follow these in memory. */
-    int64_t pitch = rows[1].from - rows[0].from;
-    Prefetcher prefetcher = {.rows = stream ? NULL : to,
-                             .stretch = rows[LANES - 1].from + pitch,
-                             .end = (uint64_t)(max64(0, LANES * pitch) / TILE_BYTES)};
-    if (kernel->untangling && kernel->inverse)
-        gather_real_spectra(kernel, rows, work);
-    else if (kernel->first_radix == 4)
-        gather_rows(kernel, 4, rows, work);
-    else if (kernel->first_radix == 8)
-        gather_rows(kernel, 8, rows, work);
-    else
-        gather_rows(kernel, 16, rows, work);
-    run_butterflies(work, kernel->last_span, kernel->length / 8,
-                    middle_stages(kernel, work, &prefetcher, true), &prefetcher, true);
-    if (kernel->untangling && !kernel->inverse)
-        store_column(to, kernel->length, untangle(kernel, work));
-    if (stream)
-        scatter_rows(kernel, to, work, true);
-    else
-        scatter_rows(kernel, to, work, false);
+    kernel->bursts = best[true] < 0.9 * best[false];
+    free(rows);
+}
+
+static void destroy_rows(Fft *fft) {
+    holdings_free(&((Rows *)fft)->holdings);
+    free(fft);
+}
+
+static void fill_row_tables(Rows *kernel) {
+    const Stages *stages = &kernel->stages;
+    for (int64_t slot = 0; slot < stages->length; slot++)
+        kernel->place[input_of(stages, slot, kernel->inverse)] =
+            (int32_t)(position_of(stages, slot) * sizeof(Lanes));
+    Lanes *next = kernel->twiddles;
+    for (int64_t j = 0; j < stages->length; j += LANES)
+        for (int k = 1; k < SPLIT; k++, next++)
+            for (int lane = 0; lane < LANES; lane++) {
+                Twiddle w = root_of_unity((j + ELEMENT_IN(lane)) * k, kernel->length);
+                next->re[lane] = w.re;
+                next->im[lane] = kernel->inverse ? -w.im : w.im;
+            }
+    if (kernel->crossings)
+        fill_crossings(kernel->crossings, kernel->length, kernel->inverse);
+}
+
+static Fft *create_rows(FftShape shape) {
+    Rows *kernel = try_allocate(1, sizeof *kernel);
+    if (!kernel)
+        return NULL;
+    int64_t n = shape.real ? shape.length / 2 : shape.length;
+    Holdings *holdings = &kernel->holdings;
+    kernel->fft = (Fft){.block = ROWS_AT_ONCE,
+                        .rows = transform_rows,
+                        .destroy = destroy_rows,
+                        .tile_columns = shape.real ? 0 : LANES};
+    kernel->length = n;
+    kernel->inverse = shape.inverse;
+    kernel->stages = plan_stages(n / SPLIT, holdings);
+    kernel->place = hold(holdings, n / SPLIT, sizeof *kernel->place);
+    kernel->twiddles = hold(holdings, n / LANES, sizeof(Lanes));
+    kernel->crossings = shape.real ? hold(holdings, n / 2 / LANES, sizeof(Lanes)) : NULL;
+    kernel->work = hold(holdings, shape.threads * row_work_size(kernel), sizeof(Lanes));
+    if (holdings->failed) {
+        destroy_rows(&kernel->fft);
+        return NULL;
+    }
+    fill_row_tables(kernel);
+    choose_how_to_stream(kernel);
+    return &kernel->fft;
 }
 
 #endif

@@ -3,10 +3,8 @@
 
 #include "engine/fft.h"
 
-/* Powers of two from these lengths up. Shorter ones cannot fill two stages, or a cache line. */
-enum { SHORTEST_VECTOR_COLUMN = 32, SHORTEST_VECTOR_ROW = 64 };
-
 typedef struct {
+    bool (*serves)(FftShape shape);
     Fft *(*create)(FftShape shape);
     double (*peak_flops)(void); /* measures this core, at this width and precision */
 } VectorKernels;
