@@ -13,6 +13,7 @@ OBJ := $(BUILD)/obj
 
 include mk/core.mk
 include mk/engines.mk
+include mk/devices.mk
 include mk/library.mk
 include mk/transport.mk
 include $(sort $(wildcard mk/transports/*.mk))
@@ -47,6 +48,8 @@ help:
 #: Settings, as in `make MPICC=mpicc.mpich BUILD=build-mpich`:
 #:   CC CFLAGS CPPFLAGS LDFLAGS   the compiler of the shared core, and its flags
 #:   FFTW       the prefix that FFTW 3 is installed under
+#:   OPENCL VKFFT   OpenCL's prefix, or no to leave it out; the folder of vkFFT.h
+#:   CUDA       the prefix of the CUDA toolkit
 #:   MKL        the prefix of Intel's MKL, for kernelbench (MKLROOT)
 #:   MPICC      the MPI compiler wrapper
 #:   OSHCC      the OpenSHMEM compiler wrapper
@@ -61,7 +64,7 @@ help:
 
 info:
 	@echo $(call quote,compiler  $(CC) $(CFLAGS) ($(COMPILER)))
-	@$(foreach name,fftw single openmp mkl $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
+	@$(foreach name,fftw single openmp opencl cuda mkl $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
 	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 

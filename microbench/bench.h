@@ -2,6 +2,7 @@
 #ifndef FTBENCH_BENCH_H
 #define FTBENCH_BENCH_H
 
+#include "device/device.h"
 #include "loops.h"
 #include "pairing.h"
 #include "request.h"
@@ -16,6 +17,8 @@ typedef struct {
     bool across_nodes;
     Fabric fabric; /* of the last test */
     char *segment;
+    Device *device; /* for the bus test, with its own memory on the host */
+    char *pinned;
     uint64_t sequence[FLAG_COUNT];
     int64_t measurements; /* so far; it salts the payloads */
     double timer_seconds; /* to read the clock once */
@@ -49,5 +52,9 @@ int measure_flood(Bench *bench, int64_t bytes, Result *results);
 int measure_overlap(Bench *bench, int64_t bytes, Result *results);
 int measure_alltoall(Bench *bench, int64_t bytes, Result *results);
 int measure_memory(Bench *bench, int64_t bytes, Result *results);
+int measure_bus(Bench *bench, int64_t bytes, Result *results);
+
+/* Collective. For sizes up to `largest`. */
+void open_bus(Bench *bench, int64_t largest);
 
 #endif

@@ -57,7 +57,7 @@ Loop all_to_all_loop(Bench *bench, int64_t bytes) {
 
 static int64_t segment_needed(const Bench *bench, Test test, int64_t bytes) {
     Bench scratch = *bench;
-    if (test == MEMORY)
+    if (is_local(test))
         return FLAGS_BYTES;
     if (test != ALLTOALL)
         return pair_loop(&scratch, bytes, test == LATENCY ? 1 : depth_for(bench, bytes), (Flow){0})
@@ -73,6 +73,8 @@ Sizes sizes_for(const Bench *bench, Test test) {
     Sizes sizes = bench->request->sizes;
     if (sizes.count)
         return sizes;
+    if (test == BUS)
+        return (Sizes){3, {64 * KIB, 2 * MIB, 64 * MIB}};
     if (test == MEMORY) { /* well past a node's caches, and alike on all nodes */
         int64_t node_ranks = ceil_div(bench->job->size, bench->job->nodes);
         return (Sizes){1, {MIB * max64(32, min64(256, 1024 / node_ranks))}};
@@ -101,7 +103,7 @@ void buffers_allocate(Bench *bench) {
     for (int test = 0; test < TESTS; test++) {
         Sizes sizes = sizes_for(bench, (Test)test);
         for (int i = 0; bench->request->tests[test] && i < sizes.count; i++) {
-            if (test == MEMORY)
+            if (is_local((Test)test))
                 private_bytes = 2 * sizes.bytes[i];
             else
                 longest_message =

@@ -10,7 +10,7 @@
 const TestKind test_kinds[TESTS] = {
     {"latency", true, measure_latency}, {"flood", true, measure_flood},
     {"overlap", true, measure_overlap}, {"alltoall", false, measure_alltoall},
-    {"memory", false, measure_memory},
+    {"memory", false, measure_memory},  {"bus", false, measure_bus},
 };
 
 static void choose_pairs(Bench *bench, Error *error) {
@@ -75,7 +75,7 @@ static bool run_test(Bench *bench, Test test) {
     double payload = least_payload(results, count);
     job_broadcast(job, 0, &payload, sizeof payload);
     bench->fabric = fabric_seen(job, watch, payload);
-    if (prints && test != MEMORY)
+    if (prints && !is_local(test))
         print_fabric(bench);
     if (prints && verified)
         print_landmarks(test, results, count);
@@ -112,6 +112,10 @@ int program_main(int argc, char **argv) {
     if (job.rank == 0 && request.job.json)
         check_appendable(request.job.json, &error);
     job_require(&job, &error);
+    if (request.tests[BUS]) {
+        Sizes sizes = sizes_for(&bench, BUS);
+        open_bus(&bench, sizes.bytes[sizes.count - 1]);
+    }
     buffers_allocate(&bench);
     job_note_segment(&job, job.transport->layer, transport_mapped_ranks(job.transport));
     bench.loops = library_loops(depth_for(&bench, 1), job.size);

@@ -23,8 +23,11 @@ void print_heading(const Bench *bench, Test test) {
                test == FLOOD && bench->request->given.both_ways ? ", both ways" : "");
     else
         printf("%d ranks on %d node(s)", bench->job->size, bench->job->nodes);
+    if (test == BUS)
+        printf(", %s%s", bench->device->name,
+               bench->device->is_cpu ? ", which is really a CPU" : "");
     printf("%s\n%-19s %10s %11s %-5s %23s %11s%s\n",
-           test == FLOOD || test == MEMORY ? "; MB/s is 10^6 bytes a second" : "", "operation",
+           test == FLOOD || is_local(test) ? "; MB/s is 10^6 bytes a second" : "", "operation",
            "bytes", "median", "unit", "95% interval", "worst 1%",
            test == FLOOD ? "  messages/s" : "");
 }
@@ -61,6 +64,12 @@ static void add_setup(Text *json, const Bench *bench, Test test, const Result *r
         json_integer(json, "pairs", pairs_in(bench, test));
         json_bool(json, "both_ways", test == FLOOD && bench->request->given.both_ways);
     }
+    if (test == BUS) {
+        json_string(json, "device", bench->request->given.device == OPENCL ? "opencl" : "cuda");
+        json_string(json, "device_index", bench->request->given.device_index);
+        json_string(json, "device_name", bench->device->name);
+        json_bool(json, "device_is_cpu", bench->device->is_cpu);
+    }
     json_open(json, "asked", '{');
     json_number(json, "depth",
                 bench->request->given.depth == UNSET ? NAN : (double)bench->request->given.depth);
@@ -90,7 +99,7 @@ static void add_figures(Text *json, const Bench *bench, const Result *result) {
 void record_results(Text *json, const Bench *bench, Test test, const Result *results, int count) {
     for (const Result *result = results; result < results + count; result++) {
         record_begin(json, bench->job, "net", bench->job->size,
-                     test == MEMORY ? NULL : &bench->fabric);
+                     is_local(test) ? NULL : &bench->fabric);
         json_string(json, "test", test_kinds[test].name);
         json_string(json, "operation", result->operation);
         json_integer(json, "bytes", result->bytes);

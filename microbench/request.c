@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "base/integers.h"
+#include "device/device.h"
 
 #include <string.h>
 
@@ -10,7 +11,8 @@ static const Option declared[] = {
 #undef OPTION
 };
 
-static bool read_tests(const char *text, const char *names, bool tests[TESTS], Error *error) {
+static bool read_tests(const char *text, const char *names, bool has_device, bool tests[TESTS],
+                       Error *error) {
     for (const char *at = text;; at++) {
         int length = (int)strcspn(at, ",");
         int index = word_index(names, at, length);
@@ -20,7 +22,7 @@ static bool read_tests(const char *text, const char *names, bool tests[TESTS], E
                         "--test takes %s|all, or a list with commas, not '%.*s'", names, length,
                         at);
         for (int test = 0; test < TESTS; test++)
-            tests[test] |= index == test || all;
+            tests[test] |= index == test || (all && (test != BUS || has_device));
         at += length;
         if (!*at)
             return true;
@@ -36,10 +38,15 @@ Job net_request_read(NetRequest *request, int argc, char **argv) {
     const char *test_names = option_find(line.own, "test", strlen("test"))->values;
     Error error = {0};
     if (command_line_parse(&line, argc, argv, &error) &&
-        read_tests(given->test, test_names, request->tests, &error) && given->sizes)
+        read_tests(given->test, test_names, given->device, request->tests, &error) && given->sizes)
         sizes_parse(given->sizes, &request->sizes, &error);
     if ((request->given.all_pairs || request->given.both_ways) && !request->tests[FLOOD])
         fail(&error, FTB_BAD_OPTION, "--all-pairs and --both-ways go with --test flood");
+    if (request->tests[BUS] != (given->device != NO_DEVICE) ||
+        (given->device_index && !given->device))
+        fail(&error, FTB_BAD_OPTION,
+             "--test bus and --device opencl or cuda go together, and --device-index with them");
+    check_device_indices(given->device_index, "--device-index", &error);
     bool only_asks =
         request->job.help || request->job.version || request->given.segment_for != UNSET;
     Job job = job_start(&argc, &argv, !only_asks, NO_THREADS, &error);

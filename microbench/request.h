@@ -4,7 +4,11 @@
 
 #include "runtime/job.h"
 
-typedef enum { LATENCY, FLOOD, OVERLAP, ALLTOALL, MEMORY, TESTS } Test;
+typedef enum { LATENCY, FLOOD, OVERLAP, ALLTOALL, MEMORY, BUS, TESTS } Test;
+
+static inline bool is_local(Test test) {
+    return test == MEMORY || test == BUS;
+}
 
 enum { INTER_NODE, INTRA_NODE };
 enum { ROTATE, REUSE };

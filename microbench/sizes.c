@@ -1,25 +1,8 @@
 #include "base/integers.h"
+#include "base/words.h"
 #include "request.h"
 
 #include <string.h>
-
-#define LARGEST_SIZE (1024 * GIB)
-
-static bool read_size(const char **text, int64_t *bytes) {
-    static const int64_t factors[] = {1,          KIB,        KIB,          1000, MIB,
-                                      MIB,        1000000,    GIB,          GIB,  1000000000,
-                                      1024 * GIB, 1024 * GIB, 1000000000000};
-    *text += strspn(*text, " ");
-    if (!read_digits(text, bytes))
-        return false;
-    *text += strspn(*text, " ");
-    int length = (int)strcspn(*text, ",: ");
-    int unit = length ? word_index("B|K|KiB|KB|M|MiB|MB|G|GiB|GB|T|TiB|TB", *text, length) : 0;
-    *text += length;
-    *text += strspn(*text, " ");
-    return unit >= 0 && !__builtin_mul_overflow(*bytes, factors[unit], bytes) && *bytes >= 1 &&
-           *bytes <= LARGEST_SIZE;
-}
 
 static bool insert(Sizes *sizes, int64_t bytes, Error *error) {
     int at = 0;

@@ -16,7 +16,7 @@ results: all python
 	scripts/results.sh $(BIN)/ftbench $(BUILD)/results
 
 UNIT_TESTS := $(patsubst tests/c/%.c,$(BUILD)/test/%,$(wildcard tests/c/*_test.c))
-$(UNIT_TESTS): $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
+$(UNIT_TESTS) $(BUILD)/test/cuda_check: $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(FT_LIBS)
 $(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/landmarks.o
@@ -33,15 +33,15 @@ test-installation: test-programs
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' \
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized OPENCL=no CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' \
 	    $(foreach name,mpi rma,$(BUILD)/sanitized/bin/ft-$(name) $(BUILD)/sanitized/bin/net-$(name) $(BUILD)/sanitized/test/library-$(name)))
 test-portable:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable OPENCL=no CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
 test-gasnet-par:
 	@$(if $(wildcard $(GASNET_FOLDERS:%=%/gasnet-udp-par.pc)),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par CFLAGS=-O0 GASNET_MODE=par NETWORKS=udp $(BUILD)/par/bin/ft-gasnet-udp)
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par OPENCL=no CFLAGS=-O0 GASNET_MODE=par NETWORKS=udp $(BUILD)/par/bin/ft-gasnet-udp)
 test-mpich:
-	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
+	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich OPENCL=no MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
 
 test test-full: packages-test
 	@$(MAKE) --no-print-directory test-installation test-sanitized test-portable test-gasnet-par test-mpich $(VENV)/development
@@ -61,9 +61,9 @@ test-components: packages-test
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(VENV)/bin/pytest --build=$(BUILD) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
-C_FILES := $(shell find $(wildcard common examples gasnet kernelbench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc')
-TIDY_FILES := $(filter-out $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c examples/timing.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
-TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) \
+C_FILES := $(shell find $(wildcard common examples gasnet kernelbench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc' -o -name '*.cl')
+TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c examples/timing.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
+TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) $(DEVICE_CFLAGS) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)
 $(OBJ)/mpi/simulated.c.tidy: TIDY_FLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) \

@@ -34,8 +34,8 @@ $(BIN)/net-$1 $(BUILD)/test/net-$1: $(NET_OBJECTS) $($1.loops)
 $(BUILD)/test/net-$1: $(OBJ)/tests/c/payload_fault.o
 $(BIN)/ft-$1 $(BUILD)/test/library-$1: LINKED := $(FT_LIBS)
 $(BUILD)/test/ft-$1: LINKED := $(FT_LIBS) -Wl,--wrap=job_place
-$(BIN)/net-$1: LINKED := -lm
-$(BUILD)/test/net-$1: LINKED := -lm -Wl,--wrap=payload_fill
+$(BIN)/net-$1: LINKED := $(DEVICE_LIBS) -lm
+$(BUILD)/test/net-$1: LINKED := $(DEVICE_LIBS) -lm -Wl,--wrap=payload_fill
 $$($1.programs) $$($1.tests): $($1.objects) $($1.runtime) $(CORE)
 	@mkdir -p $$(@D)
 	$$($1.link) -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$($1.forward),$$(LINKED)) $$($1.libs)

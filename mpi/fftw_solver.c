@@ -186,6 +186,11 @@ ftb_traffic solver_traffic_to(const Solver *solver, int rank) {
     return (ftb_traffic){0};
 }
 
+ftb_bus_traffic solver_bus_traffic(const Solver *solver) {
+    (void)solver;
+    return (ftb_bus_traffic){0};
+}
+
 Setup solver_setup(const Solver *solver) {
     return solver->setup;
 }

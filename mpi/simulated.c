@@ -80,17 +80,18 @@ static void submit(Engine *engine, const Chunk *chunk) {
         compute_in_blocks(delay, chunk, stage->rows, stage->columns, ROWS_AT_ONCE);
 }
 
-static bool test(Engine *engine) {
+static EngineState test(Engine *engine) {
     (void)engine;
-    return true;
+    return ENGINE_DONE;
 }
 
 static Engine *delaying_engine(const Plan *plan, char **pass_seconds, double slowdown) {
     Delay *delay = allocate(1, sizeof *delay);
-    delay->engine = (Engine){.submit = submit, .test = test, .chunk_planes = 1};
+    delay->engine = (Engine){.submit = submit, .test = test};
     int first = stages_of(plan, delay->stages) - plan->pass_count; /* of the inverse */
     for (int i = 0; i < plan->pass_count; i++) {
         const Stage *stage = &delay->stages[first + i];
+        delay->engine.chunk_planes[first + i] = 1;
         delay->seconds[first + i] = slowdown * strtod(pass_seconds[i], NULL) /
                                     (stage->along_columns + (stage->row_length > 0));
     }
@@ -106,6 +107,8 @@ static void print_times(const Job *job, const Meter *meter) {
     json_open(&json, NULL, '[');
     json_number(&json, NULL, job_spread(job, meter->since - meter->origin).max);
     for (int phase = 0; phase < PHASES; phase++) {
+        if (phase == FTB_BUS)
+            continue;
         Spread spread = job_spread(job, meter->seconds[phase]);
         json_numbers(&json, NULL, (double[]){spread.min, spread.mean, spread.max}, 3);
     }

@@ -6,23 +6,22 @@ ftbench=$1
 stage=$2
 : "${NAS_FT:?set it to the folder of the NAS programs ft.A.x, ft.B.x and ft.C.x}"
 
+"$ftbench" compare --class A --ranks 2 --no-micro --budget 3min --out "$stage"
+"$ftbench" compare --class A --ranks 2 --no-micro --budget 6min --cluster 2 --link 2gbit --out "$stage"
 for sweep in results/*.toml; do
     "$ftbench" sweep "$sweep" --out "$stage"
 done
 
 machines=$stage/machines
 "$ftbench" calibrate --force --out "$machines/shared-memory.toml"
-for rate in 4gbit 8gbit; do
-    "$ftbench" calibrate --force --link "$rate" --out "$machines/$rate.toml"
-done
+"$ftbench" calibrate --force --link 4gbit --out "$machines/4gbit.toml"
+"$ftbench" calibrate --force --cluster 2 --link 2gbit --out "$machines/private-2gbit.toml"
 for machine in "$machines"/*.toml; do
     "$ftbench" model "$machine" --check "$stage"
 done >"$stage/model-errors.txt"
 
 rm -rf "$stage/simulated" "$stage/figures"
-for rate in 4gbit 8gbit; do
-    "$ftbench" simulate "$machines/$rate.toml" --class B --iterations 3 --out "$stage/simulated"
-done
+"$ftbench" simulate "$machines/4gbit.toml" --class B --iterations 3 --out "$stage/simulated"
 "$ftbench" report "$stage" --figures 200
 
 rm -rf results/figures results/machines results/simulated

@@ -86,6 +86,12 @@ def mpirun_beside(mpicc):
     return launcher if launcher.exists() else "mpirun"
 
 
+@functools.cache
+def opencl_problem(program):
+    errors = run([program, "--test=bus", "--device=opencl", "--sizes=8", "--milliseconds=1"]).stderr
+    return errors if "has no OpenCL" in errors or "no OpenCL device" in errors else None
+
+
 def beside_gasnet(name):
     """Make exports GASNET when it was set on its command line."""
     return Path(os.environ["GASNET"], "bin", name) if os.environ.get("GASNET") else name
@@ -152,6 +158,11 @@ class Build:
             namespaces.check_available(kind)
         except UserError as error:
             self.missing("namespaces", str(error))
+
+    def needs_opencl(self):
+        """Any other failure of a device is a test's failure."""
+        if problem := opencl_problem(self.program("net-mpi").path):
+            self.missing("opencl", problem)
 
     def program(self, name, flavour=None, folder="bin"):
         """`name` is ft-mpi, say. A flavour is another build of it: mpich or sanitized."""

@@ -1,8 +1,10 @@
 """Users' programs, built outside the tree against an installed copy that has been moved."""
 
+import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from programs import ROOT, Program, mpirun_beside, run
@@ -146,3 +148,39 @@ def test_libraries_export_only_their_own_names_and_never_print_or_exit(prefix):
     header = (prefix / "include" / "ftbench.h").read_text()
     declared = set(re.findall(r"\b(ftb_\w+)\((?!\*)", re.sub(r"/\*.*?\*/", "", header, flags=re.S)))
     assert declared <= symbols(prefix / "lib" / "libftbench.so", "--defined-only")
+
+
+def test_callers_device_arrays(make, build):
+    build.needs_opencl()
+    program = make("mpi", "cc opencl.c $(pkg-config --cflags --libs ftbench-mpi) -lOpenCL")
+    assert_done(program.launch(2, timeout=200))
+
+
+@pytest.mark.slow
+def test_reframe_check(build, tmp_path):
+    reframe = Path(sys.executable).with_name("reframe")
+    options = (
+        "-S",
+        "problem=S",
+        "-S",
+        "budget=5s",
+        "-S",
+        "transports=mpi,rma",
+        "-S",
+        "require_settled=no",
+    )
+    command = [
+        reframe,
+        "-c",
+        ROOT / "examples/acceptance.py",
+        "-r",
+        "--performance-report",
+        *options,
+    ]
+    path = {"PATH": f"{build.folder}/bin:{os.environ['PATH']}", "HOME": str(tmp_path)}
+    result = run(command, path, cwd=tmp_path, timeout=200)
+    assert (result.returncode, "one_sided" in result.stdout) == (0, True), result.stdout
+    (tmp_path / "ftbench").write_text("#!/bin/sh\nmkdir results; echo [] >results/verdict.json\n")
+    (tmp_path / "ftbench").chmod(0o755)
+    result = run(command, path | {"PATH": f"{tmp_path}:{path['PATH']}"}, cwd=tmp_path)
+    assert (result.returncode, "no answer to" in result.stdout) == (1, True), result.stdout

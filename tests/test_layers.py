@@ -8,21 +8,22 @@ from ftbench.analysis.scenarios import scenario_of
 from ftbench.analysis.variants import variant_of
 from programs import ROOT, records_of
 
-LIBRARY = {"base", "plan", "engine", "transport", "execute", "api"}
+LIBRARY = {"base", "plan", "device", "engine", "transport", "execute", "api"}
 PROGRAM = {"base", "runtime", "transport"}
 # What each folder may include, beside itself and the public headers.
 ALLOWED = {
     "common/include": set(),
     "common/base": set(),
     "common/plan": {"base"},
-    "common/engine": {"base"},
+    "common/device": {"base"},
+    "common/engine": {"base", "device"},
     "common/transport": {"base"},
     "common/execute": {"base", "plan", "engine", "transport"},
     "common/api": LIBRARY,
     "common/runtime": PROGRAM,
     "common/nas": {"base", "runtime"},
     "common/ft": PROGRAM | {"nas"},
-    "microbench": PROGRAM,
+    "microbench": PROGRAM | {"device"},
     "kernelbench": {"base", "runtime", "engine"},
 }
 
@@ -77,8 +78,14 @@ def test_manual_lists_every_option():
 
 
 # Two values of those whose declaration gives none.
-VALUES = {"grid": ["8x8x8", "8x8x9"], "procs": ["1x4", "2x2"], "scratch": [None, "."]}
+VALUES = {
+    "grid": ["8x8x8", "8x8x9"],
+    "procs": ["1x4", "2x2"],
+    "scratch": [None, "."],
+    "device_memory": ["1G", "2G"],
+}
 ALONGSIDE = {"tune_seconds": ["--algorithm", "auto"], "planes": ["--algorithm", "chunks"]}
+ALONGSIDE |= {name: ["--device", "opencl"] for name in ("device_memory", "device_index")}
 
 
 @pytest.mark.parametrize(

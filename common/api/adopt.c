@@ -1,5 +1,5 @@
 /* Gives a plan its schedule and its engine, once or for each of the tuner's trials. */
-#include "api/handle.h"
+#include "api/on_device.h"
 #include "base/clock.h"
 #include "engine/wisdom.h"
 #include "transport/agreement.h"
@@ -29,15 +29,20 @@ static bool share_wisdom(Transport *transport, Error *error) {
     return agreed;
 }
 
-static void create_engine(Executor *executor, CpuSettings settings, Error *error) {
+static void create_engine(ftb_plan *plan, const Spec *spec, Error *error) {
+    Executor *executor = &plan->executor;
     Stage stages[MOST_STAGES];
-    executor->engine = cpu_engine_create(settings, stages, stages_of(&executor->plan, stages));
+    executor->engine = plan->device ? create_device_engine(plan, spec, error)
+                                    : cpu_engine_create(variant_of(spec).engine, stages,
+                                                        stages_of(&executor->plan, stages));
     if (!executor->engine)
         fail_for_tables(error);
 }
 
-/* Rank 0 measures while the others wait, and they then take its plans. */
-static bool replace_engine(ftb_plan *plan, CpuSettings settings, const char *wisdom, Error *error) {
+/* Rank 0 measures while the others wait, and they then take its plans. A device's driver
+ * caches the kernels that it compiles, so there the others gain too. */
+static bool replace_engine(ftb_plan *plan, const Spec *spec, Error *error) {
+    const char *wisdom = spec->given.wisdom;
     Executor *executor = &plan->executor;
     double start = clock_seconds();
     if (executor->engine)
@@ -45,14 +50,14 @@ static bool replace_engine(ftb_plan *plan, CpuSettings settings, const char *wis
     executor->engine = NULL;
     if (executor->transport->rank == 0) {
         plan->info.wisdom_discarded |= wisdom && !wisdom_load(wisdom);
-        create_engine(executor, settings, error);
+        create_engine(plan, spec, error);
         if (wisdom && executor->engine)
             wisdom_save(wisdom, error);
     }
     if (!share_wisdom(executor->transport, error))
         return false;
     if (executor->transport->rank != 0)
-        create_engine(executor, settings, error);
+        create_engine(plan, spec, error);
     bool agreed = agree(executor->transport, error);
     plan->info.plan_seconds += clock_seconds() - start;
     return agreed;
@@ -70,8 +75,7 @@ bool adopt(ftb_plan *plan, const Spec *spec, Error *error) {
     variant.send.signals &= !executor->transport->table->two_sided; /* whose receives are signals */
     executor->settings = variant.send;
     reset_signals(executor);
-    return same_grid ? agree(executor->transport, error)
-                     : replace_engine(plan, variant.engine, spec->given.wisdom, error);
+    return same_grid ? agree(executor->transport, error) : replace_engine(plan, spec, error);
 }
 
 typedef struct {

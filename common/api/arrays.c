@@ -1,5 +1,6 @@
 /* The caller's boxes, and the plan's own arrays. */
 #include "api/handle.h"
+#include "engine/device/device_engine.h"
 #include "execute/planes.h"
 
 #include <stdlib.h>
@@ -54,24 +55,85 @@ void *ftb_own_spectrum(ftb_plan *plan) {
     return own_array(plan, FORWARD);
 }
 
-ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
-                          void *values) {
-    if (!own_array(plan, INVERSE) || !start || !values)
-        return FTB_BAD_ARGUMENT;
+static bool field_holds(const ftb_plan *plan, const int64_t start[3], int64_t count) {
     Box box = plan_box(&plan->executor.plan, INVERSE);
-    if (!share_holds(box.planes, start[Z]) || !share_holds(box.rows, start[Y]) || start[X] < 0 ||
-        count < 0 || count > box.columns.count - start[X])
-        return FTB_BAD_ARGUMENT;
-    Share bytes = {start[X] * box.element_bytes, count * box.element_bytes};
+    return share_holds(box.planes, start[Z]) && share_holds(box.rows, start[Y]) && start[X] >= 0 &&
+           count >= 0 && count <= box.columns.count - start[X];
+}
+
+static Redistribution landed_field(const ftb_plan *plan) {
     Redistribution landed = *last_redistribution(&plan->executor.plan, INVERSE);
     if (plan->executor.field_in_spare)
         landed.landing_array = plan->executor.plan.spare_array;
-    copy_landed_row(&plan->executor, &landed, start[Z] - box.planes.start,
-                    start[Y] - box.rows.start, bytes, values, false);
-    return FTB_OK;
+    return landed;
+}
+
+static int field_mirror(const ftb_plan *plan) {
+    return mirror_of(&plan->executor.plan, landed_field(plan).landing_array);
+}
+
+static int last_stage(const ftb_plan *plan) {
+    return DIRECTIONS * plan->executor.plan.pass_count - 1;
+}
+
+static ftb_status device_status(const ftb_plan *plan) {
+    return plan->device ? plan->device->error.status : FTB_OK;
+}
+
+ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
+                          void *values) {
+    if (!own_array(plan, INVERSE) || !start || !values || !field_holds(plan, start, count))
+        return FTB_BAD_ARGUMENT;
+    Box box = plan_box(&plan->executor.plan, INVERSE);
+    Share bytes = {start[X] * box.element_bytes, count * box.element_bytes};
+    int64_t plane = start[Z] - box.planes.start;
+    int64_t row = start[Y] - box.rows.start;
+    Redistribution landed = landed_field(plan);
+    if (plan->info.device_resident)
+        mirror_read(plan->executor.engine, field_mirror(plan), last_stage(plan), plane, row, bytes,
+                    values);
+    else
+        copy_landed_row(&plan->executor, &landed, plane, row, bytes, values, false);
+    return device_status(plan);
+}
+
+static ftb_status sample_on_device(const ftb_plan *plan, int64_t count, const int64_t *points,
+                                   char *values) {
+    Box box = plan_box(&plan->executor.plan, INVERSE);
+    int64_t reals = box.element_bytes / plan->device->real_bytes;
+    int64_t pitch = 2 * last_pass(&plan->executor.plan, INVERSE)->columns.count;
+    int64_t *places = try_allocate(count * reals, sizeof *places);
+    if (!places)
+        return FTB_NO_MEMORY;
+    for (int64_t i = 0; i < count * reals; i++) {
+        const int64_t *point = points + i / reals * AXES;
+        int64_t row = (point[Z] - box.planes.start) * box.rows.count + point[Y] - box.rows.start;
+        places[i] = row * pitch + point[X] * reals + i % reals;
+    }
+    mirror_sample(plan->executor.engine, field_mirror(plan), last_stage(plan), count * reals,
+                  places, values);
+    free(places);
+    return device_status(plan);
+}
+
+ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *points,
+                            void *values) {
+    if (!own_array(plan, INVERSE) || count < 0 || !points || !values)
+        return FTB_BAD_ARGUMENT;
+    for (int64_t i = 0; i < count; i++)
+        if (!field_holds(plan, points + i * AXES, 1))
+            return FTB_BAD_ARGUMENT;
+    if (plan->info.device_resident)
+        return sample_on_device(plan, count, points, values);
+    int element_bytes = plan_box(&plan->executor.plan, INVERSE).element_bytes;
+    for (int64_t i = 0; i < count; i++)
+        ftb_read_field(plan, points + i * AXES, 1, (char *)values + i * element_bytes);
+    return device_status(plan);
 }
 
 void ftb_clear(ftb_plan *plan) {
     if (plan)
         fill_with_nan(plan->executor.segment, plan->executor.plan.send_offset);
+    if (plan && plan->info.device_resident)
+        mirrors_fill_with_nan(plan->executor.engine);
 }

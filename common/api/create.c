@@ -1,7 +1,7 @@
 /* Making and destroying plans. After each step that can fail on one rank, all ranks agree. */
 #include "api/create.h"
 
-#include "api/handle.h"
+#include "api/on_device.h"
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/room.h"
@@ -12,11 +12,12 @@
 
 #include <stdlib.h>
 
-/* Only rank 0 reads the wisdom, so that is the one option which may differ. */
+/* Only rank 0 reads the wisdom, and each rank may choose its device, so those may differ. */
 static bool check_alike(Transport *transport, const Spec *spec, bool has_memory, Error *error) {
     enum { SIZES = OPTION_COUNT, MEMORY = SIZES + AXES, VALUES };
     Settings given = spec->given;
     given.wisdom = NULL;
+    given.device_index = NULL;
     given.procs = NULL;
     OptionTable table = settings_table(&given);
     int64_t values[VALUES];
@@ -53,17 +54,18 @@ static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *er
 }
 
 /* Borrows the byte counts, which are still zero, to gather in. */
-static int count_node_ranks(Executor *executor) {
+static NodePlace place_on_node(Executor *executor) {
     Transport *transport = executor->transport;
     int64_t *hosts = executor->bytes_sent;
     int64_t mine = hosts[transport->rank] = (int64_t)host_hash();
     merge_words(transport, hosts, transport->size);
-    int count = 0;
+    NodePlace place = {0};
     for (int rank = 0; rank < transport->size; rank++) {
-        count += hosts[rank] == mine;
+        place.rank += hosts[rank] == mine && rank < transport->rank;
+        place.ranks += hosts[rank] == mine;
         hosts[rank] = 0;
     }
-    return count;
+    return place;
 }
 
 /* Aligned if there is room for that, which is faster. */
@@ -94,7 +96,7 @@ static void find_reachable(Executor *executor, const Settings *given) {
 }
 
 static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *options,
-                          Error *error) {
+                          int node_ranks, Error *error) {
     Executor *executor = &plan->executor;
     Transport *transport = executor->transport;
     double start = clock_seconds();
@@ -105,7 +107,7 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
                               .collectives = footprint.chunks * ROUND_KEYS,
                               .direct = spec->given.direct,
                               .node_size = (int)given_or(spec->given.node_size, 0),
-                              .node_ranks = count_node_ranks(executor)};
+                              .node_ranks = node_ranks};
     check_memory(footprint.memory_bytes - (request.memory ? request.bytes : 0), request.node_ranks,
                  error);
     if (!agree(transport, error))
@@ -115,6 +117,8 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
         return false;
     if (spec->given.touch)
         prepare_pages(executor->segment, request.bytes);
+    if (plan->device)
+        plan->device->table->pin(plan->device, executor->segment, request.bytes);
     find_reachable(executor, &spec->given);
     plan->info.allocate_seconds = clock_seconds() - start;
     plan->info.mapped_ranks = transport_mapped_ranks(transport);
@@ -148,9 +152,13 @@ static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
     if (!suit_transport(&plan->executor, asked, error))
         return false;
+    NodePlace place = place_on_node(&plan->executor);
+    if (asked->given.device && !open_device(plan, asked, options, place, error))
+        return false;
     Spec chosen = *asked;
-    if (!attach_memory(plan, asked, options, error) || !make_ones(plan, asked->grid, error) ||
-        !adopt(plan, asked, error) || (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
+    if (!attach_memory(plan, asked, options, place.ranks, error) ||
+        !make_ones(plan, asked->grid, error) || !adopt(plan, asked, error) ||
+        (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
         return false;
     describe(&plan->info, asked, &chosen);
     return agree(plan->executor.transport, error);
@@ -182,9 +190,11 @@ void ftb_destroy(ftb_plan *plan) {
     if (!plan)
         return;
     settle_signals(&plan->executor);
-    transport_release(plan->executor.transport);
     if (plan->executor.engine)
         plan->executor.engine->destroy(plan->executor.engine);
+    if (plan->device) /* it has pinned the transport's memory */
+        plan->device->table->close(plan->device);
+    transport_release(plan->executor.transport);
     holdings_free(&plan->holdings);
     free(plan);
 }

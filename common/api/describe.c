@@ -1,5 +1,5 @@
 /* What callers can ask about a plan. */
-#include "api/handle.h"
+#include "api/on_device.h"
 #include "engine/wisdom.h"
 
 static void describe_options(ftb_info *info, const Variant *variant, const Plan *plan) {
@@ -43,6 +43,8 @@ void describe(ftb_info *info, const Spec *asked, const Spec *chosen) {
         for (int pass = 0; pass < plan.pass_count; pass++)
             info->flops[direction][pass] = plan_flops(&plan, (Direction)direction, pass);
     info->fft_library = fftw_library_version();
+    if (chosen->given.device)
+        describe_device(info, chosen);
 }
 
 ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_options *options) {
@@ -53,6 +55,8 @@ ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_o
     } else if (spec_read(&spec, sizes, ranks, options, &error)) {
         *info = (ftb_info){0};
         describe(info, &spec, &spec);
+        if (ranks || spec.given.procs)
+            check_device_memory(&spec, &error);
     }
     return options_report(options, &error);
 }
@@ -62,5 +66,7 @@ const ftb_info *ftb_plan_info(const ftb_plan *plan) {
 }
 
 const char *ftb_plan_error(const ftb_plan *plan) {
+    if (plan && plan->error.status == FTB_OK && plan->device)
+        return plan->device->error.message;
     return plan ? plan->error.message : "";
 }

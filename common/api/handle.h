@@ -4,15 +4,21 @@
 
 #include "api/tuner.h"
 #include "base/memory.h"
+#include "device/device.h"
 
 struct ftb_plan {
     Executor executor;
-    bool checks, fences;
+    Device *device; /* or NULL */
+    bool checks, fences, arrays_on_device;
     double *ones; /* for the axes of a factor that has none */
     ftb_info info;
     Error error; /* of the last transform */
     Holdings holdings;
 };
+
+typedef struct {
+    int rank, ranks;
+} NodePlace;
 
 /* Fills in all of `info` that ftb_describe knows. `chosen` is `asked` with the tuner's choices. */
 void describe(ftb_info *info, const Spec *asked, const Spec *chosen);

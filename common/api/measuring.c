@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/stores.h"
 #include "base/threads.h"
+#include "engine/device/device_engine.h"
 #include "transport/agreement.h"
 
 #include <math.h>
@@ -17,6 +18,13 @@ ftb_traffic ftb_traffic_to(const ftb_plan *plan, int rank) {
         return (ftb_traffic){0};
     return (ftb_traffic){.bytes = plan->executor.bytes_sent[rank],
                          .stored = plan->executor.reachable[rank] != NULL};
+}
+
+ftb_bus_traffic ftb_traffic_on_bus(const ftb_plan *plan) {
+    int64_t bytes[2] = {0};
+    if (plan && plan->device)
+        device_engine_traffic(plan->executor.engine, bytes);
+    return (ftb_bus_traffic){.to_device = bytes[0], .from_device = bytes[1]};
 }
 
 typedef struct {

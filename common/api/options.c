@@ -105,6 +105,13 @@ ftb_status ftb_options_set_memory(ftb_options *options, void *memory, int64_t by
     return spoil(options, &error);
 }
 
+ftb_status ftb_options_set_context(ftb_options *options, void *context) {
+    if (!options)
+        return FTB_BAD_ARGUMENT;
+    options->context = context;
+    return FTB_OK;
+}
+
 const char *ftb_options_error(const ftb_options *options) {
     return options ? options->latest.message : "";
 }

@@ -24,6 +24,7 @@ struct ftb_options {
     char *given[OPTION_COUNT]; /* as the caller wrote them */
     char *memory;
     int64_t memory_bytes;
+    void *context;
     Error spoiled; /* the first failure to set one */
     Error latest;
 };

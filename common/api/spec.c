@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "base/words.h"
+#include "device/device.h"
 #include "engine/choice.h"
 
 #include <inttypes.h>
@@ -82,6 +83,34 @@ static bool check_combination(const Settings *given, Error *error) {
     return true;
 }
 
+static bool read_device(Spec *spec, Error *error) {
+    const Settings *given = &spec->given;
+    const char *needs_device = given->device_memory  ? "`device_memory`"
+                               : given->device_index ? "`device_index`"
+                               : given->arrays       ? "`arrays` device"
+                               : given->input_kernel ? "`input_kernel`"
+                                                     : NULL;
+    if (!given->device)
+        return !needs_device ||
+               fail(error, FTB_BAD_OPTION, "%s goes with `device` opencl or cuda", needs_device);
+    const char *needs_cpu = given->engine != UNSET         ? "engine"
+                            : given->vector_width != UNSET ? "vector_width"
+                            : given->threads > 1           ? "threads"
+                                                           : NULL;
+    if (needs_cpu)
+        return fail(error, FTB_BAD_OPTION,
+                    "`%s` is for the CPU, and does not go with `device`; keep one", needs_cpu);
+    const char *end = given->device_memory;
+    if (end && (!read_size(&end, &spec->device_bytes) || *end))
+        return fail(error, FTB_BAD_OPTION,
+                    "`device_memory` takes a whole size up to 1 TiB, as in 512MiB or 8GB, not '%s'",
+                    given->device_memory);
+    if (given->type && spec->grid.n[X] == 1)
+        return fail(error, FTB_UNSUPPORTED,
+                    "on a device, a real field needs at least 2 points along x");
+    return check_device_indices(given->device_index, "`device_index`", error);
+}
+
 static bool check_capabilities(const Settings *given, Error *error) {
     if (given->vector_width != UNSET && 128 << given->vector_width > widest_vector_bits())
         return fail(error, FTB_UNSUPPORTED,
@@ -90,7 +119,7 @@ static bool check_capabilities(const Settings *given, Error *error) {
     if (given->threads > 1 && !threads_are_built())
         return fail(error, FTB_UNSUPPORTED,
                     "`threads` needs a compiler with OpenMP; see make info");
-    if (!given->precision && !single_precision_is_built())
+    if (!given->precision && !given->device && !single_precision_is_built())
         return fail(error, FTB_UNSUPPORTED,
                     "`precision` single needs FFTW's libfftw3f; see make info");
     return true;
@@ -98,12 +127,13 @@ static bool check_capabilities(const Settings *given, Error *error) {
 
 bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,
                Error *error) {
-    *spec = (Spec){.given = settings_of(options), .ranks = ranks};
+    *spec = (Spec){.given = settings_of(options), .ranks = ranks, .device_bytes = INT64_MAX};
     if (options && options->spoiled.status != FTB_OK)
         return fail(error, options->spoiled.status, "%s", options->spoiled.message);
     if (ranks < 0 || ranks > MOST_PLANNED_RANKS)
         return fail(error, FTB_BAD_ARGUMENT, "a plan has from 1 to %d ranks, not %d",
                     MOST_PLANNED_RANKS, ranks);
     return read_sizes(&spec->grid, sizes, error) && read_process_grid(spec, error) &&
-           check_combination(&spec->given, error) && check_capabilities(&spec->given, error);
+           check_combination(&spec->given, error) && read_device(spec, error) &&
+           check_capabilities(&spec->given, error);
 }

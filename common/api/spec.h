@@ -11,7 +11,9 @@ typedef struct {
     Settings given; /* UNSET where the caller said nothing */
     Grid grid;
     int ranks;
-    int process_rows; /* or UNSET */
+    int process_rows;     /* or UNSET */
+    int64_t device_bytes; /* as given; else a rank's share of what is free, or INT64_MAX until that
+                             is known */
 } Spec;
 
 /* With `ranks` 0, on as many as the process grid has, or one. */

@@ -1,5 +1,5 @@
 /* The transforms: checks their arguments, holds ranks back where they must wait, and executes. */
-#include "api/handle.h"
+#include "api/on_device.h"
 #include "transport/agreement.h"
 
 /* `direction` is the one whose result the array holds. */
@@ -16,11 +16,17 @@ static End end_of(ftb_plan *plan, const void *array, Direction direction, const 
              "on rank %d, %s is the wrong one of the plan's own arrays", rank, name);
     else if (!array && box.planes.count && box.rows.count && box.columns.count)
         fail(&plan->error, FTB_BAD_ARGUMENT, "on rank %d, %s is a null pointer", rank, name);
+    else if (array && plan->arrays_on_device &&
+             plan->device->table->size_of(plan->device, (void *)array) <
+                 box.planes.count * box.rows.count * box.pitch)
+        fail(&plan->error, FTB_BAD_ARGUMENT,
+             "on rank %d, %s is not on the plan's device, or is too small", rank, name);
     else if ((uintptr_t)array % (uintptr_t)alignment)
         fail(&plan->error, FTB_BAD_ARGUMENT, "on rank %d, %s is not aligned to %d bytes", rank,
              name, alignment);
     /* An empty box is never touched, so any address will do to tell it from an own array. */
-    return (End){.array = array ? (char *)array : (char *)plan};
+    return (End){.array = array ? (char *)array : (char *)plan,
+                 .on_device = plan->arrays_on_device};
 }
 
 /* One reduction, which is also the fence: no rank leaves it before all have left the last
@@ -51,6 +57,9 @@ static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *ba
         execute_batch(executor, batch);
     if (executor->transport->failed)
         fail(&plan->error, FTB_RUNTIME_ERROR, "the communication library reported an error");
+    note_device_failure(plan);
+    if (plan->device && plan->checks && !executor->transport->failed)
+        agree(executor->transport, &plan->error);
     return plan->error.status;
 }
 

@@ -8,7 +8,7 @@ static EngineChoice engine_for(const Spec *spec) {
     bool useful = vectors_serve_rows(spec);
     for (int axis = Y; axis < AXES; axis++)
         useful |= vector_engine_serves((FftShape){.length = spec->grid.n[axis], .width = 1});
-    if (spec->given.engine == ENGINE_FFTW || !useful)
+    if (spec->given.engine == ENGINE_FFTW || spec->given.device || !useful)
         return (EngineChoice){.kind = ENGINE_FFTW};
     int width = spec->given.vector_width;
     return (EngineChoice){.kind = ENGINE_VECTOR,

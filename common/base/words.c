@@ -46,3 +46,19 @@ ShortText size_text(int64_t bytes) {
     snprintf(result.text, sizeof result.text, "%.4g %s", value, units[unit]);
     return result;
 }
+
+bool read_size(const char **text, int64_t *bytes) {
+    static const int64_t factors[] = {1,          KIB,        KIB,          1000, MIB,
+                                      MIB,        1000000,    GIB,          GIB,  1000000000,
+                                      1024 * GIB, 1024 * GIB, 1000000000000};
+    *text += strspn(*text, " ");
+    if (!read_digits(text, bytes))
+        return false;
+    *text += strspn(*text, " ");
+    int length = (int)strcspn(*text, ",: ");
+    int unit = length ? word_index("B|K|KiB|KB|M|MiB|MB|G|GiB|GB|T|TiB|TB", *text, length) : 0;
+    *text += length;
+    *text += strspn(*text, " ");
+    return unit >= 0 && !__builtin_mul_overflow(*bytes, factors[unit], bytes) && *bytes >= 1 &&
+           *bytes <= 1024 * GIB;
+}

@@ -9,6 +9,9 @@
 /* Reads the decimal digits at *text and moves past them. False if none, or on overflow. */
 bool read_digits(const char **text, int64_t *value);
 
+/* The same for a whole number with a unit, from 1 B to 1 TiB. K is 1024, and KB 1000. */
+bool read_size(const char **text, int64_t *bytes);
+
 /* Reads "AxBx..." with exactly `count` factors, each from 1 to INT_MAX. */
 bool read_product(const char *text, int count, int64_t *factors);
 

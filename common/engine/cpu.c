@@ -17,10 +17,10 @@ static void submit(Engine *engine, const Chunk *chunk) {
         transform_plane(cpu, chunk, chunk->planes.start + i);
 }
 
-static bool test(Engine *engine) {
+static EngineState test(Engine *engine) {
     (void)engine;
     fence_streams();
-    return true;
+    return ENGINE_DONE;
 }
 
 static void destroy(Engine *engine) {
@@ -64,7 +64,7 @@ Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count) 
     Cpu *cpu = try_allocate(1, sizeof *cpu);
     if (!cpu)
         return NULL;
-    cpu->engine = (Engine){.submit = submit, .test = test, .destroy = destroy, .chunk_planes = 1};
+    cpu->engine = (Engine){.submit = submit, .test = test, .destroy = destroy};
     cpu->settings = settings;
     cpu->queue.threads = settings.threads;
     cpu->queue.element_bytes = settings.element_bytes;
@@ -73,6 +73,7 @@ Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count) 
     bool planned = true;
     for (int i = 0; i < count && planned; i++) {
         cpu->stages[i] = stages[i];
+        cpu->engine.chunk_planes[i] = 1;
         rows = max64(rows, stages[i].rows);
         planned = plan_stage(cpu, i);
         if (planned && passes_tiles(cpu, i))

@@ -35,6 +35,7 @@ typedef struct {
 /* One end of a transform. With neither an array nor a source, it is the plan's own array. */
 typedef struct {
     char *array; /* laid out as the plan's box */
+    bool on_device;
     ftb_row_source source;
     void *state;
 } End;

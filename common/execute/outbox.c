@@ -25,7 +25,8 @@ static ParcelState next(Outlet *outlet, int64_t plane, Parcel *parcel) {
                        .address = placement.address,
                        .pitch = message->pitch,
                        .awaited = placement.to_send,
-                       .cached = placement.cached};
+                       .cached = placement.cached,
+                       .own = message->target == redistribution->group.me};
     return PARCEL_READY;
 }
 
@@ -35,6 +36,12 @@ static void finish(Outlet *outlet, int count) {
     for (int i = 0; i < count; i++)
         outbox->delivery->send(&outbox->round,
                                &outbox->open[outbox->closed++ % MOST_OPEN_MESSAGES]);
+}
+
+static void planes_done(Outlet *outlet, int64_t planes) {
+    Outbox *outbox = (Outbox *)outlet;
+    if (outbox->delivery->planes_done)
+        outbox->delivery->planes_done(&outbox->round, planes);
 }
 
 static void step(Outlet *outlet) {
@@ -49,18 +56,14 @@ Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *re
                                                            [SLABS] = &overlapped_delivery,
                                                            [PENCILS] = &overlapped_delivery,
                                                            [CHUNKS] = &chunks_delivery};
-    outbox->outlet = (Outlet){.next = next, .finish = finish, .step = step};
+    outbox->outlet =
+        (Outlet){.next = next, .finish = finish, .planes_done = planes_done, .step = step};
     outbox->round = (Round){.executor = executor, .redistribution = redistribution, .key = key};
     outbox->delivery = deliveries[executor->plan.settings.algorithm];
     outbox->cursor = (Cursor){0};
     outbox->opened = outbox->closed = 0;
     outbox->delivery->begin(&outbox->round);
     return &outbox->outlet;
-}
-
-void outbox_planes_done(Outbox *outbox, int64_t planes) {
-    if (outbox->delivery->planes_done)
-        outbox->delivery->planes_done(&outbox->round, planes);
 }
 
 void outbox_close(Outbox *outbox) {

@@ -21,6 +21,4 @@ Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *re
                     int key);
 void outbox_close(Outbox *outbox);
 
-void outbox_planes_done(Outbox *outbox, int64_t planes);
-
 #endif

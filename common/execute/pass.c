@@ -65,6 +65,8 @@ static void choose_input(PassRun *run, const Task *task, int index, bool spare) 
     run->chunk.from = run->landed
                           ? landed_planes(&run->from, run->executor, run->landed, false)
                           : callers_planes(&run->from, run->executor, task->from, other, false);
+    if (index > 0)
+        run->chunk.from.home = JUST_LANDED;
     run->chunk.factor = index == 0 ? task->factor : NULL;
     run->chunk.from_packed = index == 0 && task->direction == INVERSE && is_own(task->from);
 }
@@ -82,6 +84,7 @@ static void open_outlet(PassRun *run, const Task *task, int index, bool spare) {
     Executor *executor = run->executor;
     run->sent = redistribution_of(&executor->plan, task->direction, index, spare);
     assert(!run->landed || run->landed->landing_array != run->sent.landing_array);
+    run->chunk.own = own_share(&executor->plan, &run->sent);
     advise(executor, FTB_WILL_OVERWRITE, run->sent.landing_array, executor->plan.array_bytes);
     run->chunk.outlet = run->chunk.stepped =
         outbox_open(&run->outbox, executor, &run->sent, 2 * run->chunk.stage + spare);
@@ -113,13 +116,26 @@ double pass_progress(const PassRun *run) {
     return run->pass->planes.count ? (double)planes_done(run) / (double)run->pass->planes.count : 1;
 }
 
+/* The network is driven meanwhile, as this rank has nothing else to do. */
+static void await_engine(const PassRun *run) {
+    Executor *executor = run->executor;
+    bool polls = run->chunk.stepped && plan_overlaps(&executor->plan) && executor->settings.poll;
+    for (EngineState state; (state = executor->engine->test(executor->engine)) != ENGINE_DONE;) {
+        ftb_phase phase = state == ENGINE_COPYING ? FTB_BUS : run->phase;
+        if (executor->phase != phase)
+            enter_phase(executor, phase);
+        if (polls)
+            poll_now(executor);
+    }
+}
+
 bool pass_advance(PassRun *run) {
     const Pass *pass = run->pass;
     Executor *executor = run->executor;
     Chunk *chunk = &run->chunk;
     int64_t first = planes_done(run);
-    chunk->planes =
-        (Share){first, min64(executor->engine->chunk_planes, pass->planes.count - first)};
+    chunk->planes = (Share){
+        first, min64(executor->engine->chunk_planes[chunk->stage], pass->planes.count - first)};
     if (chunk->planes.count == 0 || pass->rows.count == 0 || pass->columns.count == 0)
         return false;
     if (executor->phase != run->phase)
@@ -127,11 +143,9 @@ bool pass_advance(PassRun *run) {
     for (int64_t i = 0; i < chunk->planes.count; i++)
         announce_reads(run, first + i);
     executor->engine->submit(executor->engine, chunk);
-    while (!executor->engine->test(executor->engine))
-        if (chunk->stepped)
-            chunk->stepped->step(chunk->stepped);
+    await_engine(run);
     if (chunk->outlet)
-        outbox_planes_done(&run->outbox, planes_done(run));
+        chunk->outlet->planes_done(chunk->outlet, planes_done(run));
     /* Where the target's CPU must answer, a peer cannot complete its signal until this rank polls.
      */
     if (executor->settings.signals && !(chunk->stepped && plan_overlaps(&executor->plan)))

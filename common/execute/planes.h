@@ -22,6 +22,12 @@ Planes landed_planes(PlaneStore *store, const Executor *executor, const Redistri
 Planes callers_planes(PlaneStore *store, const Executor *executor, End end, Direction direction,
                       bool as_output);
 
+/* A device may mirror the arrays that transforms end in. On a 1D process grid a rank's own share
+ * then stays there too; on a 2D one, only the plan's own arrays gain. */
+int mirror_count(const Plan *plan);
+int mirror_of(const Plan *plan, int64_t landing_array);
+OwnShare own_share(const Plan *plan, const Redistribution *sent);
+
 static inline bool is_own(End end) {
     return !end.array && !end.source;
 }

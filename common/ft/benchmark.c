@@ -33,16 +33,17 @@ static void show_progress(Benchmark *benchmark, int64_t iteration) {
             benchmark->request->iterations, now - benchmark->meter->origin);
 }
 
-static void ignore_field(void *state, int64_t iteration) {
-    (void)state, (void)iteration;
+/* A device's driver compiles a kernel when it first runs. */
+static void sample_in_vain(void *field, int64_t iteration) {
+    sample_field(field, iteration);
 }
 
 /* There and back, so that every page has been mapped or registered by the peers that write it. */
-static void warm_up(const Benchmark *benchmark) {
+static void warm_up(Benchmark *benchmark) {
     meter_restart(benchmark->meter);
     solver_forward(benchmark->solver);
-    solver_inverses(benchmark->solver, benchmark->request->info.pipeline ? 2 : 1, ignore_field,
-                    NULL);
+    solver_inverses(benchmark->solver, benchmark->request->info.pipeline ? 2 : 1, sample_in_vain,
+                    &benchmark->field);
 }
 
 static void take_sample(void *state, int64_t iteration) {
@@ -77,10 +78,11 @@ static int64_t total_of(const Job *job, int64_t mine) {
 /* This rank's bytes so far. */
 typedef struct {
     int64_t by_route[ROUTES], between_nodes;
+    ftb_bus_traffic bus;
 } Sent;
 
 static Sent sent_so_far(const Job *job, const Solver *solver) {
-    Sent sent = {.between_nodes = 0};
+    Sent sent = {.bus = solver_bus_traffic(solver)};
     for (int rank = 0; rank < job->size; rank++) {
         ftb_traffic traffic = solver_traffic_to(solver, rank);
         sent.by_route[rank == job->rank ? ROUTE_OWN
@@ -101,6 +103,9 @@ static void gather_totals(const Job *job, Sent before, Sent after, const double 
             total_of(job, (after.by_route[route] - before.by_route[route]) / results->repetitions);
     results->bytes_between_nodes =
         total_of(job, (after.between_nodes - before.between_nodes) / results->repetitions);
+    results->bus_bytes = (ftb_bus_traffic){
+        total_of(job, (after.bus.to_device - before.bus.to_device) / results->repetitions),
+        total_of(job, (after.bus.from_device - before.bus.from_device) / results->repetitions)};
     results->peak_rss_bytes = (int64_t)job_spread(job, (double)peak_rss_bytes()).max;
     results->huge_page_bytes = (int64_t)job_spread(job, (double)huge_page_bytes()).min;
 }

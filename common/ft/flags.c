@@ -15,11 +15,9 @@ static const char *quoted_option(const char *text) {
     return NULL;
 }
 
-bool library_succeeded(ftb_status status, const ftb_options *options, Error *error) {
-    if (status == FTB_OK)
-        return true;
+bool fail_in_flags(Error *error, ftb_status status, const char *text) {
     Text message = {0};
-    for (const char *at = ftb_options_error(options); *at; at++) {
+    for (const char *at = text; *at; at++) {
         const char *name = quoted_option(at);
         if (name)
             text_add(&message, "%s", flag_of(name).text);
@@ -30,6 +28,10 @@ bool library_succeeded(ftb_status status, const ftb_options *options, Error *err
     fail(error, status, "%s", message.text ? message.text : ftb_status_text(status));
     free(message.text);
     return false;
+}
+
+bool library_succeeded(ftb_status status, const ftb_options *options, Error *error) {
+    return status == FTB_OK || fail_in_flags(error, status, ftb_options_error(options));
 }
 
 Text tuned_flags(const ftb_info *info) {

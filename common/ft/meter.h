@@ -9,7 +9,7 @@
 
 /* The library's phases, and then the program's own. */
 typedef int Phase;
-enum { PHASE_CHECKSUM = FTB_WAITING + 1, PHASES };
+enum { PHASE_CHECKSUM = FTB_BUS + 1, PHASES };
 
 typedef struct {
     double end; /* from the restart; it begins where the last span ended */

@@ -9,9 +9,13 @@
 #include <string.h>
 
 const PhaseName phase_names[PHASES] = {
-    {"first_pass", "First pass"}, {"middle_pass", "Middle pass"},
-    {"last_pass", "Last pass"},   {"start", "Starting messages"},
-    {"poll", "Polling"},          {"wait", "Waiting"},
+    {"first_pass", "First pass"},
+    {"middle_pass", "Middle pass"},
+    {"last_pass", "Last pass"},
+    {"start", "Starting messages"},
+    {"poll", "Polling"},
+    {"wait", "Waiting"},
+    {"bus", "Bus"},
     {"checksum", "Checksums"},
 };
 
@@ -55,8 +59,31 @@ static void add_settings(Text *json, const Request *request, const ftb_info *inf
     json_number(json, "node_size", zero_as_null(info->node_size));
 }
 
+static void add_bus_bytes(Text *json, const char *key, ftb_bus_traffic bytes) {
+    json_open(json, key, '{');
+    json_integer(json, "to_device", bytes.to_device);
+    json_integer(json, "from_device", bytes.from_device);
+    json_close(json, '}');
+}
+
+static void add_device(Text *json, const Request *request, const ftb_info *info) {
+    json_string(json, "device", info->device);
+    if (!info->device)
+        return;
+    json_number(json, "device_memory", zero_as_null(info->device_limit));
+    json_string(json, "device_index", ftb_options_get(request->options, "device_index"));
+    json_open(json, "device_plan", '{');
+    json_bool(json, "resident", info->device_resident);
+    json_integer(json, "chunks", info->device_chunks);
+    json_integer(json, "chunk_bytes", info->device_chunk_bytes);
+    json_integer(json, "memory_bytes", info->device_bytes);
+    add_bus_bytes(json, "bus_bytes", planned_bus_bytes(request, info));
+    json_close(json, '}');
+}
+
 static void add_plan(Text *json, const Request *request, const ftb_info *info) {
     add_settings(json, request, info);
+    add_device(json, request, info);
     if (request->foreign) {
         json_null(json, "messages");
         json_null(json, "memory_bytes");
@@ -106,6 +133,8 @@ static void add_timing(Text *json, const Request *request, const Results *result
     json_number(json, "allocate_seconds", results->setup.info.allocate_seconds);
     json_open(json, "phases", '{');
     for (int phase = 0; phase < PHASES; phase++) {
+        if (phase == FTB_BUS && !request->info.device)
+            continue;
         json_open(json, phase_names[phase].key, '{');
         json_number(json, "min", results->phases[phase].min);
         json_number(json, "mean", results->phases[phase].mean);
@@ -179,6 +208,11 @@ void record_run(Text *json, const Job *job, const Request *request, const Result
         json_bool(json, "progress_cpu", job->spare_cpu);
     else
         json_null(json, "progress_cpu");
+    if (request->info.device) {
+        json_string(json, "device_name", results->setup.info.device_name);
+        json_bool(json, "device_is_cpu", results->setup.info.device_is_cpu);
+        add_bus_bytes(json, "bus_bytes", results->bus_bytes);
+    }
     add_verification(json, request, results);
     add_timing(json, request, results);
     if (request->given.trace) /* its name alone, as records get published */

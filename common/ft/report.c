@@ -37,6 +37,23 @@ static void print_variants(const Job *job, const ftb_info *info, bool ran) {
                               : ", which shares a CPU");
 }
 
+static void print_bus(const char *label, ftb_bus_traffic bytes) {
+    line(label, "%s to the devices and %s back, over all ranks", size_text(bytes.to_device).text,
+         size_text(bytes.from_device).text);
+}
+
+static void print_device(const Request *request, const ftb_info *info, bool ran) {
+    line("Device", "%s%s%s%s", info->device, ran ? ", " : "", info->device_name,
+         info->device_is_cpu ? ", which is really a CPU" : "");
+    line("Device memory", "%s a rank; the arrays %s%s", size_text(info->device_bytes).text,
+         info->device_resident ? "stay there" : "pass through it",
+         ran || info->device_limit ? "" : ", if that is free");
+    line("Device chunks", "%" PRId64 " of up to %s in a pass", info->device_chunks,
+         size_text(info->device_chunk_bytes).text);
+    if (!ran)
+        print_bus("Over the bus", planned_bus_bytes(request, info));
+}
+
 static void print_settings(const Job *job, const Request *request, const ftb_info *info,
                            const Fabric *fabric) {
     const int64_t *n = request->grid.n;
@@ -60,6 +77,8 @@ static void print_settings(const Job *job, const Request *request, const ftb_inf
         snprintf(width, sizeof width, ", %d bits", info->vector_width);
     line("Engine", "%s%s, %s precision, %d thread(s)", info->engine, width, precision_name(info),
          info->threads);
+    if (info->device)
+        print_device(request, info, fabric != NULL);
     line("Messages", "%" PRId64 " of up to %s per rank and transform", info->messages,
          size_text(info->largest_message).text);
     line("Memory per rank", "%s", size_text(resident_bytes(request, info)).text);
@@ -108,7 +127,7 @@ static void print_phases(const Request *request, const Results *results) {
     printf("\n %-20s %10s %10s %10s\n", "Seconds over ranks", "min", "mean", "max");
     for (int phase = 0; phase < PHASES; phase++) {
         Spread spread = results->phases[phase];
-        if (phase != FTB_MIDDLE_PASS || spread.max > 0)
+        if ((phase != FTB_MIDDLE_PASS && phase != FTB_BUS) || spread.max > 0)
             printf(" %-20s %10.4f %10.4f %10.4f\n", phase_names[phase].label, spread.min,
                    spread.mean, spread.max);
     }
@@ -118,6 +137,8 @@ static void print_phases(const Request *request, const Results *results) {
         line("Direct stores", "%s", size_text(results->bytes[ROUTE_DIRECT]).text);
         line("Own shares", "%s", size_text(results->bytes[ROUTE_OWN]).text);
     }
+    if (request->info.device)
+        print_bus("Over the bus", results->bus_bytes);
     line("Planning", "%.3f s, and %.3f s allocating, before the timed region",
          results->setup.info.plan_seconds, results->setup.info.allocate_seconds);
 }

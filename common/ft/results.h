@@ -19,6 +19,7 @@ typedef struct {
     Spread phases[PHASES]; /* per repetition */
     int64_t bytes[ROUTES]; /* per repetition, over all ranks */
     int64_t bytes_between_nodes;
+    ftb_bus_traffic bus_bytes;
     Fabric fabric;
     int64_t peak_rss_bytes, huge_page_bytes;
 } Results;
@@ -28,6 +29,12 @@ typedef struct {
 } PhaseName;
 
 extern const PhaseName phase_names[PHASES];
+
+/* Of all ranks, in a repetition. */
+static inline ftb_bus_traffic planned_bus_bytes(const Request *request, const ftb_info *info) {
+    return (ftb_bus_traffic){info->bus_bytes[0][0] + request->iterations * info->bus_bytes[1][0],
+                             info->bus_bytes[0][1] + request->iterations * info->bus_bytes[1][1]};
+}
 
 void record_run(Text *json, const Job *job, const Request *request, const Results *results);
 void record_plan(Text *json, const Job *job, const Request *request);

@@ -39,12 +39,22 @@ static void adjust_for_scratch(ftb_options *options, Error *error) {
     ftb_options_set(options, "touch", "off");
 }
 
+static void adjust_for_device(Request *request, Error *error) {
+    if (request->given.scratch)
+        fail(error, FTB_BAD_OPTION,
+             "--scratch does not go with --device, which pins its memory; keep one");
+    ftb_options_set(request->options, "input_kernel", input_kernel(request->grid).text);
+}
+
 /* Where a transform must be held back, the last checksum's reduction does that. */
 void solver_adjust_request(Request *request, int ranks, Error *error) {
     (void)ranks;
     ftb_options_set(request->options, "layout", "own");
     ftb_options_set(request->options, "check", "off");
     ftb_options_set(request->options, "fence", "off");
+    const char *device = ftb_options_get(request->options, "device");
+    if (device && strcasecmp(device, "none") != 0)
+        adjust_for_device(request, error);
     if (request->given.scratch)
         adjust_for_scratch(request->options, error);
 }
@@ -129,8 +139,10 @@ Solver *solver_create(Job *job, const Request *request, Meter *meter) {
     solver->setup.info.allocate_seconds += handing_over;
     for (int axis = 0; axis < AXES; axis++)
         solver->decay[axis] = allocate(request->grid.n[axis], sizeof(double));
-    ftb_measure_limits(solver->plan, request->given.scratch ? NULL : &solver->setup.copy_seconds,
-                       &solver->setup.peak_flops);
+    if (!needs.device) /* they are the CPU's */
+        ftb_measure_limits(solver->plan,
+                           request->given.scratch ? NULL : &solver->setup.copy_seconds,
+                           &solver->setup.peak_flops);
     return solver;
 }
 
@@ -143,7 +155,7 @@ static void require(const Solver *solver, ftb_status status) {
     if (status == FTB_OK)
         return;
     Error error = {0};
-    fail(&error, FTB_RUNTIME_ERROR, "%s", ftb_plan_error(solver->plan));
+    fail_in_flags(&error, FTB_RUNTIME_ERROR, ftb_plan_error(solver->plan));
     exit_alone(&error);
 }
 
@@ -202,17 +214,29 @@ static void read_field(const Field *field, const int64_t first[AXES], int64_t co
     widen_elements(values, count, solver->setup.info.element_bytes);
 }
 
+static void sample_points(const Field *field, int64_t count, const int64_t *points,
+                          Complex *values) {
+    const Solver *solver = field->state;
+    require(solver, ftb_sample_field(solver->plan, count, points, values));
+    widen_elements(values, count, solver->setup.info.element_bytes);
+}
+
 Field solver_field(const Solver *solver) {
     ftb_box box = ftb_field_box(solver->plan);
     return (Field){.grid = solver->grid,
                    .y = {box.start[Y], box.count[Y]},
                    .z = {box.start[Z], box.count[Z]},
                    .read = read_field,
+                   .sample = sample_points,
                    .state = solver};
 }
 
 ftb_traffic solver_traffic_to(const Solver *solver, int rank) {
     return ftb_traffic_to(solver->plan, rank);
+}
+
+ftb_bus_traffic solver_bus_traffic(const Solver *solver) {
+    return ftb_traffic_on_bus(solver->plan);
 }
 
 Setup solver_setup(const Solver *solver) {

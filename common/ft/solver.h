@@ -30,6 +30,7 @@ void solver_inverses(Solver *solver, int64_t count, FieldReader reader, void *st
 Field solver_field(const Solver *solver);
 
 ftb_traffic solver_traffic_to(const Solver *solver, int rank);
+ftb_bus_traffic solver_bus_traffic(const Solver *solver);
 
 typedef struct {
     ftb_info info;

@@ -18,7 +18,7 @@ void trace_enable(const Job *job, Meter *meter) {
 
 static void add_rank(Text *json, int rank, const Span *spans, int64_t count) {
     static const char *const categories[PHASES] = {"compute", "compute", "compute", "send",
-                                                   "poll",    "wait",    "wait"};
+                                                   "poll",    "wait",    "bus",     "wait"};
     text_add(json,
              "%s{\"ph\":\"M\",\"pid\":%d,\"tid\":0,\"name\":\"process_name\",\"args\":{\"name\":"
              "\"rank %d\"}}",

@@ -52,6 +52,9 @@ const char *ftb_options_get(const ftb_options *options, const char *name);
  * destroyed. Each transport's header says what kind it must be. NULL takes the offer back. */
 ftb_status ftb_options_set_memory(ftb_options *options, void *memory, int64_t bytes);
 
+/* For the option device = opencl: the cl_context to work in, which arrays = device needs. */
+ftb_status ftb_options_set_context(ftb_options *options, void *context);
+
 /* Why the last call that took these options failed, or "". It quotes options as `name`. */
 const char *ftb_options_error(const ftb_options *options);
 
@@ -85,7 +88,9 @@ void ftb_free(void *array);
 
 /* ---- Transforms. All are collective, and unscaled as in FFTW. ---- */
 
-/* With exp(-2 pi i jk / n). `in` is kept unless it is `out`. An empty box may be NULL. */
+/* With exp(-2 pi i jk / n). `in` is kept unless it is `out`. An empty box may be NULL.
+ * With the option arrays = device, both are CUDA device pointers or cl_mem handles. The caller's
+ * own work on them must be finished, and the transform is finished when it returns. */
 ftb_status ftb_forward(ftb_plan *plan, const void *in, void *out);
 ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out);
 
@@ -131,6 +136,11 @@ void *ftb_own_spectrum(ftb_plan *plan);
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values);
 
+/* The same for single elements, at `count` points of three indices each. On a device it is faster.
+ */
+ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *points,
+                            void *values);
+
 /* Neither function may communicate, as messages can be in flight. Either may be NULL. */
 typedef struct {
     /* `factor` starts as 1. What it points to must last until the next call. */
@@ -169,7 +179,16 @@ typedef struct {
     int passes;
     double flops[2][3]; /* of all ranks, forward and backward by pass; 5 n log2 n for an FFT */
     const char *fft_library;
+    /* With a device; else NULL and 0. Without device_memory, ftb_describe assumes that all fits. */
+    const char *device;
+    int device_resident;  /* own arrays and a rank's own share stay there */
+    int64_t device_limit; /* the option device_memory, or 0 */
+    int64_t device_chunks, device_chunk_bytes,
+        device_bytes;        /* most in a pass, of one, and in all */
+    int64_t bus_bytes[2][2]; /* of all ranks, forward and backward, to the device and from it */
     /* Only ftb_plan_info knows these. */
+    char device_name[96];
+    int device_is_cpu; /* on some rank */
     double allocate_seconds, plan_seconds, tune_seconds;
     int wisdom_discarded; /* on rank 0: the file was damaged, or from another FFTW */
     int mapped_ranks;     /* whose shared memory this rank could load from and store to */
@@ -192,7 +211,8 @@ typedef enum {
     FTB_LAST_PASS,
     FTB_STARTING_MESSAGES,
     FTB_POLLING,
-    FTB_WAITING
+    FTB_WAITING,
+    FTB_BUS /* waiting for copies to or from the device */
 } ftb_phase;
 
 typedef enum { FTB_WILL_READ, FTB_WILL_OVERWRITE } ftb_advice;
@@ -215,6 +235,13 @@ typedef struct {
 
 /* From this rank to another, or to itself. */
 ftb_traffic ftb_traffic_to(const ftb_plan *plan, int rank);
+
+typedef struct {
+    int64_t to_device, from_device;
+} ftb_bus_traffic;
+
+/* The bytes of arrays that this rank has copied so far. */
+ftb_bus_traffic ftb_traffic_on_bus(const ftb_plan *plan);
 
 /* Collective, with all ranks and threads busy. Either may be NULL, on all ranks alike. Measuring
  * the time to copy the whole grid overwrites the own arrays. */

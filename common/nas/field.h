@@ -11,6 +11,8 @@ struct Field {
     Share y, z;
     /* `count` elements along x from the point `first`, which this rank holds. */
     void (*read)(const Field *field, const int64_t first[AXES], int64_t count, Complex *values);
+    /* The same for single points, of three indices each. NULL if `read` does as well. */
+    void (*sample)(const Field *field, int64_t count, const int64_t *points, Complex *values);
     const void *state;
 };
 

@@ -1,6 +1,8 @@
 #include "nas/problem.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define SEED UINT64_C(314159265)
@@ -34,6 +36,18 @@ void generate_input(int64_t first, int64_t count, Complex *elements) {
         state *= MULTIPLIER * MULTIPLIER;
         elements[i].im = fraction(state);
     }
+}
+
+KernelText input_kernel(Grid grid) {
+    KernelText kernel;
+    snprintf(kernel.text, sizeof kernel.text,
+             "uint64_t state = %" PRIu64 ", square = %" PRIu64 ";\n"
+             "for (uint64_t k = 1 + i + (y + z * %" PRId64 ") * 2 * %" PRId64
+             "; k; k >>= 1, square *= square)\n"
+             "    state *= k & 1 ? square : 1;\n"
+             "return (Real)(state << 18 >> 18) / (Real)((uint64_t)1 << 46);",
+             SEED, MULTIPLIER, grid.n[Y], grid.n[X]);
+    return kernel;
 }
 
 double decay_factor(int64_t k, int64_t n, int64_t iteration) {

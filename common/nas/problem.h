@@ -28,6 +28,13 @@ const NasClass *nas_class_of(Grid grid);
 /* The input's elements from linear index `first` on. */
 void generate_input(int64_t first, int64_t count, Complex *elements);
 
+typedef struct {
+    char text[512];
+} KernelText;
+
+/* The same generator, as the library's option input_kernel takes it. */
+KernelText input_kernel(Grid grid);
+
 /* What mode k of an axis of length n is multiplied by at `iteration`. */
 double decay_factor(int64_t k, int64_t n, int64_t iteration);
 

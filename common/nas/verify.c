@@ -14,24 +14,30 @@ static void probe_point(Grid grid, int64_t iteration, int64_t point[AXES]) {
             (int64_t)(scramble((uint64_t)(iteration * AXES + axis)) % (uint64_t)grid.n[axis]);
 }
 
-static void add_if_held(const Field *field, const int64_t point[AXES], Complex *sum) {
-    if (!share_holds(field->y, point[Y]) || !share_holds(field->z, point[Z]))
-        return;
-    Complex value;
-    field->read(field, point, 1, &value);
-    sum->re += value.re;
-    sum->im += value.im;
+static bool holds(const Field *field, const int64_t point[AXES]) {
+    return share_holds(field->y, point[Y]) && share_holds(field->z, point[Z]);
 }
 
 Sample sample_field(const Field *field, int64_t iteration) {
-    Sample sample = {{0, 0}, {0, 0}};
-    int64_t point[AXES];
+    int64_t points[CHECKSUM_POINTS + 1][AXES];
+    Complex values[CHECKSUM_POINTS + 1];
+    int64_t summed = 0;
     for (int64_t j = 1; j <= CHECKSUM_POINTS; j++) {
-        checksum_point(field->grid, j, point);
-        add_if_held(field, point, &sample.checksum);
+        checksum_point(field->grid, j, points[summed]);
+        summed += holds(field, points[summed]);
     }
-    probe_point(field->grid, iteration, point);
-    add_if_held(field, point, &sample.probe);
+    probe_point(field->grid, iteration, points[summed]);
+    int64_t count = summed + holds(field, points[summed]);
+    if (field->sample)
+        field->sample(field, count, (const int64_t *)points, values);
+    else
+        for (int64_t i = 0; i < count; i++)
+            field->read(field, points[i], 1, &values[i]);
+    Sample sample = {.probe = count > summed ? values[summed] : (Complex){0, 0}};
+    for (int64_t i = 0; i < summed; i++) {
+        sample.checksum.re += values[i].re;
+        sample.checksum.im += values[i].im;
+    }
     return sample;
 }
 

@@ -108,6 +108,9 @@ def _add_running(parser: argparse.ArgumentParser) -> None:
     _add_bin(parser)
 
 
+DEVICE_FLAGS = ("device", "device-memory", "device-index")
+
+
 def _add_problem(parser: argparse.ArgumentParser) -> None:
     problem = parser.add_mutually_exclusive_group()
     problem.add_argument(
@@ -173,7 +176,7 @@ def _add_compare(parsers: Any) -> None:
     parser.add_argument(
         "--trace", action="store_true", help="add a traced launch of each, for the timeline"
     )
-    for option in ("engine", "precision", "threads", "procs", "imbalance"):
+    for option in ("engine", "precision", "threads", "procs", "imbalance", *DEVICE_FLAGS):
         parser.add_argument(f"--{option}", help="as for the FT programs")
     for option, words in (("pipeline", "on"), ("sync", "signal barrier"), ("progress", "thread")):
         parser.add_argument(
@@ -204,6 +207,9 @@ def _add_predictions(parsers: Any) -> None:
         "--transport", default="mpi", help="one program, such as upc-ibv (default mpi)"
     )
     _add_placement(parser)
+    parser.add_argument(
+        "--device", type=str.lower, choices=["opencl", "cuda"], help="measure its FFTs and its bus"
+    )
     _add_bin(parser)
     parser.set_defaults(ranks=2)
 

@@ -29,6 +29,8 @@ def caveats(scenario: Scenario, members: list[Series], one_sided: Answer | None)
     yield from _unasked(scenario, members)
     if scenario.source == "simulated":
         yield "These times are simulated, not measured, and nothing was verified."
+    if any(series.example.get("device_is_cpu") for series in members):
+        yield "The device is really a CPU, so these times say nothing about a GPU or its bus."
     if scenario.oversubscribed:
         yield "Ranks outnumber cores, so these times mostly show the scheduler."
     if one_sided and (scenario.link or scenario.nodes > 1):

@@ -50,7 +50,12 @@ def _adopt_baselines(groups: Groups) -> None:
 
     candidates: dict[tuple[object, ...], list[Scenario]] = defaultdict(list)
     for s in groups:
-        if s.cpu and s.source == "measured" and s.precision == "double" and not s.imbalance:
+        if (
+            s.cpu
+            and s.source == "measured"
+            and s.precision == "double"
+            and not (s.imbalance or s.device)
+        ):
             candidates[kind(s)].append(s)
     for orphan in [
         s for s in groups if not s.cpu and all(x.variant.transport == "nas" for x in groups[s])

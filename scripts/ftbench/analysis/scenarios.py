@@ -6,6 +6,7 @@ from ftbench import nas
 from ftbench.analysis.fields import clean, number, table
 from ftbench.records import Record
 from ftbench.running.link import rate_text
+from ftbench.units import size_text
 
 
 class Scenario(NamedTuple):
@@ -24,6 +25,8 @@ class Scenario(NamedTuple):
     sockets: bool  # forced onto an unshaped loopback
     private: bool = False  # on a private cluster
     shared_cores: bool = False
+    device: str = ""  # that did the FFTs, if not the CPU
+    device_memory: float = 0  # the limit that was set
 
     @property
     def problem(self) -> str:
@@ -73,6 +76,8 @@ class Scenario(NamedTuple):
         notes = {
             f"{self.threads} threads each": self.threads > 1,
             f"{self.precision} precision": self.precision != "double",
+            f"on {self.device}": self.device,
+            f"{size_text(int(self.device_memory))} of device memory": self.device_memory,
             f"one rank {self.imbalance:g}% slower": self.imbalance,
             "more ranks than cores": self.oversubscribed,
             "ranks share cores": self.shared_cores,
@@ -97,6 +102,13 @@ def _forced_to_sockets(record: Record) -> bool:
     return bool(record.get("emulated")) or (
         record["transport"] != "rma" and layers in ("tcp,self", "self,tcp")
     )
+
+
+def device_of(record: Record) -> str:
+    if not record.get("device"):
+        return ""
+    words = [record["device"], record.get("device_name"), record.get("device_is_cpu") and "(a CPU)"]
+    return " ".join(clean(word) for word in words if word)
 
 
 def scenario_of(record: Record) -> Scenario:
@@ -124,4 +136,6 @@ def scenario_of(record: Record) -> Scenario:
         not record.get("link") and environment.get("nodes") == 1 and _forced_to_sockets(record),
         bool(record.get("cluster")),
         bool(environment.get("shared_cores")),
+        device_of(record) if is_ft else "",
+        number(record.get("device_memory"), 0),
     )

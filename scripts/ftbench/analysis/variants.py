@@ -22,7 +22,7 @@ FT_SETTINGS = ["machine"] + [
     for name in declared.named(declared.FT, "METHOD")
     if name not in ("algorithm", "direct", "overlap", "pipeline")
 ]
-NET_SETTINGS = ("pair", "pairs", "both_ways")
+NET_SETTINGS = ("pair", "pairs", "both_ways", "device", "device_name", "device_index")
 
 
 class Variant(NamedTuple):

@@ -20,6 +20,7 @@ ACTIVITIES = {
     "polling": ("poll",),
     "waiting": ("wait", "checksum"),
     "computing": COMPUTING,
+    "copies over the bus": ("bus",),
 }
 SENDING_PASSES = ("first_pass", "middle_pass")
 LINK_IS_FULL = 0.85
@@ -48,6 +49,8 @@ def _gaps(answer: Answer) -> dict[str, tuple[float, float]]:
         return {}
     a, b = answer.samples
     spent = {name: (_spent(a, *phases), _spent(b, *phases)) for name, phases in ACTIVITIES.items()}
+    if answer.question.name == "one_sided_exposed" or not any(spent["copies over the bus"]):
+        del spent["copies over the bus"]
     if answer.question.name == "one_sided_exposed":
         del spent["computing"]
         spent["waiting"] = _spent(a, "wait"), _spent(b, "wait")
@@ -82,6 +85,7 @@ def _bandwidth(
     # Within a node a message is a copy by the rank itself, and nothing moves while it computes.
     meanwhile &= scenario.fabric != "shared memory"
     seconds = _spent(samples, *COMMUNICATING, *(SENDING_PASSES * meanwhile))
+    seconds += _spent(samples, "bus") / 2 * meanwhile  # the last pass has the other half
     seconds += _spent(samples, "last_pass") * (meanwhile and variant.pipeline)
     size = number(table(record.get("messages")).get("max_bytes"), 0)
     if variant.is_peer or variant.direct or not (sent and seconds and size):
@@ -131,6 +135,26 @@ def _overlap_bound(answer: Answer) -> Iterator[str]:
     yield text + (f", as it is also spared {spared}." if share > 1 else ".")
 
 
+def _bus_limit(answer: Answer, micro: list[Series]) -> Iterator[str]:
+    """If the faster side waits longer for the bus than for anything else."""
+    side = int(answer.ratio < 1)
+    series, samples = (answer.a, answer.b)[side], answer.samples[side]
+    waited, seconds = _spent(samples, "bus"), answer.seconds[side]
+    if waited <= max(_spent(samples, *COMPUTING), _spent(samples, *COMMUNICATING)):
+        return
+    moved = sum(number(part, 0) for part in table(series.example.get("bus_bytes")).values())
+    text = (
+        f"The bus is the limit: {series.label} waits for it for {waited:.3g} s of {seconds:.3g} s, "
+        f"and moves {moved / seconds / 1e6:,.0f} MB/s over it"
+    )
+    for bus in micro:
+        if bus.variant.algorithm == "bus both_ways":
+            text += f", where the bus test reaches {bus.at(max(bus.points)).median:,.0f} MB/s"
+            break
+    staged = not table(series.example.get("device_plan")).get("resident")
+    yield text + "." + " More ranks or --device-memory would let the arrays stay there." * staged
+
+
 def _more_launches(answer: Answer) -> str:
     needed, done = answer.launches_to_settle, answer.difference.launches
     if not needed:
@@ -156,6 +180,7 @@ def _remedy(answer: Answer, rates: list[Bandwidth | None]) -> str | None:
         "polling": "a larger --poll, which polls less often",
         "waiting": f"a --window above {window}, or a higher eager limit as a --configuration",
         "computing": "huge pages for its segment (see huge_page_bytes), or another --stream",
+        "copies over the bus": "larger messages or a larger --window, for fewer and longer copies",
     }
     activity = next(iter(_gaps(answer)), None)
     return f"give {slower.label} {advice[activity]}" if activity else None
@@ -183,6 +208,8 @@ def why(scenario: Scenario, answer: Answer, micro: list[Series]) -> list[str]:
         texts = [_bandwidth_text(s, rate) for s, rate in zip(sides, rates, strict=True) if rate]
         unmeasured = not any(rate and rate.flood for rate in rates)
         lines.append("; ".join(texts + ["no flood was measured there"] * unmeasured) + ".")
+    if question.priority == MAIN:
+        lines += _bus_limit(answer, micro)
     if question.name in ("overlap", "overlap_alone", "two_sided_overlap"):
         lines += _overlap_bound(answer)
     if scenario.source != "simulated" and (question.priority == MAIN or answer.is_open):

@@ -22,9 +22,10 @@ def calibration_sweep(settings: dict[str, Any]) -> dict[str, Any]:
     """On a shaped link, the CPU's cost of messages shows only with the limit lifted."""
     sizes = {"sizes": f"{SMALL},{LARGE}", "depth": 32}
     unshaped = {"link": UNLIMITED} if "link" in settings else {}
+    device = {"device": settings["device"]} if "device" in settings else {}
     return (
-        {"launches": 3, "ft": {"class": "A", "algorithm": "slabs"} | unshaped}
-        | settings
+        {"launches": 3, "ft": {"class": "A", "algorithm": "slabs"} | unshaped | device}
+        | {key: value for key, value in settings.items() if key != "device"}
         | {
             "net": [
                 {"test": "latency", "sizes": "8", "milliseconds": 20, "launches": 1},
@@ -33,6 +34,7 @@ def calibration_sweep(settings: dict[str, Any]) -> dict[str, Any]:
                 | sizes
                 | unshaped,
                 {"test": "overlap", "milliseconds": 20, "launches": 1} | sizes | unshaped,
+                *([{"test": "bus", "sizes": "64M"} | device] if device else []),
             ]
         }
     )
@@ -95,20 +97,23 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
     if cost[LARGE] - cost[SMALL] <= TIMER_READINGS * timer:
         warn("cpu_bandwidth is left out: a message's bytes cost less than the timer can resolve")
         per_byte = 0
+    passes = sustained("first_pass", nx * ny, nx * nz), sustained("last_pass", nz, ny)
+    copying = 2e6 * max(net("memory", (name,)) for name in ("copy", "stream_copy")) / ranks
+    device = runs[0].get("device_name", "")
+    # A device's own limits are not measured; the rates of its passes include them.
     return Machine(
-        peak=over_runs(lambda run: run["profile"]["peak_flops"]) / ranks,
-        memory_bandwidth=2e6
-        * max(net("memory", (operation,)) for operation in ("copy", "stream_copy"))
-        / ranks,
+        peak=max(passes) if device else over_runs(lambda run: run["profile"]["peak_flops"]) / ranks,
+        memory_bandwidth=max(copying, max(passes)) if device else copying,
+        io_bandwidth=1e6 * net("bus", ("both_ways",)) / ranks if device else math.inf,
         cache=_cache_bytes() / environment["ranks_per_node"],
         link_bandwidth=link / 8 / sharers if link else flood[LARGE],
         latency=0.5e-6 * net("latency", ("put_notify", "send")),
-        first_pass=sustained("first_pass", nx * ny, nx * nz),
-        last_pass=sustained("last_pass", nz, ny),
+        first_pass=passes[0],
+        last_pass=passes[1],
         message_cost=max(0, cost[SMALL] - SMALL * per_byte),
         cpu_bandwidth=1 / per_byte if per_byte else math.inf,
         topology="shared" if link and not private else "full",
-        name=environment["cpu"],
+        name=device or environment["cpu"],
         transport=transport,
         year=datetime.date.today().year,
         ranks=ranks,

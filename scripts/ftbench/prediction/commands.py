@@ -40,7 +40,7 @@ def calibrate(arguments: Namespace) -> int:
         )
     if not 2 <= arguments.ranks <= 128:
         raise UserError("calibrate takes from 2 to 128 ranks, since it shares out class A's planes")
-    keys = ("transport", *PLACEMENT_KEYS)
+    keys = ("transport", "device", *PLACEMENT_KEYS)
     settings = {key: getattr(arguments, key) for key in keys if getattr(arguments, key)}
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     # Beside the result, where other nodes can see the wisdom.
@@ -81,6 +81,7 @@ def _measured(machine: Machine, paths: list[Path]) -> Iterator[tuple[Scenario, s
         usual = (
             s.source == "measured"
             and s.precision == "double"
+            and bool(s.device) == math.isfinite(machine.io_bandwidth)
             and s.threads == 1
             and not (s.oversubscribed or s.sockets)
         )

@@ -10,7 +10,7 @@ from ftbench.analysis.rankings import Overlap, best, best_plain, overlap_efficie
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import COMMUNICATING, COMPUTING, Series
 from ftbench.analysis.statistics import ratio
-from ftbench.report.style import MOST_BARS, Chart, bar_figure, colour, draw_bars
+from ftbench.report.style import BUS_COLOUR, MOST_BARS, Chart, bar_figure, colour, draw_bars
 
 
 def _speedup(title: str, members: list[Series], baseline: Series) -> Figure:
@@ -42,6 +42,8 @@ def _breakdown(title: str, members: list[Series]) -> Figure:
             hatch="////",
             edgecolor=colour(series.variant.transport),
         )
+        if bus := min(series.spent("bus").median, series.time.median - computing):
+            axes.barh(row, bus, left=computing, color=BUS_COLOUR)
     key = [
         Patch(color="grey", label="computing"),
         Patch(
@@ -51,7 +53,9 @@ def _breakdown(title: str, members: list[Series]) -> Figure:
             label="communicating and synchronising",
         ),
     ]
-    figure.legend(handles=key, loc="outside lower center", ncols=2)
+    if any(series.spent("bus").median for series in members):
+        key.insert(1, Patch(color=BUS_COLOUR, label="waiting for the bus"))
+    figure.legend(handles=key, loc="outside lower center", ncols=len(key))
     return figure
 
 

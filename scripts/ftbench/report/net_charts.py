@@ -47,6 +47,12 @@ CURVES: list[tuple[str, str, str, dict[str, tuple[str, ...]]]] = [
         "time (µs)",
         {name: (name,) for name in ("collective", "pairwise", "binary")},
     ),
+    (
+        "bus",
+        "Copies between the host and the device",
+        "MB/s over all ranks",
+        {name.replace("_", " "): (name,) for name in ("to_device", "from_device", "both_ways")},
+    ),
 ]
 FLOOD_SIZES = (4096, 524288)
 

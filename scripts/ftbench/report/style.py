@@ -29,6 +29,7 @@ COLOURS = {
 MARKERS = {"exchange": "s", "slabs": "o", "pencils": "^", "chunks": "D", "auto": "*"}
 DASHES = {"udp": "--", "mpi": ":"}
 WIDTH, MOST_BARS, MOST_LINES = 9.0, 48, 30
+BUS_COLOUR = "#f0e442"
 
 mpl.rcdefaults()  # the user's own may ask for LaTeX, or for fonts that are not here
 mpl.rcParams.update(

@@ -75,6 +75,8 @@ def _draw(title: str, inverses: int, traces: list[tuple[Series, Spans]]) -> Figu
     figure, (axes,) = style.new_figure(title, 1.6 + 0.45 * len(rows))
     edges = np.linspace(0, max(spans[-1][1] for _, _, spans in rows), COLUMNS + 1)
     colours = {"compute": style.colour(rows[0][0].variant.transport)} | SHADES
+    if any(kind == "bus" for _, _, spans in rows for _, _, kind in spans):
+        colours = {"compute": colours["compute"], "bus": style.BUS_COLOUR} | SHADES
     for row, (_, _, spans) in enumerate(rows):
         base = np.full(COLUMNS, row + 0.4)
         for category, colour in colours.items():
@@ -95,7 +97,7 @@ def _draw(title: str, inverses: int, traces: list[tuple[Series, Spans]]) -> Figu
     figure.legend(
         handles=[Patch(color=colour, label=name) for name, colour in colours.items()],
         loc="outside lower center",
-        ncols=4,
+        ncols=len(colours),
     )
     return figure
 

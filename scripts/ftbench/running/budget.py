@@ -31,7 +31,7 @@ ORDINARY = Machine(
 PEER_SLOWDOWN = {"fftw-mpi": 3, "nas": 5}
 START_SECONDS = 2
 UNTIMED_TRANSFORMS = 5  # the warm-up, touching the pages, and the checks
-MICRO_RESULTS = {"latency": 3, "flood": 2, "overlap": 4, "alltoall": 3, "memory": 2}
+MICRO_RESULTS = {"latency": 3, "flood": 2, "overlap": 4, "alltoall": 3, "memory": 2, "bus": 3}
 
 
 class Case(NamedTuple):

@@ -25,6 +25,9 @@ PROBLEM = [
     "threads",
     "procs",
     "imbalance",
+    "device",
+    "device_memory",
+    "device_index",
 ]
 MICRO_SIZES = "8,64,512,4K,32K,512K,4M"
 LARGEST_FLOODED = 64 * 2**20  # bandwidth is level long before
@@ -107,7 +110,11 @@ def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
     curves = {"test": "latency,flood" if arguments.quick else "all", "sizes": MICRO_SIZES}
     depth = {"depth": 8} if arguments.link or arguments.quick else {}
     flood = {"test": "flood", "sizes": sorted(sizes), "both_ways": True, "all_pairs": True}
-    return [curves | time | depth, *([flood | time] if sizes else [])]
+    tables: list[Table] = [curves | time | depth, *([flood | time] if sizes else [])]
+    if (arguments.device or "none").lower() != "none":  # any transport measures the same bus
+        bus = {"test": "bus", "transport": runs[0].program.name}
+        tables.append(bus | time | given(arguments, ["device", "device_index"]))
+    return tables
 
 
 def default_budget(campaign: Campaign) -> float:

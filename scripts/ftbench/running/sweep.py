@@ -29,7 +29,13 @@ OPTION_KEYS = {
 }
 FLAGS = {"trace", *(option.name for option in declared.NET if option.kind == "FLAG")}
 SWITCHES = {*FLAGS, *(option.name for option in declared.FT if option.values == "off|on")}
-DEFAULTS = {("direct", "off"), ("overlap", "on"), ("pipeline", "off"), ("progress", "poll")}
+DEFAULTS = {
+    ("direct", "off"),
+    ("overlap", "on"),
+    ("pipeline", "off"),
+    ("progress", "poll"),
+    ("device", "none"),
+}
 PLACEMENT_KEYS = ["ranks", "nodes", "ranks_per_node", "hostfile", "cluster", "link", "launcher"]
 LAUNCH_KEYS = ["transport", *PLACEMENT_KEYS, "launches"]
 KEYS = {
@@ -179,8 +185,8 @@ def _nas_program(template: str, options: Options, ranks: int, base: Path) -> Pro
 
 
 def _suits_peers(options: Options) -> bool:
-    """The NAS code and ft-fftw-mpi have one precision, one thread, and no slow rank."""
-    usual = {"precision": "double", "threads": "1", "imbalance": "0"}
+    """The NAS code and ft-fftw-mpi have one precision, one thread, no device and no slow rank."""
+    usual = {"precision": "double", "threads": "1", "imbalance": "0", "device": "none"}
     return all(value == usual.get(key, value) for key, value in options)
 
 

@@ -29,7 +29,7 @@ def _expected_bytes(record: Record, run: Run) -> float:
         if record["operation"] == "finish" or (where.cluster and record.get("same_node")):
             return 0
         pairs = ranks**2 - sum(block**2 for block in blocks)
-        peers = {"alltoall": pairs, "memory": 0}.get(record["test"], 1)
+        peers = {"alltoall": pairs, "memory": 0, "bus": 0}.get(record["test"], 1)
         return float(
             record["bytes"] * record["depth"] * record["repeats"] * record["samples"] * peers
         )

@@ -1,0 +1,20 @@
+/* What every kernel is given beside its buffers. The host and the kernels both compile this. */
+#ifndef FTBENCH_ARGUMENTS_H
+#define FTBENCH_ARGUMENTS_H
+
+enum { GROUP_ITEMS = 128 };
+
+/* In Reals. */
+typedef struct {
+    int64_t offset, plane_pitch, row_pitch;
+} View;
+
+/* A kernel has an item for each Real of planes x rows x width. */
+typedef struct {
+    int64_t planes, rows, width;
+    View to, from;
+    int64_t first_plane, first_row; /* in the factors, or in the whole field */
+    int64_t by_plane, by_row;       /* where those factors start; the columns' come first */
+} Arguments;
+
+#endif

@@ -1,0 +1,23 @@
+/* What the two layers share. */
+#ifndef FTBENCH_LAYERS_H
+#define FTBENCH_LAYERS_H
+
+#include "device/device.h"
+
+/* Each returns NULL only if memory has run out. A device that has failed must be closed. */
+Device *opencl_open(const DeviceRequest *request);
+Device *cuda_open(const DeviceRequest *request);
+
+/* Which of device->count to use, or -1 and an error. */
+int choose_device(Device *device, const DeviceRequest *request);
+
+/* The whole program, after a layer's `macros`. The caller frees it. NULL on failure. */
+char *kernel_source(Device *device, const char *macros, const char *input);
+const char *kernel_name(KernelName kernel);
+
+static inline int64_t groups_of(const Arguments *arguments) {
+    return arguments->planes * arguments->rows *
+           ((arguments->width + GROUP_ITEMS - 1) / GROUP_ITEMS);
+}
+
+#endif

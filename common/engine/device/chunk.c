@@ -1,0 +1,194 @@
+/* A chunk's way through the device: in, decay, FFTs, and out. */
+#include "engine/device/state.h"
+
+typedef struct {
+    DeviceEngine *engine;
+    const Chunk *chunk;
+    const Stage *stage;
+    Share planes;
+    Slot *slot;
+} Passage;
+
+static void launch(const Passage *p, KernelName kernel, void *to, void *from,
+                   const Arguments *arguments) {
+    Device *device = p->engine->device;
+    device->table->launch(device, kernel, (void *[]){to, from, p->engine->factors}, arguments);
+}
+
+/* Over the whole chunk, from and to its buffer. */
+static Arguments whole_chunk(const Passage *p) {
+    return (Arguments){.planes = p->planes.count,
+                       .rows = p->stage->rows,
+                       .width = 2 * p->stage->columns,
+                       .to = dense_view(p->stage),
+                       .from = dense_view(p->stage),
+                       .first_plane = p->planes.start,
+                       .by_plane = p->stage->columns + p->stage->rows,
+                       .by_row = p->stage->columns};
+}
+
+static View callers_view(const Passage *p, const Planes *planes) {
+    int64_t pitch = planes->pitch / p->engine->device->real_bytes;
+    return (View){.offset = p->planes.start * p->stage->rows * pitch,
+                  .plane_pitch = p->stage->rows * pitch,
+                  .row_pitch = pitch};
+}
+
+static void upload_factors(const Passage *p) {
+    DeviceEngine *engine = p->engine;
+    const Factor *factor = p->chunk->factor;
+    int64_t columns = p->stage->columns;
+    int64_t rows = p->stage->rows;
+    int64_t count = columns + rows + p->stage->planes;
+    for (int64_t i = 0; i < count; i++) {
+        double value = i < columns          ? factor->by_column[i]
+                       : i < columns + rows ? factor->by_row[i - columns]
+                                            : factor->scale * factor->by_plane[i - columns - rows];
+        if (engine->device->real_bytes == sizeof(double))
+            ((double *)engine->host_factors)[i] = value;
+        else
+            ((float *)engine->host_factors)[i] = (float)value;
+    }
+    int64_t bytes = count * engine->device->real_bytes;
+    engine->device->table->transfer(engine->device, COMPUTING,
+                                    &(Transfer){.to_device = true,
+                                                .buffer = engine->factors,
+                                                .pitch = bytes,
+                                                .host = engine->host_factors,
+                                                .host_pitch = bytes,
+                                                .bytes = bytes,
+                                                .rows = 1});
+}
+
+static void upload_from_source(const Passage *p) {
+    DeviceEngine *engine = p->engine;
+    const Planes *from = &p->chunk->from;
+    Slot *slot = p->slot;
+    slot->staged =
+        slot->staged ? slot->staged : try_allocate(engine->settings.layout.chunk_bytes, 1);
+    if (!slot->staged) {
+        fail_for_tables(&engine->device->error);
+        return;
+    }
+    int64_t pitch = row_bytes_of(engine, p->chunk->stage);
+    int64_t rows = p->planes.count * p->stage->rows;
+    for (int64_t i = 0; i < rows; i++)
+        from->copy_row(from->state, p->planes.start + i / p->stage->rows, i % p->stage->rows,
+                       slot->staged + i * pitch);
+    copy_later(engine, (Transfer){.to_device = true,
+                                  .buffer = slot->buffer,
+                                  .pitch = pitch,
+                                  .host = slot->staged,
+                                  .host_pitch = pitch,
+                                  .bytes = from->row_bytes,
+                                  .rows = rows});
+    flush_copies(engine);
+}
+
+/* Chooses the chunk's buffer, and starts to fill it if its planes are on the host. */
+static void upload(const Passage *p) {
+    DeviceEngine *engine = p->engine;
+    const Planes *from = &p->chunk->from;
+    Slot *slot = p->slot;
+    bool mirrored = is_mirrored(engine, from->mirror);
+    int64_t before = engine->traffic[0];
+    slot->buffer = mirrored && from->home == JUST_LANDED
+                       ? piece_of(engine, from->mirror, p->chunk->stage, p->planes.start)
+                       : slot->own_buffer;
+    if (from->home == IN_A_SOURCE && !engine->settings.computes_input)
+        upload_from_source(p);
+    else if (from->home == JUST_LANDED || from->home == IN_HOST_ARRAY ||
+             (from->home == IN_OWN_ARRAY && !mirrored))
+        copy_planes(engine, from, p->chunk->stage, p->planes,
+                    mirrored ? from->own_rows : (Share){0}, slot->buffer, true);
+    slot->uploads = engine->traffic[0] != before;
+    if (slot->uploads) {
+        engine->device->table->mark(engine->device, UPLOADS, slot->marks + UPLOADED);
+        engine->device->table->await(engine->device, COMPUTING, slot->marks + UPLOADED);
+    }
+}
+
+/* Brings planes that are on the device into the chunk's buffer, and applies the factor. */
+static void gather(const Passage *p) {
+    const Planes *from = &p->chunk->from;
+    Arguments arguments = whole_chunk(p);
+    void *source = p->slot->buffer;
+    if (from->row_bytes)
+        arguments.width = from->row_bytes / p->engine->device->real_bytes;
+    if (from->home == IN_A_SOURCE && p->engine->settings.computes_input) {
+        arguments.first_plane += from->first_plane;
+        arguments.first_row = from->first_row;
+        launch(p, INPUT, source, source, &arguments);
+        return;
+    }
+    if (from->home == IN_DEVICE_ARRAY) {
+        source = from->device_array;
+        arguments.from = callers_view(p, from);
+    } else if (from->home == IN_OWN_ARRAY && is_mirrored(p->engine, from->mirror)) {
+        source = piece_of(p->engine, from->mirror, p->chunk->stage, p->planes.start);
+    }
+    if (p->chunk->factor && p->planes.start == 0)
+        upload_factors(p);
+    if (p->chunk->factor || source != p->slot->buffer)
+        launch(p, p->chunk->factor ? DECAY : PACK, p->slot->buffer, source, &arguments);
+}
+
+static void transform(const Passage *p) {
+    Device *device = p->engine->device;
+    bool rows_first = p->stage->real && !p->stage->inverse;
+    for (int turn = 0; turn < 2; turn++) {
+        bool along_rows = turn != rows_first;
+        if (has_fft(p->stage, along_rows))
+            device->table->run_fft(device, 2 * p->chunk->stage + along_rows, p->slot->buffer);
+    }
+}
+
+/* Its rows become the planes of the next stage, and so go to several of that one's pieces. */
+static void keep_own_share(const Passage *p) {
+    const OwnShare *own = &p->chunk->own;
+    int reader = p->chunk->stage + 1;
+    int64_t together = p->engine->engine.chunk_planes[reader];
+    View landed = dense_view(&p->engine->stages[reader]);
+    Arguments arguments = whole_chunk(p);
+    arguments.to = (View){.offset = (own->first_row + p->planes.start) * landed.row_pitch,
+                          .plane_pitch = landed.row_pitch,
+                          .row_pitch = landed.plane_pitch};
+    for (int64_t row = 0; row < own->rows.count; row += together) {
+        arguments.rows = min64(together, own->rows.count - row);
+        arguments.from.offset = (own->rows.start + row) * arguments.from.row_pitch;
+        launch(p, PACK, piece_of(p->engine, own->mirror, reader, row), p->slot->buffer, &arguments);
+    }
+}
+
+static void scatter(const Passage *p) {
+    const Planes *to = &p->chunk->to;
+    if (p->chunk->outlet && is_mirrored(p->engine, p->chunk->own.mirror))
+        keep_own_share(p);
+    if (!p->chunk->outlet && to->home == IN_DEVICE_ARRAY) {
+        Arguments arguments = whole_chunk(p);
+        arguments.width = to->row_bytes / p->engine->device->real_bytes;
+        arguments.to = callers_view(p, to);
+        launch(p, PACK, to->device_array, p->slot->buffer, &arguments);
+    }
+}
+
+void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Share planes, Slot *slot) {
+    Device *device = engine->device;
+    const Passage passage = {.engine = engine,
+                             .chunk = chunk,
+                             .stage = &engine->stages[chunk->stage],
+                             .planes = planes,
+                             .slot = slot};
+    upload(&passage);
+    gather(&passage);
+    transform(&passage);
+    scatter(&passage);
+    device->table->mark(device, COMPUTING, slot->marks + COMPUTED);
+    if (chunk->outlet)
+        return;
+    const Planes *to = &chunk->to;
+    device->table->await(device, DOWNLOADS, slot->marks + COMPUTED);
+    if (to->home == IN_HOST_ARRAY || (to->home == IN_OWN_ARRAY && !is_mirrored(engine, to->mirror)))
+        copy_planes(engine, to, chunk->stage, planes, (Share){0}, slot->buffer, false);
+    device->table->mark(device, DOWNLOADS, slot->marks + DOWNLOADED);
+}

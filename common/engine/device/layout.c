@@ -1,0 +1,56 @@
+#include "engine/device/layout.h"
+
+#include "base/integers.h"
+
+/* With fewer chunks, little would overlap. Larger ones gain nothing, and may not be allocatable. */
+enum { FEWEST_CHUNKS = 8, LARGEST_CHUNK = 256 * MIB };
+
+/* The FFT library's twiddles, for each point of each FFT, in complex numbers. */
+enum { TWIDDLES_PER_POINT = 16 };
+
+int64_t factor_count(const Stage *stages, int count) {
+    int64_t most = 1;
+    for (int i = 0; i < count; i++)
+        most = max64(most, stages[i].planes + stages[i].rows + stages[i].columns);
+    return most;
+}
+
+static int64_t table_bytes(DeviceNeeds needs, const Stage *stages, int count) {
+    int64_t real_bytes = needs.element_bytes / 2;
+    int64_t bytes = factor_count(stages, count) * real_bytes +
+                    SAMPLED_REALS * (real_bytes + (int64_t)sizeof(int64_t));
+    for (const Stage *stage = stages; stage < stages + count; stage++)
+        bytes += (stage->row_length + stage->along_columns * stage->rows) * TWIDDLES_PER_POINT *
+                 needs.element_bytes;
+    return bytes;
+}
+
+static DeviceLayout layout_with(DeviceNeeds needs, const Stage *stages, int count, bool resident,
+                                int64_t chunks) {
+    DeviceLayout layout = {.resident = resident};
+    for (const Stage *stage = stages; stage < stages + count; stage++) {
+        int64_t planes = max64(1, ceil_div(stage->planes, chunks));
+        layout.chunks = max64(layout.chunks, ceil_div(stage->planes, planes));
+        layout.chunk_bytes =
+            max64(layout.chunk_bytes, planes * stage->rows * stage->columns * needs.element_bytes);
+    }
+    int64_t work_buffers = 1; /* the FFT library's */
+    int64_t buffers = (int64_t)SLOTS * needs.passes_at_once + work_buffers +
+                      (resident ? needs.mirrors * layout.chunks : 0);
+    layout.bytes = buffers * layout.chunk_bytes + table_bytes(needs, stages, count);
+    return layout;
+}
+
+DeviceLayout device_layout(DeviceNeeds needs, const Stage *stages, int count) {
+    int64_t planes = 1;
+    for (int i = 0; i < count; i++)
+        planes = max64(planes, stages[i].planes);
+    DeviceLayout layout = {0};
+    for (int resident = needs.mirrors > 0; resident >= 0; resident--)
+        for (int64_t each = ceil_div(planes, FEWEST_CHUNKS); each >= 1; each -= 1 + each / 16) {
+            layout = layout_with(needs, stages, count, resident, ceil_div(planes, each));
+            if (layout.bytes <= needs.budget && (layout.chunk_bytes <= LARGEST_CHUNK || each == 1))
+                return layout;
+        }
+    return layout;
+}

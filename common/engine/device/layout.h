@@ -1,0 +1,34 @@
+/* How the device engine divides its memory. Pure, so that --plan needs no device. */
+#ifndef FTBENCH_LAYOUT_H
+#define FTBENCH_LAYOUT_H
+
+#include "engine/engine.h"
+
+/* A pass has two slots: one chunk is computed while its neighbours cross the bus. */
+enum { SLOTS = 2, MOST_PASSES_AT_ONCE = 2, MOST_MIRRORS = 3 };
+
+/* The Reals that one launch of the sampling kernel can fetch. */
+enum { SAMPLED_REALS = 4096 };
+
+typedef struct {
+    int element_bytes;
+    int passes_at_once;
+    int mirrors;    /* landing arrays that would be worth keeping on the device */
+    int64_t budget; /* bytes */
+} DeviceNeeds;
+
+/* All buffers that hold planes are the same size, and a mirror is a list of them. */
+typedef struct {
+    bool resident;  /* it has the mirrors */
+    int64_t chunks; /* most in a pass */
+    int64_t chunk_bytes;
+    int64_t bytes; /* with room for the FFT library. Over the budget if nothing fits */
+} DeviceLayout;
+
+/* From the stages of the busiest rank. */
+DeviceLayout device_layout(DeviceNeeds needs, const Stage *stages, int count);
+
+/* Of the factors of any stage. */
+int64_t factor_count(const Stage *stages, int count);
+
+#endif

@@ -1,0 +1,77 @@
+/* The inside of the device engine. */
+#ifndef FTBENCH_STATE_H
+#define FTBENCH_STATE_H
+
+#include "base/integers.h"
+#include "engine/device/device_engine.h"
+
+typedef enum { UPLOADED, COMPUTED, DOWNLOADED, MARKS_PER_SLOT } Milestone;
+
+typedef struct {
+    void *own_buffer;
+    void *buffer; /* that holds its chunk: the own one, or a piece of a mirror */
+    int marks;    /* the first of its own */
+    bool uploads; /* this chunk has some */
+    char *staged; /* on the host, for rows that come from a source */
+} Slot;
+
+typedef struct {
+    Engine engine;
+    DeviceSettings settings;
+    Device *device;
+    Stage stages[MOST_STAGES];
+    Slot slots[MOST_PASSES_AT_ONCE][SLOTS];
+    void **pieces; /* of the mirrors, one after another */
+    void *factors, *sample_places, *sample_values;
+    char *host_factors;
+    char **rows;
+    /* The chunk that was last submitted. */
+    const Chunk *chunk;
+    Slot *slot;
+    int64_t plane;  /* whose parcels are being filled */
+    bool in_flight; /* some are crossing the bus, */
+    int awaited;    /* of which the outlet awaits these */
+    /* Runs of rows are joined into one strided copy, for as long as they fit together. */
+    Transfer pending;
+    int64_t traffic[2];
+    Holdings holdings;
+} DeviceEngine;
+
+static inline int64_t row_bytes_of(const DeviceEngine *engine, int stage) {
+    return engine->stages[stage].columns * engine->settings.needs.element_bytes;
+}
+
+/* Of a chunk's buffer. */
+static inline View dense_view(const Stage *stage) {
+    return (View){.plane_pitch = 2 * stage->rows * stage->columns, .row_pitch = 2 * stage->columns};
+}
+
+static inline bool is_mirrored(const DeviceEngine *engine, int mirror) {
+    return engine->settings.layout.resident && mirror != NO_MIRROR;
+}
+
+static inline void *piece_of(const DeviceEngine *engine, int mirror, int stage, int64_t plane) {
+    return engine->pieces[mirror * engine->settings.layout.chunks +
+                          plane / engine->engine.chunk_planes[stage]];
+}
+
+/* FFT number 2 * stage is along its columns, and the next along its rows. */
+static inline bool has_fft(const Stage *stage, bool along_rows) {
+    return stage->planes && stage->rows && stage->columns &&
+           (along_rows ? stage->row_length > 1 : stage->along_columns && stage->rows > 1);
+}
+
+/* Queues all that a chunk needs, up to its parcels. */
+void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Share planes, Slot *slot);
+
+void copy_later(DeviceEngine *engine, Transfer transfer);
+void flush_copies(DeviceEngine *engine);
+
+/* Between a buffer and planes on the host, but for the rows `skipped`. */
+void copy_planes(DeviceEngine *engine, const Planes *host, int stage, Share planes, Share skipped,
+                 void *buffer, bool to_device);
+
+void submit_to_device(Engine *engine, const Chunk *chunk);
+EngineState test_device(Engine *engine);
+
+#endif
