@@ -102,6 +102,22 @@ def test_cgroup_limit_is_respected(build, ft, limit_file):
     assert "cgroup limit has 100 MiB" in result.stderr
 
 
+def test_large_library_is_not_taken_for_a_heap(build, ft, tmp_path):
+    (tmp_path / "large.c").write_text(
+        "#include <sys/mman.h>\n"
+        "__attribute__((constructor)) static void load(void) {\n"
+        f'    int file = open("{tmp_path}/code", O_RDONLY);\n'
+        "    mmap(0, 64 << 20, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);\n"
+        "}\n"
+    )
+    (tmp_path / "code").write_bytes(bytes(64 << 20))
+    compiler = ["cc", "-shared", "-fPIC", "-include", "fcntl.h", "large.c", "-o", "large.so"]
+    assert run(compiler, cwd=tmp_path).returncode == 0
+    setup = f"mount -t tmpfs none /sys/fs/cgroup && echo {100 << 20} >/sys/fs/cgroup/memory.max"
+    command = ["env", f"LD_PRELOAD={tmp_path}/large.so", ft.path, "--class", "A"]
+    assert "cgroup limit has 100 MiB" in in_private_mounts(build, setup, command).stderr
+
+
 def test_failed_window_names_the_setting(build):
     env = {"OMPI_MCA_osc": "sm"}
     result = build.program("ft-rma").launch(

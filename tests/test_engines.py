@@ -24,10 +24,13 @@ GRIDS = [
 
 @pytest.mark.parametrize("precision", TOLERANCES)
 @pytest.mark.parametrize("engine", ["fftw", "native", "128", "256", "512"])
-def test_whole_field(build, engine, precision, tmp_path):
+def test_whole_field(build, engine, precision, tmp_path, request):
     program = build.program("ft-mpi", "portable" if engine.isdigit() else None)
     options = {"fftw": ["--engine", "fftw"], "native": []}.get(engine, ["--vector-width", engine])
-    for number, grid in enumerate(GRIDS[:2] if engine == "fftw" else GRIDS):
+    grids = GRIDS[:2] if engine == "fftw" else GRIDS
+    if engine.isdigit() and not request.config.getoption("full"):  # the precisions share them out
+        grids = grids[precision == "single" :: 2]
+    for number, grid in enumerate(grids):
         stream = ["--stream", ("on", "off")[number % 2], "--precision", precision]
         record = assert_matches_numpy(
             program,

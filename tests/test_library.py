@@ -202,7 +202,7 @@ def test_errors_reach_all_ranks_and_print_nothing(build, name):
 def test_plans_leave_nothing(build, name, request):
     """A thousand plans' shared memory is more than the heap. MPI libraries keep a little of every
     communicator, far less than one that was never freed."""
-    plans = 1000 if request.config.getoption("full") or name.endswith("smp") else 100
+    plans = 1000 if request.config.getoption("full") else 300 if name.endswith("smp") else 100
     env = {"GASNET_MAX_SEGSIZE": "64MB", "SHMEM_SYMMETRIC_HEAP_SIZE": "64M"}
     result = checker(build, name).launch(2, "lifetimes", plans, env=env, timeout=200)
     assert result.returncode == 0, result.stderr

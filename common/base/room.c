@@ -18,7 +18,8 @@ typedef struct {
     bool in_dev_shm;
 } Mapping;
 
-/* The mapping that holds `address`. For NULL, the one with the most resident bytes. */
+/* The mapping that holds `address`. For NULL, the writable one with the most resident bytes: a
+ * large library's code, such as an OpenCL driver's, holds no arrays. */
 static Mapping find_mapping(const char *address) {
     Mapping found = {0};
     FILE *file = fopen("/proc/self/smaps", "r");
@@ -31,8 +32,9 @@ static Mapping find_mapping(const char *address) {
         char *rest = NULL;
         uintptr_t start = strtoull(line, &rest, 16);
         if (*rest == '-') {
-            uintptr_t end = strtoull(rest + 1, NULL, 16);
-            wanted = !address || (start <= (uintptr_t)address && (uintptr_t)address < end);
+            uintptr_t end = strtoull(rest + 1, &rest, 16);
+            wanted = address ? start <= (uintptr_t)address && (uintptr_t)address < end
+                             : strncmp(rest, " rw", 3) == 0;
             in_dev_shm = strstr(line, " /dev/shm/") != NULL;
         } else if (wanted && strncmp(line, "Rss:", 4) == 0) {
             int64_t resident = KIB * strtoll(line + 4, NULL, 10);

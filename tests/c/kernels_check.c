@@ -18,14 +18,16 @@ static double largest_error(const Complex *input, const Complex *output, int64_t
     double largest = 0;
     for (int64_t t = 0; t < COUNT; t++)
         for (int64_t k = t; k < n; k += 5) {
-            Complex error = output[t * across + k * along];
+            /* Sums in double would err by more than the kernels do. */
+            long double re = output[t * across + k * along].re;
+            long double im = output[t * across + k * along].im;
             for (int64_t i = 0; i < n; i++) {
                 Complex x = input[t * across + i * along];
                 double angle = (inverse ? 2 : -2) * M_PI * (double)(i * k % n) / (double)n;
-                error.re -= x.re * cos(angle) - x.im * sin(angle);
-                error.im -= x.re * sin(angle) + x.im * cos(angle);
+                re -= x.re * cos(angle) - x.im * sin(angle);
+                im -= x.re * sin(angle) + x.im * cos(angle);
             }
-            double size = hypot(error.re, error.im) / (double)n;
+            double size = hypot((double)re, (double)im) / (double)n;
             largest = isnan(size) ? INFINITY : fmax(largest, size);
         }
     return largest;
