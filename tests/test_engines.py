@@ -48,6 +48,12 @@ def test_whole_field(build, engine, precision, tmp_path, request):
         assert not engine.isdigit() or record["vector_width"] == int(engine)
 
 
+@pytest.mark.parametrize("algorithm", ["exchange", "slabs"])
+def test_messages_of_just_over_a_mebibyte_get_a_wide_gap(build, algorithm, tmp_path):
+    program = build.program("ft-mpi")
+    assert_matches_numpy(program, 2, (8192, 16, 16), tmp_path, "--algorithm", algorithm)
+
+
 @pytest.mark.parametrize(
     ("precision", "flags", "limit"),
     [("double", [], 1e-15), ("single", ["-DSINGLE_PRECISION"], 3e-7)],

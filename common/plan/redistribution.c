@@ -11,11 +11,17 @@ int64_t row_pitch(Layout layout, int64_t width) {
     return padded_row_bytes(bytes);
 }
 
+/* Columns whose rows lie just over a multiple of 1 MiB apart take up to twice as long, even at an
+ * odd pitch. */
+enum { JUST_OVER = 16 * KIB, WIDE_GAP = 165 * LINE_PAIR };
+
 /* From one landed message to the next. An even number of rows would undo the odd pitch. */
 static int64_t message_stride(Layout layout, int64_t width, int64_t rows) {
     int64_t pitch = row_pitch(layout, width);
-    bool gap = layout.pad != 0 && pitch >= SHORTEST_PADDED_ROW && rows > 0 && rows % 2 == 0;
-    return rows * pitch + (gap ? LINE_PAIR : 0);
+    int64_t bytes = rows * pitch;
+    if (layout.pad == 0 || pitch < SHORTEST_PADDED_ROW || rows == 0 || rows % 2)
+        return bytes;
+    return bytes + (bytes >= MIB && bytes % MIB < JUST_OVER ? WIDE_GAP : LINE_PAIR);
 }
 
 int64_t planes_sent(const Redistribution *r, int source) {
