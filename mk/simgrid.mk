@@ -11,7 +11,7 @@ SIMULATED_SOURCES := $(wildcard common/plan/*.c common/execute/*.c) \
 
 $(OBJ)/simulated/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(SMPICC) -std=gnu11 -D_GNU_SOURCE -DSMPI_NO_OVERRIDE_MALLOC $(WARNINGS) $(INCLUDES) -O2 -MMD -MP -DTRANSPORT_NAME='"mpi"' -c $< -o $@
+	$(SMPICC) -std=gnu11 -D_GNU_SOURCE -DSMPI_NO_OVERRIDE_MALLOC -DMOST_RECEIVES=0x7fffffff $(WARNINGS) $(INCLUDES) -O2 -MMD -MP -DTRANSPORT_NAME='"mpi"' -c $< -o $@
 
 $(BIN)/simulated-ft: $(SIMULATED_SOURCES:%.c=$(OBJ)/simulated/%.o)
 	@mkdir -p $(@D)

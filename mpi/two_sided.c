@@ -8,12 +8,15 @@
 #include "base/memory.h"
 #include "collective.h"
 
-/* Libraries search their posted receives, and cards hold only so many. Tests lower this. */
+#include <stdlib.h>
+
+/* Libraries search their posted receives, and cards hold only so many. Tests lower this. The
+ * simulator lifts it, since its clock stands still in the loops that post the rest. */
 #ifndef MOST_RECEIVES
 #define MOST_RECEIVES 4096
 #endif
 
-enum { TAG = 1 };
+enum { TAG = 1, FIRST_ROOM = 4096 };
 
 typedef struct {
     Ranks ranks;
@@ -23,7 +26,7 @@ typedef struct {
     Collectives collectives;
     Holdings holdings;
     int slots;
-    int used;           /* how many of the receives this round uses */
+    int room, used;     /* how many receives there are, and how many this round uses */
     int hand;           /* the receive to test next */
     Arrivals arrivals;  /* `next` is NULL once all are posted */
     Piece unposted;     /* the rest of an arrival that is being split */
@@ -33,14 +36,15 @@ typedef struct {
 
 static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
     TwoSided *t = (TwoSided *)transport;
-    t->sends = hold(&t->holdings, request->slots + MOST_RECEIVES, sizeof(MPI_Request));
+    t->sends = hold(&t->holdings, request->slots, sizeof(MPI_Request));
+    t->room = (int)min64(MOST_RECEIVES, FIRST_ROOM);
+    t->receives = try_allocate(t->room, sizeof(MPI_Request));
     collectives_create(&t->collectives, &t->holdings, transport->size, request->collectives);
-    if (t->holdings.failed) {
+    if (t->holdings.failed || !t->receives) {
         fail_for_tables(error);
         return NULL;
     }
-    t->receives = t->sends + request->slots;
-    for (int i = 0; i < request->slots + MOST_RECEIVES; i++)
+    for (int i = 0; i < request->slots; i++)
         t->sends[i] = MPI_REQUEST_NULL;
     t->allocated = request->memory ? 0 : request->bytes;
     t->segment = request->memory ? request->memory : allocate_segment(request->bytes, error);
@@ -52,6 +56,7 @@ static void close_transport(Transport *transport) {
     if (mpi_is_running())
         collectives_forget(&t->collectives);
     free_segment(t->segment, t->allocated);
+    free(t->receives);
     holdings_free(&t->holdings);
     ranks_leave(&t->ranks);
 }
@@ -101,12 +106,23 @@ static bool test_receives(TwoSided *t) {
     return false;
 }
 
+static bool has_room(TwoSided *t) {
+    if (t->used < t->room || t->room > MOST_RECEIVES / 2)
+        return t->used < t->room;
+    MPI_Request *more = realloc(t->receives, 2 * (size_t)t->room * sizeof(MPI_Request));
+    if (more) {
+        t->receives = more;
+        t->room *= 2;
+    }
+    return more != NULL;
+}
+
 static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
     TwoSided *t = (TwoSided *)transport;
     t->slots = slots;
     t->arrivals = arrivals;
     t->unposted.bytes = t->used = t->hand = t->last_slot = 0;
-    while (t->used < MOST_RECEIVES && post_next_receive(t, &t->receives[t->used]))
+    while (has_room(t) && post_next_receive(t, &t->receives[t->used]))
         t->used++;
 }
 

@@ -267,6 +267,11 @@ def test_simulated_link_and_its_records(simulate, ftbench, tmp_path):
     ]
 
 
+def test_simulated_pencils_past_the_limit_of_posted_receives(simulate):
+    (pencils,) = simulate("--class", "A", "--algorithm", "pencils")
+    assert pencils["seconds"][0] == pytest.approx(7 * (WIRE + LAST) / 4, rel=0.03)
+
+
 def test_simulated_chunks_pipeline_and_imbalance(simulate):
     simulate("--class", "B", "--algorithm", "chunks", "--planes", 32)
     simulate("--class", "B", "--algorithm", "slabs", "--pipeline", "on")

@@ -24,6 +24,8 @@ CONFIGURATION = [
     "network/crosstraffic:0",
     "network/TCP-gamma:0",
     "smpi/simulate-computation:no",
+    # A small send must hold its place in the window, or thousands of flows slow the solver.
+    "smpi/send-is-detached-thresh:0",
     "smpi/host-speed:1Gf",
     "smpi/test:0",
     "smpi/privatization:no",
