@@ -46,6 +46,14 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
 
 
 @pytest.mark.slow
+def test_transport_without_room_is_left_out_of_its_own_problem_only(build, ftbench, tmp_path):
+    build.program("ft-shmem")
+    words = ["--class", "S", "--transport", "mpi,rma,shmem", "--no-micro", "--budget", "3s"]
+    ftbench("compare", *words, "--figures", 0, "--out", "out")
+    left_out = [line for line in read(tmp_path / "out" / "failures.jsonl") if "left_out" in line]
+    assert {tuple(line["grid"]) for line in left_out} == {(64, 64, 64)}
+
+
 def test_budget_ends_an_open_question_and_the_same_command_goes_on(ftbench, tmp_path):
     launcher = script(tmp_path / "late", 'sleep 0.7; exec "$@"')
     words = [*SLABS, "--no-micro", "--ranks", 1, "--budget", "6s"]

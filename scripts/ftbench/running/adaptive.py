@@ -132,7 +132,11 @@ class _Comparison:
         tried = {run.program for run in [*self.runs.values(), *self.conductor.trials]}
         unseen = {run.program: run for run in skipped if run.benchmark != "net"}
         note = {"problem": "the budget had no room for it", "remedy": "raise --budget"}
-        lines = [left_out(run) | note for program, run in unseen.items() if program not in tried]
+        lines = [
+            left_out(run) | note | {"grid": self.conductor.grid_of(run)}
+            for program, run in unseen.items()
+            if program not in tried
+        ]
         if lines:
             records.append(self.conductor.campaign.folder / records.FAILURES, lines)
 

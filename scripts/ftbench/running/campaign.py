@@ -97,6 +97,10 @@ class Conductor:
             self.try_out(trial_run(run))
         return not self.trials[trial_run(run)].launch.problem
 
+    def grid_of(self, run: Run) -> object:
+        """Ties a failure to its own problem, in a folder that holds several."""
+        return plan_of(run, self.campaign.planner)["grid"] if run.benchmark == "ft" else None
+
     def carry_out(self, run: Run) -> Launch:
         command = self.campaign.command(run, self.trials.get(trial_run(run)))
         result = launch(run, command, self.campaign.timeout)
@@ -104,8 +108,7 @@ class Conductor:
         self._show_warnings(result)
         if result.problem:
             warn(f"{run}: {result.problem}")
-            grid = plan_of(run, self.campaign.planner)["grid"] if run.benchmark == "ft" else None
-            self._fail(result, {"grid": grid})
+            self._fail(result, {"grid": self.grid_of(run)})
         return result
 
     def status(self) -> int:
