@@ -49,6 +49,15 @@ def test_repeats_inside_a_launch_are_one_sample():
     assert (series.time.count, series.time.median) == (1, 7)
 
 
+def test_joined_files_keep_every_launch_of_a_round():
+    rounds = [1, 2, 1, 2, 1]
+    _, (series,) = only_scenario(
+        [ft_record("mpi", "slabs", 4 + i, round=number) for i, number in enumerate(rounds)]
+    )
+    kept = {(key.number, key.repeat): sample.seconds for key, sample in series.rounds.items()}
+    assert kept == {(1, 0): 4, (2, 0): 5, (1, 1): 6, (2, 1): 7, (1, 2): 8}
+
+
 def test_verdict_rests_on_verified_runs_without_direct_stores():
     extras = launches("upc", "slabs", 3.2, direct=True) + launches(
         "upc", "pencils", 6, overlap=False

@@ -24,6 +24,8 @@ _TAG = re.compile(r"(\[[^\]\s]*\d\](<std(out|err)>:)? ?| *\d+: )$")
 # The tool adds these to what a program printed.
 _ADDED = ("run", "round", "partial", "link", "cluster", "configuration", "confirms")
 _SETUP = ("build", "variables")
+# Checksums are most of a record's numbers, and the same in every launch.
+_NOT_TELLING = frozenset((*_ADDED, *_SETUP, "checksums"))
 
 
 def is_number(value: object) -> bool:
@@ -123,7 +125,7 @@ class _Launches:
         self._seen: dict[int, list[str]] = defaultdict(list)
 
     def is_new(self, record: Record) -> bool:
-        printed = {key: value for key, value in record.items() if key not in _ADDED + _SETUP}
+        printed = {key: value for key, value in record.items() if key not in _NOT_TELLING}
         added = "".join(f"{key}={record[key]}" for key in _ADDED + _SETUP if key in record)
         known = self._seen[hash(json.dumps(printed, sort_keys=True))]
         # A job's log has the record as it was printed.

@@ -26,7 +26,8 @@ def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
     text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup if data else ""
-    return re.sub(r"\r+\n?", "\n", text or "").rstrip("\x1a")
+    # A pattern that starts with a plain character is found many times as fast.
+    return re.sub(r"\r\r*\n?", "\n", text or "").rstrip("\x1a")
 
 
 def _advice(text: str, complaint: str) -> str:

@@ -1,7 +1,7 @@
 """The launches of one variant in one scenario."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -47,6 +47,7 @@ class Series:
     points: dict[int, list[Record]] = field(default_factory=lambda: defaultdict(list))  # by size
     example: Record = field(default_factory=dict)  # what is the same in every launch
     _time: Estimate | None = None
+    _repeats: Counter[Round] = field(default_factory=Counter)
 
     def add(self, record: Record, position: int) -> None:
         folder = str(record.get("folder"))
@@ -60,8 +61,8 @@ class Series:
         roles, key = table(record.get("confirms")), None
         if is_number(record.get("round")):
             key = Round(folder, bool(roles), int(record["round"]))
-            while key in self.rounds:
-                key = key._replace(repeat=key.repeat + 1)
+            self._repeats[key] += 1
+            key = key._replace(repeat=self._repeats[key] - 1)
         phases = {
             name: number(table(spread).get("mean"), 0)
             for name, spread in table(record.get("phases")).items()
