@@ -46,14 +46,16 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
 
 
 @pytest.mark.slow
-def test_transport_without_room_is_left_out_of_its_own_problem_only(build, ftbench, tmp_path):
-    build.program("ft-shmem")
-    words = ["--class", "S", "--transport", "mpi,rma,shmem", "--no-micro", "--budget", "3s"]
-    ftbench("compare", *words, "--figures", 0, "--out", "out")
-    left_out = [line for line in read(tmp_path / "out" / "failures.jsonl") if "left_out" in line]
-    assert {tuple(line["grid"]) for line in left_out} == {(64, 64, 64)}
+def test_transport_without_room_is_left_out_of_its_own_problem_only(ftbench, tmp_path):
+    launcher = script(tmp_path / "late", 'sleep 3; exec "$@"')
+    words = ["--class", "S", "--transport", "mpi,rma", "--no-micro", "--ranks", 1, "--budget", "3s"]
+    result = ftbench("compare", *words, "--launcher", f"{launcher} env N={{ranks}}", "--out", "out")
+    assert "the budget had no room for it" in result.stdout, result.stderr
+    (left_out,) = read(tmp_path / "out" / "failures.jsonl")
+    assert left_out["grid"] == [64, 64, 64]
 
 
+@pytest.mark.slow
 def test_budget_ends_an_open_question_and_the_same_command_goes_on(ftbench, tmp_path):
     launcher = script(tmp_path / "late", 'sleep 0.7; exec "$@"')
     words = [*SLABS, "--no-micro", "--ranks", 1, "--budget", "6s"]
@@ -150,6 +152,7 @@ def test_failed_verification_is_run_again_and_stays_on_the_page(ftbench, tmp_pat
     assert "Failed 2 times: ft-mpi on 1" in (tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_tuned_runs_with_other_fixed_settings_are_kept_apart(ftbench, tmp_path):
     text = ALONE.replace("slabs", "auto") + "tune_seconds = 1\nwindow = [1, 64]"
     assert sweep(ftbench, tmp_path, text).returncode == 0
