@@ -28,6 +28,7 @@ ENVIRONMENT = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_mtl": "^ofi,psm,psm2",  # looking for these cards doubles the time of a launch
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "UCX_NET_DEVICES": "lo",
@@ -95,6 +96,11 @@ def opencl_problem(program):
 def beside_gasnet(name):
     """Make exports GASNET when it was set on its command line."""
     return Path(os.environ["GASNET"], "bin", name) if os.environ.get("GASNET") else name
+
+
+def slow(*case):
+    """Leaves one case of a test to `make test-full`."""
+    return pytest.param(*case, marks=pytest.mark.slow)
 
 
 def script(path, body):

@@ -63,6 +63,7 @@ def test_one_source_and_one_make_file_add_a_transport(build, tmp_path):
     assert (record["transport"], record["verification"]) == ("fenced", "passed")
 
 
+@pytest.mark.slow
 def test_missing_libraries_are_explained(tmp_path):
     info = make(ROOT, "info", "MPICC=no-such-mpicc", "FFTW=/nowhere", f"BUILD={tmp_path}")
     assert "set MPICC" in info.stdout

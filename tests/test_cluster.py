@@ -12,11 +12,13 @@ import numpy as np
 import pytest
 from ftbench.running import cluster
 from ftbench.running.process import Command
-from programs import ACROSS_NODES, ROOT, records_of, run, script
+from programs import ACROSS_NODES, ROOT, records_of, run, script, slow
 from reference import checksums_of, nas_checksums
 from samples import read
 
 SMALL = 'class = "S"\nalgorithm = "slabs"\nlaunches = 1\n'
+# The quick tests run each of these conduits under either GASNet or UPC.
+SECOND_USERS = ("gasnet-mpi", "gasnet-ucx", "upc-ofi")
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
@@ -33,7 +35,7 @@ def by_hand(build, *words, env=None):
     return run(command.words, AS_ROOT | (env or {}), base={}, timeout=180)
 
 
-@pytest.mark.parametrize("name", ACROSS_NODES)
+@pytest.mark.parametrize("name", [slow(n) if n in SECOND_USERS else n for n in ACROSS_NODES])
 def test_transport_across_two_nodes(build, on_cluster, tmp_path, name):
     """Three ranks, so that shares and nodes are uneven, with stores inside the fuller node."""
     build.program(f"ft-{name}")
@@ -62,7 +64,7 @@ def test_transport_across_two_nodes(build, on_cluster, tmp_path, name):
         assert (record["bytes"]["direct"] > 0) == record["direct"]
 
 
-@pytest.mark.parametrize("name", ["rma", "shmem", "gasnet-udp", "upc-udp"])
+@pytest.mark.parametrize("name", ["rma", "upc-udp", *map(slow, ["shmem", "gasnet-udp"])])
 def test_process_grid_across_nodes(build, on_cluster, tmp_path, name):
     build.program(f"ft-{name}")
     text = SMALL + f'transport = "{name}"\nranks = 6\nprocs = "2x3"'
@@ -79,7 +81,7 @@ def test_mpich_across_nodes(build, on_cluster, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("nodes", [2, 3])
+@pytest.mark.parametrize("nodes", [2, slow(3)])
 def test_each_node_has_the_rate_in_each_direction(on_cluster, tmp_path, nodes):
     """Load can only lower a rate. Both ways together beat one link's, or they would share it."""
     text = (

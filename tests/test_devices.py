@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from programs import ROOT, TRANSPORTS, records_of, run
+from programs import ROOT, TRANSPORTS, records_of, run, slow
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 from samples import ft_record
 from test_library import assert_cases_match_numpy, checker, random_cases
@@ -60,7 +60,7 @@ def test_nas_classes(ft, name, ranks, options):
         (3, (17, 10, 2), "--algorithm slabs"),
         (3, (17, 10, 2), "--procs 3x1 --pipeline on --algorithm pencils"),
         (1, (70, 19, 45), "--device-memory 400K --algorithm chunks --planes 2"),
-        (2, (70, 19, 45), "--device-memory 400K --procs 2x1 --precision single --batch 3"),
+        slow(2, (70, 19, 45), "--device-memory 400K --procs 2x1 --precision single --batch 3"),
     ],
 )
 def test_awkward_grids(ft, ranks, grid, options, tmp_path):
@@ -84,6 +84,7 @@ def test_every_transport_and_algorithm(build, ft, name, request):
         assert_bus_is_as_planned(record)
 
 
+@pytest.mark.slow
 def test_library_on_the_device(build, ft, tmp_path):
     kinds = ["", "+in_place,+scaled", "+source", "layout=own", "+batch,pipeline=on"]
     cases = [

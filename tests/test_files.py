@@ -148,6 +148,7 @@ ODD = [
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.data())
+@pytest.mark.slow
 def test_no_field_of_a_record_can_crash_the_report(tmp_path_factory, data):
     found = [record | {"bytes": {"messages": 8}} for record in comparison()]
     found = json.loads(json.dumps([r | FULL for r in [*found, flood_record("mpi", 8, 5)]]))
@@ -233,6 +234,7 @@ def old_pythons():
     return [path for path in found if path and not run([path, "-V"]).returncode]
 
 
+@pytest.mark.slow
 def test_old_python_hands_over_to_a_newer_one(build, tmp_path):
     if not (pythons := old_pythons()):
         build.missing("old-python", "no Python 3.6 or 3.10 is installed")

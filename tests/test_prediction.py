@@ -267,6 +267,7 @@ def test_simulated_link_and_its_records(simulate, ftbench, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_simulated_pencils_past_the_limit_of_posted_receives(simulate):
     (pencils,) = simulate("--class", "A", "--algorithm", "pencils")
     assert pencils["seconds"][0] == pytest.approx(7 * (WIRE + LAST) / 4, rel=0.03)
@@ -280,6 +281,7 @@ def test_simulated_chunks_pipeline_and_imbalance(simulate):
     assert [record["seconds"][0] for record in found] == pytest.approx(expected, rel=0.03)
 
 
+@pytest.mark.slow
 def test_platforms_are_bound_by_their_links(simulate):
     options = ("--class", "W", "--ranks", 32, "--algorithm", "exchange", "--platform")
     simulate(*options, "fat-tree")
@@ -302,6 +304,7 @@ def test_platforms_are_bound_by_their_links(simulate):
     assert grid["phases"]["middle_pass"]["mean"] > 0
 
 
+@pytest.mark.slow
 def test_report_draws_the_timeline(ftbench, tmp_path):
     options = (
         "--class",

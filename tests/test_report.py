@@ -17,6 +17,7 @@ HOSTILE = (
 )
 
 
+@pytest.mark.slow
 def test_page_in_a_browser(build, ftbench, tmp_path):
     records = comparison() + launches(HOSTILE, HOSTILE, 9) + launches("mpi", "slabs", 3.5, ranks=4)
     result = ftbench(
@@ -145,6 +146,7 @@ def test_other_nas_benchmarks_are_not_imported(ftbench, tmp_path):
     assert (result.returncode, "no finished NAS FT result" in result.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_wheel_reads_records_without_the_programs(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "scripts", source / "scripts")

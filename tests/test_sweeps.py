@@ -28,6 +28,7 @@ def test_doctor_launches_every_program(build, ftbench):
 
 
 @pytest.mark.parametrize("transport", ["upc-smp", "shmem"])
+@pytest.mark.slow
 def test_microbenchmarks_get_a_heap_beyond_the_default(build, ftbench, tmp_path, transport):
     build.program(f"net-{transport}")
     text = (
