@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo results test test-full test-components test-programs test-installation test-sanitized test-portable test-gasnet-par test-mpich lint lint-c packages-demo packages-test packages-lint
+.PHONY: demo results test test-full test-components test-programs test-installation test-sanitized test-portable test-gasnet-par test-mpich lint lint-build lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -74,9 +74,10 @@ $(OBJ)/tests/hosts/gasnet.c.tidy: TIDY_FLAGS += $(GASNET_TIDY)
 $(OBJ)/mpi/runtime.c.tidy: TIDY_FLAGS += -DTRANSPORT_NAME='"mpi"'
 
 LINT_BUILD ?= $(BUILD)/lint
-lint: packages-lint
-	@$(MAKE) --no-print-directory $(VENV)/development
+lint-build:
 	@$(MAKE) --no-print-directory BUILD=$(LINT_BUILD) WERROR=yes lint-c
+lint: packages-lint
+	@$(MAKE) --no-print-directory $(VENV)/development lint-build
 	$(VENV)/bin/ruff check examples scripts tests
 	$(VENV)/bin/ruff format --check examples scripts tests
 	$(VENV)/bin/mypy

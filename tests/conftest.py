@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from programs import ROOT, Build, run
 
+OTHER_CONDUITS = ("gasnet-smp", "gasnet-mpi", "upc-udp", "upc-mpi")
 EVERY_CONDUIT = ("test_process_grid", "test_transport_across_two_nodes")
 
 
@@ -19,9 +20,9 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def is_slow(item):
-    """The mpi conduits start slowly, and outside the matrix only repeat what udp shows."""
+    """Outside the matrix, one conduit each stands for GASNet and UPC: udp and smp."""
     name = getattr(item, "callspec", None) and item.callspec.params.get("name")
-    repeats = name in ("gasnet-mpi", "upc-mpi") and item.originalname not in EVERY_CONDUIT
+    repeats = name in OTHER_CONDUITS and item.originalname not in EVERY_CONDUIT
     return repeats or item.get_closest_marker("slow")
 
 

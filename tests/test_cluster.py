@@ -64,7 +64,7 @@ def test_transport_across_two_nodes(build, on_cluster, tmp_path, name):
         assert (record["bytes"]["direct"] > 0) == record["direct"]
 
 
-@pytest.mark.parametrize("name", ["rma", "upc-udp", *map(slow, ["shmem", "gasnet-udp"])])
+@pytest.mark.parametrize("name", ["rma", slow("shmem"), "gasnet-udp", "upc-udp"])
 def test_process_grid_across_nodes(build, on_cluster, tmp_path, name):
     build.program(f"ft-{name}")
     text = SMALL + f'transport = "{name}"\nranks = 6\nprocs = "2x3"'
@@ -182,7 +182,7 @@ def test_doctor_warns_of_sockets_on_a_users_own_hosts(build, tmp_path):
     assert (result.returncode, "sockets, and not RDMA, carry" in result.stdout) == (0, True)
 
 
-@pytest.mark.parametrize("name", ["ft-gasnet-ucx", "net-gasnet-ofi"])
+@pytest.mark.parametrize("name", ["ft-gasnet-ucx", slow("net-gasnet-ofi")])
 def test_ranks_of_the_ssh_spawner_get_their_arguments(build, name):
     path, conduit = build.program(name).path, name.rpartition("-")[2]
     asked = "--class S" if name.startswith("ft") else "--test latency --sizes 8 --milliseconds 1"

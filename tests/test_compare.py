@@ -141,6 +141,7 @@ def test_resuming_never_mixes_builds_or_variables(build, ftbench, tmp_path):
     assert len({row["variant"] for row in read_csv(tmp_path / "out/ft.csv")}) == 3
 
 
+@pytest.mark.slow
 def test_failed_verification_is_run_again_and_stays_on_the_page(ftbench, tmp_path):
     spoil = """*slabs*) "$@" | sed 's/"passed"/"failed"/'; exit 1;;"""
     text = troubled_sweep(tmp_path, spoil, 60)
