@@ -58,6 +58,7 @@ help:
 #:   UPCC UPCFLAGS   the UPC compiler, and its flags
 #:   NETWORKS   build UPC and GASNet for these conduits only, as in "smp ibv"
 #:   REQUIRE    make test fails if one of these is missing, as in "upc gasnet"
+#:   V=1        print every command in full
 #:   BUILD      the build folder (build)
 #:   PYTHON     Python 3.11 or later. With PYTHON_PACKAGES=no, make install does not call pip
 #:   PREFIX DESTDIR   where to install (/usr/local)
@@ -69,19 +70,19 @@ info:
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 
 install: all install-libraries install-python
-	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin)
-	install -m 755 $(PROGRAMS) $(call quote,$(DESTDIR)$(PREFIX)/bin)
+	$(call step,install,the programs)install -d $(call quote,$(DESTDIR)$(PREFIX)/bin)
+	$(Q)install -m 755 $(PROGRAMS) $(call quote,$(DESTDIR)$(PREFIX)/bin)
 
 # Lists the sources instead of asking git, so that it works in an unpacked archive too.
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION \
     pyproject.toml common docs examples gasnet kernelbench microbench mk mpi results scripts shmem tests upc)
 
 dist:
-	rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)
-	cp -R $(DISTRIBUTED) $(BUILD)/dist/ftbench-$(VERSION)
-	tar -C $(BUILD)/dist --exclude=__pycache__ --exclude='*.egg-info' \
+	$(Q)rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)
+	$(Q)cp -R $(DISTRIBUTED) $(BUILD)/dist/ftbench-$(VERSION)
+	$(call step,archive,ftbench-$(VERSION).tar.gz)tar -C $(BUILD)/dist --exclude=__pycache__ --exclude='*.egg-info' \
 	    -czf ftbench-$(VERSION).tar.gz ftbench-$(VERSION)
-	rm -rf $(BUILD)/dist
+	$(Q)rm -rf $(BUILD)/dist
 
 clean:
 	rm -rf $(BUILD)

@@ -2,6 +2,11 @@
 HASH := \#
 COMMA := ,
 quote = '$(subst ','\'',$1)'
+# $(call step,VERB) starts a command, and prints a short line in its place. $(Q) starts one that
+# needs no line. V=1 shows the commands themselves, and make -s neither.
+Q := $(if $(filter 1,$(V)),,@)
+SILENT := $(findstring s,$(filter-out --%,$(firstword -$(MAKEFLAGS))))
+step = $(Q)$(if $(Q),$(if $(SILENT),,printf '%-8s%s\n' $1 $(call quote,$(or $2,$@));))
 # $(call links,COMPILER,HEADER,EXPRESSION,FLAGS) is "yes" if a program that uses it can be built.
 links = $(shell out=$$(mktemp) && printf '%s\n' '$(HASH)include <$2>' 'int main(void) { return !$3; }' | \
     $1 -x c - -x none -o "$$out" $4 >/dev/null 2>&1 && echo yes; rm -f "$$out")
@@ -53,9 +58,9 @@ $(BUILD_INFO): FORCE
 
 $(OBJ)/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(FFTW_CFLAGS) $(FEATURES) -c $< -o $@
+	$(call step,compile)$(CC) $(COMPILE) $(FFTW_CFLAGS) $(FEATURES) -c $< -o $@
 
 $(CORE): $(LIBRARY_OBJECTS) $(filter-out $(C_MAIN),$(call layer_objects,runtime nas))
 $(OBJ)/%.a:
-	rm -f $@
-	$(AR) rcs $@ $^
+	$(Q)rm -f $@
+	$(call step,archive)$(AR) rcs $@ $^

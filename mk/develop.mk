@@ -8,7 +8,7 @@ packages-demo packages-test packages-lint: packages-%:
 # Make starts again after installing, to find what is new.
 demo: packages-demo
 	@$(MAKE) --no-print-directory all python
-	rm -rf $(BUILD)/demo
+	$(Q)rm -rf $(BUILD)/demo
 	$(BIN)/ftbench compare --quick --budget 90s --out $(BUILD)/demo
 
 # NAS_FT is the folder of the NAS programs ft.A.x, ft.B.x and ft.C.x.
@@ -18,7 +18,7 @@ results: all python
 UNIT_TESTS := $(patsubst tests/c/%.c,$(BUILD)/test/%,$(wildcard tests/c/*_test.c))
 $(UNIT_TESTS) $(BUILD)/test/cuda_check: $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(FT_LIBS)
+	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(FT_LIBS)
 $(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/landmarks.o
 
 test-programs: all libraries kernelbench $(TEST_PROGRAMS) $(UNIT_TESTS)

@@ -36,5 +36,5 @@ $(BUILD)/include/device_arguments.inc: common/device/arguments.h
 $(BUILD)/include/device_kernels.inc: common/device/kernels.cl
 $(KERNEL_TEXTS):
 	@mkdir -p $(@D)
-	sed -e 's/[\\"]/\\&/g' -e 's/.*/"&\\n"/' $^ >$@
+	$(call step,embed)sed -e 's/[\\"]/\\&/g' -e 's/.*/"&\\n"/' $^ >$@
 $(OBJ)/common/device/device.o $(OBJ)/common/device/device.c.tidy: $(KERNEL_TEXTS)

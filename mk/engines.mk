@@ -10,11 +10,11 @@ KERNELS := $(foreach bits,$(VECTOR_WIDTHS),$(OBJ)/kernels/$(bits)_double.o $(OBJ
 kernel_flags = -DKERNELS_NAME=kernels_$1_$2 -DVECTOR_BITS=$1 $(ISA_$1) $(PRECISION_$2)
 $(KERNELS): $(OBJ)/kernels/%.o: common/engine/vector/kernels.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(call kernel_flags,$(word 1,$(subst _, ,$*)),$(word 2,$(subst _, ,$*))) -c $< -o $@
+	$(call step,compile)$(CC) $(COMPILE) $(call kernel_flags,$(word 1,$(subst _, ,$*)),$(word 2,$(subst _, ,$*))) -c $< -o $@
 
 $(OBJ)/common/engine/fftw_single.o: common/engine/fftw.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(FFTW_CFLAGS) $(PRECISION_single) -c $< -o $@
+	$(call step,compile)$(CC) $(COMPILE) $(FFTW_CFLAGS) $(PRECISION_single) -c $< -o $@
 
 ENGINE_OBJECTS := $(KERNELS) $(if $(FFTW_SINGLE),$(OBJ)/common/engine/fftw_single.o)
 $(CORE): $(ENGINE_OBJECTS)

@@ -13,4 +13,4 @@ $(OBJ)/kernelbench/mkl.o: private FEATURES += $(MKL_CFLAGS)
 # MKL has functions with FFTW's names, so FFTW must come first.
 $(BIN)/kernelbench: $(patsubst %.c,$(OBJ)/%.o,$(wildcard kernelbench/*.c)) $(CORE)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FT_LIBS) $(MKL_LIBS)
+	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FT_LIBS) $(MKL_LIBS)

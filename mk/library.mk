@@ -12,16 +12,16 @@ $(SUPPORT): $(call layer_objects,base transport)
 
 $(LIB)/%.a:
 	@mkdir -p $(@D)
-	$(CC) -r -nostdlib -o $(OBJ)/$*.o $^
-	$(OBJCOPY) --wildcard -G 'ftb_*' $(OBJ)/$*.o
-	rm -f $@
-	$(AR) rcs $@ $(OBJ)/$*.o
+	$(call step,archive)$(CC) -r -nostdlib -o $(OBJ)/$*.o $^
+	$(Q)$(OBJCOPY) --wildcard -G 'ftb_*' $(OBJ)/$*.o
+	$(Q)rm -f $@
+	$(Q)$(AR) rcs $@ $(OBJ)/$*.o
 
 $(LIB)/%.so: mk/exports.map
 	@mkdir -p $(@D)
-	$(SHARED_LINK) -shared -Wl,--version-script=$< -Wl,-soname,$(@F).$(INTERFACE) '-Wl,-rpath,$$ORIGIN' \
+	$(call step,link)$(SHARED_LINK) -shared -Wl,--version-script=$< -Wl,-soname,$(@F).$(INTERFACE) '-Wl,-rpath,$$ORIGIN' \
 	    -o $@.$(INTERFACE) $(filter-out $<,$^) $(SHARED_LIBS)
-	ln -sf $(@F).$(INTERFACE) $@
+	$(Q)ln -sf $(@F).$(INTERFACE) $@
 
 # $(call pkg_config,NAME,DESCRIPTION,REQUIRES,CFLAGS,LIBS,STATIC LIBS) describes a library, wherever it is moved.
 pkg_config = mkdir -p $(@D) && printf '%s\n' 'prefix=$${pcfiledir}/../..' 'libdir=$${prefix}/lib' \
@@ -43,12 +43,12 @@ libraries: $(LIBRARIES)
 
 installed = $(call quote,$(DESTDIR)$(PREFIX)/$1)
 install-libraries: libraries
-	install -d $(call installed,include) $(call installed,lib/pkgconfig) $(call installed,lib/cmake/ftbench)
-	install -m 644 $(sort $(HEADERS)) $(call installed,include)
-	install -m 644 $(filter %.a,$(LIBRARIES)) $(call installed,lib)
-	install -m 644 $(filter %.pc,$(LIBRARIES)) $(call installed,lib/pkgconfig)
-	for name in $(notdir $(filter %.so,$(LIBRARIES))); do \
+	$(call step,install,the libraries)install -d $(call installed,include) $(call installed,lib/pkgconfig) $(call installed,lib/cmake/ftbench)
+	$(Q)install -m 644 $(sort $(HEADERS)) $(call installed,include)
+	$(Q)install -m 644 $(filter %.a,$(LIBRARIES)) $(call installed,lib)
+	$(Q)install -m 644 $(filter %.pc,$(LIBRARIES)) $(call installed,lib/pkgconfig)
+	$(Q)for name in $(notdir $(filter %.so,$(LIBRARIES))); do \
 	    install -m 755 $(LIB)/$$name.$(INTERFACE) $(call installed,lib) && \
 	    ln -sf $$name.$(INTERFACE) $(call installed,lib)/$$name || exit; done
-	install -m 644 mk/ftbenchConfig.cmake $(call installed,lib/cmake/ftbench)
-	sed 's/@VERSION@/$(VERSION)/' mk/ftbenchConfigVersion.cmake >$(call installed,lib/cmake/ftbench/ftbenchConfigVersion.cmake)
+	$(Q)install -m 644 mk/ftbenchConfig.cmake $(call installed,lib/cmake/ftbench)
+	$(Q)sed 's/@VERSION@/$(VERSION)/' mk/ftbenchConfigVersion.cmake >$(call installed,lib/cmake/ftbench/ftbenchConfigVersion.cmake)

@@ -12,15 +12,15 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 all: $(BIN)/ftbench
 $(BIN)/ftbench: scripts/ftbench.sh mk/python.mk
 	@mkdir -p $(@D)
-	sed -e $(call quote,s|@PYTHON@|$(PYTHON)|) -e $(call quote,s|@SOURCE@|$(CURDIR)/scripts|) $< >$@
-	chmod +x $@
+	$(call step,write)sed -e $(call quote,s|@PYTHON@|$(PYTHON)|) -e $(call quote,s|@SOURCE@|$(CURDIR)/scripts|) $< >$@
+	$(Q)chmod +x $@
 
 $(VENV)/tool: EXTRAS :=
 $(VENV)/development: EXTRAS := [test,lint]
 $(VENV)/tool $(VENV)/development: pyproject.toml
 	@echo 'Installing the Python packages that pyproject.toml lists into $(VENV)'
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python $(PIP_INSTALL) --editable '.$(EXTRAS)'
+	$(Q)$(PYTHON) -m venv $(VENV)
+	$(Q)$(VENV)/bin/python $(PIP_INSTALL) --editable '.$(EXTRAS)'
 	@touch $@ $(VENV)/tool
 
 python: $(VENV)/tool $(BIN)/ftbench
@@ -30,12 +30,12 @@ python: $(VENV)/tool $(BIN)/ftbench
 PACKAGES := $(call quote,$(DESTDIR)$(PREFIX)/lib/ftbench)
 PYTHON_PACKAGES ?= yes
 install-python: $(BIN)/ftbench
-	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin) $(PACKAGES)
-	install -m 755 $< $(call quote,$(DESTDIR)$(PREFIX)/bin)
+	$(call step,install,the tool)install -d $(call quote,$(DESTDIR)$(PREFIX)/bin) $(PACKAGES)
+	$(Q)install -m 755 $< $(call quote,$(DESTDIR)$(PREFIX)/bin)
 ifeq ($(PYTHON_PACKAGES),yes)
 	@echo Installing the libraries of the Python tool into $(PACKAGES)
 	@$(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) $(PIP_INSTALL) --retries 1 --upgrade --target $(PACKAGES) . || \
 	    echo 'That failed. The C programs are installed; ftbench needs the packages in pyproject.toml.' >&2
 endif
-	cp -RL scripts/ftbench $(PACKAGES)
-	cp VERSION $(PACKAGES)/ftbench
+	$(Q)cp -RL scripts/ftbench $(PACKAGES)
+	$(Q)cp VERSION $(PACKAGES)/ftbench

@@ -11,10 +11,10 @@ SIMULATED_SOURCES := $(wildcard common/plan/*.c common/execute/*.c) \
 
 $(OBJ)/simulated/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(SMPICC) -std=gnu11 -D_GNU_SOURCE -DSMPI_NO_OVERRIDE_MALLOC -DMOST_RECEIVES=0x7fffffff $(WARNINGS) $(INCLUDES) -O2 -MMD -MP -DTRANSPORT_NAME='"mpi"' -c $< -o $@
+	$(call step,compile)$(SMPICC) -std=gnu11 -D_GNU_SOURCE -DSMPI_NO_OVERRIDE_MALLOC -DMOST_RECEIVES=0x7fffffff $(WARNINGS) $(INCLUDES) -O2 -MMD -MP -DTRANSPORT_NAME='"mpi"' -c $< -o $@
 
 $(BIN)/simulated-ft: $(SIMULATED_SOURCES:%.c=$(OBJ)/simulated/%.o)
 	@mkdir -p $(@D)
-	$(SMPICC) -o $@ $^ -lm
+	$(call step,link)$(SMPICC) -o $@ $^ -lm
 PROGRAMS += $(if $(FOUND_simgrid),$(BIN)/simulated-ft)
 $(eval $(call toolchain,simgrid,$(BIN)/simulated-ft))

@@ -38,7 +38,7 @@ $(BIN)/net-$1: LINKED := $(DEVICE_LIBS) -lm
 $(BUILD)/test/net-$1: LINKED := $(DEVICE_LIBS) -lm -Wl,--wrap=payload_fill
 $$($1.programs) $$($1.tests): $($1.objects) $($1.runtime) $(CORE)
 	@mkdir -p $$(@D)
-	$$($1.link) -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$($1.forward),$$(LINKED)) $$($1.libs)
+	$$(call step,link)$$($1.link) -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$($1.forward),$$(LINKED)) $$($1.libs)
 
 $1.libraries := $(LIB)/libftbench-$1.a $(if $(and $($1.shared),$(SHARED_LINKS)),$(LIB)/libftbench-$1.so) $(LIB)/pkgconfig/ftbench-$1.pc
 LIBRARIES += $$($1.libraries)

@@ -4,12 +4,12 @@ MISSING_mpi := install an MPI-3 library (Debian: libopenmpi-dev), or set MPICC
 
 $(OBJ)/mpi/%.o: mpi/%.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(MPICC) $(COMPILE) $(FFTW_CFLAGS) -c $< -o $@
+	$(call step,compile)$(MPICC) $(COMPILE) $(FFTW_CFLAGS) -c $< -o $@
 
 $(OBJ)/mpi/runtime-rma.o: SIDES := -DONE_SIDED
 $(foreach name,mpi rma fftw-mpi,$(OBJ)/mpi/runtime-$(name).o): $(OBJ)/mpi/runtime-%.o: mpi/runtime.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(MPICC) $(COMPILE) -DTRANSPORT_NAME='"$*"' $(SIDES) -c $< -o $@
+	$(call step,compile)$(MPICC) $(COMPILE) -DTRANSPORT_NAME='"$*"' $(SIDES) -c $< -o $@
 
 MPI_LINK := $(MPICC) $(CFLAGS) $(LDFLAGS)
 # $(call mpi_transport,NAME,STEM OF ITS FILES,OTHER FILES)
@@ -42,6 +42,6 @@ MISSING_fftw-mpi := optional; install FFTW's MPI library for this MPI (Debian: l
 $(BIN)/ft-fftw-mpi: $(filter-out %/solver.o,$(FT_OBJECTS)) $(C_MAIN) \
     $(patsubst %,$(OBJ)/mpi/%.o,fftw_solver runtime-fftw-mpi two_sided ranks collective) $(CORE)
 	@mkdir -p $(@D)
-	$(MPI_LINK) -o $@ $^ -lfftw3_mpi $(FT_LIBS)
+	$(call step,link)$(MPI_LINK) -o $@ $^ -lfftw3_mpi $(FT_LIBS)
 PROGRAMS += $(if $(FOUND_fftw-mpi),$(BIN)/ft-fftw-mpi)
 $(eval $(call toolchain,fftw-mpi,$(BIN)/ft-fftw-mpi))

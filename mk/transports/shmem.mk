@@ -4,7 +4,7 @@ MISSING_shmem := install OpenSHMEM (Debian: it comes with libopenmpi-dev), or se
 
 $(OBJ)/shmem/%.o: shmem/%.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(OSHCC) $(COMPILE) -c $< -o $@
+	$(call step,compile)$(OSHCC) $(COMPILE) -c $< -o $@
 
 shmem.objects := $(OBJ)/shmem/transport.o
 shmem.api := $(OBJ)/shmem/api.o

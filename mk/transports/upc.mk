@@ -16,7 +16,7 @@ UPC_HEADERS := $(wildcard upc/*.h common/*/*.h microbench/*.h)
 define upc_network
 $(OBJ)/upc-$1/%.o: upc/%.upc $(UPC_HEADERS) $(BUILD_INFO)
 	@mkdir -p $$(@D)
-	$(call upc_command,$1) $(INCLUDES) -DNETWORK='"$1"' -c $$< -o $$@
+	$$(call step,compile)$(call upc_command,$1) $(INCLUDES) -DNETWORK='"$1"' -c $$< -o $$@
 upc-$1.objects := $(patsubst %,$(OBJ)/upc-$1/%.o,transport segment reduce signals)
 upc-$1.api := $(OBJ)/upc/api.o
 upc-$1.runtime := $(OBJ)/upc-$1/runtime.o

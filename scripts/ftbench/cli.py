@@ -1,18 +1,15 @@
 """The command line."""
 
 import argparse
-import importlib.metadata
+import importlib
 import os
 import signal
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ftbench import commands
 from ftbench.errors import RUNTIME, UserError
-from ftbench.prediction import commands as predictions
-from ftbench.prediction.simulate import PLATFORMS
+from ftbench.prediction import PLATFORMS
 from ftbench.units import parse_duration
 
 INTERRUPTED = 130
@@ -23,7 +20,9 @@ def _version() -> str:
     for folder in (Path(__file__).parent, Path(__file__).parents[2]):
         if (folder / "VERSION").exists():
             return (folder / "VERSION").read_text().strip()
-    return importlib.metadata.version("ftbench")
+    from importlib.metadata import version
+
+    return version("ftbench")
 
 
 def positive(text: str) -> int:
@@ -51,9 +50,8 @@ def _words(text: str) -> list[str]:
     return text.split(",")
 
 
-def _command(
-    parsers: Any, name: str, action: Callable[[argparse.Namespace], int], text: str
-) -> argparse.ArgumentParser:
+def _command(parsers: Any, name: str, action: str, text: str) -> argparse.ArgumentParser:
+    """`action` names a function, whose module is loaded only if the command runs."""
     parser: argparse.ArgumentParser = parsers.add_parser(
         name, help=text, description=text, allow_abbrev=False
     )
@@ -134,7 +132,7 @@ def _add_placement(parser: argparse.ArgumentParser) -> None:
 
 def _add_compare(parsers: Any) -> None:
     parser = _command(
-        parsers, "compare", commands.compare, "run every built variant, and give a verdict"
+        parsers, "compare", "commands.compare", "run every built variant, and give a verdict"
     )
     _add_problem(parser)
     _add_placement(parser)
@@ -193,7 +191,7 @@ def _add_compare(parsers: Any) -> None:
 
 def _add_predictions(parsers: Any) -> None:
     parser = _command(
-        parsers, "calibrate", predictions.calibrate, "measure this machine for the model"
+        parsers, "calibrate", "prediction.commands.calibrate", "measure this machine for the model"
     )
     parser.add_argument(
         "--out",
@@ -214,10 +212,10 @@ def _add_predictions(parsers: Any) -> None:
     parser.set_defaults(ranks=2)
 
     model = _command(
-        parsers, "model", predictions.model, "predict times, the bottleneck and the best algorithm"
+        parsers, "model", "prediction.commands.model", "predict times, the bottleneck and the best algorithm"
     )
     simulate = _command(
-        parsers, "simulate", predictions.simulate, "run the two-sided schedules under SimGrid"
+        parsers, "simulate", "prediction.commands.simulate", "run the two-sided schedules under SimGrid"
     )
     for parser in (model, simulate):
         parser.add_argument("machine", help="a machine file, or gpu-2020 or cpu-2020")
@@ -286,7 +284,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_compare(parsers)
 
     parser = _command(
-        parsers, "sweep", commands.sweep, "run the product of settings in a TOML file"
+        parsers, "sweep", "commands.sweep", "run the product of settings in a TOML file"
     )
     parser.add_argument("file", type=Path)
     parser.add_argument(
@@ -296,7 +294,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_running(parser)
 
     parser = _command(
-        parsers, "report", commands.report, "make the page, figures and CSV from records"
+        parsers, "report", "commands.report", "make the page, figures and CSV from records"
     )
     parser.add_argument(
         "paths", type=Path, nargs="+", metavar="DIR", help="folders, record files or job logs"
@@ -318,13 +316,13 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     parser = _command(
-        parsers, "import", commands.import_logs, "turn NAS 3.x FT output into records"
+        parsers, "import", "commands.import_logs", "turn NAS 3.x FT output into records"
     )
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
 
     parser = _command(
-        parsers, "doctor", commands.doctor, "say what is built, what launches and what to fix"
+        parsers, "doctor", "commands.doctor", "say what is built, what launches and what to fix"
     )
     _add_bin(parser)
     _add_placement(parser)
@@ -339,7 +337,8 @@ def run(words: list[str]) -> int:
         if signal.getsignal(request) != signal.SIG_IGN:  # as under nohup
             signal.signal(request, signal.default_int_handler)
     try:
-        status: int = arguments.action(arguments)
+        module, _, function = arguments.action.rpartition(".")
+        status: int = getattr(importlib.import_module(f"ftbench.{module}"), function)(arguments)
         sys.stdout.flush()
         return status
     except UserError as error:

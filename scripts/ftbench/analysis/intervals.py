@@ -11,8 +11,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.optimize import brentq
-
 from ftbench.analysis.statistics import FEWEST_LAUNCHES
 
 ALPHA = 0.05
@@ -46,6 +44,8 @@ def _variance_of_centre(values: Sequence[float]) -> tuple[float, int]:
 
 @functools.cache
 def critical_t(size: float, freedom: int, alpha: float) -> float:
+    from scipy.optimize import brentq  # slow to load, and few launches never need it
+
     def excess(t: float) -> float:
         factor = 0.0
         for variance, weight in PRIORS.items():

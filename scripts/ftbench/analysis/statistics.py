@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from scipy.special import bdtr
-
 FEWEST_LAUNCHES = 6
 HELD, NOT_HELD, UNDECIDED = "held", "not held", "undecided"
 
@@ -30,6 +28,8 @@ class Estimate:
 @functools.cache
 def _dropped(count: int) -> int:
     """How many samples can go from each end, with 95% confidence left. -1 if even none cannot."""
+    from scipy.special import bdtr  # slow to load, and few launches never need it
+
     dropped = max(-1, int(count / 2 - math.sqrt(count)) - 2)
     while bdtr(dropped + 1, count, 0.5) <= 0.025:
         dropped += 1

@@ -16,7 +16,6 @@ from ftbench.running.process import Command, execute
 from ftbench.running.sweep import ALGORITHMS, grown
 
 MOST_RANKS = 16_384
-PLATFORMS = ("fat-tree", "torus", "shared")
 PHASES = ("first_pass", "middle_pass", "last_pass", "start", "poll", "wait", "checksum")
 # SMPI's defaults describe one old cluster's TCP; these leave only the platform's own figures.
 CONFIGURATION = [
