@@ -35,6 +35,7 @@ help:
 #: make test        install what is missing, build, and run the tests
 #: make test-full   the same, with every combination of settings and the slow tests
 #: make test-components   install Slurm and other MPIs, and test on them across private nodes
+#: make test-rdma   test over verbs, on this machine's card or else in two emulated machines
 #: make kernelbench  build the benchmark of the 1D FFTs alone
 #: make lint        run the linters
 #: make info        show what was found, and how to supply the rest
@@ -58,6 +59,7 @@ help:
 #:   UPCC UPCFLAGS   the UPC compiler, and its flags
 #:   NETWORKS   build UPC and GASNet for these conduits only, as in "smp ibv"
 #:   REQUIRE    make test fails if one of these is missing, as in "upc gasnet"
+#:   RDMA_HOSTS   for make test-rdma on real cards, two nodes, as in "n1 n2"
 #:   V=1        print every command in full
 #:   BUILD      the build folder (build)
 #:   PYTHON     Python 3.11 or later. With PYTHON_PACKAGES=no, make install does not call pip

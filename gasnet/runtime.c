@@ -8,6 +8,21 @@
 
 static gex_TM_t everyone = GEX_TM_INVALID;
 
+/* The ofi conduit works only with the providers that it was configured for. */
+static void fail_to_start(int code, Error *error) {
+#ifdef GASNET_CONDUIT_OFI
+    const char *chosen = getenv("FI_PROVIDER");
+    if (code == GASNET_ERR_RESOURCE)
+        fail(error, FTB_RUNTIME_ERROR,
+             "GASNet found no libfabric provider that it can use. It was built for '%s', and "
+             "FI_PROVIDER is %s; compare those with fi_info -l",
+             GASNETC_OFI_PROVIDER_LIST, chosen ? chosen : "not set");
+#endif
+    fail(error, FTB_RUNTIME_ERROR, "GASNet did not start (%s); %s", gasnet_ErrorName(code),
+         code == GASNET_ERR_RESOURCE ? "check that the node has an active card for this conduit"
+                                     : "use its launcher for this conduit");
+}
+
 /* GASNET_SEQ allows other threads, as long as only one of them calls the library. */
 static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     (void)threads, (void)error;
@@ -19,8 +34,7 @@ static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     if (code == GASNET_OK)
         return;
     Error failure = {0};
-    fail(&failure, FTB_RUNTIME_ERROR,
-         "GASNet did not start (%s); use its launcher for this conduit", gasnet_ErrorName(code));
+    fail_to_start(code, &failure);
     exit_alone(&failure);
 }
 

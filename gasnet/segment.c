@@ -44,6 +44,7 @@ char *segment_attach(Endpoint *endpoint, const SegmentRequest *request, int64_t 
              (long long)request->bytes);
     else if (bytes < request->bytes || (uintptr_t)bytes > gasnet_getMaxLocalSegmentSize())
         fail_for_segment(request, 0, error);
+    check_registration(&endpoint->transport, request, error);
     if (!agree(&endpoint->transport, error))
         return NULL;
     gex_Segment_t segment;

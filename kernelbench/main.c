@@ -108,7 +108,7 @@ static int read_lengths(const char *text, int64_t lengths[MOST_LENGTHS], Error *
 
 int main(int argc, char **argv) {
     Request request;
-    const CommandLine line = {
+    CommandLine line = {
         .own = {.options = declared, .count = COUNT_OF(declared), .values = &request}};
     Error error = {0};
     int64_t lengths[MOST_LENGTHS];

@@ -74,7 +74,7 @@ static bool run_test(Bench *bench, Test test) {
         }
     double payload = least_payload(results, count);
     job_broadcast(job, 0, &payload, sizeof payload);
-    bench->fabric = fabric_seen(job, watch, payload);
+    bench->fabric = fabric_seen(job, &watch, payload);
     if (prints && !is_local(test))
         print_fabric(bench);
     if (prints && verified)

@@ -32,7 +32,7 @@ static bool read_tests(const char *text, const char *names, bool has_device, boo
 Job net_request_read(NetRequest *request, int argc, char **argv) {
     *request = (NetRequest){.sizes.count = 0};
     const NetOptions *given = &request->given;
-    const CommandLine line = {
+    CommandLine line = {
         .own = {.options = declared, .count = COUNT_OF(declared), .values = &request->given},
         .shared = job_option_table(&request->job)};
     const char *test_names = option_find(line.own, "test", strlen("test"))->values;

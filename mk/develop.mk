@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo results test test-full test-components test-programs test-installation test-sanitized test-portable test-gasnet-par test-mpich lint lint-build lint-c packages-demo packages-test packages-lint
+.PHONY: demo results test test-full test-components test-rdma test-programs test-installation test-sanitized test-portable test-gasnet-par test-mpich lint lint-build lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -21,7 +21,13 @@ $(UNIT_TESTS) $(BUILD)/test/cuda_check: $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CO
 	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(FT_LIBS)
 $(BUILD)/test/microbench_test: $(OBJ)/microbench/pairing.o $(OBJ)/microbench/landmarks.o
 
-test-programs: all libraries kernelbench $(TEST_PROGRAMS) $(UNIT_TESTS)
+MPI_CHECK := $(if $(FOUND_mpi),$(BUILD)/test/mpi_check)
+$(OBJ)/tests/c/mpi_check.o: private CC := $(MPICC)
+$(BUILD)/test/mpi_check: $(OBJ)/tests/c/mpi_check.o $(sort $(mpi.objects) $(rma.objects)) $(rma.api) $(CORE)
+	@mkdir -p $(@D)
+	$(call step,link)$(MPI_LINK) -rdynamic -o $@ $^ $(FT_LIBS) -ldl
+
+test-programs: all libraries kernelbench $(TEST_PROGRAMS) $(UNIT_TESTS) $(MPI_CHECK)
 
 # The tests move this elsewhere, and build users' programs against it.
 test-installation: test-programs
@@ -37,9 +43,11 @@ test-sanitized:
 	    $(foreach name,mpi rma,$(BUILD)/sanitized/bin/ft-$(name) $(BUILD)/sanitized/bin/net-$(name) $(BUILD)/sanitized/test/library-$(name)))
 test-portable:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable OPENCL=no CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
+PAR_NETWORKS ?= udp
+PAR_PROGRAMS = $(foreach name,$(PAR_NETWORKS),$(if $(wildcard $(GASNET_FOLDERS:%=%/gasnet-$(name)-par.pc)),$(BUILD)/par/bin/ft-gasnet-$(name)))
 test-gasnet-par:
-	@$(if $(wildcard $(GASNET_FOLDERS:%=%/gasnet-udp-par.pc)),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par OPENCL=no CFLAGS=-O0 GASNET_MODE=par NETWORKS=udp $(BUILD)/par/bin/ft-gasnet-udp)
+	@$(if $(strip $(PAR_PROGRAMS)),\
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par OPENCL=no CFLAGS=-O0 GASNET_MODE=par NETWORKS='$(PAR_NETWORKS)' $(PAR_PROGRAMS))
 test-mpich:
 	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich OPENCL=no MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
 
@@ -47,6 +55,15 @@ test test-full: packages-test
 	@$(MAKE) --no-print-directory test-installation test-sanitized test-portable test-gasnet-par test-mpich $(VENV)/development
 	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
+
+# The emulated nodes cannot write Python's caches, and are slow to load plugins.
+test-rdma: packages-test
+	@HAVE_FFTW=yes HAVE_MPI=yes PYTHON=$(call quote,$(PYTHON)) tests/rdma/run.sh
+	@$(MAKE) --no-print-directory test-programs test-gasnet-par PAR_NETWORKS='ucx ofi' $(VENV)/development
+	@$(VENV)/bin/python -m compileall -q scripts
+	$(Q)tests/rdma/run.sh $(BUILD)/rdma env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/bin/pytest -p no:cacheprovider \
+	    --basetemp=$(BUILD)/rdma/shared/tests --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' \
+	    tests/test_rdma.py $(PYTEST_FLAGS)
 
 # The packaged wrappers name compilers of their own, which need not be installed.
 COMPONENTS := $(abspath $(BUILD))/components
@@ -81,7 +98,7 @@ lint: packages-lint
 	$(VENV)/bin/ruff check examples scripts tests
 	$(VENV)/bin/ruff format --check examples scripts tests
 	$(VENV)/bin/mypy
-	shellcheck .ci/run scripts/*.sh scripts/ftbench/running/*.sh tests/*.sh
+	shellcheck .ci/run scripts/*.sh scripts/ftbench/running/*.sh tests/*.sh tests/rdma/*.sh
 
 lint-c: test-programs $(TIDY_FILES:%=$(OBJ)/%.tidy)
 	clang-format --dry-run --Werror $(C_FILES)

@@ -4,10 +4,10 @@ FOUND_simgrid := $(shell command -v $(SMPICC))
 MISSING_simgrid := optional; ftbench simulate needs SimGrid (Debian: libsimgrid-dev), or set SMPICC
 
 SIMULATED_SOURCES := $(wildcard common/plan/*.c common/execute/*.c) \
-    $(patsubst %,common/base/%.c,error files host memory option room stores words) \
+    $(patsubst %,common/base/%.c,cards error files host locking memory option room sockets stores words) \
     $(patsubst %,common/transport/%.c,agreement transport) \
-    $(patsubst %,common/runtime/%.c,allocate command_line job json start status text) \
-    $(patsubst %,mpi/%.c,collective ranks runtime simulated two_sided)
+    $(patsubst %,common/runtime/%.c,allocate command_line job json launch start status text) \
+    $(patsubst %,mpi/%.c,collective open_mpi ranks runtime simulated two_sided)
 
 $(OBJ)/simulated/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)

@@ -16,6 +16,8 @@
 #   NAME.forward   yes, if the linker hands what follows -Wl, to a C compiler, as Berkeley's upcc does
 
 forwarded = $(foreach flag,$2,$(if $(filter -l% -L% %.a,$(flag)),,$(if $1,-Wl$(COMMA)))$(flag))
+# What a conduit needs, under GASNet and under Berkeley UPC.
+conduit_objects = $(if $(filter ibv,$1),$(OBJ)/gasnet/fenced_puts.o)
 wrapper_flags = $(filter $2,$(shell $1 -show 2>/dev/null))
 
 # They stand in for NAME.api, and put a wrapping transport around the real one.
@@ -34,9 +36,9 @@ $(BIN)/net-$1 $(BUILD)/test/net-$1: $(NET_OBJECTS) $($1.loops)
 $(BUILD)/test/net-$1: $(OBJ)/tests/c/payload_fault.o
 $(BIN)/ft-$1 $(BUILD)/test/library-$1: LINKED := $(FT_LIBS)
 $(BUILD)/test/ft-$1: LINKED := $(FT_LIBS) -Wl,--wrap=job_place
-$(BIN)/net-$1: LINKED := $(DEVICE_LIBS) -lm
-$(BUILD)/test/net-$1: LINKED := $(DEVICE_LIBS) -lm -Wl,--wrap=payload_fill
-$$($1.programs) $$($1.tests): $($1.objects) $($1.runtime) $(CORE)
+$(BIN)/net-$1: LINKED := $(DEVICE_LIBS) -lpthread -lm
+$(BUILD)/test/net-$1: LINKED := $(DEVICE_LIBS) -lpthread -lm -Wl,--wrap=payload_fill
+$$($1.programs) $$($1.tests): $($1.objects) $($1.runtime) $(LOCK_WATCH) $(CORE)
 	@mkdir -p $$(@D)
 	$$(call step,link)$$($1.link) -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$($1.forward),$$(LINKED)) $$($1.libs)
 

@@ -1,6 +1,9 @@
 #include "ranks.h"
 
 #include "base/integers.h"
+#include "open_mpi.h"
+
+#include <string.h>
 
 bool mpi_is_running(void) {
     int started = 0;
@@ -49,13 +52,28 @@ void ranks_reduce(Transport *transport, void *values, int count, Reduction reduc
                                  operation, ranks->all));
 }
 
-bool ranks_allow_thread(Transport *transport, Error *error) {
-    (void)transport;
+static int thread_level(void) {
     int level = MPI_THREAD_SINGLE;
     MPI_Query_thread(&level);
-    return level >= MPI_THREAD_SERIALIZED || fail(error, FTB_UNSUPPORTED,
-                                                  "`progress` thread needs MPI_THREAD_SERIALIZED, "
-                                                  "and MPI_Init_thread has granted less");
+    return level;
+}
+
+bool check_ucx_thread(bool for_windows, Error *error) {
+    return thread_level() == MPI_THREAD_MULTIPLE || !open_mpi_ucx_needs_multiple(for_windows) ||
+           fail(
+               error, FTB_UNSUPPORTED,
+               "`progress` thread needs MPI_THREAD_MULTIPLE on this Open MPI over UCX, which may "
+               "corrupt data with less; ask MPI_Init_thread for it. The FT programs do if the node "
+               "has a card, or if OMPI_MCA_pml or OMPI_MCA_osc names ucx");
+}
+
+bool ranks_allow_thread(Transport *transport, Error *error) {
+    (void)transport;
+    if (thread_level() < MPI_THREAD_SERIALIZED)
+        return fail(error, FTB_UNSUPPORTED,
+                    "`progress` thread needs MPI_THREAD_SERIALIZED, and MPI_Init_thread has "
+                    "granted less");
+    return strcmp(open_mpi_message_layer(), "ucx") != 0 || check_ucx_thread(false, error);
 }
 
 MPI_Comm communicator_of(Ranks *ranks, Group group) {

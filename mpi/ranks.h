@@ -35,6 +35,9 @@ void ranks_reduce(Transport *transport, void *values, int count, Reduction reduc
 
 bool ranks_allow_thread(Transport *transport, Error *error);
 
+/* For a second thread, where UCX carries the messages or the windows. */
+bool check_ucx_thread(bool for_windows, Error *error);
+
 /* Collective over all ranks, when the process grid is new. */
 MPI_Comm communicator_of(Ranks *ranks, Group group);
 

@@ -3,6 +3,10 @@
 
 #include "base/integers.h"
 
+#include <string.h>
+
+enum { IDLE_TAG = 1 };
+
 /* A window has no handler of the caller's, so its errors go to that of the communicator. */
 static void on_window(Rma *t, int code) {
     if (code != MPI_SUCCESS)
@@ -19,11 +23,19 @@ static char *attach(Transport *transport, const SegmentRequest *request, Error *
     if (t->holdings.failed)
         fail_for_tables(error);
     window_open(&t->window, &t->ranks, request, error);
+    if (t->has_thread && strcmp(transport->layer, "ucx") == 0)
+        check_ucx_thread(true, error);
+    checked(&t->ranks,
+            MPI_Irecv(NULL, 0, MPI_BYTE, transport->rank, IDLE_TAG, t->ranks.all, &t->idle));
     return t->window.segment;
 }
 
 static void close_transport(Transport *transport) {
     Rma *t = (Rma *)transport;
+    if (mpi_is_running() && t->idle != MPI_REQUEST_NULL) {
+        MPI_Send(NULL, 0, MPI_BYTE, transport->rank, IDLE_TAG, t->ranks.all);
+        MPI_Wait(&t->idle, MPI_STATUS_IGNORE);
+    }
     if (mpi_is_running())
         window_close(&t->window);
     holdings_free(&t->holdings);
@@ -35,7 +47,9 @@ static char *peer_address(Transport *transport, int peer) {
 }
 
 static void order(Transport *transport) {
-    window_sync(&((Rma *)transport)->window);
+    const Window *window = &((Rma *)transport)->window;
+    window_sync(window);
+    transport->failed |= !window_is_intact(window);
 }
 
 static void reduce(Transport *transport, void *values, int count, Reduction reduction) {
@@ -73,12 +87,14 @@ static void deliver(Transport *transport, const char *source, Piece piece) {
     t->flushes[piece.peer]++;
 }
 
-/* A probe enters the progress engine even when no put of ours is pending, which incoming puts need.
- */
 static void progress(Transport *transport) {
-    Ranks *ranks = (Ranks *)transport;
-    int found = 0;
-    checked(ranks, MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ranks->all, &found, MPI_STATUS_IGNORE));
+    checked((Ranks *)transport, rma_poll((Rma *)transport));
+}
+
+/* Which component serves the window shows only in `attach`. */
+static bool allows_thread(Transport *transport, Error *error) {
+    ((Rma *)transport)->has_thread = true;
+    return ranks_allow_thread(transport, error);
 }
 
 static void complete(Transport *transport, Group group) {
@@ -121,12 +137,12 @@ static const TransportTable table = {
     .peer_address = peer_address,
     .complete = complete,
     .signal = send_signal,
-    .allows_thread = ranks_allow_thread,
+    .allows_thread = allows_thread,
     .order = order,
 };
 
 Transport *rma_open(MPI_Comm communicator, bool copy, Error *error) {
-    Rma t = {.window = {.all = MPI_WIN_NULL, .node = MPI_WIN_NULL}};
+    Rma t = {.window = {.all = MPI_WIN_NULL, .node = MPI_WIN_NULL}, .idle = MPI_REQUEST_NULL};
     return ranks_join(&t.ranks, &table, communicator, copy, error)
                ? transport_keep(&t.ranks.transport, sizeof t, error)
                : NULL;

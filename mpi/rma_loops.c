@@ -52,8 +52,7 @@ static inline void order_loads(const Loop *loop) {
 }
 
 static inline void poll_network(const Loop *loop) {
-    int found = 0;
-    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    rma_poll((Rma *)loop->transport);
     order_loads(loop);
 }
 

@@ -2,6 +2,8 @@
  * RMA. */
 #include "runtime/runtime.h"
 
+#include "base/cards.h"
+#include "open_mpi.h"
 #include "ranks.h"
 #include "runtime/status.h"
 
@@ -21,10 +23,29 @@ static void on_error(MPI_Comm *communicator, int *code, ...) {
     MPI_Abort(MPI_COMM_WORLD, STATUS_RUNTIME);
 }
 
+#ifdef ONE_SIDED
+enum { HAS_WINDOWS = true };
+#else
+enum { HAS_WINDOWS = false };
+#endif
+
+/* Only where UCX may be chosen: the higher level costs locks, and `osc pt2pt` refuses it. */
+static int level_for_progress_thread(void) {
+    bool has_card = verbs_device_exists();
+    bool messages = open_mpi_is_told_to_use("OMPI_MCA_pml", "ucx") ||
+                    (has_card && open_mpi_may_use("OMPI_MCA_pml", "ucx"));
+    bool windows = open_mpi_is_told_to_use("OMPI_MCA_osc", "ucx") ||
+                   (has_card && open_mpi_may_use("OMPI_MCA_osc", "ucx"));
+    bool is_refused = HAS_WINDOWS && open_mpi_is_told_to_use("OMPI_MCA_osc", "pt2pt");
+    bool is_needed = (messages && open_mpi_ucx_needs_multiple(false)) ||
+                     (HAS_WINDOWS && windows && open_mpi_ucx_needs_multiple(true));
+    return is_needed && !is_refused ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
+}
+
 static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     const int levels[] = {[NO_THREADS] = MPI_THREAD_SINGLE,
                           [THREADS_COMPUTE] = MPI_THREAD_FUNNELED,
-                          [THREADS_CALL_IN_TURN] = MPI_THREAD_SERIALIZED};
+                          [THREADS_CALL_IN_TURN] = level_for_progress_thread()};
     int wanted = levels[threads];
     int granted = MPI_THREAD_SINGLE;
     MPI_Init_thread(argc, argv, wanted, &granted);
@@ -73,15 +94,9 @@ static void stop(int status) {
 }
 
 #ifdef OPEN_MPI
-/* No call tells which messaging layer Open MPI chose. Its component descriptor has held the kind
- * and the name at these offsets in every release so far. */
 static void name_layer(RuntimeInfo *info, const char *version) {
-    enum { KIND = 40, NAME = 84 };
-    extern const char mca_pml_base_selected_component[] __attribute__((weak));
-    const char *component = mca_pml_base_selected_component;
     (void)version;
-    if (component && strcmp(component + KIND, "pml") == 0)
-        snprintf(info->layer, sizeof info->layer, "%.31s", component + NAME);
+    snprintf(info->layer, sizeof info->layer, "%.31s", open_mpi_message_layer());
 }
 #else
 static void name_layer(RuntimeInfo *info, const char *version) {

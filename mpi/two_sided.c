@@ -2,19 +2,23 @@
  *
  * One tag serves all messages, since MPI keeps the order between two ranks. All of a round's
  * receives are posted at its start, in the order in which they are sent. Only a round of more than
- * MOST_RECEIVES posts the rest as earlier ones finish, whichever those are, and every wait serves
+ * `most_receives` posts the rest as earlier ones finish, whichever those are, and every wait serves
  * that. So the earliest unfinished message of the job always has both its ends posted. */
 #include "base/integers.h"
 #include "base/memory.h"
 #include "collective.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-/* Libraries search their posted receives, and cards hold only so many. Tests lower this. The
+/* For one rank, since libraries search their posted receives. Tests lower this. The
  * simulator lifts it, since its clock stands still in the loops that post the rest. */
 #ifndef MOST_RECEIVES
 #define MOST_RECEIVES 4096
 #endif
+
+/* For a node, since a card that matches them holds only so many: 16,000 or more on Slingshot. */
+#define MOST_NODE_RECEIVES (3 * (int64_t)MOST_RECEIVES)
 
 enum { TAG = 1, FIRST_ROOM = 4096 };
 
@@ -26,6 +30,7 @@ typedef struct {
     Collectives collectives;
     Holdings holdings;
     int slots;
+    int most;           /* that the receives may grow to */
     int room, used;     /* how many receives there are, and how many this round uses */
     int hand;           /* the receive to test next */
     Arrivals arrivals;  /* `next` is NULL once all are posted */
@@ -34,10 +39,20 @@ typedef struct {
     int last_slot;
 } TwoSided;
 
+/* The ranks outside a plan's communicator may be making plans of their own on this node. */
+static int most_receives(const Transport *transport, int node_ranks) {
+    int world = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &world);
+    int64_t others = world - transport->size;
+    int64_t sharers = max64(node_ranks, min64(node_ranks + others, sysconf(_SC_NPROCESSORS_ONLN)));
+    return (int)max64(1, min64(MOST_RECEIVES, MOST_NODE_RECEIVES / max64(1, sharers)));
+}
+
 static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
     TwoSided *t = (TwoSided *)transport;
     t->sends = hold(&t->holdings, request->slots, sizeof(MPI_Request));
-    t->room = (int)min64(MOST_RECEIVES, FIRST_ROOM);
+    t->most = most_receives(transport, request->node_ranks);
+    t->room = (int)min64(t->most, FIRST_ROOM);
     t->receives = try_allocate(t->room, sizeof(MPI_Request));
     collectives_create(&t->collectives, &t->holdings, transport->size, request->collectives);
     if (t->holdings.failed || !t->receives) {
@@ -107,7 +122,7 @@ static bool test_receives(TwoSided *t) {
 }
 
 static bool has_room(TwoSided *t) {
-    if (t->used < t->room || t->room > MOST_RECEIVES / 2)
+    if (t->used < t->room || t->room > t->most / 2)
         return t->used < t->room;
     MPI_Request *more = realloc(t->receives, 2 * (size_t)t->room * sizeof(MPI_Request));
     if (more) {

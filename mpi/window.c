@@ -1,10 +1,14 @@
 #include "window.h"
 
+#include "base/files.h"
 #include "base/room.h"
 #include "base/words.h"
+#include "open_mpi.h"
 #include "transport/agreement.h"
+#include "window_lock.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char *window_advice(void) {
 #if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
@@ -98,6 +102,36 @@ static bool create_shared(Opening *o) {
     return made && (node_ranks == o->ranks->transport.size || create_over_base(o));
 }
 
+static bool allocate(Opening *o) {
+    return created(o,
+                   MPI_Win_allocate(o->bytes, 1, o->info, o->ranks->all, &o->base, &o->window->all),
+                   "MPI_Win_allocate", &o->window->all);
+}
+
+/* Open MPI's shared windows have files of their own. Its others need the lock. */
+static bool create_among_siblings(Opening *o, bool (*make)(Opening *)) {
+    MPI_Comm node = node_communicator(o->ranks, 0);
+    int place = 0;
+    int node_ranks = 0;
+    MPI_Comm_rank(node, &place);
+    MPI_Comm_size(node, &node_ranks);
+    MPI_Comm_free(&node);
+    if (make == allocate && node_ranks == o->ranks->transport.size && !o->request->node_size &&
+        holds_on_all(&o->ranks->transport, open_mpi_may_use("OMPI_MCA_osc", "sm"))) {
+        Opening attempt = *o;
+        attempt.error = &(Error){0}; /* a file of settings may have ruled them out */
+        if (create_shared(&attempt)) {
+            o->base = attempt.base;
+            return true;
+        }
+    }
+    int lock = NO_LOCK;
+    bool made =
+        window_lock(&o->ranks->transport, place == 0 && node_ranks > 1, &lock, o->error) && make(o);
+    window_unlock(lock);
+    return made;
+}
+
 static bool create(Opening *o) {
     MPI_Comm all = o->ranks->all;
     MPI_Errhandler callers;
@@ -106,14 +140,10 @@ static bool create(Opening *o) {
     MPI_Info_create(&o->info);
     MPI_Info_set(o->info, "same_size", "true");
     MPI_Info_set(o->info, "same_disp_unit", "true");
-    bool made = false;
-    if (o->base)
-        made = create_over_base(o);
-    else if (o->request->direct)
-        made = create_shared(o);
-    else
-        made = created(o, MPI_Win_allocate(o->bytes, 1, o->info, all, &o->base, &o->window->all),
-                       "MPI_Win_allocate", &o->window->all);
+    bool (*make)(Opening *) = o->base              ? create_over_base
+                              : o->request->direct ? create_shared
+                                                   : allocate;
+    bool made = open_mpi_may_mix_up_windows(all) ? create_among_siblings(o, make) : make(o);
     MPI_Info_free(&o->info);
     MPI_Comm_set_errhandler(all, callers);
     MPI_Errhandler_free(&callers);
@@ -134,20 +164,40 @@ static bool has_second_window(const Window *window) {
     return window->node != MPI_WIN_NULL && window->node != window->all;
 }
 
+/* Open MPI's `osc sm` finds the lack of room on one rank, and leaves the others waiting in the
+ * call. It wants a twentieth more than it takes. */
+static void check_room(const Opening *o) {
+    const SegmentRequest *request = o->request;
+    bool on_one_node = request->node_ranks == o->ranks->transport.size;
+    bool may_be_shared = request->direct || (on_one_node && open_mpi_may_use("OMPI_MCA_osc", "sm"));
+    int64_t bytes = o->bytes + o->bytes / 19 + 4 * SEGMENT_ALIGNMENT;
+    const char *folder = getenv("OMPI_MCA_osc_sm_backing_directory");
+    if (!check_address_space(request->bytes, request->node_ranks, o->error) || !may_be_shared)
+        return;
+    if (!folder)
+        check_shared_memory(bytes, request->node_ranks, o->error);
+    else if (request->node_ranks > 1 && free_space(folder) / request->node_ranks < bytes)
+        fail(o->error, FTB_NO_MEMORY,
+             "each of a node's %d ranks needs %s in %s, which has less; set "
+             "OMPI_MCA_osc_sm_backing_directory to a larger folder",
+             request->node_ranks, size_text(bytes).text, folder);
+}
+
 void window_open(Window *window, Ranks *ranks, const SegmentRequest *request, Error *error) {
     /* One rank puts nothing, and Open MPI makes no window for it over memory that it is given. */
     if (request->memory && ranks->transport.size == 1) {
         window->segment = request->memory;
         return;
     }
+    int64_t with_seal = seal_offset(request->bytes) + (int64_t)sizeof *window->seal;
     Opening opening = {.window = window,
                        .ranks = ranks,
                        .request = request,
-                       .bytes = request->bytes + (request->memory ? 0 : SEGMENT_ALIGNMENT),
+                       .bytes = request->memory ? request->bytes : with_seal + SEGMENT_ALIGNMENT,
                        .base = request->memory,
                        .error = error};
     if (!request->memory)
-        check_address_space(request->bytes, request->node_ranks, error);
+        check_room(&opening);
     if (!agree(&ranks->transport, error) || !create(&opening))
         return;
     window->segment = request->memory ? request->memory : align_up(opening.base, SEGMENT_ALIGNMENT);
@@ -158,6 +208,7 @@ void window_open(Window *window, Ranks *ranks, const SegmentRequest *request, Er
     checked(ranks, MPI_Win_lock_all(MPI_MODE_NOCHECK, window->all));
     if (has_second_window(window))
         MPI_Win_lock_all(MPI_MODE_NOCHECK, window->node);
+    window_seal(window, ranks, request, error);
 }
 
 void window_sync(const Window *window) {
@@ -178,6 +229,8 @@ static void free_window(MPI_Win *window, bool locked) {
 
 void window_close(Window *window) {
     bool second = has_second_window(window);
+    if (window->seal && window_is_intact(window)) /* the memory may serve a later window */
+        *window->seal = 0;
     free_window(&window->all, window->segment);
     if (second)
         free_window(&window->node, window->segment);

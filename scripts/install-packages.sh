@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the system packages that `make demo`, `make test` or `make lint` lacks.
+# Installs the system packages that `make demo`, `make lint` or one of the tests lacks.
 # Make says in HAVE_FFTW and HAVE_MPI what it found, so a site's own libraries are left alone.
 set -eu
 purpose=$1
@@ -22,6 +22,15 @@ if [ "$purpose" = lint ]; then
     has clang-format || need clang-format clang-tools-extra
     has clang-tidy || need clang-tidy clang-tools-extra
     has shellcheck || need shellcheck ShellCheck
+fi
+if [ "$purpose" = test-rdma ]; then
+    if ! has apt-get; then
+        echo 'This machine has no RDMA card, and emulating one needs Debian.' >&2
+        exit 1
+    fi
+    for package in qemu-system-x86 busybox-static ibverbs-providers iproute2 xz-utils dropbear-bin openssh-client; do
+        dpkg-query --show --showformat='${Status}' $package 2>/dev/null | grep -q 'ok installed' || need $package ''
+    done
 fi
 [ -n "$debian" ] || exit 0
 

@@ -2,6 +2,7 @@
 #define FTBENCH_OPEN_H
 
 #include "transport/heap.h"
+#include "transport/ucx_threads.h"
 
 #include <shmem.h>
 
@@ -15,5 +16,15 @@ extern const HeapSetting symmetric_heap;
 
 /* Collective. NULL with `error` set, on all PEs. */
 Transport *symmetric_open(Error *error);
+
+static inline int level_for_progress_thread(void) {
+#ifdef OSHMEM_MAJOR_VERSION
+    if (ucx_ignores_serialized(
+            open_mpi_release(OSHMEM_MAJOR_VERSION, OSHMEM_MINOR_VERSION, OSHMEM_RELEASE_VERSION),
+            false))
+        return SHMEM_THREAD_MULTIPLE;
+#endif
+    return SHMEM_THREAD_SERIALIZED;
+}
 
 #endif

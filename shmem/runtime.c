@@ -31,7 +31,7 @@ static void start(int *argc, char ***argv, ThreadUse threads, Error *error) {
     require_address_space();
     const int levels[] = {[NO_THREADS] = SHMEM_THREAD_SINGLE,
                           [THREADS_COMPUTE] = SHMEM_THREAD_FUNNELED,
-                          [THREADS_CALL_IN_TURN] = SHMEM_THREAD_SERIALIZED};
+                          [THREADS_CALL_IN_TURN] = level_for_progress_thread()};
     int wanted = levels[threads];
     int granted = SHMEM_THREAD_SINGLE;
     shmem_init_thread(wanted, &granted);

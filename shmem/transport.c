@@ -77,13 +77,19 @@ static bool second_context_is_safe(Symmetric *t) {
     return holds_on_all(&t->transport, tcp_bytes_received() - before < (int64_t)sizeof copy);
 }
 
+static int thread_level(void) {
+    int level = SHMEM_THREAD_SINGLE;
+    shmem_query_thread(&level);
+    return level;
+}
+
 /* Collective. All transports share one, which shmem_finalize frees: Open MPI keeps those that are
  * destroyed. Transports take turns, so none waits for another's puts. */
 static bool find_second_context(Symmetric *t) {
     static shmem_ctx_t context;
     static bool tried, exists;
-    exists |= !tried && second_context_is_safe(t) &&
-              shmem_ctx_create(SHMEM_CTX_SERIALIZED, &context) == 0;
+    long options = thread_level() == SHMEM_THREAD_MULTIPLE ? 0 : SHMEM_CTX_SERIALIZED;
+    exists |= !tried && second_context_is_safe(t) && shmem_ctx_create(options, &context) == 0;
     tried = true;
     t->halves[1].context = context;
     return exists;
@@ -226,12 +232,12 @@ static void set_bytes(Transport *transport, Group group, int64_t offset, unsigne
 
 static bool allows_thread(Transport *transport, Error *error) {
     (void)transport;
-    int level = SHMEM_THREAD_SINGLE;
-    shmem_query_thread(&level);
-    return level >= SHMEM_THREAD_SERIALIZED ||
+    int needed = level_for_progress_thread();
+    return thread_level() >= needed ||
            fail(error, FTB_UNSUPPORTED,
-                "`progress` thread needs SHMEM_THREAD_SERIALIZED, and shmem_init_thread has "
-                "granted less");
+                "`progress` thread needs SHMEM_THREAD_%s here, and shmem_init_thread has granted "
+                "less",
+                needed == SHMEM_THREAD_MULTIPLE ? "MULTIPLE" : "SERIALIZED");
 }
 
 /* shmem_barrier takes only strides that are powers of two. */

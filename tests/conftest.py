@@ -15,8 +15,9 @@ def pytest_addoption(parser):
     parser.addoption("--components", help="the folder of make test-components")
 
 
-def pytest_ignore_collect(collection_path, config):
-    return (collection_path.name == "test_components.py" and not config.option.components) or None
+def pytest_ignore_collect(collection_path):
+    """Files that are named on the command line run all the same."""
+    return collection_path.name in ("test_components.py", "test_rdma.py") or None
 
 
 def is_slow(item):

@@ -165,6 +165,12 @@ class Build:
         except UserError as error:
             self.missing("namespaces", str(error))
 
+    def in_private_mounts(self, setup, command, **options):
+        if run(["unshare", "-rm", "true"]).returncode:
+            self.missing("namespaces", "unshare -rm is forbidden")
+        words = ["unshare", "-rm", "sh", "-c", f'{setup} && exec "$@"', "sh", *command]
+        return run(words, **options)
+
     def needs_opencl(self):
         """Any other failure of a device is a test's failure."""
         if problem := opencl_problem(self.program("net-mpi").path):

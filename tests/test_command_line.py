@@ -74,16 +74,9 @@ def test_unwritable_output_is_found_before_the_run(ft, option, path, tmp_path):
     assert f"cannot write '{path}'" in result.stderr
 
 
-def in_private_mounts(build, setup, command):
-    if run(["unshare", "-rm", "true"]).returncode:
-        build.missing("namespaces", "unshare -rm is forbidden")
-    return run(["unshare", "-rm", "sh", "-c", f'{setup} && exec "$@"', "sh", *command])
-
-
 def test_small_dev_shm_is_not_a_bus_error(build):
     rma = build.program("ft-rma")
-    result = in_private_mounts(
-        build,
+    result = build.in_private_mounts(
         "mount -t tmpfs -o size=64m none /dev/shm",
         [rma.mpirun, "-np", 2, rma.path, "--class", "A"],
     )
@@ -97,7 +90,7 @@ def test_cgroup_limit_is_respected(build, ft, limit_file):
     setup += f" && echo {100 << 20} >{limit_file}"
     if "/" in limit_file:  # a machine with cgroup version 2 alone never looks into memory/
         setup += " && cp memory/* ."
-    result = in_private_mounts(build, setup, [ft.path, "--class", "A"])
+    result = build.in_private_mounts(setup, [ft.path, "--class", "A"])
     assert result.returncode == 3
     assert "cgroup limit has 100 MiB" in result.stderr
 
@@ -115,7 +108,7 @@ def test_large_library_is_not_taken_for_a_heap(build, ft, tmp_path):
     assert run(compiler, cwd=tmp_path).returncode == 0
     setup = f"mount -t tmpfs none /sys/fs/cgroup && echo {100 << 20} >/sys/fs/cgroup/memory.max"
     command = ["env", f"LD_PRELOAD={tmp_path}/large.so", ft.path, "--class", "A"]
-    assert "cgroup limit has 100 MiB" in in_private_mounts(build, setup, command).stderr
+    assert "cgroup limit has 100 MiB" in build.in_private_mounts(setup, command).stderr
 
 
 def test_failed_window_names_the_setting(build):

@@ -63,8 +63,3 @@ def test_class_f_sizes_do_not_overflow(build):
 def test_tuner_finds_what_a_made_up_machine_likes(build):
     result = run([build.folder / "test" / "tuner_test"])
     assert result.returncode == 0, result.stderr
-
-
-def test_devices_tell_rdma_from_its_imitations(build):
-    result = run([build.folder / "test" / "fabric_test"])
-    assert result.returncode == 0, result.stderr

@@ -143,6 +143,6 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
     } while (results.verdict.passed && results.repetitions < request->given.repeat);
     gather_totals(job, before, sent_so_far(job, solver), phase_seconds, &results);
     int64_t payload = job->nodes > 1 ? results.bytes_between_nodes : results.bytes[ROUTE_MESSAGE];
-    results.fabric = fabric_seen(job, watch, (double)payload);
+    results.fabric = fabric_seen(job, &watch, (double)payload);
     return results;
 }

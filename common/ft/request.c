@@ -98,7 +98,7 @@ Job request_read(Request *request, int argc, char **argv) {
     *request = (Request){.options = ftb_options_create(FTB_VERSION)};
     const LibraryFlags library = {
         .at = ftb_option_at, .set = set_library_option, .state = request->options};
-    const CommandLine line = {
+    CommandLine line = {
         .own = {.options = declared, .count = COUNT_OF(declared), .values = &request->given},
         .shared = job_option_table(&request->job),
         .library = &library};

@@ -1,10 +1,11 @@
 #include "runtime/command_line.h"
 
+#include "base/scramble.h"
+
 #include <assert.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
-
-enum { MOST_OPTIONS = 64 };
 
 /* An option as the command line has it. */
 typedef struct {
@@ -79,7 +80,19 @@ static bool store(const CommandLine *line, Flag *flag, const char *value, Error 
     return line->library->set(line->library->state, flag->name, value, error);
 }
 
-bool command_line_parse(const CommandLine *line, int argc, char **argv, Error *error) {
+/* Rank 0 alone uses some files, each rank may choose its device, and paths may differ by node. */
+static int64_t digest_of(const Flag *flag) {
+    if (!flag->given ||
+        word_index("json|wisdom|device_index", flag->name, (int)strlen(flag->name)) >= 0)
+        return 0;
+    bool is_path = starts_with(flag->values, "FILE") || starts_with(flag->values, "DIR");
+    uint64_t digest = 1;
+    for (const char *at = flag->given; *at && !is_path; at++)
+        digest = scramble(digest + (uint64_t)tolower((unsigned char)*at));
+    return (int64_t)digest;
+}
+
+bool command_line_parse(CommandLine *line, int argc, char **argv, Error *error) {
     options_reset(line->own);
     options_reset(line->shared);
     Flags flags = flags_of(line);
@@ -102,8 +115,13 @@ bool command_line_parse(const CommandLine *line, int argc, char **argv, Error *e
                         flag->values);
         if (!store(line, flag, value, error))
             return false;
+        line->digests[flag - flags.flags] = digest_of(flag);
     }
     return true;
+}
+
+ShortText command_line_flag(const CommandLine *line, int index) {
+    return flags_of(line).flags[index].flag;
 }
 
 void command_line_print_help(const CommandLine *line) {

@@ -1,76 +1,83 @@
 #include "runtime/fabric.h"
 
-#include "base/host.h"
 #include "base/sockets.h"
 
 #include <ifaddrs.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-/* Less than this is a launcher's own talk. */
-enum { LEAST_TCP_BYTES = 1024 };
-
-static void add_device(void *state, int descriptor, const char *path) {
-    Fabric *found = state;
-    (void)descriptor;
-    if (!starts_with(path, "/dev/"))
-        return;
-    char card[32];
-    char card_file[128];
-    snprintf(card, sizeof card, "%.31s", basename(path));
-    snprintf(card_file, sizeof card_file, "/sys/class/infiniband_verbs/%s/ibdev", card);
-    read_line_after(card_file, "", card, sizeof card);
-    if (found->rdma != RDMA_YES && fabric_of_device(path, card).rdma != RDMA_UNKNOWN)
-        *found = fabric_of_device(path, card);
-}
-
-static void name_interface(Fabric *fabric, Address address) {
+static void name_interface(Sighting *seen, Address address) {
     struct ifaddrs *list = NULL;
     if (!address.text[0] || getifaddrs(&list) != 0)
         return;
     for (const struct ifaddrs *entry = list; entry; entry = entry->ifa_next)
         if (entry->ifa_addr && strcmp(address_text(entry->ifa_addr).text, address.text) == 0)
-            snprintf(fabric->device, sizeof fabric->device, "%s", entry->ifa_name);
+            snprintf(seen->interface, sizeof seen->interface, "%s", entry->ifa_name);
     freeifaddrs(list);
 }
 
-FabricWatch fabric_watch(bool across_nodes) {
-    return (FabricWatch){across_nodes, tcp_received(across_nodes).bytes};
+static int64_t growth(int64_t before, int64_t now) {
+    return before < 0 || now < before ? -1 : now - before;
 }
 
-Fabric fabric_seen(const Job *job, FabricWatch watch, double payload) {
-    const Fabric shared_memory = {.provider = "shared memory", .rdma = RDMA_NO};
-    if (strcmp(job->info.network, "udp") == 0)
-        return !watch.across_nodes && job_all(job, job->mapped_ranks >= job->node_ranks)
-                   ? shared_memory
-                   : (Fabric){.provider = "udp", .rdma = RDMA_NO, .sockets = true};
-    TcpTraffic found = tcp_received(watch.across_nodes);
-    double tcp_bytes = (double)(found.bytes - watch.tcp_bytes);
-    job_sum(job, &tcp_bytes, 1);
-    /* A card that is open proves nothing while the data goes through sockets. */
-    if (tcp_bytes >= LEAST_TCP_BYTES && tcp_bytes >= payload / 4) {
-        Fabric fabric = {.provider = "tcp", .rdma = RDMA_NO, .sockets = true};
-        name_interface(&fabric, found.busiest);
-        return fabric;
+/* One that counts nothing may have carried it all, so it comes before one that was idle. Omni-Path
+ * shows as two cards with the same counters, of which the one that is not verbs does the work. */
+static double business(const Card *card) {
+    return (card->bytes < 0 ? 0.5 : (double)card->bytes) *
+           (strcmp(card->provider, "opa") == 0 ? 2 : 1);
+}
+
+static Card busiest_card(const Cards *earlier) {
+    if (earlier->count) /* the kernel answers from a copy of the counters for 10 ms */
+        nanosleep(&(struct timespec){.tv_nsec = 12000000}, NULL);
+    Cards now = cards_open();
+    Card busiest = {.bytes = -1, .writes = -1};
+    for (Card *card = now.cards; card < now.cards + now.count; card++) {
+        Card before = {.bytes = -1, .writes = -1};
+        for (int i = 0; i < earlier->count; i++)
+            if (strcmp(earlier->cards[i].name, card->name) == 0)
+                before = earlier->cards[i];
+        card->bytes = growth(before.bytes, card->bytes);
+        card->writes = growth(before.writes, card->writes);
+        if (card == now.cards || business(card) > business(&busiest))
+            busiest = *card;
     }
-    Fabric card = {.provider = "unknown"};
-    for_each_descriptor(add_device, &card);
-    return watch.across_nodes ? card : shared_memory;
+    return busiest;
 }
 
-Text fabric_text(const Job *job, const Fabric *fabric) {
-    static const char *const verdicts[] = {"RDMA unknown", "not RDMA", "RDMA"};
-    Text text = {0};
-    if (job->info.layer[0] && strcmp(job->info.layer, fabric->provider) != 0)
-        text_add(&text, "%s over ", job->info.layer);
-    text_add(&text, "%s", fabric->provider);
-    if (fabric->device[0])
-        text_add(&text, " (%s)", fabric->device);
-    text_add(&text, ", %s", verdicts[fabric->rdma]);
-    return text;
+static bool provider_is_psm3(void) {
+    const char *provider = getenv("FI_PROVIDER");
+    provider = provider ? provider : getenv("I_MPI_OFI_PROVIDER");
+    return provider && starts_with(provider, "psm3");
 }
 
-bool is_emulated(const Job *job, const Fabric *fabric) {
-    bool by_messages = strcmp(job->info.layer, "pt2pt") == 0; /* Open MPI's RMA over its sends */
-    return job->info.emulated || by_messages || (fabric && fabric->sockets && !job->info.two_sided);
+FabricWatch fabric_watch(bool across_nodes) {
+    return (FabricWatch){across_nodes, tcp_received(across_nodes).bytes, cards_open()};
+}
+
+Fabric fabric_seen(const Job *job, const FabricWatch *watch, double payload) {
+    /* GASNet maps all the ranks that it reaches through shared memory. */
+    bool is_cut_off =
+        strcmp(job->info.network, "default") != 0 && job->mapped_ranks < job->node_ranks;
+    if (strcmp(job->info.network, "udp") == 0 &&
+        (watch->across_nodes || !job_all(job, !is_cut_off)))
+        return (Fabric){.provider = "udp", .rdma = RDMA_NO, .by_messages = true};
+    TcpTraffic tcp = tcp_received(watch->across_nodes);
+    Sighting mine = {.tcp_bytes = tcp.bytes - watch->tcp_bytes,
+                     .card = busiest_card(&watch->cards),
+                     .is_cut_off = is_cut_off && strcmp(job->info.network, "mpi") != 0,
+                     .hides_writes = provider_is_psm3()};
+    name_interface(&mine, tcp.busiest);
+    Sighting *all = job_gather(job, &mine, sizeof mine);
+    Fabric fabric =
+        fabric_of(all, job->size, (Traffic){watch->across_nodes, job->info.two_sided, payload});
+    free(all);
+    if (fabric.mixed && job->rank == 0)
+        fprintf(stderr,
+                "ftbench: warning: the data of rank %d went over %s, and other ranks had a better "
+                "fabric; check the card and the libraries of its node\n",
+                fabric.rank, fabric.provider);
+    return fabric;
 }

@@ -1,6 +1,7 @@
 #include "runtime/job.h"
 
 #include "base/integers.h"
+#include "base/scramble.h"
 #include "build_info.h"
 #include "runtime/allocate.h"
 #include "runtime/launch.h"
@@ -42,13 +43,33 @@ Job job_start(int *argc, char ***argv, bool needed, ThreadUse threads, Error *er
         job.size = job.transport->size;
     }
     job.info = runtime.describe();
+    if (needed && job.size == 1)
+        check_launched_alone(job.info.library, error);
     signal(SIGXFSZ, SIG_IGN); /* so that a file-size limit is an error that we can undo */
     job_require(&job, error);
     return job;
 }
 
+static void require_alike(const Job *job, const char *usage, const CommandLine *line) {
+    if (!job->transport)
+        return;
+    Error error = {0};
+    int64_t program[] = {(int64_t)hash_text(usage), (int64_t)hash_text(job->info.name),
+                         (int64_t)hash_text(BUILD_VERSION)};
+    if (first_difference(job->transport, program, COUNT_OF(program)) >= 0)
+        fail(&error, FTB_RANKS_DISAGREE,
+             "the ranks run different programs or versions; start the same one on all");
+    int option = first_difference(job->transport, line->digests, COUNT_OF(line->digests));
+    if (option >= 0 && error.status == FTB_OK)
+        fail(&error, FTB_RANKS_DISAGREE,
+             "the ranks were started with different arguments, as for %s; give all the same",
+             command_line_flag(line, option).text);
+    job_require(job, &error);
+}
+
 void job_answer_questions(const Job *job, const JobOptions *options, const char *usage,
                           const CommandLine *line) {
+    require_alike(job, usage, line);
     if (!options->help && !options->version)
         return;
     if (job->rank == 0 && options->help) {

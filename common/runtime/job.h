@@ -38,7 +38,7 @@ OptionTable job_option_table(JobOptions *options);
 /* Starts the runtime if the job is `needed` or was launched, and ends it if `error` is set. */
 Job job_start(int *argc, char ***argv, bool needed, ThreadUse threads, Error *error);
 
-/* Ends the job if --help or --version was given. */
+/* Ends the job if its ranks have different command lines, or --help or --version was given. */
 void job_answer_questions(const Job *job, const JobOptions *options, const char *usage,
                           const CommandLine *line);
 

@@ -21,6 +21,8 @@ static void add_fabric(Text *json, const char *layer, const Fabric *fabric) {
         json_null(json, "rdma");
     else
         json_bool(json, "rdma", fabric->rdma == RDMA_YES);
+    json_bool(json, "software", fabric->software);
+    json_bool(json, "mixed", fabric->mixed);
     json_close(json, '}');
 }
 

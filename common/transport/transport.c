@@ -1,5 +1,7 @@
 #include "transport/transport.h"
 
+#include "base/cards.h"
+#include "base/locking.h"
 #include "base/memory.h"
 #include "base/room.h"
 #include "transport/agreement.h"
@@ -24,7 +26,15 @@ void transport_release(Transport *transport) {
     free(transport);
 }
 
+bool check_registration(const Transport *transport, const SegmentRequest *request, Error *error) {
+    return request->node_ranks == transport->size || !verbs_device_is_open() ||
+           check_lock_limit(request->bytes, error);
+}
+
 char *transport_attach(Transport *transport, const SegmentRequest *request, Error *error) {
+    check_registration(transport, request, error);
+    if (!agree(transport, error))
+        return NULL;
     char *segment = transport->table->attach(transport, request, error);
     if (segment)
         check_segment_backing(segment, request->bytes, request->node_ranks, error);

@@ -19,7 +19,7 @@ define gasnet_network
 $(OBJ)/gasnet-$1/%.o: gasnet/%.c $(BUILD_INFO)
 	@mkdir -p $$(@D)
 	$$(call step,compile)$$(call gasnet_variable,$1,CC) $(WARNINGS) $(INCLUDES) $$(call gasnet_includes,$1) $$(call gasnet_variable,$1,CFLAGS) -MMD -MP -c $$< -o $$@
-gasnet-$1.objects := $(OBJ)/gasnet-$1/transport.o $(OBJ)/gasnet-$1/segment.o
+gasnet-$1.objects := $(OBJ)/gasnet-$1/transport.o $(OBJ)/gasnet-$1/segment.o $(call conduit_objects,$1)
 gasnet-$1.api := $(OBJ)/gasnet-$1/api.o
 gasnet-$1.runtime := $(OBJ)/gasnet-$1/runtime.o
 gasnet-$1.loops := $(OBJ)/gasnet-$1/loops.o

@@ -17,7 +17,7 @@ define upc_network
 $(OBJ)/upc-$1/%.o: upc/%.upc $(UPC_HEADERS) $(BUILD_INFO)
 	@mkdir -p $$(@D)
 	$$(call step,compile)$(call upc_command,$1) $(INCLUDES) -DNETWORK='"$1"' -c $$< -o $$@
-upc-$1.objects := $(patsubst %,$(OBJ)/upc-$1/%.o,transport segment reduce signals)
+upc-$1.objects := $(patsubst %,$(OBJ)/upc-$1/%.o,transport segment reduce signals) $(call conduit_objects,$1)
 upc-$1.api := $(OBJ)/upc/api.o
 upc-$1.runtime := $(OBJ)/upc-$1/runtime.o
 upc-$1.loops := $(OBJ)/upc-$1/loops.o

@@ -212,10 +212,16 @@ def _add_predictions(parsers: Any) -> None:
     parser.set_defaults(ranks=2)
 
     model = _command(
-        parsers, "model", "prediction.commands.model", "predict times, the bottleneck and the best algorithm"
+        parsers,
+        "model",
+        "prediction.commands.model",
+        "predict times, the bottleneck and the best algorithm",
     )
     simulate = _command(
-        parsers, "simulate", "prediction.commands.simulate", "run the two-sided schedules under SimGrid"
+        parsers,
+        "simulate",
+        "prediction.commands.simulate",
+        "run the two-sided schedules under SimGrid",
     )
     for parser in (model, simulate):
         parser.add_argument("machine", help="a machine file, or gpu-2020 or cpu-2020")

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -137,8 +136,7 @@ def import_logs(arguments: Namespace) -> int:
     for text in unfinished:
         warn(text)
     stored = records.load([arguments.out]) if arguments.out.is_dir() else []
-    known = Counter(nas.identity(record) for record in stored if record["transport"] == "nas")
-    new = [r for run, r in found.items() if int(run.rpartition("-")[2]) > known[nas.identity(r)]]
+    new = list(nas.not_among(found.values(), stored))
     records.append(arguments.out / records.RECORDS, new)
     for record in new:
         print(

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ftbench.errors import warn
 from ftbench.records import FORMAT, Record
@@ -91,6 +91,7 @@ def _record(before: str, block: str) -> Record | str:
         "checksums": [[_number(part) for part in pair] for pair in pairs[-iterations:]],
         "seconds": [seconds],
         "mops": mops(math.prod(grid), iterations, seconds) if passed else None,
+        "printed_mops": rate or None,
         "environment": {
             "version": _field(block, "Version", r"(\S+)"),
             "flags": (_field(block, "FFLAGS", r"(.*)") or "").strip(),
@@ -99,9 +100,21 @@ def _record(before: str, block: str) -> Record | str:
 
 
 def identity(record: Record) -> str:
-    """Of a result, whatever else its log holds."""
-    what = [record.get(key) for key in ("grid", "iterations", "ranks", "seconds", "verification")]
-    return hashlib.sha256(json.dumps(what).encode()).hexdigest()[:16]
+    """Of a result, whatever else its log holds. Its rate has more digits than its time."""
+    keys = ("grid", "iterations", "ranks", "threads", "seconds", "verification", "environment")
+    what = [record.get(key) for key in (*keys, "printed_mops")]
+    return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def not_among(found: Iterable[Record], stored: Iterable[Record]) -> Iterator[Record]:
+    """Each stored result accounts for one that was found. One with no rate may be any of a tie."""
+    unmatched = Counter(identity(record) for record in stored if record["transport"] == "nas")
+    for record in found:
+        forms = (identity(record), identity(record | {"printed_mops": None}))
+        if same := next((form for form in forms if unmatched[form]), None):
+            unmatched[same] -= 1
+        else:
+            yield record
 
 
 def parse(text: str, origin: str) -> Iterator[Record]:

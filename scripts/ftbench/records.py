@@ -4,13 +4,13 @@ import contextlib
 import fcntl
 import json
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ftbench.errors import RUNTIME, UserError, warn
+from ftbench.scanning import objects_in
 from ftbench.textfiles import read_text
 
 Record = dict[str, Any]
@@ -18,9 +18,6 @@ Record = dict[str, Any]
 FORMAT = 1
 MOST_RECORDS = 500_000
 RECORDS, FAILURES = "records.jsonl", "failures.jsonl"
-_DECODER = json.JSONDecoder()
-# What mpirun, mpiexec and srun put before a rank's output, and again wherever they cut a line.
-_TAG = re.compile(r"(\[[^\]\s]*\d\](<std(out|err)>:)? ?| *\d+: )$")
 # The tool adds these to what a program printed.
 _ADDED = ("run", "round", "partial", "link", "cluster", "configuration", "confirms")
 _SETUP = ("build", "variables")
@@ -70,32 +67,9 @@ def _flaw(record: Record) -> str | None:
     return next((key for key, right in checks.items() if not right), None)
 
 
-def _untagged(lines: list[str], index: int, start: int) -> Iterator[str]:
-    """What starts there without its launcher's tags; then with more of the lines that have them."""
-    found = _TAG.search(lines[index][max(0, start - 200) : start])
-    tag, text = found[0] if found else "", lines[index][start:]
-    yield (text := text.replace(tag, "") if tag.startswith("[") else text)
-    for line in lines[index + 1 : index + 100] if tag else []:
-        if line.startswith(tag):
-            yield (text := text + line.removeprefix(tag))
-
-
-def _decode(attempts: Iterator[str]) -> Record | None:
-    for text in attempts:
-        with contextlib.suppress(ValueError, RecursionError):
-            record: Record = _DECODER.raw_decode(text)[0]
-            return record
-    return None
-
-
 def parse(text: str, origin: str) -> Iterator[Record]:
-    """The records in a file or a job's log. Launchers' noise around them is passed over."""
-    lines = text.split("\n")
-    for number, line in enumerate(lines, 1):
-        start = line.find("{")
-        if start < 0 or (line[:start].strip() and '"format"' not in line):
-            continue
-        record = _decode(_untagged(lines, number - 1, start))
+    """The records in a file or a job's log."""
+    for number, record in objects_in(text):
         if record is None:
             warn(f"{origin}, line {number}: skipped a half-written or damaged record")
             continue
@@ -169,9 +143,7 @@ def failures(paths: Sequence[Path]) -> Iterator[Record]:
     """A file that is a copy of another is read once."""
     files = (file for path in paths if path.is_dir() for file in sorted(path.rglob(FAILURES)))
     for text in dict.fromkeys(map(read_text, files)):
-        for line in filter(str.strip, text.split("\n")):
-            failure = _decode(iter([line.strip()]))
-            yield failure if isinstance(failure, dict) else {}
+        yield from (failure or {} for _, failure in objects_in(text))
 
 
 def append(path: Path, records: Iterable[Record]) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ftbench.analysis.answers import Answer
-from ftbench.analysis.fields import clean
+from ftbench.analysis.fields import clean, table
 from ftbench.analysis.questions import stored_nothing
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
@@ -31,12 +31,19 @@ def caveats(scenario: Scenario, members: list[Series], one_sided: Answer | None)
         yield "These times are simulated, not measured, and nothing was verified."
     if any(series.example.get("device_is_cpu") for series in members):
         yield "The device is really a CPU, so these times say nothing about a GPU or its bus."
+    fabrics = [table(series.example.get("fabric")) for series in members]
+    if any(fabric.get("software") for fabric in fabrics):
+        yield "The RDMA card is only software, so these times say nothing about a real one."
+    if any(fabric.get("mixed") for fabric in fabrics):
+        yield "Some nodes had a slower fabric than others; 'ftbench doctor' names a rank of theirs."
     if scenario.oversubscribed:
         yield "Ranks outnumber cores, so these times mostly show the scheduler."
     if one_sided and (scenario.link or scenario.nodes > 1):
         variant = one_sided.a.variant
         if variant.emulated:
             yield f"{variant.program} sends its puts as messages, so it shows no gain from RDMA."
+        elif one_sided.a.rdma is None and not scenario.private and not scenario.link:
+            yield f"It is not known whether the card moved the puts of {variant.program} by RDMA."
         if variant.network == "udp":
             yield "The two sides used different fabrics: UDP against MPI's own."
     if one_sided and one_sided.a.variant.network == "ucx":

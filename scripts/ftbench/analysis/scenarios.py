@@ -22,7 +22,7 @@ class Scenario(NamedTuple):
     imbalance: float
     bound: bool
     oversubscribed: bool
-    sockets: bool  # forced onto an unshaped loopback
+    loopback: str  # what the ranks of one node used in place of shared memory, with no link
     private: bool = False  # on a private cluster
     shared_cores: bool = False
     device: str = ""  # that did the FFTs, if not the CPU
@@ -51,13 +51,7 @@ class Scenario(NamedTuple):
             return f"shaped link, {rate_text(self.link)}"
         if self.nodes > 1:
             return f"network of {self.nodes} nodes"
-        return (
-            "loopback sockets"
-            if self.sockets
-            else "shared memory"
-            if self.cpu
-            else "unknown network"
-        )
+        return self.loopback or ("shared memory" if self.cpu else "unknown network")
 
     @property
     def kind(self) -> str:
@@ -93,8 +87,7 @@ class Scenario(NamedTuple):
 
 
 def _forced_to_sockets(record: Record) -> bool:
-    if provider := table(record.get("fabric")).get("provider"):
-        return provider in ("tcp", "udp")
+    """For records that name no fabric."""
     tuning = table(table(record.get("environment")).get("tuning"))
     if record["transport"] in ("upc", "gasnet"):
         return record.get("network") != "smp" and tuning.get("GASNET_SUPERNODE_MAXSIZE") == "1"
@@ -102,6 +95,14 @@ def _forced_to_sockets(record: Record) -> bool:
     return bool(record.get("emulated")) or (
         record["transport"] != "rma" and layers in ("tcp,self", "self,tcp")
     )
+
+
+def _loopback(record: Record) -> str:
+    fabric = table(record.get("fabric"))
+    provider = fabric.get("provider") or ("tcp" if _forced_to_sockets(record) else None)
+    if provider in ("tcp", "udp"):
+        return "loopback sockets"
+    return f"{clean(provider)} within one node" if fabric.get("device") else ""
 
 
 def device_of(record: Record) -> str:
@@ -133,7 +134,7 @@ def scenario_of(record: Record) -> Scenario:
         number(record.get("imbalance"), 0),
         environment.get("binding") == "own CPUs",
         bool(environment.get("oversubscribed")),
-        not record.get("link") and environment.get("nodes") == 1 and _forced_to_sockets(record),
+        _loopback(record) if not record.get("link") and environment.get("nodes") == 1 else "",
         bool(record.get("cluster")),
         bool(environment.get("shared_cores")),
         device_of(record) if is_ft else "",

@@ -101,6 +101,7 @@ def _setup(record: Record, transport: str, network: str) -> dict[str, Any]:
     if environment.get("nodes") != 1:  # one node's fabric is part of the scenario
         fabric = table(record.get("fabric"))
         setup |= {key: fabric.get(key) for key in ("layer", "provider", "rdma")}
+        setup |= {"mixed": True} if fabric.get("mixed") else {}
     if not environment.get("cpu"):  # machines unknown are not known to be alike
         setup["folder"] = record.get("folder")
     return setup

@@ -95,7 +95,7 @@ class Verdict:
 
 def _site(scenario: Scenario) -> tuple[object, ...]:
     s = scenario
-    return s.cpu, s.source, s.link, s.ranks, s.nodes, s.private, s.sockets
+    return s.cpu, s.source, s.link, s.ranks, s.nodes, s.private, s.loopback
 
 
 def verdicts(groups: Groups, failures: Sequence[Record] = ()) -> dict[Scenario, Verdict]:

@@ -83,7 +83,7 @@ def _measured(machine: Machine, paths: list[Path]) -> Iterator[tuple[Scenario, s
             and s.precision == "double"
             and bool(s.device) == math.isfinite(machine.io_bandwidth)
             and s.threads == 1
-            and not (s.oversubscribed or s.sockets)
+            and not (s.oversubscribed or s.loopback)
         )
         rate = machine.private_link if s.private else machine.shaped_link
         alike = s.private == machine.private and math.isclose(s.link, rate, rel_tol=1e-3)

@@ -33,7 +33,8 @@ def _say(status: str, text: str) -> None:
 def _fabric_text(fabric: Record) -> str:
     path = " over ".join(dict.fromkeys(filter(None, [fabric["layer"], fabric["provider"]])))
     device = f" ({fabric['device']})" if fabric["device"] else ""
-    return f"{path}{device}, {RDMA_TEXTS[fabric['rdma']]}"
+    rdma = "RDMA in software" if fabric["software"] else RDMA_TEXTS[fabric["rdma"]]
+    return f"{path}{device}{' on some nodes' * fabric['mixed']}, {rdma}"
 
 
 def _flood(campaign: Campaign, run: Run, trial: Trial) -> Launch | None:
