@@ -18,6 +18,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR
 INCLUDES := -Icommon -Icommon/include $(patsubst %,-I%,$(filter-out common/%,$(wildcard */include))) -Imicrobench -I$(BUILD)/include
 COMPILE = -std=gnu11 -D_GNU_SOURCE -fPIC $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
+# Modules such as cray-fftw name their prefix in one of these.
+ifndef FFTW
+FFTW := $(firstword $(foreach prefix,$(CRAY_FFTW_PREFIX) $(FFTW_ROOT),$(if $(wildcard $(prefix)/include/fftw3.h),$(prefix))))
+endif
 FFTW_CFLAGS := $(if $(FFTW),-I$(FFTW)/include,$(shell pkg-config --cflags fftw3 2>/dev/null))
 FFTW_FOLDERS := $(if $(FFTW),$(abspath $(wildcard $(FFTW)/lib $(FFTW)/lib64)),\
     $(patsubst -L%,%,$(shell pkg-config --libs-only-L fftw3 2>/dev/null)))
@@ -26,7 +30,7 @@ fftw_links = $(call links,$1 $(CPPFLAGS) $(FFTW_CFLAGS),$2,$3,$(LDFLAGS) $(FFTW_
 FOUND_fftw := $(if $(if $(FFTW),$(wildcard $(FFTW)/include/fftw3.h),yes),\
     $(if $(call fftw_links,$(CC),fftw3.h,fftw_malloc(1),-lfftw3),$(or $(FFTW),on the default paths)))
 FOUND_fftw := $(strip $(FOUND_fftw))
-MISSING_fftw := install FFTW 3 (Debian: libfftw3-dev), or set FFTW to its prefix
+MISSING_fftw := install FFTW 3 (Debian: libfftw3-dev; Cray: module load cray-fftw), or set FFTW to its prefix
 FFTW_SINGLE := $(call fftw_links,$(CC),fftw3.h,fftwf_malloc(1),-lfftw3f)
 OPENMP := $(if $(call links,$(CC) -fopenmp,omp.h,omp_get_num_threads()),-fopenmp)
 FOUND_single := $(FFTW_SINGLE)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from mock_site import MockSite
 from programs import ROOT, Build, run
 
 OTHER_CONDUITS = ("gasnet-smp", "gasnet-mpi", "upc-udp", "upc-mpi")
@@ -62,6 +63,11 @@ def ftbench(build, tmp_path):
     return lambda *arguments, **options: run(
         [build.folder / "bin" / "ftbench", *arguments], cwd=tmp_path, **options
     )
+
+
+@pytest.fixture
+def site(build, tmp_path, monkeypatch, capsys):
+    return MockSite(build, tmp_path, monkeypatch, capsys)
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ SOCKETS = {
 
 def run(command, env=None, timeout=60, base=ENVIRONMENT, **options):
     """Like subprocess.run, but a hang takes the whole job down with it."""
-    unwanted = ("MAKEFLAGS", "MAKELEVEL", "SLURM_", "PBS_", "LSB_", "PE_HOSTFILE")
+    unwanted = ("MAKEFLAGS", "MAKELEVEL", "SLURM_", "PBS_", "LSB_", "PE_HOSTFILE", "FLUX_")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
     with subprocess.Popen(
         [str(word) for word in command],

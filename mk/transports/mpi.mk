@@ -1,4 +1,7 @@
-MPICC ?= mpicc
+# Cray's cc is the wrapper of every library whose module is loaded.
+ifndef MPICC
+MPICC := $(if $(and $(CRAYPE_VERSION)$(PE_ENV),$(call links,cc,mpi.h,MPI_Init(0$(COMMA) 0))),cc,mpicc)
+endif
 FOUND_mpi := $(if $(call links,$(MPICC),mpi.h,MPI_Init(0$(COMMA) 0)),$(MPICC) ($(shell command -v $(firstword $(MPICC)))))
 MISSING_mpi := install an MPI-3 library (Debian: libopenmpi-dev), or set MPICC
 

@@ -1,6 +1,9 @@
-OSHCC ?= oshcc
+# Cray's cc is the wrapper of every library whose module is loaded.
+ifndef OSHCC
+OSHCC := $(if $(and $(CRAYPE_VERSION)$(PE_ENV),$(call links,cc,shmem.h,shmem_my_pe())),cc,oshcc)
+endif
 FOUND_shmem := $(if $(call links,$(OSHCC),shmem.h,shmem_my_pe()),$(OSHCC) ($(shell command -v $(firstword $(OSHCC)))))
-MISSING_shmem := install OpenSHMEM (Debian: it comes with libopenmpi-dev), or set OSHCC
+MISSING_shmem := install OpenSHMEM (Debian: it comes with libopenmpi-dev; Cray: module load cray-openshmemx), or set OSHCC
 
 $(OBJ)/shmem/%.o: shmem/%.c $(BUILD_INFO)
 	@mkdir -p $(@D)

@@ -126,7 +126,7 @@ def _add_placement(parser: argparse.ArgumentParser) -> None:
     _add_private(parser)
     parser.add_argument(
         "--launcher",
-        help="native (default), srun, or a template: 'aprun -n {ranks} {program} {arguments}'",
+        help="native (default), srun, flux, or a template: 'aprun -n {ranks} {program}'",
     )
 
 
@@ -183,7 +183,10 @@ def _add_compare(parsers: Any) -> None:
     parser.add_argument("--no-micro", action="store_true", help="leave out the microbenchmarks")
     parser.add_argument("--nas", metavar="PROGRAM", help="also run your NAS FT executable")
     parser.add_argument(
-        "--timeout", type=positive, metavar="SECONDS", help="for one launch (default 3600)"
+        "--timeout",
+        type=positive,
+        metavar="SECONDS",
+        help="for each launch (default 3600) and each trial (default about 30)",
     )
     parser.add_argument("--seed", type=positive, metavar="N", help="of the shuffled order")
     _add_running(parser)
@@ -333,6 +336,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_bin(parser)
     _add_placement(parser)
     _add_transports(parser)
+    parser.add_argument(
+        "--timeout", type=positive, metavar="SECONDS", help="for each trial (default about 30)"
+    )
     _add_predictions(parsers)
     return top
 

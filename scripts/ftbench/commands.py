@@ -149,4 +149,5 @@ def import_logs(arguments: Namespace) -> int:
 
 def doctor(arguments: Namespace) -> int:
     check_template(arguments.launcher or "native")
-    return examine(arguments.bin, given(arguments, ["transport", *PLACEMENT_KEYS]))
+    sweep = given(arguments, ["transport", *PLACEMENT_KEYS]) | comparison.timeouts(arguments)
+    return examine(arguments.bin, sweep)

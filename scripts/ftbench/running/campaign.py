@@ -30,6 +30,11 @@ class Campaign:
     folder: Path
     timeout: float
     slurm: dict[str, Any] = field(default_factory=dict)
+    trial_timeout: float | None = None
+
+    def trial_seconds(self, run: Run) -> float:
+        """Short unless the user says otherwise, since a transport that cannot run often hangs."""
+        return self.trial_timeout or min(self.timeout, 30 + run.placement.ranks // 8)
 
     def command(self, run: Run, trial: Trial | None = None) -> Command:
         settings = trial.settings if trial else unless_set(defaults(run))
@@ -76,10 +81,11 @@ class Conductor:
         self.statuses.append(UNVERIFIED if result.unverified else RUNTIME)
 
     def try_out(self, run: Run) -> None:
-        trial = self.trials[run] = try_out(run, self.campaign.planner, self.campaign.timeout)
+        seconds = self.campaign.trial_seconds(run)
+        trial = self.trials[run] = try_out(run, self.campaign.planner, seconds)
         name = run.program.title
         if trial.launch.problem:
-            details = left_out(run)
+            details = left_out(run, trial.launch.outcome)
             warn(
                 f"{name} is left out on {run.placement}: {trial.launch.problem}. "
                 f"Remedy: {details['remedy']}"

@@ -14,7 +14,7 @@ from ftbench.running.sweep import ALGORITHMS, LAUNCH_KEYS
 
 Table = dict[str, Any]
 
-PASSED_ON = [*LAUNCH_KEYS, "timeout", "seed"]
+PASSED_ON = [*LAUNCH_KEYS, "seed"]
 PROBLEM = [
     "class",
     "grid",
@@ -38,6 +38,12 @@ LARGE_BUDGET = 120
 
 def given(arguments: Namespace, keys: list[str]) -> Table:
     return {key: getattr(arguments, key) for key in keys if getattr(arguments, key) is not None}
+
+
+def timeouts(arguments: Namespace) -> Table:
+    """--timeout is for every launch, trials too."""
+    keys = ["timeout", "trial_timeout"] if arguments.timeout else []
+    return dict.fromkeys(keys, arguments.timeout)
 
 
 def is_adaptive(arguments: Namespace) -> bool:
@@ -94,6 +100,7 @@ def _ft_tables(arguments: Namespace) -> list[Table]:
 def comparison_sweep(arguments: Namespace) -> Table:
     """With no microbenchmarks, since those need its plans."""
     sweep: Table = {"launches": 1, "ft": _ft_tables(arguments)} | given(arguments, PASSED_ON)
+    sweep |= timeouts(arguments)
     if arguments.configuration:
         sweep["configuration"] = [table_from_words(text) for text in arguments.configuration]
     return sweep

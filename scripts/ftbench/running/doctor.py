@@ -9,10 +9,11 @@ from ftbench.errors import RUNTIME, UserError
 from ftbench.records import Record
 from ftbench.running import namespaces, programs
 from ftbench.running.campaign import Campaign, trials_for
+from ftbench.running.diagnosis import remedy
 from ftbench.running.launch import Launch, launch
 from ftbench.running.runs import Run
 from ftbench.running.sweep import build_campaign
-from ftbench.running.trial import Trial, remedy, trial_timeout, try_out
+from ftbench.running.trial import Trial, try_out
 
 REMEDIES = {
     "mpi": "install an MPI library, or set MPICC",
@@ -41,16 +42,16 @@ def _flood(campaign: Campaign, run: Run, trial: Trial) -> Launch | None:
     if not run.program.microbenchmarks or run.placement.ranks < 2:
         return None
     flood = replace(run, program=run.program.microbenchmarks, benchmark="net", options=FLOOD)
-    return launch(flood, campaign.command(flood, trial), 2 * trial_timeout(run, campaign.timeout))
+    return launch(flood, campaign.command(flood, trial), 2 * campaign.trial_seconds(run))
 
 
 def _examine(campaign: Campaign, run: Run) -> Record | None:
     """Returns its fabric, or None if it does not run."""
-    name, trial = run.program.name, try_out(run, campaign.planner, campaign.timeout)
+    name, trial = run.program.name, try_out(run, campaign.planner, campaign.trial_seconds(run))
     last = (None if trial.launch.problem else _flood(campaign, run, trial)) or trial.launch
     if last.problem:
         _say("FAILS", f"{name}: {last.problem}")
-        _say("", f"{remedy(run)}. To see all of its output: {last.command}")
+        _say("", f"{remedy(run, last.outcome)}. To see all of its output: {last.command}")
         return None
     record = last.records[0]
     library = record["environment"]["libraries"]["communication"]

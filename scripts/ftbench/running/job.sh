@@ -1,10 +1,16 @@
 # shellcheck shell=sh disable=SC2154 # each script sets $name and $limit before this part
 # A round's records are set aside until it ends, so a job that is cut off leaves whole rounds.
-mkdir -p logs
 records=records-$name.jsonl
 held=logs/$name.held
-finished=logs/$name.finished
 failed=0
+
+cannot_write() {
+    echo "cannot write $PWD/$1; make room on its disk, and submit job-$name.sh again" >&2
+    rm -f "$records.part"
+    exit 3
+}
+
+{ mkdir -p logs && touch "logs/$name.lock"; } || cannot_write logs
 # Status 75 alone means that it is held: some file systems have no locks.
 exec 9>"logs/$name.lock"
 flock --nonblock --conflict-exit-code 75 9 2>/dev/null
@@ -17,30 +23,61 @@ digest() {
     sha256sum | cut -c -10
 }
 
+# Passes the lines whose braces all close, which a record that was cut short does not.
+whole() {
+    awk '{ bare = $0; gsub(/\\./, "", bare); gsub(/"[^"]*"/, "", bare) }
+        bare ~ /[}]\r?$/ && gsub(/[{]/, "", bare) == gsub(/[}]/, "", bare)'
+}
+
 # setup KEY PROGRAM LAUNCHING NAMES EXCEPTIONS VARIABLE=VALUE...
 # Keeps digests of the program with its libraries, and of their variables, as setups.py makes them.
 setup() {
-    key=$1 program=$2 launching=$3 names=$4 exceptions=$5
+    kept=logs/$name-$1 program=$2 launching=$3 names=$4 exceptions=$5
     shift 5
     {
         cat "$program"
         env "$@" ldd "$program" 2>/dev/null | sed -n 's|.* => \(/.*\) (.*|\1|p'
-    } | digest >"logs/$name-$key.build"
+    } | digest >"$kept.build" || cannot_write "$kept.build"
     {
         env | grep -E "$names" | grep -Ev "$exceptions" | LC_ALL=C sort
         echo "$launching"
-    } | digest >"logs/$name-$key.variables"
+    } | digest >"$kept.variables" || cannot_write "$kept.variables"
 }
 
-# start LOG SETTINGS COMMAND...: the settings give way to the user's own.
-start() (
-    log=$1
-    for setting in $2; do
-        printenv "${setting%%=*}" >/dev/null || export "${setting?}"
-    done
-    shift 2
-    exec timeout --kill-after=10 "$seconds" "$@" >"$log" 2>&1 </dev/null 9>&-
-)
+# start LOG SETTINGS COMMAND...: the settings give way to the user's own. Sets $status.
+start() {
+    (
+        log=$1
+        for setting in $2; do
+            printenv "${setting%%=*}" >/dev/null || export "${setting?}"
+        done
+        shift 2
+        exec timeout --kill-after=10 "$seconds" "$@" >"$log" 2>&1 </dev/null 9>&-
+    )
+    status=$?
+    # Launchers end well even if their output was lost. This line would then be lost too.
+    printf '\nThe launch ended with status %s.\n' "$status" >>"$1" || cannot_write "$1"
+}
+
+# Launchers end with 128 plus the signal that killed a rank.
+ending() {
+    if [ "$status" = 124 ]; then
+        echo "it timed out"
+    elif [ "$status" -gt 128 ] && [ "$status" -lt 160 ]; then
+        echo "it was killed by signal $((status - 128)) (SIG$(kill -l "$status"))"
+    elif [ "$status" = 0 ]; then
+        echo "it gave no whole record of the ranks and nodes asked for"
+    else
+        echo "it ended with status $status"
+    fi
+}
+
+# add_failure LINE: never onto the end of a half-written one.
+add_failure() {
+    [ -z "$(tail -c 1 failures.jsonl 2>/dev/null)" ] || echo >>failures.jsonl
+    printf '%s\n' "$1" >>failures.jsonl || cannot_write failures.jsonl
+    failed=3
+}
 
 # trial TRANSPORT SECONDS EXPECTED FAILURE CHOICES COMMAND...
 # Keeps the first of the settings in CHOICES, one a line, with which the transport runs.
@@ -52,25 +89,36 @@ trial() {
     log=$first
     rm -f "$kept"
     while read -r settings; do
-        if start "$log" "$settings" "$@" && grep -Eq "$expected" "$log"; then
-            echo "$settings" >"$kept"
+        start "$log" "$settings" "$@"
+        if [ "$status" = 0 ] && grep -aEq "$expected" "$log"; then
+            echo "$settings" >"$kept" || cannot_write "$kept"
             return
         fi
+        [ "$log" = "$first" ] && ended=$(ending)
         log=logs/$name-$transport-retrial.log
     done <<CHOICES
 $choices
 CHOICES
-    cause=$(grep -Eim 1 'error|fatal|cannot|unable|failed' "$first" | tr -cd ' !#-[]-~' | cut -c -300)
-    problem="its trial failed (see $first)${cause:+: $cause}"
-    printf '{"problem": "%s", %s\n' "$problem" "${failure#?}" >>failures.jsonl
+    telling='error|fatal|cannot|unable|failed'
+    cause=$({ grep -a 'No OFI providers' "$first" || grep -aEi "$telling" "$first"; } |
+        head -n 1 | tr -cd ' !#-[]-~' | cut -c -300)
+    problem="its trial failed (see $first): $ended${cause:+: $cause}"
     echo "$transport is left out: $problem" >&2
-    failed=3
+    add_failure "{\"problem\": \"$problem\", ${failure#?}"
 }
 
 begin_round() {
     echo "round $1" >&2
-    : >"$held"
-    : >"$finished"
+    true >"$held" || cannot_write "$held"
+}
+
+# The stored records alone say what is done. A NAS program has none: its log is kept instead.
+is_done() {
+    if [ "$kind" = nas ]; then
+        [ -e "$mark" ]
+    else
+        [ -f "$records" ] && grep -aF "{$fields, \"format\"" "$records" | whole | grep -q .
+    fi
 }
 
 # run ID TRANSPORT KIND EXPECTED LABELS FAILURE COMMAND...
@@ -79,37 +127,43 @@ run() {
     shift 6
     build=$(cat "logs/$name-$transport-$kind.build")
     variables=$(cat "logs/$name-$transport-$kind.variables")
+    fields="$labels, \"build\": \"$build\", \"variables\": \"$variables\""
+    log=logs/$id.log
     mark=logs/$id-$build-$variables.done
     kept=logs/$name-$transport.settings
     [ "$kind" = nas ] && kept=/dev/null
-    if [ -e "$mark" ] || [ ! -e "$kept" ]; then
+    if [ ! -e "$kept" ] || is_done; then
         return
     fi
-    start "logs/$id.log" "$(cat "$kept")" "$@"
-    status=$?
-    fields="$labels, \"build\": \"$build\", \"variables\": \"$variables\""
+    start "$log" "$(cat "$kept")" "$@"
+    if [ "$kind" = nas ] && [ "$status" = 0 ] && grep -aEq "$expected" "$log"; then
+        { sync "$log" && touch "$mark"; } || cannot_write "$log"
+        return
+    fi
+    printed=$(sed -n 's/^[^{]*{"format"/{"format"/p' "$log")
+    found=$(printf '%s\n' "$printed" | grep -aE "$expected" | whole)
     wanted='"format"'
-    if [ "$status" = 0 ] && grep -Eq "$expected" "logs/$id.log"; then
-        echo "$mark" >>"$finished"
-    else
-        [ "$status" = 0 ] && status="0, but no record of the ranks and nodes asked for"
-        echo "status $status, output in logs/$id.log: $*" >&2
-        printf '{"run": "%s", %s, "problem": "it ended with status %s"}\n' \
-            "$id" "$failure" "$status" >>failures.jsonl
-        failed=3
+    if [ "$status" != 0 ] || [ -z "$found" ] || [ "$found" != "$printed" ]; then
+        echo "$(ending); its output is in $log: $*" >&2
+        add_failure "{\"run\": \"$id\", $failure, \"problem\": \"$(ending)\"}"
         fields="$fields, \"partial\": true"
         wanted='"benchmark": "net"|"verification": "failed"'
     fi
-    grep -E "$expected" "logs/$id.log" | grep -E "$wanted" | sed -n 's/^[^{]*{"format"/"format"/p' |
+    printf '%s\n' "$found" | grep -aE "$wanted" |
         while IFS= read -r record; do
-            printf '{%s, %s\n' "$fields" "$record"
-        done >>"$held"
+            printf '{%s, %s\n' "$fields" "${record#?}" || exit
+        done >>"$held" || cannot_write "$held"
 }
 
+# The file is replaced in one step, so it never holds half a round or half a record.
 end_round() {
-    cat "$held" >>"$records" || exit 3
-    xargs -r touch <"$finished"
-    rm "$held" "$finished"
+    if [ -s "$held" ]; then
+        {
+            { [ ! -f "$records" ] || awk 1 "$records"; } && cat "$held"
+        } >"$records.part" || cannot_write "$records"
+        { sync "$records.part" && mv "$records.part" "$records"; } || cannot_write "$records"
+    fi
+    rm "$held"
 }
 
 end_job() {

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from ftbench import nas, records
 from ftbench.records import Record
 from ftbench.running import traffic
-from ftbench.running.launchers import is_crowded
+from ftbench.running.diagnosis import breakdown
+from ftbench.running.mpiruns import is_crowded
 from ftbench.running.process import Command, Outcome, execute
 from ftbench.running.runs import Run
 from ftbench.running.setups import setup_of
+from ftbench.running.starters import NAMED_LAUNCHERS
 
 KEPT_OUTPUT = 20_000
 # GASNet goes on in indented lines.
 _WARNING = re.compile(
     r"^(?:\*\*\* )?(?:ftbench: warning|WARNING)[^:\n]*: *(.+(?:\n +WARNING:.+)*)", re.M
 )
-_TELLING = re.compile(r"error|fatal|cannot|unable|failed|not found", re.IGNORECASE)
 
 
 @dataclass
@@ -55,19 +56,6 @@ def _records_of(run: Run, outcome: Outcome) -> list[Record]:
     return [record | {"source": "measured"} for record in nas.parse(outcome.output, str(run))]
 
 
-def _breakdown(outcome: Outcome, found: list[Record]) -> str | None:
-    if outcome.status is None:
-        return "it timed out"
-    if found and not outcome.status:
-        return None
-    lines = [line.strip() for line in outcome.errors.splitlines() if not line.startswith(" Sent ")]
-    lines = [line for line in lines if any(map(str.isalpha, line))]
-    ours = [line for line in lines if "ftbench: error" in line]
-    telling = [line for line in [*lines, *outcome.output.splitlines()] if _TELLING.search(line)]
-    cause = f"it exited with status {outcome.status}" if outcome.status else "it gave no record"
-    return ": ".join([cause, *(ours or telling or lines)[:1]])
-
-
 def _misplacement(run: Run, seen: Record) -> str | None:
     where = run.placement
     if not (where.nodes and where.ranks_per_node and "nodes" in seen):
@@ -77,8 +65,10 @@ def _misplacement(run: Run, seen: Record) -> str | None:
     blocks = seen.get("rank_blocks") or []
     if (most := max([seen["ranks_per_node"], *blocks])) > where.ranks_per_node:
         return f"it ran {most} ranks on one node, not {where.ranks_per_node}"
-    if len(blocks) > where.nodes and run.launcher in ("native", "srun"):
+    if len(blocks) > where.nodes and run.launcher in NAMED_LAUNCHERS:
         return "its ranks were dealt out in turn, where the other transports fill node after node"
+    if where.uneven and len(blocks) == where.nodes and sorted(blocks) != sorted(where.uneven):
+        return f"its nodes had {blocks} ranks, where their slots ask for {where.blocks}"
     return None
 
 
@@ -97,7 +87,7 @@ def launch(run: Run, command: Command, timeout: float) -> Launch:
     invalid = (_mismatch(run, found[0]) if found else None) or traffic.account(
         found, run, outcome.errors
     )
-    broke = _breakdown(outcome, found)
+    broke = None if found and outcome.status == 0 else breakdown(run, command, outcome)
     result = Launch(run, command, outcome, found, broke or invalid)
     provider = re.search(r"Using OFI provider \((\S+)\)", outcome.errors)
     for record in found:

@@ -1,17 +1,16 @@
-"""The command that starts a run, with heap, placement and binding set alike under every launcher.
-
-No launcher binds: the programs do, with --bind on. Only a NAS program relies on its launcher.
-"""
+"""The command that starts a run, with heap, placement and binding alike under every launcher."""
 
 import os
 import shlex
+import socket
 
 from ftbench.errors import UserError, unknown
-from ftbench.running.hosts import slurm_hosts
 from ftbench.running.libraries import launcher_of, spawner_of
+from ftbench.running.mpiruns import flux_run, is_crowded, mpirun, srun
 from ftbench.running.process import Command
 from ftbench.running.runs import Run
-from ftbench.running.settings import LIBRARY_PREFIXES, Settings, unless_set, users_variables
+from ftbench.running.settings import Settings, forwarded, forwarded_patterns, unless_set, unpinned
+from ftbench.running.starters import NAMED_LAUNCHERS, scheduler_of, starter_of, starts_by_pmi
 
 PLACEHOLDERS = (
     "ranks",
@@ -25,90 +24,15 @@ PLACEHOLDERS = (
 )
 
 
-def is_crowded(run: Run) -> bool:
-    """Whether this machine's CPUs are too few for a run that stays on it."""
-    where = run.placement
-    here = where.is_local or bool(where.cluster)
-    return here and where.ranks * run.threads > len(os.sched_getaffinity(0))
-
-
-def _in_slurm(run: Run) -> bool:
-    """A batch script's placement is allocated, but has no hosts yet."""
-    where = run.placement
-    in_batch = where.allocated and not where.hosts
-    return not where.cluster and (run.launcher == "srun" or in_batch or bool(slurm_hosts()))
-
-
-def _forwarded(environment: Settings) -> list[str]:
-    return list(dict.fromkeys([*environment, *users_variables()]))
-
-
-def _open_mpi_flags(run: Run, binding: str, environment: Settings) -> list[str]:
-    where = run.placement
-    words = ["--bind-to", binding]
-    if is_crowded(run):
-        environment["OMPI_MCA_mpi_yield_when_idle"] = "1"
-    if where.hosts:
-        words += ["--host", ",".join(f"{host}:{where.ranks_per_node}" for host in where.hosts)]
-    if where.is_local:
-        words += ["--oversubscribe"] * (is_crowded(run) or _in_slurm(run))
-    else:  # an allocation counts tasks, and often fewer than its nodes have cores
-        words += [
-            "--map-by",
-            f"ppr:{where.ranks_per_node}:node" + ":oversubscribe" * _in_slurm(run),
-        ]
-        # It passes its own on by itself.
-        names = [name for name in _forwarded(environment) if not name.startswith("OMPI_")]
-        words += [word for name in names for word in ("-x", name)]
-    if _in_slurm(run) and not is_crowded(run):
-        environment |= unless_set({"OMPI_MCA_mpi_yield_when_idle": "0"})
-    if os.geteuid() == 0 or run.link or where.cluster:  # in a namespace, every user looks like root
-        environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    return words
-
-
-def _mpirun(run: Run, environment: Settings, count: str = "") -> list[str]:
-    """mpirun or oshrun. Hydra, which MPICH and Intel MPI use, passes every variable on."""
-    launcher, where = launcher_of(run.program), run.placement
-    count = count or str(where.ranks)
-    binding = "core" if run.benchmark == "nas" and not is_crowded(run) else "none"
-    if launcher.family == "open-mpi":
-        return [launcher.path, "-np", count, *_open_mpi_flags(run, binding, environment)]
-    words = [launcher.path, "-n", count]
-    if launcher.family == "other":
-        return words
-    if launcher.family == "intel":
-        environment["I_MPI_PIN"] = "0" if binding == "none" else "1"
-        environment["I_MPI_JOB_RESPECT_PROCESS_PLACEMENT"] = "0"
-    else:
-        words += ["-bind-to", binding]
-    words += ["-ppn", str(where.ranks_per_node)] if where.ranks_per_node else []
-    return words + (["-hosts", ",".join(where.hosts)] if where.hosts else [])
-
-
-def _srun(run: Run) -> list[str]:
-    """--cpus-per-task alone would pack the ranks onto hardware threads, two to a core."""
-    where = run.placement
-    words = ["srun", f"--ntasks={where.ranks}"]
-    words += [f"--cpu-bind={'cores' if run.benchmark == 'nas' else 'none'}", "--kill-on-bad-exit"]
-    words += ["--export=ALL", "--overlap"]  # this tool may itself be in a step
-    if not (where.nodes and where.ranks_per_node):
-        return [*words, f"--cpus-per-task={run.threads}", "--threads-per-core=1"]
-    words += ["--whole", f"--nodes={where.nodes}"]
-    if where.ranks % where.ranks_per_node:
-        words += [f"--distribution=plane={where.ranks_per_node}"]
-    else:
-        words += [f"--ntasks-per-node={where.ranks_per_node}"]
-    named = where.hosts and not where.allocated
-    return words + ([f"--nodelist={','.join(where.hosts)}"] if named else [])
-
-
 def _spawn_udp(run: Run, environment: Settings) -> None:
-    where = run.placement
-    if run.launcher == "srun" or (_in_slurm(run) and not where.is_local):
+    where, starter = run.placement, starter_of(run)
+    if starter in ("srun", "flux"):
+        words = [*srun(run), "--mpi=none"] if starter == "srun" else flux_run(run)
         environment["GASNET_SPAWNFN"] = "C"
-        environment["GASNET_CSPAWN_CMD"] = f"{shlex.join(_srun(run))} --mpi=none %C"
-        environment["GASNET_WORKER_RANK"] = "SLURM_PROCID"
+        environment["GASNET_CSPAWN_CMD"] = f"{shlex.join(words)} %C"
+        environment["GASNET_WORKER_RANK"] = (
+            "SLURM_PROCID" if starter == "srun" else "FLUX_TASK_RANK"
+        )
     elif where.is_local:
         environment["GASNET_SPAWNFN"] = "L"
         environment |= {"GASNET_MASTERIP": "127.0.0.1", "GASNET_WORKERIP": "127.0.0.0"}
@@ -116,21 +40,33 @@ def _spawn_udp(run: Run, environment: Settings) -> None:
         # GASNet serves its own variables from this host. The rest ride in the ssh command, which
         # passes through a shell inside double quotes.
         values = os.environ | environment
-        names = [name for name in _forwarded(environment) if not name.startswith(("GASNET", "UPC"))]
+        names = [n for n in forwarded(run, environment) if not n.startswith(("GASNET", "UPC"))]
         command = shlex.join(["env", *(f"{name}={values[name]}" for name in names)])
         environment["GASNET_ENV_CMD"] = command.translate({ord(c): f"\\{c}" for c in '\\"$`'})
         environment["GASNET_SPAWNFN"] = "S"
         environment["GASNET_SSH_SERVERS"] = " ".join(where.hosts_by_rank)
 
 
-def _spawn_by_ssh(run: Run, environment: Settings) -> list[str]:
-    """Returns the launcher's flags."""
+def _spawn_by_script(run: Run, environment: Settings) -> list[str]:
+    """Through ssh, or the site's PMIRUN_CMD. Returns the flags for gasnetrun or upcrun."""
     where, network = run.placement, run.program.network
     if spawner_of(run.program) == "ssh":
         environment[f"GASNET_{network.upper()}_SPAWNER"] = "ssh"
+        if where.hosts and len(set(where.blocks)) > 1:  # it would even the nodes out
+            environment["GASNET_SSH_KEEPDUP"] = "1"
+            environment["GASNET_SSH_SERVERS"] = " ".join(where.hosts_by_rank)
+            return []
     if where.hosts:
         environment["GASNET_SSH_SERVERS"] = " ".join(where.hosts)
     return [] if where.is_local else ["-N", str(where.nodes)]
+
+
+def _lsf_slots(run: Run) -> Settings:
+    """gasnetrun takes the first slots of LSF's list, and stops if there are too few."""
+    if "LSB_MCPU_HOSTS" not in os.environ or scheduler_of(run) != "lsf":
+        return {}
+    pairs = zip(run.placement.hosts or [socket.gethostname()], run.placement.blocks, strict=False)
+    return {"LSB_MCPU_HOSTS": " ".join(f"{host} {count}" for host, count in pairs)}
 
 
 def _upcrun(run: Run, heap_mb: int | None, environment: Settings) -> list[str]:
@@ -140,16 +76,17 @@ def _upcrun(run: Run, heap_mb: int | None, environment: Settings) -> list[str]:
         _spawn_udp(run, environment)
     elif spawner == "mpi":
         # Left to itself upcrun adds a mapping, which clashes with ours and binds the ranks.
-        environment["MPIRUN_CMD"] = " ".join([*_mpirun(run, environment, "%N"), "%C"])
+        environment["MPIRUN_CMD"] = " ".join([*mpirun(run, environment, "%N"), "%C"])
         spawn = f"$(UPCR_HOME)/bin/gasnetrun_{network} -n %N -E %L %C"
         prefix = f"UPC_{network.upper()}_SPAWN"
         environment |= unless_set({f"{prefix}CMD": spawn, f"{prefix}_NODESCMD": spawn})
         if network != "mpi":
             environment[f"GASNET_{network.upper()}_SPAWNER"] = "mpi"
+        environment |= _lsf_slots(run)
     elif spawner != "smp":
-        words += _spawn_by_ssh(run, environment)
+        words += _spawn_by_script(run, environment)
         environment |= unless_set(
-            {"UPC_ENVPREFIX": ",".join([*LIBRARY_PREFIXES, *run.program.variables])}
+            {"UPC_ENVPREFIX": ",".join([*forwarded_patterns(run), *run.program.variables])}
         )
     words += ["-polite-sync"] * is_crowded(run)
     return words + (["-shared-heap", f"{heap_mb}MB"] if heap_mb else [])
@@ -165,21 +102,34 @@ def _gasnetrun(run: Run, environment: Settings) -> list[str]:
         _spawn_udp(run, environment)
         return ["amudprun", "-np", ranks]
     if spawner == "mpi":
-        return _mpirun(run, environment)
-    nodes = _spawn_by_ssh(run, environment)
-    return [f"gasnetrun_{network}", "-n", ranks, *nodes, "-E", ",".join(_forwarded(environment))]
+        return mpirun(run, environment)
+    nodes = _spawn_by_script(run, environment)
+    names = ",".join(forwarded(run, environment))
+    return [f"gasnetrun_{network}", "-n", ranks, *nodes, "-E", names]
 
 
-def _native(run: Run, heap_mb: int | None, environment: Settings) -> list[str]:
-    if run.program.transport == "upc":
+def _is_started_directly(run: Run) -> bool:
+    """Whether a GASNet or UPC program gets the site's launcher, and no script of its library."""
+    if run.program.network in ("smp", "udp"):
+        return False
+    if starter_of(run) != "native":
+        return True
+    return starts_by_pmi(run) and launcher_of(run.program).family == "pals"
+
+
+def _launcher(run: Run, heap_mb: int | None, environment: Settings) -> list[str]:
+    transport, starter = run.program.transport, starter_of(run)
+    if transport == "upc" and not _is_started_directly(run):
         return _upcrun(run, heap_mb, environment)
-    if run.program.transport == "gasnet":
+    if transport == "gasnet" and not _is_started_directly(run):
         return _gasnetrun(run, environment)
-    return _mpirun(run, environment)
+    if starter == "native":
+        return mpirun(run, environment)
+    return srun(run) if starter == "srun" else flux_run(run)
 
 
 def check_template(template: str) -> None:
-    if template in ("native", "srun"):
+    if template in NAMED_LAUNCHERS:
         return
     try:
         for word in shlex.split(template):
@@ -190,7 +140,7 @@ def check_template(template: str) -> None:
         raise UserError(f"the launcher template '{template}' is malformed: {error}") from error
     if "{ranks}" not in template:
         raise UserError(
-            f"launcher takes native, srun, or a template with {{ranks}} in it, not '{template}'"
+            f"launcher takes native, srun, flux, or a template with {{ranks}}, not '{template}'"
         )
 
 
@@ -220,7 +170,7 @@ def _templated(run: Run, heap_mb: int | None, arguments: list[str]) -> list[str]
 def command_for(
     run: Run, arguments: list[str], heap_mb: int | None, environment: Settings
 ) -> Command:
-    environment = environment | run.program.variables
+    environment = unless_set(unpinned(run)) | environment | run.program.variables
     transport = run.program.transport
     if heap_mb and transport == "shmem":
         environment |= dict.fromkeys(
@@ -228,16 +178,17 @@ def command_for(
         )
     if heap_mb and transport == "gasnet":
         environment["GASNET_MAX_SEGSIZE"] = f"{heap_mb}MB"
-    if heap_mb and transport == "upc" and run.launcher != "native":
+    if heap_mb and transport == "upc" and (run.launcher != "native" or _is_started_directly(run)):
         environment["UPC_SHARED_HEAP_SIZE"] = f"{heap_mb}MB"
     if transport in ("gasnet", "upc"):  # nodes from one image often share a host id
         environment |= unless_set({"GASNET_HOST_DETECT": "hostname"})
-    if run.launcher not in ("native", "srun"):
-        words = _templated(run, heap_mb, arguments)
+    if spawner_of(run.program) == "pmi":  # a program that is not told so tries MPI first
+        environment[f"GASNET_{run.program.network.upper()}_SPAWNER"] = "pmi"
+    if run.launcher in NAMED_LAUNCHERS:
+        words = [*_launcher(run, heap_mb, environment), str(run.program.path), *arguments]
     else:
-        by_srun = run.launcher == "srun" and run.program.network not in ("smp", "udp")
-        launcher = _srun(run) if by_srun else _native(run, heap_mb, environment)
-        words = [*launcher, str(run.program.path), *arguments]
+        words = _templated(run, heap_mb, arguments)
     if words[0] != str(run.program.path):
-        words[1:1] = run.program.configuration.launcher_arguments
+        start = 2 if words[:2] == ["flux", "run"] else 1
+        words[start:start] = run.program.configuration.launcher_arguments
     return Command(words, environment | run.program.variables)

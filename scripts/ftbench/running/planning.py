@@ -89,10 +89,10 @@ def command_of(run: Run, planner: Program, folder: Path | None, settings: Settin
         if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others
             arguments[-1] += "-fftw-mpi"
     if run.on_loopback:
-        if not run.placement.is_local or run.launcher == "srun":
+        if not run.placement.is_local or run.launcher in ("srun", "flux"):
             raise UserError(
-                "the link is private to this machine; drop it, or the nodes, hosts and srun, or "
-                "give --cluster"
+                "the link is private to this machine; drop it, or the nodes, hosts and launcher, "
+                "or give --cluster"
             )
         settings = link.environment_for(run.program) | settings
     return enclosed(command_for(run, arguments, heap_mb(run, planner), settings), run)

@@ -39,6 +39,11 @@ class Program:
         return dict(self.configuration.environment)
 
     @property
+    def path_variable(self) -> str | None:
+        """Its configuration's PATH, if that has one."""
+        return self.variables.get("PATH")
+
+    @property
     def ft(self) -> "Program":
         return replace(self, path=self.path.with_name(f"ft-{self.name}"))
 

@@ -1,11 +1,11 @@
 """What to launch, and in which order."""
 
 import hashlib
+import json
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from ftbench.errors import UserError
 from ftbench.running.programs import ONE_SIDED, Program
 
 Options = tuple[tuple[str, str], ...]
@@ -17,34 +17,29 @@ class Placement:
     nodes: int | None = None
     ranks_per_node: int | None = None
     hosts: tuple[str, ...] = ()
-    # These stay out of the text that Run.id hashes, so that earlier folders still resume.
-    cluster: int = field(default=0, repr=False)  # the hosts are among this many private nodes
-    allocated: bool = field(default=False, repr=False)  # a scheduler chooses the hosts
+    cluster: int = 0  # the hosts are among this many private nodes
+    allocated: bool = False  # a scheduler chooses the hosts
+    uneven: tuple[int, ...] = ()  # each node's ranks, where slots keep some nodes from being full
 
     @property
     def is_local(self) -> bool:
         return (self.nodes or 1) == 1 and set(self.hosts) <= {"localhost", "127.0.0.1"}
 
     @property
+    def blocks(self) -> list[int]:
+        """How many ranks each node has."""
+        each = self.ranks_per_node or self.ranks
+        filled = (min(each, self.ranks - first) for first in range(0, self.ranks, each))
+        return list(self.uneven or filled)
+
+    @property
     def hosts_by_rank(self) -> list[str]:
-        return [host for host in self.hosts for _ in range(self.ranks_per_node or 1)][: self.ranks]
+        pairs = zip(self.hosts, self.blocks, strict=False)
+        return [host for host, count in pairs for _ in range(count)]
 
     def __str__(self) -> str:
         nodes = f" across {self.nodes} nodes" if (self.nodes or 1) > 1 else ""
         return f"{self.ranks} rank{'s' * (self.ranks != 1)}{nodes}"
-
-
-def place(ranks: int, nodes: int | None, per_node: int | None, hosts: tuple[str, ...]) -> Placement:
-    """Works out whichever of nodes and ranks per node is missing."""
-    if not (nodes or per_node or hosts):
-        return Placement(ranks)
-    per_node = min(ranks, per_node or -(-ranks // (nodes or min(len(hosts), ranks))))
-    needed = -(-ranks // per_node)
-    if nodes and nodes != needed:
-        raise UserError(f"{ranks} ranks at {per_node} a node take {needed} nodes, not {nodes}")
-    if hosts and len(hosts) < needed:
-        raise UserError(f"{needed} nodes are needed, and there are only {len(hosts)} hosts")
-    return Placement(ranks, needed, per_node, hosts[:needed])
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ class Run:
     placement: Placement
     options: Options = ()
     link: int | None = None  # bits a second
-    launcher: str = "native"  # or srun, or a template
+    launcher: str = "native"  # or srun, flux, or a template
     launch: int = 0
     roles: Options = ()  # the questions that it confirms, and its side in each
 
@@ -78,18 +73,21 @@ class Run:
     def id(self) -> str:
         """The same wherever the programs lie, so that a sweep can be resumed."""
         where = self.placement
-        what: tuple[object, ...] = (
-            self.program.path.name,
-            replace(where, hosts=()) if where.allocated else where,
-            sorted(self.options),
-            self.link,
-            self.launcher,
-            self.launch,
-        )
-        what += (where.cluster,) if where.cluster else ()
-        what += (self.program.configuration.name,) if self.program.configuration.name else ()
-        what += ("confirming",) if self.roles else ()
-        return hashlib.sha256(repr(what).encode()).hexdigest()[:16]
+        description = {
+            "program": self.program.path.name,
+            "configuration": self.program.configuration.name,
+            "options": dict(self.options),
+            "ranks": where.ranks,
+            "nodes": where.nodes,
+            "ranks_per_node": where.uneven or where.ranks_per_node,
+            "hosts": () if where.allocated else where.hosts,  # the next job gets other ones
+            "cluster": where.cluster,
+            "link": self.link,
+            "launcher": self.launcher,
+            "round": self.launch,
+            "confirming": bool(self.roles),
+        }
+        return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
         name = self.program.configuration.name

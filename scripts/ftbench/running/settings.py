@@ -4,9 +4,11 @@ What the tool adds holds for all of a transport's runs, and never replaces what 
 """
 
 import os
+import re
 
 from ftbench.running.libraries import launcher_of, uses_open_mpi
 from ftbench.running.runs import Run
+from ftbench.running.starters import scheduler_of, starter_of
 
 Settings = dict[str, str]
 
@@ -15,7 +17,13 @@ LIBRARY_PREFIXES = (
     *("MPIR_CVAR_", "MPICH_", "I_MPI_", "MV2_", "MVP_", "SHMEM_", "SMA_", "GASNET_", "UPC_"),
     *("UCX_", "FI_", "PSM2_", "PSM3_", "HFI_", "MLX5_", "IBV_", "RDMAV_"),
     *("OMP_", "GOMP_", "KMP_", "MALLOC_", "GLIBC_TUNABLES", "LD_LIBRARY_PATH", "LD_PRELOAD"),
+    *("CUDA_", "CUFFT_", "OCL_ICD_", "OPENCL_", "POCL_"),
 )
+# A scheduler gives each node its own list of devices, which this node's must not replace.
+DEVICE_LISTS = ("CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL")
+# These libraries would pin each rank to one CPU as they start, before the programs share them out.
+UNPINNED_PSM = {"HFI_NO_CPUAFFINITY": "1", "PSM3_NO_CPUAFFINITY": "1"}
+UNPINNED_MVAPICH = {"MV2_ENABLE_AFFINITY": "0", "MVP_ENABLE_AFFINITY": "0"}
 # Over TCP, the reply to a rendezvous waits in the socket behind the bulk data that goes the other
 # way, so the two directions take turns. Eager messages need no reply.
 EAGER_TCP = {
@@ -29,14 +37,28 @@ YIELDING_SOCKETS = {"FI_SOCKETS_PE_WAITTIME": "0"}
 ANY_UCX = {"OMPI_MCA_opal_common_ucx_tls": "any", "OMPI_MCA_opal_common_ucx_devices": "any"}
 
 
-def users_variables() -> list[str]:
-    return sorted(
-        name for name in os.environ if name.startswith(LIBRARY_PREFIXES) and name.isidentifier()
-    )
+def forwarded_patterns(run: Run) -> list[str]:
+    """The starts of the names that every rank must see, for Python and for upcrun's Perl."""
+    if not scheduler_of(run):
+        return [*LIBRARY_PREFIXES, *DEVICE_LISTS]
+    return [name + "(?!VISIBLE_DEVICES)" * (name == "CUDA_") for name in LIBRARY_PREFIXES]
+
+
+def forwarded(run: Run, environment: Settings) -> list[str]:
+    """The names in a command's own `environment`, and then the user's."""
+    wanted = re.compile("|".join(forwarded_patterns(run)))
+    users = sorted(name for name in os.environ if wanted.match(name) and name.isidentifier())
+    return list(dict.fromkeys([*environment, *users]))
 
 
 def unless_set(settings: Settings) -> Settings:
     return {name: value for name, value in settings.items() if name not in os.environ}
+
+
+def unpinned(run: Run) -> Settings:
+    if run.program.network in ("smp", "udp"):
+        return {}
+    return UNPINNED_PSM | ({} if uses_open_mpi(run.program) else UNPINNED_MVAPICH)
 
 
 def defaults(run: Run) -> Settings:
@@ -64,7 +86,8 @@ def _for_library(run: Run) -> list[Settings]:
 
 def fallbacks(run: Run) -> list[Settings]:
     """What a trial goes through until the transport runs. The first adds nothing."""
-    plugins = ["pmix", "pmi2"] if run.launcher == "srun" else []
+    by_srun = starter_of(run) == "srun" and run.program.network not in ("smp", "udp")
+    plugins = ["pmix", "pmi2"] if by_srun else []
     return [
         library | launcher
         for launcher in [{}, *({"SLURM_MPI_TYPE": plugin} for plugin in plugins)]

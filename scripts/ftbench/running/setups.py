@@ -5,6 +5,7 @@ job.sh computes the same two.
 
 import functools
 import hashlib
+import json
 import os
 
 from ftbench.running.libraries import shared_libraries
@@ -27,8 +28,12 @@ def build_of(program: Program) -> str:
 
 def launching_of(run: Run) -> str:
     configuration = run.program.configuration
-    what = (run.launcher, configuration.environment, configuration.launcher_arguments)
-    return _digest(b"", [repr(what)])
+    description = {
+        "launcher": run.launcher,
+        "environment": dict(configuration.environment),
+        "launcher_arguments": configuration.launcher_arguments,
+    }
+    return _digest(b"", [json.dumps(description, sort_keys=True)])
 
 
 @functools.cache

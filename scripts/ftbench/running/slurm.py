@@ -15,13 +15,14 @@ from typing import Any
 
 from ftbench import outputs
 from ftbench.errors import UserError
+from ftbench.running import sbatch
 from ftbench.running.budget import START_SECONDS, Budget
 from ftbench.running.campaign import Campaign, trials_for
 from ftbench.running.planning import command_of, heap_mb, plan_of
 from ftbench.running.runs import Placement, Run
 from ftbench.running.settings import defaults, fallbacks
 from ftbench.running.setups import launching_of
-from ftbench.running.trial import left_out, trial_timeout
+from ftbench.running.trial import left_out
 from ftbench.running.variables import patterns
 from ftbench.units import duration_text
 
@@ -97,18 +98,6 @@ def plan_jobs(campaign: Campaign, budget: Budget) -> list[Job]:
     return jobs
 
 
-def _directive(name: str, value: Any) -> str:
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    if not re.fullmatch(r"[a-z][a-z_-]*", name) or not text.isprintable() or set(text) & set('"\\'):
-        raise UserError(
-            f"the Slurm option {name!r} = {text!r} has characters that sbatch cannot take"
-        )
-    flag = f"#SBATCH --{name.replace('_', '-')}"
-    if text == "True":
-        return flag
-    return f"{flag}={text}" if re.fullmatch(r"[\w:.,-]+", text) else f'{flag}="{text}"'
-
-
 def _rank_mb(campaign: Campaign, run: Run) -> int:
     heap = heap_mb(run, campaign.planner) or 0
     if run.benchmark == "net":  # its memory test copies between two private buffers
@@ -122,24 +111,28 @@ def _rank_mb(campaign: Campaign, run: Run) -> int:
 def _directives(campaign: Campaign, job: Job) -> list[str]:
     runs = job.runs
     where, threads = runs[0].placement, max(run.threads for run in runs)
-    nodes = where.nodes or (any(run.program.network == "smp" for run in runs) and 1)
-    options: dict[str, Any] = {
-        "job_name": f"ftbench-{job.name}",
+    users = sbatch.checked({k: v for k, v in campaign.slurm.items() if k != "modules"})
+    nodes = where.nodes or (1 if any(run.program.network == "smp" for run in runs) else None)
+    counts = {
         "ntasks": where.ranks,
-        "cpus_per_task": threads,
+        "cpus-per-task": threads,
         "nodes": nodes,
-        "ntasks_per_node": where.ranks_per_node or False,
-        "threads_per_core": not where.nodes and 1,
-        "exclusive": True,
+        "ntasks-per-node": where.ranks_per_node,
+        "threads-per-core": None if where.nodes or "hint" in users else 1,  # one excludes the other
     }
-    if not any(key.startswith("mem") and key != "mem_bind" for key in campaign.slurm):
+    options: dict[str, str | None] = {"job-name": f"ftbench-{job.name}"}
+    options |= {name: str(count) for name, count in counts.items() if count} | {"exclusive": ""}
+    if users.get("oversubscribe") is not None:  # likewise
+        options["exclusive"] = None
+    if not users.keys() & sbatch.MEMORY:
         each = max(_rank_mb(campaign, run) for run in runs)
         if nodes:
             options["mem"] = f"{each * (where.ranks_per_node or where.ranks)}M"
         else:
-            options["mem_per_cpu"] = f"{-(-each // threads)}M"
-    options |= {key: value for key, value in campaign.slurm.items() if key != "modules"}
-    return [_directive(key, value) for key, value in options.items() if str(value) != "False"]
+            options["mem-per-cpu"] = f"{-(-each // threads)}M"
+    options |= users
+    sbatch.check_room(options, where.ranks, where.nodes)
+    return [sbatch.directive(name, text) for name, text in options.items() if text is not None]
 
 
 def _module_lines(modules: Any) -> list[str]:
@@ -159,7 +152,7 @@ def _expected(run: Run) -> str:
 
 def _key(run: Run) -> str:
     """Names a transport's files in logs/. The runs that share it share a trial."""
-    what = repr((run.program.configuration.name, launching_of(run))).encode()
+    what = json.dumps([run.program.configuration.name, launching_of(run)]).encode()
     return f"{run.program.name}-{zlib.crc32(what):08x}"
 
 
@@ -183,7 +176,7 @@ def _trial_line(campaign: Campaign, run: Run) -> str:
         " ".join(f"{name}={value}" for name, value in (defaults(run) | fallback).items())
         for fallback in fallbacks(run)
     )
-    seconds = f"{trial_timeout(run, campaign.timeout):.0f}"
+    seconds = f"{campaign.trial_seconds(run):.0f}"
     words = [_key(run), seconds, _expected(run), json.dumps(left_out(run)), choices]
     return f"trial {shlex.join(words)} {command_of(run, campaign.planner, None, {})}"
 

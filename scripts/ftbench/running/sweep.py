@@ -10,13 +10,14 @@ from typing import Any
 
 from ftbench import declared, nas
 from ftbench.errors import UserError, unknown
-from ftbench.running import link, programs
+from ftbench.running import link, programs, sbatch
 from ftbench.running.campaign import Campaign
 from ftbench.running.configurations import Configuration, read_configurations
 from ftbench.running.launchers import check_template
 from ftbench.running.placements import find_site
 from ftbench.running.programs import Program
 from ftbench.running.runs import Options, Placement, Run, interleave
+from ftbench.running.starters import NAMED_LAUNCHERS
 
 Table = dict[str, Any]
 
@@ -42,7 +43,7 @@ KEYS = {
     "ft": [*LAUNCH_KEYS, *OPTION_KEYS["ft"], "scaling", "nas"],
     "net": LAUNCH_KEYS + OPTION_KEYS["net"],
 }
-FILE_KEYS = ["ft", "net", "slurm", "timeout", "seed", "configuration"]
+FILE_KEYS = ["ft", "net", "slurm", "timeout", "trial_timeout", "seed", "configuration"]
 PLURALS = {
     "classes": "class",
     "grids": "grid",
@@ -216,10 +217,12 @@ def _runs_at(
 
 def _launcher(value: Any, table: Table) -> str:
     launcher = str(value).strip()
-    launcher = launcher.lower() if launcher.lower() in ("native", "srun") else launcher
+    launcher = launcher.lower() if launcher.lower() in NAMED_LAUNCHERS else launcher
     check_template(launcher)
     if launcher == "srun" and "cluster" in table:
         raise UserError("a private cluster has no Slurm; drop it, or srun and --slurm")
+    if launcher == "flux" and "cluster" in table:
+        raise UserError("a private cluster has no Flux; drop it, or that launcher")
     return launcher
 
 
@@ -257,11 +260,26 @@ def _expand(table: Table, benchmark: str, context: _Context) -> Iterator[tuple[R
                 yield run, launches
 
 
+def _slurm_table(sweep: Table) -> Table:
+    """In TOML a key belongs to the table above it, so one added at the file's end lands here."""
+    table = sweep.get("slurm", {})
+    if not isinstance(table, dict):
+        raise UserError("'slurm' must be a table: start it with the line [slurm]")
+    ours = {*FILE_KEYS, *KEYS["ft"], *KEYS["net"], *PLURALS} - sbatch.TAKES.keys()
+    if misplaced := [key for key in table if key in ours]:
+        raise UserError(
+            f"'{misplaced[0]}' is under [slurm], where keys are options of sbatch; move it above "
+            "the first table"
+        )
+    return table
+
+
 def build_campaign(
     sweep: Table, built: list[Program], folder: Path, base: Path, batch: bool = False
 ) -> Campaign:
     """Keys outside the [[ft]] and [[net]] tables are their defaults. Paths start from `base`."""
     sweep = _checked(sweep, FILE_KEYS + KEYS["ft"] + KEYS["net"])
+    slurm = _slurm_table(sweep)
     kinds = [kind for kind in KEYS if kind in sweep]
     if not kinds:
         kinds = [kind for kind in KEYS if set(sweep) & set(OPTION_KEYS[kind])]
@@ -286,9 +304,9 @@ def build_campaign(
             }
             variants |= dict(_expand(defaults | own, kind, context))
             _check_size(sum(variants.values()))
-    slurm = sweep.get("slurm", {})
-    if not isinstance(slurm, dict):
-        raise UserError("'slurm' must be a table: start it with the line [slurm]")
     runs = interleave(list(variants.items()), _count("seed", sweep.get("seed", 1), least=0))
     timeout = _count("timeout", sweep.get("timeout", DEFAULT_TIMEOUT), most=2**31)
-    return Campaign(runs, built[0], folder, timeout, slurm)
+    for_trials = None
+    if "trial_timeout" in sweep:
+        for_trials = _count("trial_timeout", sweep["trial_timeout"], most=2**31)
+    return Campaign(runs, built[0], folder, timeout, slurm, for_trials)

@@ -22,8 +22,7 @@ def _crossing_share(blocks: list[int], ny: int, nz: int) -> float:
 def _expected_bytes(record: Record, run: Run) -> float:
     """The payload alone: a lower bound."""
     where, ranks = run.placement, record["ranks"]
-    by_rank = where.hosts_by_rank
-    blocks = [by_rank.count(host) for host in where.hosts] if where.cluster else [1] * ranks
+    blocks = where.blocks if where.cluster else [1] * ranks
     if record["benchmark"] == "net":
         # "finish" times the very transfers that "start" does.
         if record["operation"] == "finish" or (where.cluster and record.get("same_node")):
