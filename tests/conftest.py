@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from mock_site import MockSite
+from mock_site import InProcess, MockSite
 from programs import ROOT, Build, run
 
 OTHER_CONDUITS = ("gasnet-smp", "gasnet-mpi", "upc-udp", "upc-mpi")
@@ -63,6 +63,12 @@ def ftbench(build, tmp_path):
     return lambda *arguments, **options: run(
         [build.folder / "bin" / "ftbench", *arguments], cwd=tmp_path, **options
     )
+
+
+@pytest.fixture
+def tool(build, tmp_path, monkeypatch, capsys):
+    """Like ftbench, but called in this process."""
+    return InProcess(build.folder / "bin", tmp_path, monkeypatch, capsys).tool
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ftbench import cli
 from ftbench.running import schedulers, settings
-from programs import ROOT, script
+from programs import ENVIRONMENT, ROOT, script
 
 # What each launcher answers to --version.
 OPEN_MPI = "mpirun (Open MPI) 4.1.6"
@@ -31,6 +31,15 @@ def with_gasnet(*spawners, configured="", provider="sockets"):
     return " ".join(f"${text} $" for text in strings)
 
 
+def stored_record(blocks):
+    """A real run's line, as if it had had so many ranks on each node."""
+    line = (ROOT / "tests/data/released/records.jsonl").read_text().partition("\n")[0]
+    record = json.loads(line) | {"ranks": sum(blocks)}
+    del record["run"], record["link"]
+    nodes = {"nodes": len(blocks), "ranks_per_node": blocks[0], "rank_blocks": blocks}
+    return json.dumps(record | {"environment": record["environment"] | nodes})
+
+
 @dataclass
 class Started:
     """A command, in three parts."""
@@ -40,26 +49,40 @@ class Started:
     arguments: list
 
 
-class MockSite:
-    def __init__(self, build, folder, monkeypatch, capsys):
-        self.planner, self.folder = build.program("ft-mpi").path, folder
+class InProcess:
+    """The tool as a call, which spares a test the second that its imports take."""
+
+    def __init__(self, programs, folder, monkeypatch, capsys):
         self.monkeypatch, self.capsys = monkeypatch, capsys
-        self.path, self.programs = folder / "path", folder / "programs"
-        self.path.mkdir()
-        self.programs.mkdir()
-        inherited = (*settings.LIBRARY_PREFIXES, *schedulers.VARIABLES, "SLURM_", "PMIRUN_CMD")
         for name in list(os.environ):
-            if name.startswith(inherited) and name != "LD_LIBRARY_PATH":
+            if name.startswith((*schedulers.VARIABLES, "SLURM_")):
                 monkeypatch.delenv(name)
-        monkeypatch.setenv("PATH", str(self.path))
-        monkeypatch.setenv("FTBENCH_BIN", str(self.programs))
+        self.export(**ENVIRONMENT, FTBENCH_BIN=programs)
         monkeypatch.setattr(signal, "signal", lambda *_: None)  # pytest keeps its own handlers
         monkeypatch.chdir(folder)
-        self.program("mpi", WITH_OPEN_MPI)
 
     def export(self, **variables):
         for name, value in variables.items():
             self.monkeypatch.setenv(name, str(value))
+
+    def tool(self, *words):
+        self.capsys.readouterr()
+        status = cli.run([str(word) for word in words])
+        return subprocess.CompletedProcess(words, status, *self.capsys.readouterr())
+
+
+class MockSite(InProcess):
+    def __init__(self, build, folder, monkeypatch, capsys):
+        super().__init__(folder / "programs", folder, monkeypatch, capsys)
+        self.planner, self.folder = build.program("ft-mpi").path, folder
+        self.path, self.programs = folder / "path", folder / "programs"
+        self.path.mkdir()
+        self.programs.mkdir()
+        for name in list(os.environ):
+            if name.startswith((*settings.LIBRARY_PREFIXES, "PMIRUN")) and "LD_" not in name:
+                monkeypatch.delenv(name)
+        self.export(PATH=self.path)
+        self.program("mpi", WITH_OPEN_MPI)
 
     def file(self, name, text):
         (self.folder / name).write_text(text)
@@ -71,18 +94,11 @@ class MockSite:
 
     def launcher(self, name, version="", first="", blocks=(4, 4)):
         """Notes its arguments, runs `first`, and prints the record of a run on those nodes."""
-        stored = (ROOT / "tests/data/released/records.jsonl").read_text()
-        record = json.loads(stored.partition("\n")[0]) | {"ranks": sum(blocks)}
-        record["environment"] |= {
-            "nodes": len(blocks),
-            "ranks_per_node": blocks[0],
-            "rank_blocks": blocks,
-        }
         lines = [
             f'[ "$1" = --version ] && echo {shlex.quote(version)} && exit',
             first,
             f'echo {name} "$@" >>{self.folder}/started',
-            f"printf '%s\\n' {shlex.quote(json.dumps(record))}",
+            f"printf '%s\\n' {shlex.quote(stored_record(blocks))}",
         ]
         script(self.path / name, "\n".join(lines))
 
@@ -94,11 +110,6 @@ class MockSite:
     def _tidied(self, text):
         """The variables that Open MPI is told to pass on have tests of their own."""
         return text.replace(f"{self.path}/", "").partition(" -x ")[0]
-
-    def tool(self, *words):
-        self.capsys.readouterr()
-        status = cli.run([str(word) for word in words])
-        return subprocess.CompletedProcess(words, status, *self.capsys.readouterr())
 
     def dry_run(self, transport, *options):
         narrow = ("--class", "S", "--algorithm", "exchange", "--no-micro", "--launches", 1)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from programs import ACROSS_NODES, ROOT, run
 from samples import read
+from test_cluster import by_hand
 
 MPIS = {
     "openmpi5": "Open MPI v?5",
@@ -17,6 +18,7 @@ MPIS = {
 }
 QUICK = ["compare", "--class", "S", "--quick", "--out", "out"]
 HOUR = 3600
+UNEVEN = "salloc -m arbitrary -n4 -w node1,node2,node2,node2"
 
 
 @pytest.fixture(params=MPIS)
@@ -71,6 +73,14 @@ def test_other_mpis(on_cluster, tmp_path, mpi, where, blocks):
         assert record["fabric"]["provider"] == "tcp"
 
 
+def test_other_mpis_follow_uneven_slots(build, tmp_path, mpi):
+    _, programs, env = mpi
+    (tmp_path / "hosts").write_text("node1 slots=1\nnode2 slots=3\n")
+    words = ("doctor", "--ranks", 4, "--hostfile", tmp_path / "hosts", "--transport", "mpi")
+    result = by_hand(build, build.folder / "bin/ftbench", *words, *programs, env=env)
+    assert "mpi: verified on 4 ranks across 2 nodes" in result.stdout
+
+
 def test_other_mpis_in_an_allocation(build, tmp_path, mpi):
     _, programs, env = mpi
     under_slurm(tmp_path, f"salloc -N2 {tool(build, *QUICK, '--ranks', 3, *programs)}", env)
@@ -83,6 +93,8 @@ def test_other_mpis_in_an_allocation(build, tmp_path, mpi):
         ("salloc -N2", "--ranks 4 --nodes 2 --hostfile hosts", [2, 2]),
         ("salloc -N2 srun -N1 -n1 --mpi=pmix", "--ranks 2", [1, 1]),
         ("salloc -N2 --exclusive", "--ranks 3 --launcher srun", [1, 2]),
+        (UNEVEN, "--ranks 4", [1, 3]),
+        (UNEVEN, "--ranks 4 --launcher srun", [1, 3]),
     ],
 )
 def test_compare_in_an_allocation(build, tmp_path, inside, options, blocks):

@@ -5,7 +5,8 @@ import re
 
 import pytest
 from mock_site import HYDRA, INTEL, OPEN_MPI, PALS, WITH_CRAY_MPICH, WITH_OPEN_MPI, with_gasnet
-from programs import ROOT, run, script
+from programs import ROOT, run, script, slow
+from test_cluster import by_hand
 
 SRUN = "srun --ntasks=8 --cpu-bind=none --kill-on-bad-exit --export=ALL --overlap --whole"
 EVEN_SRUN = f"{SRUN} --nodes=2 --ntasks-per-node=4 --nodelist=n1,n2"
@@ -100,6 +101,20 @@ def test_infiniband_with_fewer_slots_than_ranks(site, scheduler, library, versio
     site.launcher(expected.split()[0], version)
     allocate(site, scheduler)
     assert_starts(site, "mpi", expected)
+
+
+@pytest.mark.parametrize("slots", [(1, 1), slow((1, 3))], ids=str)
+def test_real_open_mpi_in_an_allocation_of_grid_engine(build, tmp_path, slots):
+    """Open MPI reads these variables itself, and then holds the launch to their slots."""
+    rows = (f"node{n} {count} all.q@node{n} UNDEFINED\n" for n, count in enumerate(slots, 1))
+    (tmp_path / "nodes").write_text("".join(rows))
+    env = {"SGE_ROOT": str(tmp_path), "ARC": "lx-amd64", "JOB_ID": "7"}
+    env |= {"PE_HOSTFILE": str(tmp_path / "nodes"), "OMPI_MCA_plm_rsh_disable_qrsh": "1"}
+    env |= {"OMPI_MCA_mpi_yield_when_idle": "1"}
+    (tmp_path / "ft-mpi").symlink_to(build.program("ft-mpi").path)
+    doctor = [build.folder / "bin/ftbench", "doctor", "--ranks", 4, "--bin", tmp_path]
+    result = by_hand(build, "env", *(f"{name}={value}" for name, value in env.items()), *doctor)
+    assert "verified on 4 ranks across 2 nodes" in result.stdout
 
 
 def test_one_node_with_one_slot(site):

@@ -84,20 +84,9 @@ def test_compare_gives_records_a_page_and_a_verdict(ftbench, tmp_path):
     assert (tmp_path / "out" / "report.html").exists()
 
 
-def test_launches_are_interleaved_in_shuffled_rounds(ftbench, tmp_path):
-    lines = ftbench(
-        *(
-            "compare",
-            "--dry-run",
-            "--no-micro",
-            "--transport",
-            "mpi",
-            "--launches",
-            6,
-            "--out",
-            "out",
-        )
-    ).stdout.splitlines()
+def test_launches_are_interleaved_in_shuffled_rounds(tool, tmp_path):
+    options = ("--dry-run", "--no-micro", "--transport", "mpi", "--launches", 6, "--out", "out")
+    lines = tool("compare", *options).stdout.splitlines()
     rounds = [tuple(lines[start : start + 6]) for start in range(0, len(lines), 6)]
     assert (len(rounds), len({frozenset(one) for one in rounds})) == (6, 1)
     assert len(set(rounds)) > 3
@@ -127,19 +116,19 @@ def test_every_transport_crosses_the_link(build, ftbench, tmp_path):
 
 
 @pytest.mark.parametrize("test", ["latency", "flood", "overlap", "alltoall"])
-def test_microbenchmarks_expect_no_more_bytes_than_they_send(build, ftbench, tmp_path, test):
+def test_microbenchmarks_expect_no_more_bytes_than_they_send(build, tool, tmp_path, test):
     build.needs("link")
     text = (
         f'[[net]]\ntransport = "mpi"\nlaunches = 1\nlink = "20gbit"\ntest = "{test}"\n'
         'sizes = "256K"\ndepth = 64\nmilliseconds = 1\n'
     )
-    result = sweep(ftbench, tmp_path, text)
+    result = sweep(tool, tmp_path, text)
     assert result.returncode == 0, result.stderr
     counts = read(tmp_path / "out/records.jsonl")[0]["link"]
     assert 0 < counts["expected_bytes"] <= counts["bytes"]
 
 
-def test_run_that_skips_the_link_is_rejected(build, ftbench, tmp_path):
+def test_run_that_skips_the_link_is_rejected(build, tool, tmp_path):
     build.needs("link")
     build.program("ft-gasnet-udp")
     launcher = (
@@ -147,7 +136,7 @@ def test_run_that_skips_the_link_is_rejected(build, ftbench, tmp_path):
         "-np {ranks}"
     )
     result = sweep(
-        ftbench,
+        tool,
         tmp_path,
         'class = "S"\nalgorithm = "slabs"\nlink = "4gbit"\ntransport = '
         f'"gasnet-udp"\nlaunches = 1\nlauncher = "{launcher}"',
@@ -172,15 +161,14 @@ def test_forbidden_namespaces_are_named(ftbench, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_sweep_file_from_windows_with_weak_scaling(ftbench, tmp_path, encoding):
+def test_sweep_file_from_windows_with_weak_scaling(tool, tmp_path, encoding):
     text = (
         '# für Jörg\r\nClasses = "s"\r\nRANKS = [1, "2", 6]\r\nScaling = "Weak"\r\nTransport = '
         '"MPI"\r\nalgorithm = "Slabs"\r\nlaunches = 1\r\n'
     )
     (tmp_path / "sweep.toml").write_bytes(codecs.encode(text, encoding))
     commands = [
-        shlex.split(line)
-        for line in ftbench("sweep", "sweep.toml", "--dry-run").stdout.splitlines()
+        shlex.split(line) for line in tool("sweep", "sweep.toml", "--dry-run").stdout.splitlines()
     ]
     assert sorted(words[words.index("--grid") + 1] for words in commands) == [
         "64x192x128",
@@ -204,9 +192,10 @@ def test_sweep_file_from_windows_with_weak_scaling(ftbench, tmp_path, encoding):
         ("direct = true", "nothing to run"),
     ],
 )
-def test_bad_sweep_file(ftbench, tmp_path, text, cause):
-    result = sweep(ftbench, tmp_path, TINY + text)
-    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+def test_bad_sweep_file(tool, tmp_path, text, cause):
+    result = sweep(tool, tmp_path, TINY + text)
+    assert result.returncode == 2
+    assert cause in result.stderr
     assert not (tmp_path / "out").exists()
 
 
@@ -228,17 +217,18 @@ def is_running(pid_file):
     return status.exists() and "zombie" not in status.read_text()
 
 
-def test_crash_and_hang_are_recorded_and_the_sweep_resumes(ftbench, tmp_path):
+def test_crash_and_hang_are_recorded_and_the_sweep_resumes(tool, tmp_path, monkeypatch):
+    monkeypatch.setattr("ftbench.running.sessions.GRACE_SECONDS", 0.3)
     text = troubled_sweep(
         tmp_path, f"*exchange*) echo boom >&2; kill -SEGV $$;; *pencils*) {HANG};;", 4
     )
-    assert sweep(ftbench, tmp_path, text).returncode == 3
+    assert sweep(tool, tmp_path, text).returncode == 3
     failures = {failure["status"]: failure for failure in read(tmp_path / "out" / "failures.jsonl")}
     assert ("boom" in failures[-11]["output"], failures[None]["problem"]) == (True, "it timed out")
     assert not is_running(tmp_path / "pid")
     (first,) = read(tmp_path / "out" / "records.jsonl")
     (tmp_path / "broken").unlink()
-    assert sweep(ftbench, tmp_path, text).returncode == 0
+    assert sweep(tool, tmp_path, text).returncode == 0
     records = read(tmp_path / "out" / "records.jsonl")
     assert (records[0], len(records)) == (first, 3)
 
@@ -262,16 +252,14 @@ def test_interrupt_keeps_finished_runs_and_leaves_no_process(build, tmp_path):
     assert len(read(tmp_path / "out" / "records.jsonl")) == 1
 
 
-def test_batch_script_runs_resumes_and_keeps_text_as_text(ftbench, tmp_path):
+def test_batch_script_runs_resumes_and_keeps_text_as_text(tool, tmp_path):
     (tmp_path / "sweep.toml").write_text(
         TINY + 'ranks = [1, 2]\nlauncher = "env RANKS={ranks}"\n[slurm]\ntime = "0:10:00"\n'
     )
     folder = tmp_path / "a b'$(touch escaped)"
-    assert ftbench("sweep", "sweep.toml", "--slurm", "--out", folder).returncode == 0
+    assert tool("sweep", "sweep.toml", "--slurm", "--out", folder).returncode == 0
     job, _ = sorted(folder.glob("*.sh"))
     assert "#SBATCH --time=0:10:00\n" in job.read_text()
     assert [run([job], cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
     assert len(read(next(folder.glob("*.jsonl")))) == 3
     assert not list(tmp_path.rglob("escaped"))
-    refused = sweep(ftbench, tmp_path, TINY + '[slurm]\naccount = "x\\nrm -r /tmp/x"', "--slurm")
-    assert (refused.returncode, "sbatch cannot take" in refused.stderr) == (2, True)

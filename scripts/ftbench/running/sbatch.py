@@ -11,7 +11,7 @@ _FLAGS = """
     consolidate-segments contiguous hold ignore-pbs no-requeue overcommit oversubscribe parsable
     quiet reboot spread-job spread-segments stepmgr use-min-nodes verbose wait
 """
-_MAY_TAKE_VALUES = "exclusive get-user-env nice no-kill oom-kill-step propagate requeue resv-ports"
+_MAY_TAKE_VALUES = "get-user-env nice no-kill oom-kill-step propagate requeue resv-ports"
 _COUNTS = """
     core-spec cores-per-socket cpus-per-gpu cpus-per-task mincpus ntasks ntasks-per-core
     ntasks-per-gpu ntasks-per-node ntasks-per-socket sockets-per-node thread-spec threads-per-core
@@ -22,7 +22,7 @@ _TEXTS = """
     constraint container container-id cpu-freq deadline delay-boot dependency distribution error
     exclude export export-file extra extra-node-info gid gpu-bind gpu-freq gpus gpus-per-node
     gpus-per-socket gpus-per-task gres gres-flags hint input job-name kill-on-invalid-dep licenses
-    mail-type mail-user mcs-label mem-bind mem-update network nodefile nodelist nodes open-mode
+    mail-type mail-user mcs-label mem-bind mem-update network nodefile nodelist open-mode
     output partition power prefer priority profile qos reservation resources runtime segment signal
     switches time time-min tres-bind tres-per-task uid wait-all-nodes wckey
 """
@@ -32,6 +32,8 @@ TAKES = {
     for names, pattern, words in [
         (_FLAGS, "", "true or false"),
         (_MAY_TAKE_VALUES, ".*", "true, false or a value"),
+        ("exclusive", "|user|mcs|topo", "true, false, user, mcs or topo"),
+        ("nodes", "[0-9][0-9,:kK-]*", "a whole number or a range"),
         (_COUNTS, "[0-9]+", "a whole number"),
         (_SIZES, "(?i)[0-9]+([KMGT]B?)?", 'a size such as "4G"'),
         (_TEXTS, ".+", "a value"),
@@ -70,11 +72,13 @@ def checked(table: dict[str, Any]) -> dict[str, str | None]:
             raise UserError(
                 f"the Slurm option {key!r} = {text!r} has characters that sbatch cannot take"
             )
+        pattern, words = TAKES.get(name, (".*", "a value"))
+        if name in TAKES and re.fullmatch(pattern, ""):
+            text = {"yes": "true", "on": "true", "no": "false", "off": "false"}.get(text, text)
         if text.lower() == "false":
             options[name] = None
             continue
         options[name] = given = "" if text.lower() == "true" else text
-        pattern, words = TAKES.get(name, (".*", "a value"))
         if not text or not re.fullmatch(pattern, given):
             raise UserError(f"'{key}' under [slurm] takes {words}, not {value!r}")
     if len(sizes := [name for name in MEMORY if options.get(name)]) > 1:

@@ -41,16 +41,17 @@ def _lacks_launcher(run: Run) -> bool:
 
 def starter_of(run: Run) -> str:
     """native, srun, flux, or the user's template."""
-    schedulers = OF_SCHEDULER.get(scheduler_of(run) or "")
-    if run.launcher != "native" or not schedulers or run.on_loopback:
+    alternative = OF_SCHEDULER.get(scheduler_of(run) or "")
+    if run.launcher != "native" or not alternative or run.on_loopback:
         return run.launcher
     spawner = spawner_of(run.program)
     if spawner in ("smp", "ssh") or (spawner == "pmi" and not starts_by_pmi(run)):
         return "native"
     if spawner == "udp":
-        return "native" if run.placement.is_local else schedulers
+        return "native" if run.placement.is_local else alternative
     # No mpirun can start its daemons through Flux.
-    if spawner == "pmi" or (schedulers == "flux" and run.placement.allocated):
-        return schedulers
+    if spawner == "pmi" or (alternative == "flux" and run.placement.allocated):
+        return alternative
     # A batch script may load a module that brings the launcher.
-    return schedulers if _lacks_launcher(run) and not is_batch(run) else "native"
+    stands_in = _lacks_launcher(run) and not is_batch(run) and shutil.which(alternative)
+    return alternative if stands_in else "native"
