@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from mock_site import stored_record
-from programs import ROOT, run, script
+from programs import ROOT, run, script, slow
 from samples import launches, read, write
 
 TINY = 'grid = "16x12x8"\ntransport = "mpi"\nranks = 1\n'
@@ -165,7 +165,9 @@ def test_run_without_its_record_is_a_failure(tool, tmp_path, trouble, problem):
     assert (run([job]).returncode, len(read(records))) == (0, 6)
 
 
-@pytest.mark.parametrize(("launch", "pages"), [(1, 0), (2, 0), (3, 1), (4, 2), (7, 1), (7, 4)])
+@pytest.mark.parametrize(
+    ("launch", "pages"), [slow(1, 0), (2, 0), slow(3, 1), (4, 2), slow(7, 1), (7, 4)]
+)
 def test_full_disk_loses_no_launch(build, tool, tmp_path, launch, pages):
     """The disk fills up, but for some pages, as that launch starts."""
     build.needs("link")

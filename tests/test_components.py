@@ -18,7 +18,7 @@ MPIS = {
 }
 QUICK = ["compare", "--class", "S", "--quick", "--out", "out"]
 HOUR = 3600
-UNEVEN = "salloc -m arbitrary -n4 -w node1,node2,node2,node2"
+UNEVEN = "salloc -N2 --exclusive env SLURM_TASKS_PER_NODE=1,3"
 
 
 @pytest.fixture(params=MPIS)

@@ -65,6 +65,7 @@ def test_ofi_without_its_provider(site, message, chosen):
     assert "launcher" not in text
 
 
+@pytest.mark.slow
 def test_real_ofi_conduit_without_its_provider(build, ftbench):
     build.program("ft-gasnet-ofi")
     text = ftbench("doctor", "--transport", "gasnet-ofi", env={"FI_PROVIDER": "nosuch"}).stdout

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from mock_site import HYDRA, INTEL, OPEN_MPI, PALS, WITH_CRAY_MPICH, WITH_OPEN_MPI, with_gasnet
-from programs import ROOT, run, script, slow
+from programs import ROOT, run, script
 from test_cluster import by_hand
 
 SRUN = "srun --ntasks=8 --cpu-bind=none --kill-on-bad-exit --export=ALL --overlap --whole"
@@ -103,7 +103,8 @@ def test_infiniband_with_fewer_slots_than_ranks(site, scheduler, library, versio
     assert_starts(site, "mpi", expected)
 
 
-@pytest.mark.parametrize("slots", [(1, 1), slow((1, 3))], ids=str)
+@pytest.mark.slow
+@pytest.mark.parametrize("slots", [(1, 1), (1, 3)], ids=str)
 def test_real_open_mpi_in_an_allocation_of_grid_engine(build, tmp_path, slots):
     """Open MPI reads these variables itself, and then holds the launch to their slots."""
     rows = (f"node{n} {count} all.q@node{n} UNDEFINED\n" for n, count in enumerate(slots, 1))
@@ -167,6 +168,7 @@ def test_flux_that_does_not_answer_is_named(site):
     [
         (OPEN_MPI, [], "-np 8 --bind-to none --host n1:2,n2:6 --map-by slot:oversubscribe"),
         (HYDRA, [], "-n 8 -bind-to none -hosts n1:2,n2:6"),
+        (INTEL, [], "-n 8 -ppn 1 -hosts n1,n1" + ",n2" * 6),
         (HYDRA, ["--launcher", "srun"], "--distribution=arbitrary --nodelist=n1,n1" + ",n2" * 6),
     ],
 )

@@ -62,7 +62,9 @@ def _pals_flags(where: Placement, binding: str) -> list[str]:
     return words + (["--hosts", ",".join(where.hosts)] if where.hosts else [])
 
 
-def _hydra_flags(where: Placement) -> list[str]:
+def _hydra_flags(where: Placement, family: str) -> list[str]:
+    if where.uneven and family == "intel":  # it passes over counts in -hosts
+        return ["-ppn", "1", "-hosts", ",".join(where.hosts_by_rank)]
     if where.uneven:
         return ["-hosts", _counted_hosts(where)]
     words = ["-ppn", str(where.ranks_per_node)] if where.ranks_per_node else []
@@ -86,7 +88,7 @@ def mpirun(run: Run, environment: Settings, count: str = "") -> list[str]:
         environment["I_MPI_JOB_RESPECT_PROCESS_PLACEMENT"] = "0"
     else:
         words += ["-bind-to", binding]
-    return words + _hydra_flags(where)
+    return words + _hydra_flags(where, launcher.family)
 
 
 def srun(run: Run) -> list[str]:
