@@ -194,6 +194,16 @@ def test_record_that_is_gone_is_measured_again(tool, tmp_path):
     assert len(again) == len(cut) + 99
 
 
+def test_nas_program_is_done_once_its_log_is_kept(site):
+    nas = script(site.folder / "nas.x", "echo >>../runs; echo ' Verification = SUCCESSFUL'")
+    site.launcher("start", first='case "$2" in *nas.x) exec "$2";; esac', blocks=[1])
+    text = f'class = "S"\nranks = 1\nlaunches = 1\nnas = "{nas}"\nlauncher = "start {{ranks}}"'
+    (job,), _ = scripts(site.tool, site.folder, text)
+    env = {"PATH": f"{site.path}:{os.defpath}"}
+    assert [run([job], env).returncode for _ in range(2)] == [0, 0]
+    assert (site.folder / "runs").read_text() == "\n"
+
+
 def test_failed_trial_leaves_the_transport_out_of_the_job(tool, tmp_path):
     trouble = 'case "$*" in *ft-rma*) echo \'error: no "window" \\\' >&2; exit 1;; esac'
     job = troubled(tool, tmp_path, trouble, '[[ft]]\ntransport = ["mpi", "rma"]')

@@ -109,6 +109,7 @@ def remedy(run: Run, outcome: Outcome | None = None) -> str:
     if certain := outcome and _certain_remedy(run, outcome):
         return certain
     hints = [_ADVICE.get(run.program.network) or _ADVICE.get(run.program.transport)]
+    hints += [f"GASNet was built for {_built_for(run)}"] * (run.program.network == "ofi")
     hints.append(_launching_advice(run))
     if outcome and outcome.status is None:
         hints.insert(
