@@ -5,6 +5,8 @@ CFLAGS ?= -O3 -g
 VERSION := $(shell cat VERSION)
 BIN := $(BUILD)/bin
 OBJ := $(BUILD)/obj
+# What no communication library changes. The tests' builds for other libraries borrow it.
+CORE_OBJ ?= $(OBJ)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -76,7 +78,7 @@ install: all install-libraries install-python
 	$(Q)install -m 755 $(PROGRAMS) $(call quote,$(DESTDIR)$(PREFIX)/bin)
 
 # Lists the sources instead of asking git, so that it works in an unpacked archive too.
-DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION \
+DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore CHANGELOG.md CONTRIBUTING.md Makefile README.md VERSION \
     pyproject.toml common docs examples gasnet kernelbench microbench mk mpi results scripts shmem tests upc)
 
 dist:

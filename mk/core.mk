@@ -40,14 +40,14 @@ MISSING_openmp := optional; --threads needs a CC that takes -fopenmp
 FEATURES := $(if $(FFTW_SINGLE),-DHAVE_FFTW_SINGLE) $(OPENMP)
 FT_LIBS := $(FFTW_LDFLAGS) $(if $(FFTW_SINGLE),-lfftw3f) -lfftw3 $(OPENMP) -lpthread -lm
 
-layer_objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1:%=common/%/*.c)))
+layer_objects = $(patsubst %.c,$(CORE_OBJ)/%.o,$(wildcard $(1:%=common/%/*.c)))
 LIBRARY_OBJECTS := $(call layer_objects,base plan engine transport execute api)
 FT_OBJECTS := $(call layer_objects,ft)
-NET_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard microbench/*.c))
-C_MAIN := $(OBJ)/common/runtime/start.o
+NET_OBJECTS := $(patsubst %.c,$(CORE_OBJ)/%.o,$(wildcard microbench/*.c))
+C_MAIN := $(CORE_OBJ)/common/runtime/start.o
 # Nothing calls it, so the linker would not take it from an archive.
-LOCK_WATCH := $(OBJ)/common/runtime/lock_watch.o
-CORE := $(OBJ)/core.a
+LOCK_WATCH := $(CORE_OBJ)/common/runtime/lock_watch.o
+CORE := $(CORE_OBJ)/core.a
 
 # Rewritten only when a setting changes, and everything depends on it: a build never mixes two.
 BUILD_INFO := $(BUILD)/include/build_info.h

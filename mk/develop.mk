@@ -5,9 +5,12 @@ packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
 	    HAVE_MPI=$(if $(FOUND_mpi),yes) scripts/install-packages.sh $*
 
+# All CPUs, unless the user has chosen.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
 # Make starts again after installing, to find what is new.
 demo: packages-demo
-	@$(MAKE) --no-print-directory all python
+	@$(MAKE) --no-print-directory $(JOBS) python all
 	$(Q)rm -rf $(BUILD)/demo
 	$(BIN)/ftbench compare --quick --budget 90s --out $(BUILD)/demo
 
@@ -36,30 +39,31 @@ test-installation: test-programs
 
 # The MPI programs again: sanitized, with transfers split as if ints were tiny and few receives; with every vector
 # width, whatever the CPU has; and on MPICH.
+ONLY_MPI := UPCC=none GASNET=none OSHCC=false
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized OPENCL=no CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' \
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized $(ONLY_MPI) OPENCL=no CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' \
 	    $(foreach name,mpi rma,$(BUILD)/sanitized/bin/ft-$(name) $(BUILD)/sanitized/bin/net-$(name) $(BUILD)/sanitized/test/library-$(name)))
 test-portable:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable OPENCL=no CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable $(ONLY_MPI) OPENCL=no CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
 PAR_NETWORKS ?= udp
 PAR_PROGRAMS = $(foreach name,$(PAR_NETWORKS),$(if $(wildcard $(GASNET_FOLDERS:%=%/gasnet-$(name)-par.pc)),$(BUILD)/par/bin/ft-gasnet-$(name)))
-test-gasnet-par:
+test-gasnet-par: test-programs
 	@$(if $(strip $(PAR_PROGRAMS)),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par OPENCL=no CFLAGS=-O0 GASNET_MODE=par NETWORKS='$(PAR_NETWORKS)' $(PAR_PROGRAMS))
-test-mpich:
-	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich OPENCL=no MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par CORE_OBJ=$(OBJ) GASNET_MODE=par NETWORKS='$(PAR_NETWORKS)' $(PAR_PROGRAMS))
+test-mpich: test-programs
+	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich CORE_OBJ=$(OBJ) $(ONLY_MPI) MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
 
 test test-full: packages-test
-	@$(MAKE) --no-print-directory test-installation test-sanitized test-portable test-gasnet-par test-mpich $(VENV)/development
+	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development test-installation test-sanitized test-portable test-gasnet-par test-mpich
 	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
 # The emulated nodes cannot write Python's caches, and are slow to load plugins.
 test-rdma: packages-test
 	@HAVE_FFTW=yes HAVE_MPI=yes PYTHON=$(call quote,$(PYTHON)) tests/rdma/run.sh
-	@$(MAKE) --no-print-directory test-programs test-gasnet-par PAR_NETWORKS='ucx ofi' $(VENV)/development
+	@$(MAKE) --no-print-directory $(JOBS) test-gasnet-par PAR_NETWORKS='ucx ofi' $(VENV)/development
 	@$(VENV)/bin/python -m compileall -q scripts
 	$(Q)tests/rdma/run.sh $(BUILD)/rdma env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/bin/pytest -p no:cacheprovider \
 	    --basetemp=$(BUILD)/rdma/shared/tests --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' \
@@ -68,10 +72,10 @@ test-rdma: packages-test
 # The packaged wrappers name compilers of their own, which need not be installed.
 COMPONENTS := $(abspath $(BUILD))/components
 component = OMPI_CC='$(CC)' OSHMEM_CC='$(CC)' MPICH_CC='$(CC)' I_MPI_CC='$(CC)' I_MPI_ROOT=$(COMPONENTS)/intel \
-    $(MAKE) --no-print-directory BUILD=$(COMPONENTS)/$1-build
+    $(MAKE) --no-print-directory BUILD=$(COMPONENTS)/$1-build CORE_OBJ=$(OBJ) $(JOBS)
 test-components: packages-test
 	PYTHON=$(call quote,$(PYTHON)) scripts/install-components.sh $(COMPONENTS)
-	@$(MAKE) --no-print-directory all $(VENV)/development
+	@$(MAKE) --no-print-directory $(JOBS) all $(VENV)/development
 	+@$(call component,openmpi5) MPICC=$(COMPONENTS)/openmpi5/bin/mpicc OSHCC=$(COMPONENTS)/openmpi5/bin/oshcc mpi shmem
 	+@$(call component,mpich4) MPICC=mpicc.mpich mpi
 	+@$(call component,mpich5) MPICC=$(COMPONENTS)/mpich5/bin/mpicc mpi
@@ -94,7 +98,7 @@ LINT_BUILD ?= $(BUILD)/lint
 lint-build:
 	@$(MAKE) --no-print-directory BUILD=$(LINT_BUILD) WERROR=yes lint-c
 lint: packages-lint
-	@$(MAKE) --no-print-directory $(VENV)/development lint-build
+	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development lint-build
 	$(VENV)/bin/ruff check examples scripts tests
 	$(VENV)/bin/ruff format --check examples scripts tests
 	$(VENV)/bin/mypy

@@ -16,5 +16,5 @@ $(OBJ)/common/engine/fftw_single.o: common/engine/fftw.c $(BUILD_INFO)
 	@mkdir -p $(@D)
 	$(call step,compile)$(CC) $(COMPILE) $(FFTW_CFLAGS) $(PRECISION_single) -c $< -o $@
 
-ENGINE_OBJECTS := $(KERNELS) $(if $(FFTW_SINGLE),$(OBJ)/common/engine/fftw_single.o)
+ENGINE_OBJECTS := $(patsubst $(OBJ)/%,$(CORE_OBJ)/%,$(KERNELS) $(if $(FFTW_SINGLE),$(OBJ)/common/engine/fftw_single.o))
 $(CORE): $(ENGINE_OBJECTS)

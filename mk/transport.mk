@@ -21,8 +21,8 @@ conduit_objects = $(if $(filter ibv,$1),$(OBJ)/gasnet/fenced_puts.o)
 wrapper_flags = $(filter $2,$(shell $1 -show 2>/dev/null))
 
 # They stand in for NAME.api, and put a wrapping transport around the real one.
-WRAPPER_OBJECTS := $(patsubst %,$(OBJ)/tests/c/%.o,wrapper faults delays)
-CHECK_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard tests/c/library/*.c))
+WRAPPER_OBJECTS := $(patsubst %,$(CORE_OBJ)/tests/c/%.o,wrapper faults delays)
+CHECK_OBJECTS := $(patsubst %.c,$(CORE_OBJ)/%.o,$(wildcard tests/c/library/*.c))
 
 define transport
 $1.programs := $(BIN)/ft-$1 $(if $($1.loops),$(BIN)/net-$1)
@@ -30,10 +30,10 @@ $1.tests := $(if $($1.api),$(BUILD)/test/ft-$1 $(BUILD)/test/library-$1) $(if $(
 PROGRAMS += $$($1.programs)
 TEST_PROGRAMS += $$($1.tests)
 $(BIN)/ft-$1: $(FT_OBJECTS) $($1.api)
-$(BUILD)/test/ft-$1: $(FT_OBJECTS) $(WRAPPER_OBJECTS) $(OBJ)/tests/c/pinned_heap.o
+$(BUILD)/test/ft-$1: $(FT_OBJECTS) $(WRAPPER_OBJECTS) $(CORE_OBJ)/tests/c/pinned_heap.o
 $(BUILD)/test/library-$1: $(CHECK_OBJECTS) $(WRAPPER_OBJECTS)
 $(BIN)/net-$1 $(BUILD)/test/net-$1: $(NET_OBJECTS) $($1.loops)
-$(BUILD)/test/net-$1: $(OBJ)/tests/c/payload_fault.o
+$(BUILD)/test/net-$1: $(CORE_OBJ)/tests/c/payload_fault.o
 $(BIN)/ft-$1 $(BUILD)/test/library-$1: LINKED := $(FT_LIBS)
 $(BUILD)/test/ft-$1: LINKED := $(FT_LIBS) -Wl,--wrap=job_place
 $(BIN)/net-$1: LINKED := $(DEVICE_LIBS) -lpthread -lm

@@ -15,14 +15,14 @@ import numpy as np
 import pytest
 from ftbench.running import programs
 from ftbench.running.launchers import command_for
-from ftbench.running.runs import Run, place
+from ftbench.running.runs import Placement, Run
 from programs import Program, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 from samples import read
 from test_library import assert_cases_match_numpy
 
 NAMES = ["mpi", "rma", "shmem", "gasnet-ucx", "upc-ucx", "gasnet-ofi", "upc-ofi"]
-HOSTS = tuple(os.environ.get("RDMA_HOSTS", "").replace(",", " ").split())
+HOSTS = tuple(os.environ.get("RDMA_HOSTS", "").replace(",", " ").split()[:2])
 RANKS, MINUTE = 4, 60
 # They leave no way between nodes but verbs. What the user has set comes first.
 OVER_VERBS = {
@@ -53,7 +53,7 @@ class OverVerbs(Program):
     def launch(self, ranks, *arguments, hosts=HOSTS, env=None, around=(), before=()):
         network = self.path.name.rpartition("-")[2]
         network = network if self.transport in ("gasnet", "upc") else "default"
-        where = place(ranks, len(hosts) or None, None, hosts)
+        where = Placement(ranks, 2, ranks // 2, hosts) if hosts else Placement(ranks)
         job = Run(programs.Program(self.transport, network, self.path), "ft", where)
         command = command_for(job, list(map(str, arguments)), 100, SETTINGS | (env or {}))
         at = command.words.index(str(self.path))
@@ -197,7 +197,7 @@ def test_limit_that_cannot_hold_the_arrays_is_named(build):
 
 
 @pytest.fixture
-def tool(build, ftbench, tmp_path):
+def on_verbs(build, ftbench, tmp_path):
     """Runs it on every transport that can use verbs, and returns their names too."""
     paths = {name: build.folder / f"bin/ft-{name}" for name in NAMES}
     names = [name for name, path in paths.items() if path.exists() and uses_verbs(path)]
@@ -213,14 +213,14 @@ def tool(build, ftbench, tmp_path):
     return start
 
 
-def test_doctor(tool):
-    names, said = tool("doctor")
+def test_doctor(on_verbs):
+    names, said = on_verbs("doctor")
     assert len(re.findall(r" over verbs \(\w+\), RDMA( in software)?; ", said)) == len(names), said
 
 
-def test_compare(tool, tmp_path):
+def test_compare(on_verbs, tmp_path):
     """Every algorithm and every microbenchmark."""
-    names, said = tool("compare", "--class", "S", "--launches", 1, "--out", "out")
+    names, said = on_verbs("compare", "--class", "S", "--launches", 1, "--out", "out")
     ran = set()
     for record in read(tmp_path / "out/records.jsonl"):
         name = f"{record['transport']}-{record['network']}".removesuffix("-default")

@@ -14,7 +14,7 @@ KINDS = {
     "report": rb"<title>ftbench report</title>",
     "table of results": rb'\A(\xef\xbb\xbf)?"?scenario"?[,;]"?machine',
     "verdict": rb'\A\s*\[\s*(\]|\{\s*"scenario")',
-    "batch script": rb"\A#!/bin/(ba)?sh\n#SBATCH[\s\S]*(ftbench-|\nname=)",
+    "batch script": rb"\A#!/bin/bash\n#SBATCH[\s\S]*\nname=.*\nlimit=",
     "machine file": rb"(?mi)^\s*memory[-_]bandwidth\s*=",
     "png": rb"\A\x89PNG",
     "svg": rb"<svg",
