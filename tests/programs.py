@@ -103,6 +103,14 @@ def slow(*case):
     return pytest.param(*case, marks=pytest.mark.slow)
 
 
+def preloading(name, folder):
+    """The words that start a program with tests/c/NAME.c in front of its libraries."""
+    source, library = ROOT / f"tests/c/{name}.c", folder / f"{name}.so"
+    result = run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl"])
+    assert result.returncode == 0, result.stderr
+    return ["env", f"LD_PRELOAD={library}"]
+
+
 def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)

@@ -12,9 +12,14 @@ typedef struct {
     char target[4100]; /* with symbolic links followed */
 } Draft;
 
+/* Only fills in the names. A process always gives a file the same draft, which no other uses. */
+void draft_name(Draft *draft, const char *path);
 bool draft_create(Draft *draft, const char *path, Error *error);
 /* Puts the draft in place, or removes it if `error` is already set. */
 bool draft_finish(const Draft *draft, Error *error);
+
+/* Through a draft. */
+bool replace_file(const char *path, const char *data, int64_t bytes, Error *error);
 
 /* Returns false with errno set. */
 bool write_at(int descriptor, const void *data, int64_t bytes, int64_t offset);
@@ -29,5 +34,7 @@ int64_t free_space(const char *path);
 
 /* The start of a file as a string for free(): all of it, or at least `limit` bytes. Else NULL. */
 char *read_file(const char *path, int64_t limit);
+/* The same, for a file that may hold null bytes. */
+char *read_bytes(const char *path, int64_t limit, size_t *length);
 
 #endif

@@ -3,6 +3,7 @@
 #include "ft/dump.h"
 #include "ft/team.h"
 #include "ft/trace.h"
+#include "runtime/interruption.h"
 #include "runtime/outputs.h"
 #include "runtime/record.h"
 
@@ -97,6 +98,10 @@ int program_main(int argc, char **argv) {
     Job job = request_read(&request, argc, argv);
     if (request.given.plans)
         job_exit(&job, describe_each(&job, request.given.plans));
+    const char *const outputs[MOST_OUTPUTS] = {request.job.json, request.given.dump,
+                                               request.given.trace,
+                                               ftb_options_get(request.options, "wisdom")};
+    remove_drafts_if_interrupted(&job, outputs);
     check_outputs(&job, &request);
     job_exit(&job, request.given.plan ? describe(&job, &request) : run(&job, &request));
 }

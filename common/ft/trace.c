@@ -1,9 +1,10 @@
 #include "ft/trace.h"
 
+#include "base/files.h"
 #include "base/integers.h"
 #include "ft/results.h"
 #include "runtime/allocate.h"
-#include "runtime/outputs.h"
+#include "runtime/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,16 +48,14 @@ void trace_write(const Job *job, const Meter *meter, const char *path) {
     Span *spans = job_merge(job, starts[job->size] * unit, meter->spans, starts[job->rank] * unit,
                             meter->span_count * unit);
     Error error = {0};
-    Draft draft;
-    if (job->rank == 0 && draft_create(&draft, path, &error)) {
+    if (job->rank == 0) {
         Text json = {0};
         text_add(&json, "{\"otherData\":{\"truncated\":%s},\"traceEvents\":[\n",
                  whole ? "false" : "true");
         for (int rank = 0; rank < job->size; rank++)
             add_rank(&json, rank, spans + starts[rank], counts[rank]);
         text_add(&json, "]}\n");
-        append_lines(draft.path, &json, &error);
-        draft_finish(&draft, &error);
+        replace_file(path, json.text, json.length, &error);
         free(json.text);
         if (!whole)
             fprintf(stderr,
