@@ -201,7 +201,6 @@ void report_run(const Job *job, const Request *request, const Results *results) 
 
 void warn_of_damaged_wisdom(const char *path) {
     fprintf(stderr,
-            "ftbench: warning: the wisdom in '%s' is damaged or from another FFTW; planning afresh "
-            "and replacing it\n",
+            "ftbench: warning: some wisdom in '%s' is damaged; planning afresh and replacing it\n",
             path);
 }

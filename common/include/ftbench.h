@@ -190,7 +190,7 @@ typedef struct {
     char device_name[96];
     int device_is_cpu; /* on some rank */
     double allocate_seconds, plan_seconds, tune_seconds;
-    int wisdom_discarded; /* on rank 0: the file was damaged, or from another FFTW */
+    int wisdom_discarded; /* on rank 0: a part of the file was damaged */
     int mapped_ranks;     /* whose shared memory this rank could load from and store to */
     char layer[32];       /* the part of the communication library that moves the data, or "" */
     int64_t reserved[16];
