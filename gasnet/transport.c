@@ -179,6 +179,7 @@ static void end_round(Transport *transport, Group group) {
 }
 
 static const TransportTable table = {
+    .has_heap = true,
     .attach = attach,
     .close = close_transport,
     .reduce = reduce,

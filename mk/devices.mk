@@ -10,11 +10,16 @@ FOUND_opencl := $(strip $(if $(filter no,$(OPENCL)),,\
 MISSING_opencl := optional; --device opencl needs OpenCL and VkFFT 1.2 (Debian: ocl-icd-opencl-dev libvkfft-dev), or set OPENCL and VKFFT
 
 # Only on request: a login node's toolkit is often missing from the nodes that have no GPU.
-cuda_library = $(firstword $(wildcard $(foreach folder,lib64 lib,$(CUDA)/$(folder)/lib$1.so $(CUDA)/$(folder)/lib$1.so.*)))
+# NVIDIA's HPC SDK has cuda/VERSION beside math_libs/VERSION, and links to the default version in both.
+CUDA_ROOT := $(if $(CUDA),$(or $(realpath $(CUDA)),$(CUDA)))
+CUDA_PREFIXES := $(if $(CUDA),$(CUDA) $(realpath $(addprefix $(CUDA_ROOT)/,\
+    ../../math_libs/$(notdir $(CUDA_ROOT)) $(if $(filter cuda,$(notdir $(CUDA_ROOT))),../math_libs) cuda math_libs)))
+cuda_library = $(firstword $(wildcard $(foreach folder,$(foreach prefix,$(CUDA_PREFIXES),$(prefix)/lib64 $(prefix)/lib),\
+    $(folder)/lib$1.so $(folder)/lib$1.so.*)))
 CUDA_FILES := $(if $(CUDA),$(foreach name,cufft nvrtc cudart,$(abspath $(call cuda_library,$(name)))))
-CUDA_CFLAGS := -isystem $(CUDA)/include
+CUDA_CFLAGS := $(addprefix -isystem ,$(wildcard $(CUDA_PREFIXES:%=%/include)))
 CUDA_LIBS := $(foreach folder,$(sort $(dir $(CUDA_FILES))),-L$(folder) -Wl,-rpath,$(folder)) $(addprefix -l:,$(notdir $(CUDA_FILES)))
-FOUND_cuda := $(if $(word 3,$(CUDA_FILES)),$(if $(call links,$(CC) $(CUDA_CFLAGS),cuda_runtime_api.h,cudaLibraryUnload(0),$(CUDA_LIBS)),$(CUDA)))
+FOUND_cuda := $(if $(word 3,$(CUDA_FILES)),$(if $(call links,$(CC) $(CUDA_CFLAGS) -include cuda_runtime_api.h,cufft.h,cudaLibraryUnload(0),$(CUDA_LIBS)),$(CUDA)))
 MISSING_cuda := optional; for --device cuda, set CUDA to the prefix of a toolkit from 12.8 on, with cuFFT and NVRTC
 $(if $(CUDA),$(if $(FOUND_cuda),,$(error $(CUDA) is no CUDA toolkit from 12.8 on with cuFFT and NVRTC)))
 

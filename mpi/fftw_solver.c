@@ -72,7 +72,7 @@ static void allocate_arrays(Solver *solver, const Job *job) {
         round_up(max64(elements, 1) * (int64_t)sizeof(Complex), SEGMENT_ALIGNMENT);
     Error error = {0};
     char *memory = NULL;
-    if (check_memory(ARRAYS * solver->array_bytes, job->node_ranks, &error))
+    if (check_memory_beside(ARRAYS * solver->array_bytes, 0, job->node_ranks, &error))
         memory = allocate_segment(ARRAYS * solver->array_bytes, &error);
     job_require(job, &error);
     prepare_pages(memory, ARRAYS * solver->array_bytes);

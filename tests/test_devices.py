@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from programs import ROOT, TRANSPORTS, records_of, run, slow
+from programs import ROOT, TRANSPORTS, preloading, records_of, run, slow
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 from samples import ft_record
 from test_library import assert_cases_match_numpy, checker, random_cases
@@ -24,12 +24,10 @@ def ft(build):
     return build.program("ft-mpi")
 
 
-@pytest.fixture
-def spied(tmp_path):
-    library = tmp_path / "spy.so"
-    source = ROOT / "tests/c/opencl_spy.c"
-    assert run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library]).returncode == 0
-    return ["env", f"LD_PRELOAD={library}"]
+@pytest.fixture(scope="module")
+def spied(build, tmp_path_factory):
+    build.needs_opencl()
+    return preloading("opencl_spy", tmp_path_factory.mktemp("spy"))
 
 
 def assert_bus_is_as_planned(record):
@@ -103,9 +101,30 @@ def test_random_library_cases(build, ft, ranks, tmp_path):
     cases = [
         (grid, re.sub(",(threads=2|engine=fftw)", "", words) + ",device=opencl")
         for grid, words in random_cases("device", ranks, 6)
-        if grid[0] > 1 or "real" not in words
     ]
     assert_cases_match_numpy(checker(build, "mpi"), ranks, cases, tmp_path, **PATIENCE)
+
+
+def test_lone_columns_and_the_end_modes_of_real_rows(build, ft, tmp_path):
+    """Each of two ranks has one column of x, or none. The factor of +scaled leaves modes 0 and
+    nx / 2 with imaginary parts, which NumPy ignores."""
+    cases = [((nx, 4, 4), "device=opencl,procs=2x1,type=real,+scaled") for nx in (1, 2)]
+    assert_cases_match_numpy(checker(build, "mpi"), 2, cases, tmp_path, **PATIENCE)
+
+
+def test_no_copy_spans_pinned_and_other_memory(build, spied):
+    program = build.program("ft-rma")
+    options = ("--grid", "16x4x4", "--direct", "on", "--device-memory", "80KiB", "--json", "-")
+    result = run([*program.launcher(4), *spied, program.path, *OPENCL, *options], **PATIENCE)
+    (record,) = records_of(result)
+    assert (record["verification"], record["bytes"]["direct"] > 0) == ("passed", True)
+
+
+@pytest.mark.parametrize(("uuids", "share"), [("aa", "45 KiB"), ("ab", "90 KiB")])
+def test_ranks_share_a_device_only_if_it_has_the_same_uuid(ft, spied, uuids, share):
+    first, second = ([*spied, f"UUID={uuid}", ft.path, "--class", "S", *OPENCL] for uuid in uuids)
+    result = run([*ft.launcher(1), *first, ":", "-np", 1, *second])
+    assert f"a rank's share of what is free is {share}" in result.stderr
 
 
 def test_staged_run_keeps_its_limit_and_crosses_the_bus_once(ft, spied):
@@ -222,6 +241,17 @@ def test_kernels_under_oclgrind(ft, options, tmp_path):
     assert (record["device_plan"]["resident"], log.read_text()) == (not options, "")
 
 
+def lay_out_as_the_hpc_sdk(toolkit, sdk):
+    for source, name in (("include", "include"), ("lib", "lib64")):
+        for part in ("cuda", "math_libs"):
+            folder = sdk / part / "13.0" / name
+            folder.mkdir(parents=True)
+            (sdk / part / name).symlink_to(folder)
+            for path in (toolkit / source).iterdir():
+                if ("cufft" in path.name) == (part == "math_libs"):
+                    (folder / path.name).symlink_to(path)
+
+
 @pytest.mark.slow
 def test_cuda_builds_against_nvidias_packages(build, tmp_path):
     packages = build.folder / "cuda-packages"
@@ -234,10 +264,15 @@ def test_cuda_builds_against_nvidias_packages(build, tmp_path):
             [sys.executable, "-m", "pip", "install", "--target", packages, *names], **PATIENCE
         )
         assert result.returncode == 0, result.stderr
+    sdk = tmp_path / "hpc_sdk"
+    lay_out_as_the_hpc_sdk(packages / "nvidia/cu13", sdk)
+    for prefix in (packages / "nvidia/cu13", sdk, sdk / "cuda"):
+        result = run(["make", "info", f"CUDA={prefix}", "NETWORKS=none"], cwd=ROOT)
+        assert re.search(f"^cuda +{prefix}$", result.stdout, re.M), result.stderr
     targets = [tmp_path / "bin/ft-mpi", tmp_path / "test/cuda_check"]
     settings = [
         f"BUILD={tmp_path}",
-        f"CUDA={packages}/nvidia/cu13",
+        f"CUDA={sdk}/cuda/13.0",
         "OPENCL=no",
         "CFLAGS=-O0",
         "WERROR=yes",

@@ -113,6 +113,7 @@ static void end_round(Transport *transport, Group group) {
 /* It has no all_to_all: bulk puts measure faster than upc_all_exchange, which also cannot do uneven
  * shares. */
 static const TransportTable table = {
+    .has_heap = true,
     .attach = attach,
     .close = close_transport,
     .reduce = reduce_by_doubling,

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/room.h"
+#include "base/scramble.h"
 #include "base/words.h"
 #include "execute/round.h"
 #include "transport/agreement.h"
@@ -54,10 +55,10 @@ static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *er
 }
 
 /* Borrows the byte counts, which are still zero, to gather in. */
-static NodePlace place_on_node(Executor *executor) {
+NodePlace place_on_node(Executor *executor, uint64_t part) {
     Transport *transport = executor->transport;
     int64_t *hosts = executor->bytes_sent;
-    int64_t mine = hosts[transport->rank] = (int64_t)host_hash();
+    int64_t mine = hosts[transport->rank] = (int64_t)(host_hash() ^ scramble(part));
     merge_words(transport, hosts, transport->size);
     NodePlace place = {0};
     for (int rank = 0; rank < transport->size; rank++) {
@@ -108,12 +109,21 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
                               .direct = spec->given.direct,
                               .node_size = (int)given_or(spec->given.node_size, 0),
                               .node_ranks = node_ranks};
-    check_memory(footprint.memory_bytes - (request.memory ? request.bytes : 0), request.node_ranks,
-                 error);
+    int64_t needed = footprint.memory_bytes - (request.memory ? request.bytes : 0);
+    bool from_heap = transport->table->has_heap && !request.memory;
+    if (from_heap)
+        check_memory(needed, node_ranks, error);
+    else
+        check_memory_beside(needed, 0, node_ranks, error);
     if (!agree(transport, error))
         return false;
     executor->segment = transport_attach(transport, &request, error);
     if (!executor->segment)
+        return false;
+    if (from_heap) /* only now is it known how much of the plan's own part is resident */
+        check_memory_beside(needed, resident_bytes_of(executor->segment, request.bytes), node_ranks,
+                            error);
+    if (!agree(transport, error))
         return false;
     if (spec->given.touch)
         prepare_pages(executor->segment, request.bytes);
@@ -152,7 +162,7 @@ static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
     if (!suit_transport(&plan->executor, asked, error))
         return false;
-    NodePlace place = place_on_node(&plan->executor);
+    NodePlace place = place_on_node(&plan->executor, 0);
     if (asked->given.device && !open_device(plan, asked, options, place, error))
         return false;
     Spec chosen = *asked;

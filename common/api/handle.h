@@ -20,6 +20,9 @@ typedef struct {
     int rank, ranks;
 } NodePlace;
 
+/* Collective, while planning. Among the ranks of this node that name the same `part` of it. */
+NodePlace place_on_node(Executor *executor, uint64_t part);
+
 /* Fills in all of `info` that ftb_describe knows. `chosen` is `asked` with the tuner's choices. */
 void describe(ftb_info *info, const Spec *asked, const Spec *chosen);
 

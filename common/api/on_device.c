@@ -54,8 +54,8 @@ bool open_device(ftb_plan *plan, Spec *spec, const ftb_options *options, NodePla
     take_error(plan, &opening, error);
     if (!agree(transport, error) || !device)
         return false;
-    double share =
-        USABLE_SHARE * (double)device->free_bytes / device_sharers(device, request, place.ranks);
+    int sharers = place_on_node(&plan->executor, device->identity).ranks;
+    double share = USABLE_SHARE * (double)device->free_bytes / sharers;
     if (!given->device_memory)
         spec->device_bytes = (int64_t)-largest_of_all(transport, -share);
     snprintf(plan->info.device_name, sizeof plan->info.device_name, "%s", device->name);

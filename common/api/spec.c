@@ -105,9 +105,6 @@ static bool read_device(Spec *spec, Error *error) {
         return fail(error, FTB_BAD_OPTION,
                     "`device_memory` takes a whole size up to 1 TiB, as in 512MiB or 8GB, not '%s'",
                     given->device_memory);
-    if (given->type && spec->grid.n[X] == 1)
-        return fail(error, FTB_UNSUPPORTED,
-                    "on a device, a real field needs at least 2 points along x");
     return check_device_indices(given->device_index, "`device_index`", error);
 }
 

@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define SMALLEST_HEAP (32 * MIB) /* a smaller mapping is some library's own */
 #define SHM_REMEDY "enlarge it (--shm-size in a container), or use two-sided MPI"
@@ -57,19 +59,40 @@ static bool check_fit(int64_t bytes_per_rank, int ranks, int64_t available, cons
                 size_text(available).text, remedy);
 }
 
-bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
+int64_t resident_bytes_of(char *memory, int64_t bytes) {
+    int64_t page = sysconf(_SC_PAGESIZE);
+    char *start = memory - (uintptr_t)memory % (uintptr_t)page;
+    int64_t pages = ceil_div(memory + bytes - start, page);
+    int64_t resident = 0;
+    unsigned char states[4096];
+    for (int64_t done = 0; done < pages; done += COUNT_OF(states)) {
+        int64_t count = min64(COUNT_OF(states), pages - done);
+        if (mincore(start + done * page, (size_t)(count * page), states) != 0)
+            break;
+        for (int64_t i = 0; i < count; i++)
+            resident += states[i] & 1;
+    }
+    return min64(bytes, resident * page);
+}
+
+bool check_memory_beside(int64_t bytes_per_rank, int64_t held_per_rank, int node_ranks,
+                         Error *error) {
     int64_t available = read_number("/proc/meminfo", "MemAvailable") * KIB;
     if (available < 0)
         return true;
-    /* A heap that was pinned at start-up is no longer free, and yet the arrays will lie in it. */
-    int64_t largest = find_mapping(NULL).resident;
-    int64_t pinned = largest < SMALLEST_HEAP ? 0 : node_ranks * largest;
+    int64_t held = node_ranks * held_per_rank;
     int64_t headroom = host_memory_headroom();
     if (headroom < available)
-        return check_fit(bytes_per_rank, node_ranks, headroom + pinned, "its cgroup limit",
+        return check_fit(bytes_per_rank, node_ranks, headroom + held, "its cgroup limit",
                          "ask for more memory, more nodes or a smaller problem", error);
-    return check_fit(bytes_per_rank, node_ranks, available + pinned, "the node",
+    return check_fit(bytes_per_rank, node_ranks, available + held, "the node",
                      "use more nodes or a smaller problem", error);
+}
+
+bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
+    int64_t largest = find_mapping(NULL).resident;
+    return check_memory_beside(bytes_per_rank, largest < SMALLEST_HEAP ? 0 : largest, node_ranks,
+                               error);
 }
 
 bool check_address_space(int64_t bytes_per_rank, int mapped_ranks, Error *error) {
@@ -86,9 +109,9 @@ bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
                                         "/dev/shm", SHM_REMEDY, error);
 }
 
-bool check_segment_backing(const char *segment, int64_t bytes, int node_ranks, Error *error) {
-    Mapping mapping = find_mapping(segment);
-    return !mapping.in_dev_shm ||
-           check_fit(bytes, node_ranks, free_space("/dev/shm") + node_ranks * mapping.resident,
+bool check_segment_backing(char *segment, int64_t bytes, int node_ranks, Error *error) {
+    return !find_mapping(segment).in_dev_shm ||
+           check_fit(bytes, node_ranks,
+                     free_space("/dev/shm") + node_ranks * resident_bytes_of(segment, bytes),
                      "/dev/shm", SHM_REMEDY, error);
 }

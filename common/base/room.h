@@ -6,8 +6,17 @@
 
 #include <stdint.h>
 
-/* The node's memory and the cgroup's limit. */
+/* The node's memory and the cgroup's limit. A rank already has `held_per_rank` of what it needs. */
+bool check_memory_beside(int64_t bytes_per_rank, int64_t held_per_rank, int node_ranks,
+                         Error *error);
+
+/* The same, for arrays that may come from a heap. One that was pinned at start-up is no longer
+ * free, so the process's largest mapping counts as held. If that may be a caller's array instead,
+ * check again when the segment is known. */
 bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error);
+
+/* How much of a range needs no more memory when it is touched. */
+int64_t resident_bytes_of(char *memory, int64_t bytes);
 
 /* ulimit -v. One-sided libraries map the segments of all of a node's ranks into each. */
 bool check_address_space(int64_t bytes_per_rank, int mapped_ranks, Error *error);
@@ -16,6 +25,6 @@ bool check_address_space(int64_t bytes_per_rank, int mapped_ranks, Error *error)
 bool check_shared_memory(int64_t bytes_per_rank, int node_ranks, Error *error);
 
 /* /dev/shm, if that is where `segment` lies. Touching more than it holds is a bus error. */
-bool check_segment_backing(const char *segment, int64_t bytes, int node_ranks, Error *error);
+bool check_segment_backing(char *segment, int64_t bytes, int node_ranks, Error *error);
 
 #endif

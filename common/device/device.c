@@ -1,5 +1,6 @@
 #include "device/layers.h"
 
+#include "base/scramble.h"
 #include "base/words.h"
 
 #include <stdio.h>
@@ -57,12 +58,10 @@ int choose_device(Device *device, const DeviceRequest *request) {
     return -1;
 }
 
-int device_sharers(const Device *device, DeviceRequest request, int node_ranks) {
-    int mine = index_for(&request, device->count);
-    int sharers = 0;
-    for (request.node_rank = 0; request.node_rank < node_ranks; request.node_rank++)
-        sharers += index_for(&request, device->count) == mine;
-    return sharers;
+uint64_t identity_of(const void *uuid) {
+    uint64_t halves[2];
+    memcpy(halves, uuid, UUID_BYTES);
+    return scramble(scramble(halves[0]) ^ halves[1]);
 }
 
 Device *device_open(const DeviceRequest *request, Error *error) {
@@ -107,6 +106,6 @@ char *kernel_source(Device *device, const char *macros, const char *input) {
 }
 
 const char *kernel_name(KernelName kernel) {
-    static const char *const names[KERNEL_COUNT] = {"pack", "decay", "input", "sample"};
+    static const char *const names[KERNEL_COUNT] = {"pack", "decay", "input", "sample", "zero"};
     return names[kernel];
 }

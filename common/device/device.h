@@ -14,7 +14,7 @@
 
 typedef enum { NO_DEVICE, OPENCL, CUDA } DeviceKind;
 typedef enum { UPLOADS, COMPUTING, DOWNLOADS, QUEUES } Queue;
-typedef enum { PACK, DECAY, INPUT, SAMPLE, KERNEL_COUNT } KernelName;
+typedef enum { PACK, DECAY, INPUT, SAMPLE, ZERO, KERNEL_COUNT } KernelName;
 
 enum { MOST_MARKS = 12, MOST_DEVICE_FFTS = 12 };
 
@@ -70,7 +70,8 @@ struct Device {
     const DeviceTable *table;
     char name[96];
     bool is_cpu;
-    int count;          /* on this node */
+    int count;          /* that this process can see */
+    uint64_t identity;  /* the same for all processes of a node that use it */
     int64_t free_bytes; /* when it was opened */
     int real_bytes;
     Error error;
@@ -90,9 +91,6 @@ bool check_device_indices(const char *indices, const char *shown, Error *error);
 
 /* NULL on failure. */
 Device *device_open(const DeviceRequest *request, Error *error);
-
-/* How many of a node's ranks use this rank's device. */
-int device_sharers(const Device *device, DeviceRequest request, int node_ranks);
 
 static inline bool device_failed(const Device *device) {
     return device->error.status != FTB_OK;

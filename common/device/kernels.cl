@@ -37,6 +37,12 @@ KERNEL input(GLOBAL Real *to, GLOBAL const Real *unused, GLOBAL const Real *spar
         to[at(a.to, item)] = ftb_input(item.x, a.first_row + item.row, a.first_plane + item.plane);
 }
 
+KERNEL zero(GLOBAL Real *to, GLOBAL const Real *unused, GLOBAL const Real *spare, Arguments a) {
+    Item item = this_item(a);
+    if (item.x < a.width)
+        to[at(a.to, item)] = 0;
+}
+
 /* `from` holds the Reals from from.offset on, and from.plane_pitch of them. */
 KERNEL sample(GLOBAL Real *to, GLOBAL const Real *from, GLOBAL const int64_t *places, Arguments a) {
     int64_t x = this_item(a).x;

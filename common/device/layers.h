@@ -11,6 +11,10 @@ Device *cuda_open(const DeviceRequest *request);
 /* Which of device->count to use, or -1 and an error. */
 int choose_device(Device *device, const DeviceRequest *request);
 
+/* An index would not do: a batch system may show each rank only its own device, as number 0. */
+enum { UUID_BYTES = 16 };
+uint64_t identity_of(const void *uuid);
+
 /* The whole program, after a layer's `macros`. The caller frees it. NULL on failure. */
 char *kernel_source(Device *device, const char *macros, const char *input);
 const char *kernel_name(KernelName kernel);

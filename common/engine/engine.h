@@ -48,9 +48,10 @@ typedef struct {
     Share rows, columns;
     char *address;
     int64_t pitch;
-    bool awaited; /* the outlet wants to know when it is complete, */
-    bool cached;  /* it will be read soon */
-    bool own;     /* it is for this rank itself */
+    bool awaited;        /* the outlet wants to know when it is complete, */
+    bool cached;         /* it will be read soon */
+    bool own;            /* it is for this rank itself */
+    const char *segment; /* that holds `address`: this rank's, or a peer's */
 } Parcel;
 
 typedef enum {

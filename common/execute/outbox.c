@@ -18,9 +18,14 @@ static ParcelState next(Outlet *outlet, int64_t plane, Parcel *parcel) {
     assert(message->offset + message->bytes <= executor->plan.array_bytes);
     Placement placement = outbox->delivery->place(&outbox->round, message);
     outbox->opened += placement.to_send;
-    executor->bytes_sent[group_rank(redistribution->group, message->target)] +=
+    int peer = group_rank(redistribution->group, message->target);
+    executor->bytes_sent[peer] +=
         message->rows.count * message->columns.count * redistribution->layout.element_bytes;
-    *parcel = (Parcel){.rows = message->rows,
+    char *mine = executor->segment;
+    bool is_mine =
+        (uintptr_t)placement.address - (uintptr_t)mine < (uintptr_t)executor->plan.segment_bytes;
+    *parcel = (Parcel){.segment = is_mine ? mine : executor->reachable[peer],
+                       .rows = message->rows,
                        .columns = message->columns,
                        .address = placement.address,
                        .pitch = message->pitch,

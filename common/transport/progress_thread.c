@@ -168,6 +168,7 @@ static TransportTable table_around(const TransportTable *real) {
         .order = real->order ? order : NULL,
         .largest_collective = real->largest_collective,
         .two_sided = real->two_sided,
+        .has_heap = real->has_heap,
     };
 }
 

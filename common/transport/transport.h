@@ -122,6 +122,7 @@ typedef struct {
 
     int64_t largest_collective; /* the most units in an array of an all-to-all, if it has those */
     bool two_sided;             /* nothing lands before its target has begun the round */
+    bool has_heap;              /* segments come from a heap, which may be resident already */
 } TransportTable;
 
 /* The first member of each transport's own struct. */

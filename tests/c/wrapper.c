@@ -55,7 +55,8 @@ static Transport *wrapped(Transport *real, const char *fault) {
                                       .order = order,
                                       .allows_thread = allows_thread,
                                       .largest_collective = real->table->largest_collective,
-                                      .two_sided = real->table->two_sided};
+                                      .two_sided = real->table->two_sided,
+                                      .has_heap = real->table->has_heap};
     wrapper->real = real;
     if (strcmp(fault, "delay") == 0)
         add_delays(wrapper);

@@ -143,6 +143,7 @@ static void connect_to(Cuda *cuda, const DeviceRequest *request) {
         !cuda_check(device, cudaGetDeviceProperties(&properties, cuda->index), "starting"))
         return;
     snprintf(device->name, sizeof device->name, "%.95s", properties.name);
+    device->identity = identity_of(properties.uuid.bytes);
     cuda->architecture = 10 * properties.major + properties.minor;
     size_t free_bytes = 0;
     status = cudaMemGetInfo(&free_bytes, &(size_t){0});

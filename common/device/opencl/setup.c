@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 256 };
 
@@ -54,6 +55,16 @@ static void describe(OpenCl *cl) {
     cl->device.free_bytes = (int64_t)bytes; /* OpenCL cannot tell what others use */
 }
 
+/* Without the extension cl_khr_device_uuid, ranks that choose the same index count as sharing. */
+static uint64_t identify(cl_device_id id, int index) {
+    enum { DEVICE_UUID = 0x106A }; /* older headers lack it */
+    unsigned char uuid[UUID_BYTES] = {0};
+    const unsigned char none[UUID_BYTES] = {0};
+    bool known = clGetDeviceInfo(id, DEVICE_UUID, sizeof uuid, uuid, NULL) == CL_SUCCESS &&
+                 memcmp(uuid, none, sizeof uuid) != 0;
+    return known ? identity_of(uuid) : (uint64_t)index;
+}
+
 void opencl_connect(OpenCl *cl, const DeviceRequest *request) {
     Device *device = &cl->device;
     cl_device_id ids[MOST_DEVICES];
@@ -68,6 +79,7 @@ void opencl_connect(OpenCl *cl, const DeviceRequest *request) {
         return;
     cl->id = ids[index];
     describe(cl);
+    device->identity = identify(cl->id, index);
     cl_int status = request->context ? clRetainContext(request->context) : CL_SUCCESS;
     cl->context = request->context ? request->context
                                    : clCreateContext(NULL, 1, &cl->id, NULL, NULL, &status);

@@ -133,11 +133,31 @@ static void gather(const Passage *p) {
         launch(p, p->chunk->factor ? DECAY : PACK, p->slot->buffer, source, &arguments);
 }
 
+static void zero_imaginary_parts(const Passage *p, int64_t column) {
+    Arguments arguments = whole_chunk(p);
+    arguments.width = 1;
+    arguments.to.offset = 2 * column + 1;
+    launch(p, ZERO, p->slot->buffer, p->slot->buffer, &arguments);
+}
+
+/* Modes 0 and n / 2 of a real row are real. On the way back the CPU ignores their imaginary parts,
+ * where a device's library may not. A row of one point has no FFT that would write its own. */
+static void make_end_modes_real(const Passage *p) {
+    int64_t length = p->stage->row_length;
+    if (!p->stage->real || !p->stage->rows || !(p->stage->inverse ? length > 1 : length == 1))
+        return;
+    zero_imaginary_parts(p, 0);
+    if (length % 2 == 0)
+        zero_imaginary_parts(p, length / 2);
+}
+
 static void transform(const Passage *p) {
     Device *device = p->engine->device;
     bool rows_first = p->stage->real && !p->stage->inverse;
     for (int turn = 0; turn < 2; turn++) {
         bool along_rows = turn != rows_first;
+        if (along_rows)
+            make_end_modes_real(p);
         if (has_fft(p->stage, along_rows))
             device->table->run_fft(device, 2 * p->chunk->stage + along_rows, p->slot->buffer);
     }

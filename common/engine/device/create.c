@@ -54,6 +54,17 @@ static int64_t allocate_buffers(DeviceEngine *engine, int64_t factors) {
     return used;
 }
 
+static DeviceFft fft_of(const Stage *stage, int64_t planes, bool along_rows) {
+    DeviceFft fft = {.planes = planes, .inverse = stage->inverse};
+    /* A lone column is contiguous, like a row, and VkFFT cannot plan it as a column. */
+    bool lone_column = !along_rows && stage->columns == 1;
+    fft.rows = lone_column ? 1 : stage->rows;
+    fft.columns = lone_column ? stage->rows : stage->columns;
+    fft.along_rows = along_rows || lone_column;
+    fft.real_length = along_rows && stage->real ? stage->row_length : 0;
+    return fft;
+}
+
 /* Each is run once, since drivers finish compiling only then. Returns the FFT library's bytes. */
 static int64_t plan_ffts(DeviceEngine *engine, int count) {
     Device *device = engine->device;
@@ -63,14 +74,8 @@ static int64_t plan_ffts(DeviceEngine *engine, int count) {
         bool along_rows = fft % 2;
         if (!has_fft(stage, along_rows))
             continue;
-        used += device->table->plan_fft(
-            device, fft,
-            (DeviceFft){.planes = engine->engine.chunk_planes[fft / 2],
-                        .rows = stage->rows,
-                        .columns = stage->columns,
-                        .real_length = along_rows && stage->real ? stage->row_length : 0,
-                        .along_rows = along_rows,
-                        .inverse = stage->inverse});
+        int64_t planes = engine->engine.chunk_planes[fft / 2];
+        used += device->table->plan_fft(device, fft, fft_of(stage, planes, along_rows));
         device->table->run_fft(device, fft, engine->slots[0][0].own_buffer);
     }
     device->table->finish(device);

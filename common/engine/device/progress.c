@@ -38,6 +38,11 @@ static void download(DeviceEngine *engine, const Parcel *parcel) {
     engine->awaited += parcel->awaited;
     if (parcel->own && is_mirrored(engine, chunk->own.mirror))
         return;
+    /* Only this rank's segment is pinned, and CUDA refuses a copy that spans both kinds of memory.
+     */
+    if (parcel->segment != engine->segment)
+        flush_copies(engine);
+    engine->segment = parcel->segment;
     int element_bytes = engine->settings.needs.element_bytes;
     int64_t pitch = row_bytes_of(engine, chunk->stage);
     int64_t row = (engine->plane - chunk->planes.start) * engine->stages[chunk->stage].rows +

@@ -33,6 +33,7 @@ typedef struct {
     int awaited;    /* of which the outlet awaits these */
     /* Runs of rows are joined into one strided copy, for as long as they fit together. */
     Transfer pending;
+    const char *segment; /* of the last parcel */
     int64_t traffic[2];
     Holdings holdings;
 } DeviceEngine;
