@@ -18,3 +18,6 @@ $(OBJ)/common/engine/fftw_single.o: common/engine/fftw.c $(BUILD_INFO)
 
 ENGINE_OBJECTS := $(patsubst $(OBJ)/%,$(CORE_OBJ)/%,$(KERNELS) $(if $(FFTW_SINGLE),$(OBJ)/common/engine/fftw_single.o))
 $(CORE): $(ENGINE_OBJECTS)
+
+# Part of the C library from glibc 2.34 on.
+FT_LIBS += -ldl

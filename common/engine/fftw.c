@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/stores.h"
 #include "engine/fft.h"
+#include "engine/planner.h"
 #include "engine/real.h"
 
 #include <fftw3.h>
@@ -147,9 +148,9 @@ Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
     kernel->tile_pitch = stride * ELEMENT_BYTES;
     kernel->buffer_bytes = round_up(shape.length * kernel->tile_pitch, 128);
     kernel->buffers = try_allocate(shape.threads, 2 * kernel->buffer_bytes);
-    FFTW(set_timelimit)(PLANNING_SECONDS);
+    HostSettings host = borrow_planner(PLANNING_SECONDS);
     kernel->plan = kernel->buffers ? measure_plan(kernel, columns, stride) : NULL;
-    FFTW(set_timelimit)(FFTW_NO_TIMELIMIT); /* the caller's own plans must not inherit ours */
+    return_planner(host);
     if (kernel->plan)
         return &kernel->fft;
     destroy(&kernel->fft);
