@@ -1,6 +1,9 @@
 /* The transforms: checks their arguments, holds ranks back where they must wait, and executes. */
 #include "api/on_device.h"
+#include "base/scramble.h"
 #include "transport/agreement.h"
+
+#include <stdlib.h>
 
 /* `direction` is the one whose result the array holds. */
 static End end_of(ftb_plan *plan, const void *array, Direction direction, const char *name) {
@@ -138,6 +141,42 @@ static Task member_task(void *state, int64_t index) {
     return task;
 }
 
+/* A hash table of members, by their outputs. A place holds a member's index plus 1, or 0. */
+typedef struct {
+    int *places;
+    uint64_t size;
+    void *const *out;
+} Writers;
+
+static int *place_of(Writers writers, const void *array) {
+    uint64_t at = scramble((uintptr_t)array) % writers.size;
+    while (writers.places[at] && writers.out[writers.places[at] - 1] != array)
+        at = (at + 1) % writers.size;
+    return &writers.places[at];
+}
+
+static void check_apart(const Members *members, int count, Error *error) {
+    Writers writers = {.size = 2 * (uint64_t)count, .out = members->out};
+    writers.places = calloc(writers.size, sizeof *writers.places);
+    if (!writers.places) {
+        fail_for_tables(error);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        if (members->out[i])
+            *place_of(writers, members->out[i]) = i + 1;
+    for (int i = 0; i < count; i++) {
+        const void *arrays[] = {members->out[i], members->in[i]};
+        for (int end = 0; end < COUNT_OF(arrays); end++) {
+            int writer = *place_of(writers, arrays[end]) - 1;
+            if (writer >= 0 && writer != i)
+                fail(error, FTB_BAD_ARGUMENT, "members %d and %d of the batch share an array", i,
+                     writer);
+        }
+    }
+    free(writers.places);
+}
+
 static void check_members(Members *members, int count) {
     Error *error = &members->plan->error;
     if (count < 0 || (count > 0 && !(members->in && members->out)))
@@ -148,11 +187,9 @@ static void check_members(Members *members, int count) {
         Task task = member_task(members, i);
         if (!task.from.array || !task.to.array)
             fail(error, FTB_BAD_ARGUMENT, "a batch cannot use the plan's own arrays");
-        for (int j = 0; members->out[i] && j < count; j++)
-            if (j != i && (members->out[i] == members->out[j] || members->out[i] == members->in[j]))
-                fail(error, FTB_BAD_ARGUMENT, "members %d and %d of the batch share an array", i,
-                     j);
     }
+    if (count > 1 && error->status == FTB_OK)
+        check_apart(members, count, error);
 }
 
 static ftb_status run_members(Members members, int count) {
