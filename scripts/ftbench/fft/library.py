@@ -9,6 +9,8 @@ from pathlib import Path
 VERSION = 1
 TRANSPORTS = ("mpi", "rma")
 Triple = c_int64 * 3
+# Values of ftb_status.
+BAD_ARGUMENT, RANKS_DISAGREE, RUNTIME_ERROR = 1, 4, 8
 
 
 class FftError(Exception):

@@ -3,7 +3,8 @@
 import ctypes
 import operator
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,13 +12,12 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import ArrayLike, NDArray
 
+from ftbench.fft.handle import Handle, meet_to_plan
 from ftbench.fft.library import VERSION, CBox, CFactor, FftError, Triple, load
 
 Array = NDArray[Any]
 
 _ALIGNMENT = 128
-# A rank that has found a bad argument passes this misaligned address, so that all ranks fail.
-_REFUSED = 1
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,41 @@ class Box:
         np.copyto(copy, given)
         return copy
 
+    def writable(self, out: Array | None) -> Array:
+        """`out` itself if it fits, or else an array that does and can be copied to it."""
+        if out is not None and not (
+            self.checked(out, "out") is out
+            and out.flags.writeable
+            and np.can_cast(self.dtype, out.dtype, "same_kind")
+        ):
+            raise ValueError(f"out must be a writable array that can hold {self.dtype}")
+        return out if out is not None and self.fits(out) else self.zeros()
+
 
 def _aligned(nbytes: int) -> Array:
     memory = np.zeros(nbytes + _ALIGNMENT, np.uint8)
     return memory[-memory.ctypes.data % _ALIGNMENT :]
 
 
+def _addresses(arrays: list[Array]) -> Any:
+    return (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+
+
+def _factor(scale: float) -> CFactor | None:
+    try:
+        factor = None if np.iscomplexobj(scale) else CFactor(scale)
+    except (TypeError, ValueError, OverflowError):
+        factor = None
+    if factor is None:
+        raise TypeError(f"scale must be a real number, not {scale!r}")
+    return None if factor.scale == 1 else factor
+
+
 def _word(value: object) -> bytes:
-    return os.fsencode(("off", "on")[value] if isinstance(value, bool) else str(value))
+    word = os.fsencode(("off", "on")[value] if isinstance(value, bool) else str(value))
+    if b"\0" in word:
+        raise ValueError(f"an option cannot hold a null character, as {value!r} does")
+    return word
 
 
 def _sizes(shape: Sequence[int]) -> Any:
@@ -107,24 +134,31 @@ class Plan:
         transport: str = "mpi",
         **options: object,
     ) -> None:
-        self._library = library = load(transport)
-        self._handle = ctypes.c_void_p()
+        problem = None
+        try:
+            library, sizes = load(transport), _sizes(shape)
+            words = {name: _word(value) for name, value in options.items() if value is not None}
+        except Exception as error:
+            problem = error
+        plan_name = meet_to_plan(comm, str(transport), problem)
+        pointer = ctypes.c_void_p()
         given = library.ftb_options_create(VERSION)
-        words = {name: _word(value) for name, value in options.items() if value is not None}
         for name, word in words.items():
-            library.ftb_options_set(given, name.encode(), word)
+            library.ftb_options_set(given, name.encode(errors="replace"), word)
         create = getattr(library, f"ftb_plan_{transport}_f")
-        status = create(self._handle, comm.py2f(), _sizes(shape), given)
+        status = create(pointer, comm.py2f(), sizes, given)
         message = os.fsdecode(library.ftb_options_error(given))
         library.ftb_options_destroy(given)
-        if status:
+        if status or not pointer.value:
             raise FftError(status, message)
+        self._handle = Handle(library, pointer.value, comm, plan_name)
+        self._library = library
         single = words.get("precision", b"").lower() == b"single"
         element = np.dtype(np.complex64 if single else np.complex128)
         real = words.get("type", b"").lower() == b"real"
-        self.spectrum = Box.of(library.ftb_spectrum_box(self._handle), element)
+        self.spectrum = Box.of(library.ftb_spectrum_box(pointer), element)
         self.field = Box.of(
-            library.ftb_field_box(self._handle),
+            library.ftb_field_box(pointer),
             np.zeros(0, element).real.dtype if real else element,
         )
 
@@ -138,9 +172,10 @@ class Plan:
 
     def backward(self, spectrum: ArrayLike, out: Array | None = None, scale: float = 1.0) -> Array:
         """Unscaled, as in FFTW: with 1 / (nx ny nz) as `scale`, it undoes `forward`."""
-        factor = None if scale == 1 else CFactor(scale)
         backward = self._library.ftb_backward_scaled
-        return self._transform(backward, spectrum, self.spectrum, out, self.field, factor)
+        return self._transform(
+            backward, spectrum, self.spectrum, out, self.field, lambda: [_factor(scale)]
+        )
 
     def forward_batch(self, fields: Sequence[ArrayLike]) -> list[Array]:
         """With pipeline=True, each one's last pass runs while the next travels."""
@@ -150,52 +185,64 @@ class Plan:
         return self._batch(self._library.ftb_backward_batch, spectra, self.spectrum, self.field)
 
     def _batch(self, function: Any, inputs: Sequence[ArrayLike], box: Box, to: Box) -> list[Array]:
-        self._require_open()
-        try:
-            sources = [box.laid_out(values) for values in inputs]
-            results = [to.zeros() for _ in sources]
-        except (TypeError, ValueError, MemoryError) as error:
-            raise FftError(function(self._handle, -1, None, None), str(error)) from error
-        pointers = ctypes.c_void_p * len(sources)
-        lists = (pointers(*(a.ctypes.data for a in arrays)) for arrays in (sources, results))
-        self._check(function(self._handle, len(sources), *lists))
+        sources: list[Array] = []
+        results: list[Array] = []
+
+        def arguments() -> list[Any]:
+            sources.extend(box.laid_out(values) for values in inputs)
+            results.extend(to.zeros() for _ in sources)
+            return [len(sources), _addresses(sources), _addresses(results)]
+
+        self._call(function, arguments)
         return results
 
-    def _require_open(self) -> None:
-        if not self._handle:
-            raise ValueError("the plan is closed")
-
-    def _check(self, status: int) -> None:
-        if status:
-            raise FftError(status, os.fsdecode(self._library.ftb_plan_error(self._handle)))
-
     def _transform(
-        self, function: Any, values: ArrayLike, box: Box, out: Array | None, to: Box, *rest: Any
+        self,
+        function: Any,
+        values: ArrayLike,
+        box: Box,
+        out: Array | None,
+        to: Box,
+        further_arguments: Callable[[], list[Any]] = list,
     ) -> Array:
-        self._require_open()
-        try:
-            source = box.laid_out(values)
-            if out is not None and not (
-                to.checked(out, "out") is out
-                and out.flags.writeable
-                and np.can_cast(to.dtype, out.dtype, "same_kind")
-            ):
-                raise ValueError(f"out must be a writable array that can hold {to.dtype}")
-            result = out if out is not None and to.fits(out) else to.zeros()
-        except (TypeError, ValueError, MemoryError) as error:
-            raise FftError(function(self._handle, _REFUSED, None, *rest), str(error)) from error
-        self._check(function(self._handle, source.ctypes.data, result.ctypes.data, *rest))
+        arrays: list[Array] = []
+
+        def arguments() -> list[Any]:
+            arrays.extend((box.laid_out(values), to.writable(out)))
+            return [array.ctypes.data for array in arrays] + further_arguments()
+
+        self._call(function, arguments)
+        result = arrays[-1]
         if out is not None and out is not result:
             np.copyto(out, result)
         return result if out is None else out
 
+    def _call(self, function: Any, make_arguments: Callable[[], list[Any]]) -> None:
+        """Whatever goes wrong with one rank's arguments is raised on all."""
+        self._handle.require_open()
+        problem, arguments = None, []
+        try:
+            arguments = make_arguments()
+        except Exception as error:
+            problem = error
+        try:
+            with self._handle.call(problem) as pointer:
+                if status := function(pointer, *arguments):
+                    raise FftError(status, os.fsdecode(self._library.ftb_plan_error(pointer)))
+        finally:
+            del problem  # its traceback holds this frame, and so the arrays
+
+    @property
+    def closed(self) -> bool:
+        return self._handle.closed
+
     def close(self) -> None:
-        """Garbage collection is not collective, so nothing else frees a plan."""
-        self._library.ftb_destroy(self._handle)
-        self._handle = ctypes.c_void_p()
+        """While an exception is being handled, it does not wait for ranks that may never come."""
+        self._handle.close(wait=sys.exception() is None)
 
     def __enter__(self) -> Self:
+        self._handle.require_open()
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        self._handle.close(wait=kind is None)

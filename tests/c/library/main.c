@@ -1,5 +1,8 @@
-/* library-TRANSPORT errors | lifetimes PLANS | transform FOLDER CASE... */
+/* library-TRANSPORT errors | crowded | lifetimes PLANS | transform FOLDER CASE... */
 #include "checks.h"
+
+#include "base/integers.h"
+#include "runtime/allocate.h"
 
 #include <string.h>
 
@@ -15,6 +18,18 @@ ftb_options *options_from(const char *list) {
     return options;
 }
 
+/* Prints why a plan of about 70 MiB is refused, if it is, while the caller holds a larger array. */
+static void plan_beside_an_array(const Job *job) {
+    void *held = allocate(128, MIB);
+    ftb_options *options = options_from("");
+    ftb_plan *plan = NULL;
+    plan_on_all_ranks(job->transport, &plan, (int64_t[]){256, 128, 128}, options);
+    puts(ftb_options_error(options));
+    ftb_destroy(plan);
+    ftb_options_destroy(options);
+    free(held);
+}
+
 int program_main(int argc, char **argv) {
     Error error = {0};
     Job job = job_start(&argc, &argv, true, THREADS_CALL_IN_TURN, &error);
@@ -22,6 +37,8 @@ int program_main(int argc, char **argv) {
     CHECK(argc >= 2);
     if (strcmp(argv[1], "errors") == 0)
         check_errors(&job);
+    else if (strcmp(argv[1], "crowded") == 0)
+        plan_beside_an_array(&job);
     else if (strcmp(argv[1], "lifetimes") == 0)
         check_lifetimes(&job, (int)strtol(argv[2], NULL, 10));
     else

@@ -1,0 +1,83 @@
+"""The library as a guest of programs that fail, hold memory, or use FFTW themselves."""
+
+import re
+import sys
+
+import pytest
+from programs import ROOT, run
+from test_library import checker
+from test_placement import in_namespace
+from test_wisdom import plans_in
+
+HOSTS = ROOT / "tests/hosts"
+
+
+@pytest.fixture
+def binding(build):
+    build.program("ft-mpi")
+    return {"PYTHONPATH": str(ROOT / "scripts"), "LD_LIBRARY_PATH": str(build.folder / "lib")}
+
+
+@pytest.fixture
+def python(build, binding):
+    def python(ranks, *words):
+        return run([*build.program("ft-mpi").launcher(ranks), sys.executable, *words], binding)
+
+    return python
+
+
+def test_plan_is_a_python_resource(python):
+    result = python(3, HOSTS / "resources.py")
+    assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "way", "message"),
+    [
+        ([], "raises before a barrier", "FileNotFoundError: input.npy"),
+        ([], "exits", "rank 1 has left the plan"),
+        pytest.param(
+            ["-m", "mpi4py"], "raises", "FileNotFoundError: input.npy", marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_job_ends_when_one_rank_leaves_a_plan(python, flags, way, message):
+    result = python(2, *flags, HOSTS / "one_rank_leaves.py", way)
+    assert result.returncode != 0
+    assert "Traceback" in result.stderr
+    assert message in result.stderr
+
+
+def test_plan_that_is_open_at_exit(python):
+    result = python(2, "-Wd", HOSTS / "one_rank_leaves.py", "never closes")
+    assert (result.returncode, result.stderr.count("Warning: unclosed")) == (0, 2), result.stderr
+
+
+@pytest.mark.parametrize("loading", ["RTLD_LOCAL", "RTLD_GLOBAL"])
+def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loading, tmp_path):
+    if run([sys.executable, "-c", "import ctypes; ctypes.CDLL('libfftw3_threads.so.3')"]).stderr:
+        build.missing("fftw-threads", "FFTW's threads are not installed")
+    wisdom = tmp_path / "wisdom"
+    assert build.program("ft-mpi").launch(1, "--grid", "6x6x6", "--wisdom", wisdom).returncode == 0
+    before = plans_in(wisdom)
+    result = python(1, HOSTS / "fftw_user.py", loading, wisdom)
+    assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
+    assert set() < before < plans_in(wisdom)
+
+
+def test_batch_takes_linear_time(python):
+    result = python(1, HOSTS / "large_batch.py")
+    assert result.returncode == 0, result.stderr
+    in_small, in_large = map(float, result.stdout.split())
+    assert in_large < 10 * in_small
+
+
+@pytest.mark.parametrize("name", ["mpi", "shmem"])
+def test_callers_array_is_not_free_memory(build, name, tmp_path):
+    (tmp_path / "meminfo").write_text("MemAvailable: 51200 kB\n")
+    mount = f"mount --bind {tmp_path}/meminfo /proc/meminfo"
+    program = checker(build, name)
+    result = in_namespace(build, mount, *program.launcher(1), program.path, "crowded")
+    assert re.search(r"needs [\d.]+ MiB .* but the node has 5[\d.]+ MiB", result.stdout), (
+        result.stderr
+    )
