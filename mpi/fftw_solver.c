@@ -112,6 +112,10 @@ Solver *solver_create(Job *job, const Request *request, Meter *meter) {
     if (request->info.process_rows != 1)
         fail(&error, FTB_BAD_OPTION,
              "FFTW's MPI transform has no 2D process grid; leave out --procs");
+    if (!wisdom_is_supported()) /* FFTW's MPI library would crash */
+        fail(&error, FTB_RUNTIME_ERROR,
+             "another library, such as MKL, stands in for FFTW, and FFTW's MPI transform cannot "
+             "run on it; load FFTW first");
     job_require(job, &error);
     fftw_mpi_init();
     flush_subnormals_to_zero();

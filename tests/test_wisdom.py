@@ -63,12 +63,13 @@ def test_only_damaged_lists_are_dropped_and_the_rest_keep_their_places(plan, wis
     assert stat.S_IMODE(wisdom.stat().st_mode) == 0o640
 
 
+@pytest.mark.slow
 def test_run_waits_for_another_that_is_saving(plan, wisdom, tmp_path):
     added = "(fftw-3.2.2 fftw_wisdom\n  (fftw_codelet_n1_4 0 #x1040 #x1040 #x0)\n)\n"
     with ThreadPoolExecutor(1) as pool, wisdom.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         running = pool.submit(plan, "6x6x6")
-        assert not wait([running], timeout=1).done
+        assert not wait([running], timeout=2).done
         (tmp_path / "draft").write_text(added)
         (tmp_path / "draft").replace(wisdom)
     assert running.result() == ""
@@ -76,8 +77,18 @@ def test_run_waits_for_another_that_is_saving(plan, wisdom, tmp_path):
     assert len(plans_in(wisdom)) > 1
 
 
-def test_fftw_without_wisdom_leaves_the_file_alone(plan, wisdom, tmp_path):
+@pytest.fixture(scope="module")
+def stand_in(tmp_path_factory):
+    return preloading("no_wisdom", tmp_path_factory.mktemp("stand-in"))
+
+
+def test_peer_refuses_a_stand_in_for_fftw(build, stand_in):
+    result = run([*stand_in, build.program("ft-fftw-mpi").path, "--grid", "6x6x6"])
+    assert (result.returncode, "stands in for FFTW" in result.stderr) == (3, True), result.stderr
+
+
+def test_fftw_without_wisdom_leaves_the_file_alone(plan, wisdom, stand_in):
     text = "(fftw-3.3.10 fftw_wisdom #x1 #x2 #x3 #x4\n)\n"
     wisdom.write_text(text)
-    assert plan("6x6x6", before=preloading("no_wisdom", tmp_path)) == ""
+    assert plan("6x6x6", before=stand_in) == ""
     assert wisdom.read_text() == text

@@ -192,7 +192,7 @@ static void update(const char *path, Error *error) {
     free(merged);
 }
 
-static bool fftw_has_wisdom(void) {
+bool wisdom_is_supported(void) {
     char *text = wisdom_export();
     bool has = text && text[0];
     free(text);
@@ -203,7 +203,7 @@ void wisdom_save(const char *path, Error *error) {
     if (holds_something_else(path)) {
         fail(error, FTB_BAD_OPTION,
              "`wisdom` would replace '%s', which is not FFTW wisdom; choose another file", path);
-    } else if (fftw_has_wisdom()) {
+    } else if (wisdom_is_supported()) {
         int descriptor = lock(path);
         update(path, error);
         if (descriptor >= 0)

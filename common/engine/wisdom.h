@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* False if a stand-in for FFTW, such as MKL's, was loaded before it. */
+bool wisdom_is_supported(void);
+
 /* For free(), or NULL if memory has run out. */
 char *wisdom_export(void);
 
