@@ -26,12 +26,14 @@ def spectrum(nx, ny, nz):
     return np.fft.fftn(numbers.view(complex).reshape(nz, ny, nx))
 
 
+@functools.lru_cache(maxsize=2)
 def field(grid, iteration):
     kx, ky, kz = ((np.arange(n) + n // 2) % n - n // 2 for n in grid)
     squares = kx**2 + ky[:, None] ** 2 + kz[:, None, None] ** 2
     return np.fft.ifftn(spectrum(*grid) * np.exp(-4e-6 * np.pi**2 * iteration * squares))
 
 
+@functools.cache
 def checksum(grid, iteration):
     j = np.arange(1, 1025)
     return field(grid, iteration)[5 * j % grid[2], 3 * j % grid[1], j % grid[0]].sum()

@@ -39,8 +39,10 @@ def assert_bus_is_as_planned(record):
     [
         ("S", 1, OPENCL),
         ("S", 2, (*STAGED, "--algorithm", "pencils")),
-        ("W", 2, (*OPENCL, "--algorithm", "exchange")),
-        ("W", 3, (*OPENCL, "--device-memory", "2MiB", "--algorithm", "chunks")),
+        ("S", 2, (*OPENCL, "--algorithm", "exchange")),
+        ("S", 3, (*STAGED, "--algorithm", "chunks")),
+        slow("W", 2, (*OPENCL, "--algorithm", "exchange")),
+        slow("W", 3, (*OPENCL, "--device-memory", "2MiB", "--algorithm", "chunks")),
     ],
 )
 def test_nas_classes(ft, name, ranks, options):
@@ -105,10 +107,9 @@ def test_random_library_cases(build, ft, ranks, tmp_path):
     assert_cases_match_numpy(checker(build, "mpi"), ranks, cases, tmp_path, **PATIENCE)
 
 
-def test_lone_columns_and_the_end_modes_of_real_rows(build, ft, tmp_path):
-    """Each of two ranks has one column of x, or none. The factor of +scaled leaves modes 0 and
-    nx / 2 with imaginary parts, which NumPy ignores."""
-    cases = [((nx, 4, 4), "device=opencl,procs=2x1,type=real,+scaled") for nx in (1, 2)]
+@pytest.mark.parametrize(("kind", "nx"), [("real", 1), slow("real", 2), slow("complex", 2)])
+def test_ranks_with_one_column_or_none(build, ft, kind, nx, tmp_path):
+    cases = [((nx, 4, 4), f"device=opencl,procs=2x1,type={kind},+scaled")]
     assert_cases_match_numpy(checker(build, "mpi"), 2, cases, tmp_path, **PATIENCE)
 
 
@@ -299,7 +300,7 @@ def test_verdict_names_the_bus_when_it_is_the_limit(ftbench, tmp_path, bus, is_n
         record(name, time + i / 1e3) for name, time in (("mpi", 5), ("rma", 4)) for i in range(8)
     ]
     (tmp_path / "records.jsonl").write_text("".join(json.dumps(one) + "\n" for one in records))
-    text = " ".join(ftbench("report", ".").stdout.split())
+    text = " ".join(ftbench("report", ".", "--figures", 0).stdout.split())
     assert "on cuda Test GPU" in text
     assert ("The bus is the limit: rma slabs waits for it for 5 s" in text) == is_named
     assert ("moves 1,000 MB/s" in text) == is_named

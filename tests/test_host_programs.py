@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from programs import ROOT, run
+from programs import ROOT, run, slow
 from test_library import checker
 from test_placement import in_namespace
 from test_wisdom import plans_in
@@ -13,17 +13,12 @@ HOSTS = ROOT / "tests/hosts"
 
 
 @pytest.fixture
-def binding(build):
-    build.program("ft-mpi")
-    return {"PYTHONPATH": str(ROOT / "scripts"), "LD_LIBRARY_PATH": str(build.folder / "lib")}
-
-
-@pytest.fixture
-def python(build, binding):
-    def python(ranks, *words):
-        return run([*build.program("ft-mpi").launcher(ranks), sys.executable, *words], binding)
-
-    return python
+def python(build):
+    paths = {"PYTHONPATH": str(ROOT / "scripts"), "LD_LIBRARY_PATH": str(build.folder / "lib")}
+    launcher = build.program("ft-mpi").launcher
+    return lambda ranks, *words, **options: run(
+        [*launcher(ranks), sys.executable, *words], paths, **options
+    )
 
 
 def test_plan_is_a_python_resource(python):
@@ -36,9 +31,7 @@ def test_plan_is_a_python_resource(python):
     [
         ([], "raises before a barrier", "FileNotFoundError: input.npy"),
         ([], "exits", "rank 1 has left the plan"),
-        pytest.param(
-            ["-m", "mpi4py"], "raises", "FileNotFoundError: input.npy", marks=pytest.mark.slow
-        ),
+        slow(["-m", "mpi4py"], "raises", "FileNotFoundError: input.npy"),
     ],
 )
 def test_job_ends_when_one_rank_leaves_a_plan(python, flags, way, message):
@@ -48,12 +41,13 @@ def test_job_ends_when_one_rank_leaves_a_plan(python, flags, way, message):
     assert message in result.stderr
 
 
+@pytest.mark.slow
 def test_plan_that_is_open_at_exit(python):
     result = python(2, "-Wd", HOSTS / "one_rank_leaves.py", "never closes")
     assert (result.returncode, result.stderr.count("Warning: unclosed")) == (0, 2), result.stderr
 
 
-@pytest.mark.parametrize("loading", ["RTLD_LOCAL", "RTLD_GLOBAL"])
+@pytest.mark.parametrize("loading", ["RTLD_LOCAL", slow("RTLD_GLOBAL")])
 def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loading, tmp_path):
     if run([sys.executable, "-c", "import ctypes; ctypes.CDLL('libfftw3_threads.so.3')"]).stderr:
         build.missing("fftw-threads", "FFTW's threads are not installed")
@@ -63,6 +57,13 @@ def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loa
     result = python(1, HOSTS / "fftw_user.py", loading, wisdom)
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
     assert set() < before < plans_in(wisdom)
+
+
+@pytest.mark.parametrize("length", [34, slow(17)])
+def test_device_ignores_the_imaginary_parts_of_end_modes(build, python, length):
+    build.needs_opencl()
+    result = python(1, HOSTS / "end_modes.py", length, timeout=600)
+    assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
 
 
 def test_batch_takes_linear_time(python):
