@@ -15,7 +15,8 @@ narrowed = $(if $(NETWORKS),$(filter $(subst $(COMMA), ,$(NETWORKS)),$1),$(strip
 
 COMPILER := $(shell $(CC) --version 2>/dev/null | head -n 1)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
-INCLUDES := -Icommon -Icommon/include $(patsubst %,-I%,$(filter-out common/%,$(wildcard */include))) -Imicrobench -I$(BUILD)/include
+# This build's generated headers only: other build folders have theirs too.
+INCLUDES := -I$(BUILD)/include -Icommon -Icommon/include $(patsubst %/,-I%,$(sort $(dir $(wildcard */include/ftbench_*.h)))) -Imicrobench
 COMPILE = -std=gnu11 -D_GNU_SOURCE -fPIC $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # Modules such as cray-fftw name their prefix in one of these.

@@ -40,7 +40,7 @@ test-installation: test-programs
 # The MPI programs again: sanitized, with transfers split as if ints were tiny and few receives; with every vector
 # width, whatever the CPU has; and on MPICH.
 ONLY_MPI := UPCC=none GASNET=none OSHCC=false
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
 	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized $(ONLY_MPI) OPENCL=no CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' \
@@ -55,16 +55,18 @@ test-gasnet-par: test-programs
 test-mpich: test-programs
 	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich CORE_OBJ=$(OBJ) $(ONLY_MPI) MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
 
+# The tests start Python hundreds of times, so it must keep what it compiles.
+PYTEST = PYTHONDONTWRITEBYTECODE= $(VENV)/bin/pytest --build=$(BUILD)
 test test-full: packages-test
 	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development test-installation test-sanitized test-portable test-gasnet-par test-mpich
-	$(VENV)/bin/pytest --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 \
+	$(Q)$(PYTEST) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 --dist=worksteal \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
 # The emulated nodes cannot write Python's caches, and are slow to load plugins.
 test-rdma: packages-test
 	@HAVE_FFTW=yes HAVE_MPI=yes PYTHON=$(call quote,$(PYTHON)) tests/rdma/run.sh
 	@$(MAKE) --no-print-directory $(JOBS) test-gasnet-par PAR_NETWORKS='ucx ofi' $(VENV)/development
-	@$(VENV)/bin/python -m compileall -q scripts
+	@$(VENV)/bin/python -m compileall -qq -j0 scripts $(VENV)/lib || true
 	$(Q)tests/rdma/run.sh $(BUILD)/rdma env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/bin/pytest -p no:cacheprovider \
 	    --basetemp=$(BUILD)/rdma/shared/tests --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' \
 	    tests/test_rdma.py $(PYTEST_FLAGS)
@@ -80,7 +82,7 @@ test-components: packages-test
 	+@$(call component,mpich4) MPICC=mpicc.mpich mpi
 	+@$(call component,mpich5) MPICC=$(COMPONENTS)/mpich5/bin/mpicc mpi
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
-	$(VENV)/bin/pytest --build=$(BUILD) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
+	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
 C_FILES := $(shell find $(wildcard common examples gasnet kernelbench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc' -o -name '*.cl')
 TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c examples/timing.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))

@@ -15,12 +15,13 @@ $(BIN)/ftbench: scripts/ftbench.sh mk/python.mk
 	$(call step,write)sed -e $(call quote,s|@PYTHON@|$(PYTHON)|) -e $(call quote,s|@SOURCE@|$(CURDIR)/scripts|) $< >$@
 	$(Q)chmod +x $@
 
-$(VENV)/tool: EXTRAS :=
-$(VENV)/development: EXTRAS := [test,lint]
+$(VENV)/tool: WANTED := --editable .
+# Few of the tests' modules are ever loaded, and Python compiles those when they are.
+$(VENV)/development: WANTED := --no-compile --editable '.[test,lint]'
 $(VENV)/tool $(VENV)/development: pyproject.toml
 	@echo 'Installing the Python packages that pyproject.toml lists into $(VENV)'
 	$(Q)$(PYTHON) -m venv $(VENV)
-	$(Q)$(VENV)/bin/python $(PIP_INSTALL) --editable '.$(EXTRAS)'
+	$(Q)$(VENV)/bin/python $(PIP_INSTALL) $(WANTED)
 	@touch $@ $(VENV)/tool
 
 python: $(VENV)/tool $(BIN)/ftbench

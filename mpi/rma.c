@@ -5,7 +5,22 @@
 
 #include <string.h>
 
-enum { IDLE_TAG = 1 };
+/* The request of `rma_poll` stands for no work. */
+static int query_idle(void *state, MPI_Status *status) {
+    (void)state;
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int free_idle(void *state) {
+    (void)state;
+    return MPI_SUCCESS;
+}
+
+static int cancel_idle(void *state, int is_complete) {
+    (void)is_complete;
+    return free_idle(state);
+}
 
 /* A window has no handler of the caller's, so its errors go to that of the communicator. */
 static void on_window(Rma *t, int code) {
@@ -25,16 +40,15 @@ static char *attach(Transport *transport, const SegmentRequest *request, Error *
     window_open(&t->window, &t->ranks, request, error);
     if (t->has_thread && strcmp(transport->layer, "ucx") == 0)
         check_ucx_thread(true, error);
-    checked(&t->ranks,
-            MPI_Irecv(NULL, 0, MPI_BYTE, transport->rank, IDLE_TAG, t->ranks.all, &t->idle));
+    checked(&t->ranks, MPI_Grequest_start(query_idle, free_idle, cancel_idle, NULL, &t->idle));
     return t->window.segment;
 }
 
 static void close_transport(Transport *transport) {
     Rma *t = (Rma *)transport;
     if (mpi_is_running() && t->idle != MPI_REQUEST_NULL) {
-        MPI_Send(NULL, 0, MPI_BYTE, transport->rank, IDLE_TAG, t->ranks.all);
-        MPI_Wait(&t->idle, MPI_STATUS_IGNORE);
+        MPI_Grequest_complete(t->idle);
+        MPI_Request_free(&t->idle);
     }
     if (mpi_is_running())
         window_close(&t->window);

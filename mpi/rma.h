@@ -19,7 +19,7 @@ typedef struct {
 } Rma;
 
 /* Enters the progress engine, which incoming puts need though nothing of ours is pending. Testing a
- * receive that stays open always does. Over UCX, Open MPI's probes do only once in 100 calls. */
+ * request that stays open always does. Over UCX, Open MPI's probes do only once in 100 calls. */
 static inline int rma_poll(Rma *t) {
     int finished = 0;
     return MPI_Test(&t->idle, &finished, MPI_STATUS_IGNORE);

@@ -189,7 +189,8 @@ void window_open(Window *window, Ranks *ranks, const SegmentRequest *request, Er
         window->segment = request->memory;
         return;
     }
-    int64_t with_seal = seal_offset(request->bytes) + (int64_t)sizeof *window->seal;
+    /* In whole pages: MPICH 4.0 misplaces a node's parts if their sizes are odd. */
+    int64_t with_seal = round_up(seal_offset(request->bytes) + 1, SEGMENT_ALIGNMENT);
     Opening opening = {.window = window,
                        .ranks = ranks,
                        .request = request,

@@ -67,7 +67,10 @@ class InProcess:
 
     def tool(self, *words):
         self.capsys.readouterr()
-        status = cli.run([str(word) for word in words])
+        try:
+            status = cli.run([str(word) for word in words])
+        except SystemExit as refusal:
+            status = refusal.code
         return subprocess.CompletedProcess(words, status, *self.capsys.readouterr())
 
 

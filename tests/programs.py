@@ -29,6 +29,8 @@ ENVIRONMENT = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_mtl": "^ofi,psm,psm2",  # looking for these cards doubles the time of a launch
+    "HWLOC_COMPONENTS": "-pci,-opencl,-gl,-linuxio,-x86",  # and for these, by half again
+    "HWLOC_PLUGINS_PATH": "/nonexistent",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "UCX_NET_DEVICES": "lo",

@@ -1,11 +1,14 @@
 """The Makefile as a user meets it."""
 
+import re
 import shutil
 import sys
 import tarfile
 
 import pytest
 from programs import ROOT, Program, mpirun_beside, run
+
+NO_LIBRARIES = ["MPICC=false", "OSHCC=false", "UPCC=none", "GASNET=none", "OPENCL=no"]
 
 
 def make(folder, *arguments, **options):
@@ -124,3 +127,23 @@ def test_required_toolchain_turns_skips_into_failures(tmp_path):
     assert run([*command, "--require=upc"], cwd=ROOT).stdout.endswith(
         "0 passed, 1 failed, 0 skipped\n"
     )
+
+
+def test_changelog_starts_with_this_version():
+    newest = re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1]
+    assert newest == (ROOT / "VERSION").read_text().strip()
+
+
+def test_steps_are_short_unless_asked(tmp_path):
+    words = ["make", "--no-print-directory", "-C", ROOT, f"BUILD={tmp_path}", *NO_LIBRARIES]
+    short, full = (tmp_path / f"obj/common/base/{name}.o" for name in ("error", "words"))
+    assert run([*words, short]).stdout == f"compile {short}\n"
+    assert run([*words, "V=1", full]).stdout.endswith(f" -c common/base/words.c -o {full}\n")
+
+
+def test_help_loads_no_library():
+    code = "import sys, ftbench.cli; print(*{name.partition('.')[0] for name in sys.modules})"
+    loaded = set(run([sys.executable, "-c", code]).stdout.split())
+    assert loaded & {"bs4", "jinja2", "matplotlib", "numpy", "rich", "scipy", "ftbench"} == {
+        "ftbench"
+    }

@@ -265,6 +265,6 @@ def test_calibration_on_private_nodes_is_labelled(on_cluster, tmp_path):
         ("--nodes 2 --link 1gbit", "give --cluster"),
     ],
 )
-def test_bad_cluster_request(ftbench, options, cause):
-    result = ftbench("compare", "--dry-run", *options.split())
+def test_bad_cluster_request(tool, options, cause):
+    result = tool("compare", "--dry-run", *options.split())
     assert (result.returncode, cause in result.stderr) == (2, True), result.stderr

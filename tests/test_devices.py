@@ -290,7 +290,7 @@ def test_cuda_builds_against_nvidias_packages(build, tmp_path):
 
 
 @pytest.mark.parametrize(("bus", "is_named"), [(5.0, True), (0.5, False)])
-def test_verdict_names_the_bus_when_it_is_the_limit(ftbench, tmp_path, bus, is_named):
+def test_verdict_names_the_bus_when_it_is_the_limit(tool, tmp_path, bus, is_named):
     def record(transport, seconds):
         made = ft_record(transport, "slabs", seconds, device="cuda", device_name="Test GPU")
         made["phases"]["bus"] = dict.fromkeys(("min", "mean", "max"), bus)
@@ -300,7 +300,7 @@ def test_verdict_names_the_bus_when_it_is_the_limit(ftbench, tmp_path, bus, is_n
         record(name, time + i / 1e3) for name, time in (("mpi", 5), ("rma", 4)) for i in range(8)
     ]
     (tmp_path / "records.jsonl").write_text("".join(json.dumps(one) + "\n" for one in records))
-    text = " ".join(ftbench("report", ".", "--figures", 0).stdout.split())
+    text = " ".join(tool("report", ".", "--figures", 0).stdout.split())
     assert "on cuda Test GPU" in text
     assert ("The bus is the limit: rma slabs waits for it for 5 s" in text) == is_named
     assert ("moves 1,000 MB/s" in text) == is_named

@@ -111,13 +111,13 @@ def test_within_a_node_the_counters_tell(build, sysfs, card, expected):
         ({"rdma": True}, 1, "2 ranks, verbs within one node"),
     ],
 )
-def test_verdict_says_what_the_fabric_was(ftbench, tmp_path, seen, nodes, expected):
+def test_verdict_says_what_the_fabric_was(tool, tmp_path, seen, nodes, expected):
     changes = {
         "fabric": {"provider": "verbs", "device": "card0"} | seen,
         "environment": ft_record("mpi", "", 4)["environment"] | {"nodes": nodes},
     }
     records = [r for name in ("mpi", "rma") for r in launches(name, "slabs", 5, 1, **changes)]
-    result = ftbench("report", write(tmp_path / "out", records), "--figures", 0)
+    result = tool("report", write(tmp_path / "out", records), "--figures", 0)
     assert expected in result.stdout
 
 

@@ -64,21 +64,21 @@ def test_text_in_every_usual_encoding(tmp_path, encoding):
         ("class = \u201cS\u201d", "left double quotation"),
     ],
 )
-def test_lookalike_characters_are_named(ftbench, tmp_path, line, name):
+def test_lookalike_characters_are_named(tool, tmp_path, line, name):
     (tmp_path / "sweep.toml").write_text(line)
-    result = ftbench("sweep", "sweep.toml", "--dry-run")
+    result = tool("sweep", "sweep.toml", "--dry-run")
     assert (result.returncode, name in result.stderr) == (2, True)
 
 
-def test_nas_results_are_imported_once_whatever_surrounds_them(ftbench, tmp_path):
+def test_nas_results_are_imported_once_whatever_surrounds_them(tool, tmp_path):
     (tmp_path / "done.out").write_text(NAS_LOG)
     (tmp_path / "later.out").write_text(NAS_LOG + "site epilogue: job 1 ended\n")
     (tmp_path / "killed.out").write_text(NAS_LOG.partition(" FT Benchmark Completed")[0])
     (tmp_path / "twice.out").write_text(NAS_LOG * 2)
-    result = ftbench("import", "done.out", "killed.out", "--out", "runs")
+    result = tool("import", "done.out", "killed.out", "--out", "runs")
     assert (result.returncode, "warning: killed.out holds no" in result.stderr) == (0, True)
     for name, count in (("later.out", 1), ("twice.out", 2), ("twice.out", 2)):
-        assert ftbench("import", name, "--out", "runs").returncode == 0
+        assert tool("import", name, "--out", "runs").returncode == 0
         assert len(read(tmp_path / "runs/records.jsonl")) == count
 
 
@@ -90,10 +90,10 @@ def test_nas_results_are_imported_once_whatever_surrounds_them(ftbench, tmp_path
         ("Compiled procs = 16\nTotal processes = 8", (8, 1)),
     ],
 )
-def test_nas_labels_for_the_width_of_a_run(ftbench, tmp_path, lines, shape):
+def test_nas_labels_for_the_width_of_a_run(tool, tmp_path, lines, shape):
     kept = [line for line in NAS_LOG.splitlines() if "proc" not in line]
     (tmp_path / "nas.out").write_text("\n".join([*kept, lines]))
-    assert ftbench("import", "nas.out", "--out", "runs").returncode == 0
+    assert tool("import", "nas.out", "--out", "runs").returncode == 0
     (record,) = read(tmp_path / "runs/records.jsonl")
     assert (record["ranks"], record["threads"]) == shape
 
@@ -195,18 +195,18 @@ def test_programs_replace_only_their_own_kind_of_file(build, tmp_path, option, t
         ("job-2-ranks.sh", "sweep sweep.toml --slurm --out ."),
     ],
 )
-def test_tool_replaces_only_its_own_kind_of_file(ftbench, tmp_path, name, command):
+def test_tool_replaces_only_its_own_kind_of_file(tool, tmp_path, name, command):
     write(tmp_path / "runs", comparison())
     (tmp_path / "sweep.toml").write_text('class = "S"\ntransport = "mpi"')
     (tmp_path / name).write_text("mine")
-    result = ftbench(*command.split())
+    result = tool(*command.split())
     assert (result.returncode, name in result.stderr) == (2, True), result.stderr
     assert (tmp_path / name).read_text() == "mine"
 
 
-def test_full_disk_names_the_file_and_keeps_the_last_page(build, ftbench, tmp_path):
+def test_full_disk_names_the_file_and_keeps_the_last_page(build, tool, tmp_path):
     folder = write(tmp_path / "runs", comparison())
-    assert ftbench("report", folder, "--figures", 0).returncode == 0
+    assert tool("report", folder, "--figures", 0).returncode == 0
     before = (folder / "report.html").read_bytes()
     limited = ["prlimit", "--fsize=8000", build.folder / "bin/ftbench"]
     result = run([*limited, "report", folder, "--figures", 0])

@@ -77,7 +77,7 @@ def test_tightest_settings_do_not_deadlock(build, name, options, tmp_path):
     fabric = "memory" if name.endswith("smp") else "sockets"
     program = build.program(f"ft-{name}")
     assert_matches_numpy(
-        program, 3, (4200, 5, 7), tmp_path, "--algorithm", *options.split(), fabric=fabric
+        program, 3, (5120, 5, 7), tmp_path, "--algorithm", *options.split(), fabric=fabric
     )
 
 

@@ -208,9 +208,9 @@ def test_figure_below_the_timers_reach_is_left_out(capsys):
     assert "cpu_bandwidth is left out" in capsys.readouterr().err
 
 
-def test_what_if_names_the_range_in_which_overlap_pays(ftbench, tmp_path):
+def test_what_if_names_the_range_in_which_overlap_pays(tool, tmp_path):
     """At 1.1x: (wire + first + last) / (wire + last), and then / (first + last)."""
-    result = ftbench("model", machine_file(tmp_path), "--plot-what-if", "what-if.pdf")
+    result = tool("model", machine_file(tmp_path), "--plot-what-if", "what-if.pdf")
     low, high = map(
         float, re.search(r"worth having .* from (\S+) to (\S+)", result.stdout).groups()
     )
@@ -232,9 +232,9 @@ def test_simulator_refuses_a_million_ranks(ftbench):
     assert (result.returncode, "give --ranks" in result.stderr) == (2, True)
 
 
-def test_model_reports_its_errors(ftbench, tmp_path):
+def test_model_reports_its_errors(tool, tmp_path):
     records = [record | {"link": {"rate": 4e9}} for record in comparison()]
-    output = ftbench(
+    output = tool(
         "model", machine_file(tmp_path), "--check", write(tmp_path / "runs", records)
     ).stdout
     assert f"{21 * (FIRST + WIRE + LAST) / 8 - 1:+.0%}" in output
@@ -253,13 +253,13 @@ def simulate(build, ftbench, tmp_path):
     return records
 
 
-def test_simulated_link_and_its_records(simulate, ftbench, tmp_path):
+def test_simulated_link_and_its_records(simulate, tool, tmp_path):
     exchange, slabs = simulate("--class", "B", "--algorithm", "exchange,slabs")
     assert exchange["seconds"][0] == pytest.approx(21 * (FIRST + WIRE + LAST), rel=0.03)
     assert slabs["seconds"][0] == pytest.approx(21 * (WIRE + LAST), rel=0.03)
     assert (slabs["source"], slabs["verification"], slabs["mops"]) == ("simulated", "none", None)
     write(tmp_path / "runs", comparison(), "measured.jsonl")
-    assert ftbench("report", "runs", "--figures", 1).returncode == 0
+    assert tool("report", "runs", "--figures", 1).returncode == 0
     rows = [row for row in read_csv(tmp_path / "runs" / "ft.csv") if row["variant"] == "mpi slabs"]
     assert [(row["source"], row["launches"]) for row in rows] == [
         ("measured", "7"),

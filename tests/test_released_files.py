@@ -22,6 +22,6 @@ def test_folder_reports_and_is_kept_apart_from_new_runs(ftbench, tmp_path):
     assert [row["launches"] for row in rows] == ["1"] * 2 * len(seconds)
 
 
-def test_machine_file_feeds_the_model(ftbench):
-    result = ftbench("model", RELEASED / "machine.toml")
+def test_machine_file_feeds_the_model(tool):
+    result = tool("model", RELEASED / "machine.toml")
     assert (result.returncode, "Xeon" in result.stdout) == (0, True)

@@ -57,13 +57,13 @@ def test_page_in_a_browser(build, ftbench, tmp_path):
     assert not any(b"/Type3" in file.read_bytes() for file in figures.glob("*.pdf"))
 
 
-def test_page_opens_with_the_answer_on_one_screen(build, ftbench, tmp_path):
+def test_page_opens_with_the_answer_on_one_screen(build, tool, tmp_path):
     small = [record | {"grid": [64, 64, 64]} for record in comparison()]
     environment = small[0]["environment"] | {"libraries": {"communication": "Test MPI 9.1"}}
     records = small + [record | {"environment": environment} for record in comparison()]
     failure = {"what": "ft-rma", "problem": "it timed out", "ranks": 2, "link": 0, "private": False}
     write(write(tmp_path / "runs", records), [failure], "failures.jsonl")
-    assert ftbench("report", "runs", "--figures", 0).returncode == 0
+    assert tool("report", "runs", "--figures", 0).returncode == 0
     assert not (tmp_path / "runs/figures").exists()
     first = json.loads((tmp_path / "runs/verdict.json").read_text())[0]
     assert (first["scenario"], first["question"], first["launches"]) == (
@@ -88,7 +88,7 @@ def test_page_opens_with_the_answer_on_one_screen(build, ftbench, tmp_path):
         )
 
 
-def test_logs_with_noise_and_a_half_written_record(ftbench, tmp_path):
+def test_logs_with_noise_and_a_half_written_record(tool, tmp_path):
     lines = ["UPCR: UPC thread 0 of 2 {pid 7}"] + [
         f"[1,0]<stdout>:{json.dumps(r)}" for r in launches("mpi", "slabs", 4)
     ]
@@ -97,7 +97,7 @@ def test_logs_with_noise_and_a_half_written_record(ftbench, tmp_path):
         '{"format": 1, "benchm',
     ]
     (tmp_path / "job.log").write_bytes(codecs.BOM_UTF8 + "\r\n".join(lines).encode() + b"\xff")
-    result = ftbench("report", "job.log", "job.log", "--out", "page", "--figures", 1)
+    result = tool("report", "job.log", "job.log", "--out", "page", "--figures", 1)
     assert result.returncode == 0
     assert "line 9: skipped a record" in result.stderr
     assert "line 10: skipped a half-written" in result.stderr
@@ -113,17 +113,17 @@ def test_logs_with_noise_and_a_half_written_record(ftbench, tmp_path):
         (launches("mpi", "slabs", 4, verification="failed"), "7 unverified"),
     ],
 )
-def test_nothing_to_report(ftbench, tmp_path, records, cause):
-    result = ftbench("report", write(tmp_path / "runs", records))
+def test_nothing_to_report(tool, tmp_path, records, cause):
+    result = tool("report", write(tmp_path / "runs", records))
     assert (result.returncode, cause in result.stderr) == (2, True)
 
 
-def test_imported_baseline_joins_its_scenario_once(ftbench, tmp_path):
+def test_imported_baseline_joins_its_scenario_once(tool, tmp_path):
     folder = write(tmp_path / "runs", launches("mpi", "slabs", 4))
     failed = NAS_LOG.replace("  SUCCESSFUL", "UNSUCCESSFUL").replace("16.00", " 1.50")
     tagged = "".join(f"0: {line}\r\n" for line in (NAS_LOG + failed).splitlines())
     (tmp_path / "nas.out").write_text(tagged, encoding="utf-16")
-    assert [ftbench("import", "nas.out", "--out", folder).returncode for _ in range(2)] == [0, 0]
+    assert [tool("import", "nas.out", "--out", folder).returncode for _ in range(2)] == [0, 0]
     good, bad = read(folder / "records.jsonl")[7:]
     assert (good["source"], good["class"], good["ranks"], good["seconds"]) == (
         "imported",
@@ -135,14 +135,13 @@ def test_imported_baseline_joins_its_scenario_once(ftbench, tmp_path):
     assert good["checksums"] == [[517.7643571579, 507.7803458597]]
     assert (bad["verification"], bad["mops"]) == ("failed", None)
     assert (
-        "is 4.00x as fast as nas (imported) (16 s)"
-        in ftbench("report", folder, "--figures", 1).stdout
+        "is 4.00x as fast as nas (imported) (16 s)" in tool("report", folder, "--figures", 1).stdout
     )
 
 
-def test_other_nas_benchmarks_are_not_imported(ftbench, tmp_path):
+def test_other_nas_benchmarks_are_not_imported(tool, tmp_path):
     (tmp_path / "cg.out").write_text(NAS_LOG.replace("FT Benchmark", "CG Benchmark"))
-    result = ftbench("import", "cg.out", "--out", "runs")
+    result = tool("import", "cg.out", "--out", "runs")
     assert (result.returncode, "no finished NAS FT result" in result.stderr) == (2, True)
 
 

@@ -62,18 +62,18 @@ def test_indented_failures_count_once_each(tmp_path):
     ],
     ids=["rate", "threads", "version"],
 )
-def test_nas_results_of_equal_seconds_are_two(ftbench, tmp_path, other):
+def test_nas_results_of_equal_seconds_are_two(tool, tmp_path, other):
     (tmp_path / "a").write_text(NAS_LOG)
     (tmp_path / "b").write_text(other)
-    assert "Added 2 record(s)" in ftbench("import", "a", "b", "--out", "out").stdout
-    assert "Added 0 record(s)" in ftbench("import", "b", "--out", "out").stdout
+    assert "Added 2 record(s)" in tool("import", "a", "b", "--out", "out").stdout
+    assert "Added 0 record(s)" in tool("import", "b", "--out", "out").stdout
     assert len(list(records.load([tmp_path / "out"]))) == 2
 
 
-def test_stored_nas_result_without_its_rate_accounts_for_one_of_a_tie(ftbench, tmp_path):
+def test_stored_nas_result_without_its_rate_accounts_for_one_of_a_tie(tool, tmp_path):
     (stored,) = nas.parse(NAS_LOG, "log")
     del stored["printed_mops"]
     write(tmp_path / "out", [stored])
     (tmp_path / "both").write_text(NAS_LOG + NAS_LOG.replace("5753.31", "5751.02"))
-    ftbench("import", "both", "--out", "out")
+    tool("import", "both", "--out", "out")
     assert len(read(tmp_path / "out/records.jsonl")) == 2

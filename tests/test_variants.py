@@ -144,7 +144,7 @@ def test_signals_outlast_their_byte(build, name):
 def test_progress_thread(build, name, flavour, options, tmp_path):
     words = ("--progress", "thread", "--algorithm", *options.split())
     program = build.program(f"ft-{name}", flavour)
-    record = assert_matches_numpy(program, 2, (4200, 9, 7), tmp_path, *words, fabric="sockets")
+    record = assert_matches_numpy(program, 2, (5120, 9, 7), tmp_path, *words, fabric="sockets")
     assert (record["progress"], record["poll"]) == ("thread", 0)
 
 
@@ -230,9 +230,9 @@ def test_compare_asks_about_each_variant(ftbench, tmp_path):
     }
 
 
-def test_compare_gives_two_sided_mpi_chunks_and_sweeps_do_not(ftbench, tmp_path):
+def test_compare_gives_two_sided_mpi_chunks_and_sweeps_do_not(tool, tmp_path):
     (tmp_path / "sweep.toml").write_text('class = "S"\nlaunches = 1\n')
-    lines = ftbench("compare", "--class", "S", "--dry-run").stdout.splitlines()
+    lines = tool("compare", "--class", "S", "--dry-run").stdout.splitlines()
     assert [("ft-mpi" in line) for line in lines if "chunks" in line] == [True]
-    swept = ftbench("sweep", "sweep.toml", "--dry-run").stdout
+    swept = tool("sweep", "sweep.toml", "--dry-run").stdout
     assert ("pencils" in swept, "chunks" in swept) == (True, False)

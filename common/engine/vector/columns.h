@@ -102,7 +102,8 @@ INLINE void gather_columns(const Columns *kernel, int radix, bool scale, bool pa
     for (const Lanes *end = x + kernel->stages.block; x < end;
          x += radix, by_row += radix, rows += radix, pass_butterfly(&ahead, radix)) {
 #define LOADED(k)                                                                                  \
-    (fetch_with_input(&ahead, radix, k), (packed ? load_split : load_lanes)(rows[k] + offset))
+    (fetch_with_input(&ahead, radix, k),                                                           \
+     packed ? load_split(rows[k] + offset) : load_lanes(rows[k] + offset))
 #define IN(k) (scale ? scaled(LOADED(k), factors * by_row[k]) : LOADED(k))
 #define OUT(k, value) x[k] = (value)
         DFT(radix, IN, OUT)
