@@ -69,18 +69,24 @@ static char *peer_address(Transport *transport, int peer) {
     return ours ? (char *)ours + (t->cards[peer].segment - (char *)theirs) : NULL;
 }
 
+/* GASNet cuts a reduction to all into pieces of a few words, with a round trip for each. A
+ * reduction to one rank takes a long vector whole. */
 static void reduce(Transport *transport, void *values, int count, Reduction reduction) {
-    enum { CHUNK = 256 }; /* GASNet limits the length of a reduction to its scratch space */
+    enum { MOST_TO_ALL = 8, WORD = sizeof(uint64_t) };
+    gex_TM_t team = ((Endpoint *)transport)->team;
     bool words = reduction == REDUCE_OR_WORDS;
+    gex_DT_t type = words ? GEX_DT_U64 : GEX_DT_DBL;
     gex_OP_t operation = words                             ? GEX_OP_OR
                          : reduction == REDUCE_SUM_DOUBLES ? GEX_OP_ADD
                                                            : GEX_OP_MAX;
     gasnett_local_mb();
-    for (int done = 0; done < count; done += CHUNK) {
-        uint64_t *chunk = (uint64_t *)values + done;
-        gex_Event_Wait(gex_Coll_ReduceToAllNB(
-            ((Endpoint *)transport)->team, chunk, chunk, words ? GEX_DT_U64 : GEX_DT_DBL,
-            sizeof *chunk, (size_t)min64(CHUNK, count - done), operation, NULL, NULL, 0));
+    if (count > MOST_TO_ALL) {
+        gex_Event_Wait(gex_Coll_ReduceToOneNB(team, 0, values, values, type, WORD, (size_t)count,
+                                              operation, NULL, NULL, 0));
+        gex_Event_Wait(gex_Coll_BroadcastNB(team, 0, values, values, (size_t)count * WORD, 0));
+    } else if (count > 0) {
+        gex_Event_Wait(gex_Coll_ReduceToAllNB(team, values, values, type, WORD, (size_t)count,
+                                              operation, NULL, NULL, 0));
     }
     gasnett_local_mb();
 }

@@ -59,7 +59,7 @@ test-mpich: test-programs
 PYTEST = PYTHONDONTWRITEBYTECODE= $(VENV)/bin/pytest --build=$(BUILD)
 test test-full: packages-test
 	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development test-installation test-sanitized test-portable test-gasnet-par test-mpich
-	$(Q)$(PYTEST) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 2 --dist=worksteal \
+	$(Q)$(PYTEST) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 3 --dist=worksteal \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
 
 # The emulated nodes cannot write Python's caches, and are slow to load plugins.

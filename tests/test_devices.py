@@ -207,6 +207,7 @@ def test_bus_microbenchmark(build, ft):
     assert build.program("net-mpi").launch(1, "--test", "bus").returncode == 2
 
 
+@pytest.mark.slow
 def test_comparison_across_private_nodes(ft, on_cluster, tmp_path):
     options = ("--class", "S", "--cluster", 2, "--transport", "mpi,rma", "--algorithm", "slabs")
     result = on_cluster("compare", *options, *STAGED, "--launches", 1, "--no-micro", "--out", "o")

@@ -218,6 +218,6 @@ def test_leak_sanitizer_finds_nothing_of_ours(build, name):
     for arguments in (["lifetimes", 8], ["errors"]):
         result = checker(build, name, "sanitized").launch(2, *arguments, env=env)
         assert "done" in result.stdout, result.stderr
-        callers = [line for line in result.stderr.splitlines() if line.lstrip().startswith("#1 ")]
+        callers = re.findall(r"#1 \S+ in .*", result.stderr)
         ours = (" common/", " mpi/", str(build.folder.parent))
         assert [line for line in callers if any(mark in line for mark in ours)] == []

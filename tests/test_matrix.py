@@ -25,12 +25,17 @@ def is_possible(case):
     return not (name.endswith("smp") and fabric == "sockets")
 
 
+def is_quick(case):
+    """MPICH's ranks spin while they wait, so seven of them on a few cores crawl."""
+    return is_possible(case) and not (len(case) > 3 and case[0][1] == "mpich" and case[3] == 7)
+
+
 def pytest_generate_tests(metafunc):
     if "case" in metafunc.fixturenames:
         if metafunc.config.getoption("full"):
             cases = list(filter(is_possible, itertools.product(*SETTINGS)))
         else:
-            cases = list(AllPairs(SETTINGS, filter_func=is_possible))
+            cases = list(AllPairs(SETTINGS, filter_func=is_quick))
         names = ["-".join(str(part) for part in (*case[0], *case[1:]) if part) for case in cases]
         metafunc.parametrize("case", list(enumerate(cases)), ids=names)
 
