@@ -100,7 +100,7 @@ LINT_BUILD ?= $(BUILD)/lint
 lint-build:
 	@$(MAKE) --no-print-directory BUILD=$(LINT_BUILD) WERROR=yes lint-c
 lint: packages-lint
-	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development lint-build
+	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/linters lint-build
 	$(VENV)/bin/ruff check examples scripts tests
 	$(VENV)/bin/ruff format --check examples scripts tests
 	$(VENV)/bin/mypy

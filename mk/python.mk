@@ -17,12 +17,13 @@ $(BIN)/ftbench: scripts/ftbench.sh mk/python.mk
 
 $(VENV)/tool: WANTED := --editable .
 # Few of the tests' modules are ever loaded, and Python compiles those when they are.
-$(VENV)/development: WANTED := --no-compile --editable '.[test,lint]'
-$(VENV)/tool $(VENV)/development: pyproject.toml
+$(VENV)/development: WANTED := --no-compile --editable '.[test]'
+$(VENV)/linters: WANTED := --no-compile --editable '.[test,lint]'
+$(VENV)/tool $(VENV)/development $(VENV)/linters: pyproject.toml
 	@echo 'Installing the Python packages that pyproject.toml lists into $(VENV)'
 	$(Q)$(PYTHON) -m venv $(VENV)
 	$(Q)$(VENV)/bin/python $(PIP_INSTALL) $(WANTED)
-	@touch $@ $(VENV)/tool
+	@touch $@ $(VENV)/tool $(if $(filter %/linters,$@),$(VENV)/development)
 
 python: $(VENV)/tool $(BIN)/ftbench
 

@@ -28,7 +28,7 @@ def test_whole_field(build, engine, precision, tmp_path, request):
     program = build.program("ft-mpi", "portable" if engine.isdigit() else None)
     options = {"fftw": ["--engine", "fftw"], "native": []}.get(engine, ["--vector-width", engine])
     grids = GRIDS[:2] if engine == "fftw" else GRIDS
-    if engine.isdigit() and not request.config.getoption("full"):  # the precisions share them out
+    if engine != "fftw" and not request.config.getoption("full"):  # the precisions share them out
         grids = grids[precision == "single" :: 2]
     for number, grid in enumerate(grids):
         stream = ["--stream", ("on", "off")[number % 2], "--precision", precision]
