@@ -1,5 +1,5 @@
 /* With several cards in a node, the ibv conduit may call a put complete before it has landed
- * (GASNet bug 3447). Its remedy is off by default, and is read when GASNet starts: in UPC, before
+ * (GASNet bug 3447). Its remedy may be off by default, and is read as GASNet starts: in UPC, before
  * main. So this turns it on as the program is loaded, unless the user has chosen. */
 #include <stdlib.h>
 
