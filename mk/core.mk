@@ -46,8 +46,6 @@ LIBRARY_OBJECTS := $(call layer_objects,base plan engine transport execute api)
 FT_OBJECTS := $(call layer_objects,ft)
 NET_OBJECTS := $(patsubst %.c,$(CORE_OBJ)/%.o,$(wildcard microbench/*.c))
 C_MAIN := $(CORE_OBJ)/common/runtime/start.o
-# Nothing calls it, so the linker would not take it from an archive.
-LOCK_WATCH := $(CORE_OBJ)/common/runtime/lock_watch.o
 CORE := $(CORE_OBJ)/core.a
 
 # Rewritten only when a setting changes, and everything depends on it: a build never mixes two.
@@ -67,7 +65,7 @@ $(OBJ)/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
 	$(call step,compile)$(CC) $(COMPILE) $(FFTW_CFLAGS) $(FEATURES) -c $< -o $@
 
-$(CORE): $(LIBRARY_OBJECTS) $(filter-out $(C_MAIN) $(LOCK_WATCH),$(call layer_objects,runtime nas))
+$(CORE): $(LIBRARY_OBJECTS) $(filter-out $(C_MAIN),$(call layer_objects,runtime nas))
 $(OBJ)/%.a:
 	$(Q)rm -f $@
 	$(call step,archive)$(AR) rcs $@ $^

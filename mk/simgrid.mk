@@ -6,7 +6,7 @@ MISSING_simgrid := optional; ftbench simulate needs SimGrid (Debian: libsimgrid-
 SIMULATED_SOURCES := $(wildcard common/plan/*.c common/execute/*.c) \
     $(patsubst %,common/base/%.c,cards error files host locking memory option room sockets stores words) \
     $(patsubst %,common/transport/%.c,agreement transport) \
-    $(patsubst %,common/runtime/%.c,allocate command_line job json launch start status text) \
+    $(patsubst %,common/runtime/%.c,allocate command_line job json launch lock_watch start status text) \
     $(patsubst %,mpi/%.c,collective open_mpi ranks runtime simulated two_sided)
 
 $(OBJ)/simulated/%.o: %.c $(BUILD_INFO)
@@ -15,6 +15,6 @@ $(OBJ)/simulated/%.o: %.c $(BUILD_INFO)
 
 $(BIN)/simulated-ft: $(SIMULATED_SOURCES:%.c=$(OBJ)/simulated/%.o)
 	@mkdir -p $(@D)
-	$(call step,link)$(SMPICC) -o $@ $^ -lm
+	$(call step,link)$(SMPICC) -o $@ $^ -lpthread -lm
 PROGRAMS += $(if $(FOUND_simgrid),$(BIN)/simulated-ft)
 $(eval $(call toolchain,simgrid,$(BIN)/simulated-ft))

@@ -38,7 +38,7 @@ $(BIN)/ft-$1 $(BUILD)/test/library-$1: LINKED := $(FT_LIBS)
 $(BUILD)/test/ft-$1: LINKED := $(FT_LIBS) -Wl,--wrap=job_place
 $(BIN)/net-$1: LINKED := $(DEVICE_LIBS) -lpthread -lm
 $(BUILD)/test/net-$1: LINKED := $(DEVICE_LIBS) -lpthread -lm -Wl,--wrap=payload_fill
-$$($1.programs) $$($1.tests): $($1.objects) $($1.runtime) $(LOCK_WATCH) $(CORE)
+$$($1.programs) $$($1.tests): $($1.objects) $($1.runtime) $(CORE)
 	@mkdir -p $$(@D)
 	$$(call step,link)$$($1.link) -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$($1.forward),$$(LINKED)) $$($1.libs)
 

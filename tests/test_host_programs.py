@@ -30,6 +30,7 @@ def test_plan_is_a_python_resource(python):
     ("flags", "way", "message"),
     [
         ([], "raises before a barrier", "FileNotFoundError: input.npy"),
+        ([], "raises between plans", "FileNotFoundError: input.npy"),
         ([], "exits", "rank 1 has left the plan"),
         slow(["-m", "mpi4py"], "raises", "FileNotFoundError: input.npy"),
     ],

@@ -42,6 +42,7 @@ def allocation():
         ("login:0\nnode1:2\nnode2:2 ifhn=10.0.0.2 # MPICH\n", 2),
         ("node1:2:ib0,node2:2:ib0", 2),
         ("node1*2,node2*2", 2),
+        ("node1 np=2\nnode2 ncpus=2", 2),
         ("node1\nnode1\nnode2\nnode2\n", 2),
         ("node1 4 all.q@node1 UNDEFINED\nnode2 4 all.q@node2 0,0:0,1\n", 4),
         ("node1 4 all.q@node1\nnode2 1 all.q@node2\nnode2 3 long.q@node2\n", 4),
@@ -55,7 +56,7 @@ def test_host_files_of_launchers_and_schedulers(text, slots):
 
 def test_names_keep_their_zeros_and_order():
     assert names("r[2-3]n[09-10],gpu7") == ["r2n09", "r2n10", "r3n09", "r3n10", "gpu7"]
-    assert names("head n1 n2\nn3 n4") == ["head", "n1", "n2", "n3", "n4"]
+    assert names("head\nn1 n2\nn3 n4") == ["head", "n1", "n2", "n3", "n4"]
     assert names("10.0.0.1 10.0.0.2\n10.0.0.3 10.0.0.4") == [f"10.0.0.{n}" for n in range(1, 5)]
     assert names("28\n28\n29\n") == ["28", "29"]
 
@@ -77,7 +78,11 @@ def test_names_keep_their_zeros_and_order():
         ("rank 0=n1 slot=0\nrank 1=n2 slot=0", "this is a rank file"),
         ("10.0.0.1 n1", "'n1' may be a remark on '10.0.0.1'"),
         ("n1.example.org n1", "'n1' may be a remark"),
-        ("n1 idle\nn2 down", "line 2: 'down' may be a remark on 'n2'"),
+        ("n1 idle\nn2 down", "line 1: 'idle' may be a remark on 'n1'"),
+        ("n1\nn2 down", "line 2: 'down' may be a remark on 'n2'"),
+        ("n1 gpu:4\nn2 gpu:4", "'gpu' may be a remark on 'n1'"),
+        ("n1 mlx5_0:1", "'mlx5_0' may be a remark on 'n1'"),
+        ("n1 slots=4 up\nn2 slots=4", "'up' may be a remark on 'n1'"),
         ("n1 1 debug idle", "'idle' may be a remark on 'n1'"),
         ("n1 32 64000", "'n1' has two counts"),
         ("hostname,slots\nn1,4", "line 1: 'hostname,slots' looks like a heading"),

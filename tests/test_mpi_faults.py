@@ -99,7 +99,8 @@ def test_programs_ask_for_the_level_that_ucx_needs(build, name):
         ("net-mpi --test flood", "net-mpi --test latency", "as for --test"),
         ("ft-mpi --class S", "ft-rma --class S", "different programs"),
         ("ft-mpi", "net-mpi", "different programs"),
-        ("ft-mpi --class s --json out --bind on", "ft-mpi --bind=ON --class S", None),
+        ("ft-mpi --class S", "ft-mpi --class S --json out", "as for --json"),
+        ("ft-mpi --class s --json a --bind on", "ft-mpi --bind=ON --json b --class S", None),
     ],
 )
 def test_ranks_with_different_arguments(build, tmp_path, first, second, cause):

@@ -80,10 +80,9 @@ static bool store(const CommandLine *line, Flag *flag, const char *value, Error 
     return line->library->set(line->library->state, flag->name, value, error);
 }
 
-/* Rank 0 alone uses some files, each rank may choose its device, and paths may differ by node. */
+/* Each rank may choose its device, and paths may differ by node. */
 static int64_t digest_of(const Flag *flag) {
-    if (!flag->given ||
-        word_index("json|wisdom|device_index", flag->name, (int)strlen(flag->name)) >= 0)
+    if (strcmp(flag->name, "device_index") == 0)
         return 0;
     bool is_path = starts_with(flag->values, "FILE") || starts_with(flag->values, "DIR");
     uint64_t digest = 1;

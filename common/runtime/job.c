@@ -5,6 +5,7 @@
 #include "build_info.h"
 #include "runtime/allocate.h"
 #include "runtime/launch.h"
+#include "runtime/lock_watch.h"
 #include "transport/agreement.h"
 
 #include <math.h>
@@ -93,6 +94,8 @@ void job_note_segment(Job *job, const char *layer, int mapped_ranks) {
     if (layer[0])
         snprintf(job->info.layer, sizeof job->info.layer, "%s", layer);
     job->mapped_ranks = mapped_ranks;
+    if (job->nodes == 1) /* the library has got this far, and its card may stay idle */
+        lock_watch_stop();
 }
 
 void job_exit(const Job *job, int status) {

@@ -27,8 +27,8 @@ void transport_release(Transport *transport) {
 }
 
 bool check_registration(const Transport *transport, const SegmentRequest *request, Error *error) {
-    return request->node_ranks == transport->size || !verbs_device_is_open() ||
-           check_lock_limit(request->bytes, error);
+    return transport->table->two_sided || request->node_ranks == transport->size ||
+           !verbs_device_is_open() || check_lock_limit(request->bytes, error);
 }
 
 char *transport_attach(Transport *transport, const SegmentRequest *request, Error *error) {

@@ -141,7 +141,8 @@ Transport *transport_keep(Transport *transport, size_t bytes, Error *error);
 /* Collective. Closes and frees a kept transport, or NULL. */
 void transport_release(Transport *transport);
 
-/* Whether ulimit -l lets a card that this rank has open reach the segment, if other nodes must. */
+/* Whether ulimit -l lets a card that this rank has open reach the segment, if other nodes put into
+ * it. */
 bool check_registration(const Transport *transport, const SegmentRequest *request, Error *error);
 
 /* Collective. `attach`, with the checks that all transports share. All ranks return NULL, or none.

@@ -43,7 +43,7 @@ FOUND_fftw-mpi := $(if $(filter $(FFTW_MPI_IS_OPEN)-,$(MPI_IS_OPEN)-),$(call fft
 MISSING_fftw-mpi := optional; install FFTW's MPI library for this MPI (Debian: libfftw3-mpi-dev)
 
 $(BIN)/ft-fftw-mpi: $(filter-out %/solver.o,$(FT_OBJECTS)) $(C_MAIN) \
-    $(patsubst %,$(OBJ)/mpi/%.o,fftw_solver runtime-fftw-mpi two_sided ranks open_mpi collective) $(LOCK_WATCH) $(CORE)
+    $(patsubst %,$(OBJ)/mpi/%.o,fftw_solver runtime-fftw-mpi two_sided ranks open_mpi collective) $(CORE)
 	@mkdir -p $(@D)
 	$(call step,link)$(MPI_LINK) -o $@ $^ -lfftw3_mpi $(FT_LIBS)
 PROGRAMS += $(if $(FOUND_fftw-mpi),$(BIN)/ft-fftw-mpi)

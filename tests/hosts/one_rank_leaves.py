@@ -21,6 +21,11 @@ def work(plan):
 if way == "never closes":
     kept = Plan((8, 8, 8), transport="rma", progress="thread")
     kept.forward(kept.field.zeros())
+elif way == "raises between plans":
+    Plan((8, 8, 8)).close()
+    if world.rank == 1:
+        raise FileNotFoundError("input.npy")
+    Plan((8, 8, 8)).close()
 else:
     with Plan((8, 8, 8), transport="rma") as plan:
         work(plan)

@@ -150,7 +150,7 @@ def _leave() -> None:
     unclosed = [handle for handle in _open if not handle.closed]
     for handle in unclosed:
         handle.close(wait=False)
-    if _abandoned and hasattr(sys, "last_value") and not hasattr(sys, "ps1"):
+    if hasattr(sys, "last_value") and not hasattr(sys, "ps1"):
         set_abort_status(1)  # an exception was not caught
     deadline = time.monotonic() + _SECONDS_TO_VOTE_AT_EXIT
     while time.monotonic() < deadline and not all(h.is_counted() for h in _abandoned.values()):

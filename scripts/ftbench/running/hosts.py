@@ -20,7 +20,7 @@ _NAME = re.compile(r"\w[\w.@-]*", re.ASCII)
 _COUNT = re.compile(r"[0-9]{1,9}")
 _HEADING = re.compile(r"(host|node|machine)_?(name|list|file)?s?|name|slots", re.IGNORECASE)
 _COUNT_KEYS = {
-    **dict.fromkeys(["slots", "cpu", "count"], "slots"),
+    **dict.fromkeys(["slots", "cpu", "count", "np", "ncpus"], "slots"),
     **dict.fromkeys(["max_slots", "slots_max", "max_count", "count_max", "cpu_max"], "most"),
 }
 _ONE_A_LINE = "put one host on each line, with nothing but its slots"
@@ -129,7 +129,8 @@ def _odd_one(hosts: list[Host]) -> str | None:
     """A name of another pattern than the line's first, as in the columns of a table."""
     patterns = [re.sub(r"\[[^\]]*\]|[0-9]", "", host.name) for host in hosts]
     unlike = (h for h, pattern in zip(hosts, patterns, strict=True) if pattern != patterns[0])
-    return next((host.name for host in unlike if host.slots is None), None)
+    all_counted = all(host.slots is not None for host in hosts)
+    return None if all_counted else next((host.name for host in unlike), None)
 
 
 def _is_alias(name: str, other: str) -> bool:
@@ -145,7 +146,7 @@ def _lines(text: str) -> list[tuple[int, str]]:
 
 
 def _mentions(text: str, origin: str) -> Iterator[Host]:
-    lines, expander, unlike_lines = _lines(text), _Expander(), 0
+    lines, expander = _lines(text), _Expander()
     all_numbers = all(line.isdigit() for _, line in lines)
     for number, line in lines:
         try:
@@ -155,8 +156,8 @@ def _mentions(text: str, origin: str) -> Iterator[Host]:
             if may_head and _HEADING.fullmatch(first.name):
                 raise UserError(f"'{line}' looks like a heading; put # before it")
             if odd := _odd_one(hosts):
-                unlike_lines += 1
-                if unlike_lines > 1 or _is_alias(first.name, odd):
+                is_plain_list = len(lines) == 1 and all(host.slots is None for host in hosts)
+                if not is_plain_list or _is_alias(first.name, odd):
                     raise UserError(f"'{odd}' may be a remark on '{first.name}'; {_ONE_A_LINE}")
             for host in hosts:
                 yield from (replace(host, name=name) for name in expander.names(host.name))
