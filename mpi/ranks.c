@@ -60,11 +60,10 @@ static int thread_level(void) {
 
 bool check_ucx_thread(bool for_windows, Error *error) {
     return thread_level() == MPI_THREAD_MULTIPLE || !open_mpi_ucx_needs_multiple(for_windows) ||
-           fail(
-               error, FTB_UNSUPPORTED,
-               "`progress` thread needs MPI_THREAD_MULTIPLE on this Open MPI over UCX, which may "
-               "corrupt data with less; ask MPI_Init_thread for it. The FT programs do if the node "
-               "has a card, or if OMPI_MCA_pml or OMPI_MCA_osc names ucx");
+           fail(error, FTB_UNSUPPORTED,
+                "`progress` thread needs MPI_THREAD_MULTIPLE on this Open MPI over UCX, which may "
+                "corrupt data with less; ask MPI_Init_thread for it. For the FT programs, name ucx "
+                "in OMPI_MCA_pml or OMPI_MCA_osc; with osc pt2pt, set OMPI_MCA_pml=ob1");
 }
 
 bool ranks_allow_thread(Transport *transport, Error *error) {
