@@ -198,3 +198,11 @@ def test_fftws_own_transform_claims_nothing_of_our_plan(build):
     record = build.program("ft-fftw-mpi").record(2, "--class", "S")
     keys = ("messages", "memory_bytes", "segment_bytes", "bytes")
     assert [record[key] for key in keys] == [None] * 4
+
+
+@pytest.mark.parametrize(("name", "curves"), [("W", "512k --depth 8 "), ("A", "512k,4m --mill")])
+def test_small_grids_get_short_curves(tool, name, curves):
+    assert (
+        f",32k,{curves}"
+        in tool("compare", "--dry-run", "--class", name, "--transport", "mpi").stdout
+    )

@@ -29,7 +29,7 @@ PROBLEM = [
     "device_memory",
     "device_index",
 ]
-MICRO_SIZES = "8,64,512,4K,32K,512K,4M"
+MICRO_SIZES = "8,64,512,4K,32K,512K"
 LARGEST_FLOODED = 64 * 2**20  # bandwidth is level long before
 # In minutes, for grids up to each class's size.
 BUDGETS = {"W": 2, "A": 9, "B": 30, "C": 60}
@@ -114,8 +114,13 @@ def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
     messages = [plan_of(run, campaign.planner)["messages"] for run in runs]
     sizes = {min(one["max_bytes"], LARGEST_FLOODED) for one in messages if one}
     time = {"milliseconds": 5 if arguments.quick else 20}
-    curves = {"test": "latency,flood" if arguments.quick else "all", "sizes": MICRO_SIZES}
-    depth = {"depth": 8} if arguments.link or arguments.quick else {}
+    # A small grid is a check that things run, and the usual curves would move far more than it.
+    is_small = math.prod(plan_of(runs[0], campaign.planner)["grid"]) <= math.prod(nas.GRIDS["W"])
+    curves = {
+        "test": "latency,flood" if arguments.quick else "all",
+        "sizes": MICRO_SIZES + ("" if is_small else ",4M"),
+    }
+    depth = {"depth": 8} if arguments.link or arguments.quick or is_small else {}
     flood = {"test": "flood", "sizes": sorted(sizes), "both_ways": True, "all_pairs": True}
     tables: list[Table] = [curves | time | depth, *([flood | time] if sizes else [])]
     if (arguments.device or "none").lower() != "none":  # any transport measures the same bus
