@@ -216,6 +216,14 @@ def test_ranks_that_see_different_variables_say_so(build):
     assert "UCX_TLS is not the same on all ranks" in result.stderr
 
 
+@pytest.mark.slow
+def test_siblings_that_share_two_nodes_take_turns_without_deadlock(build):
+    where = ["--host", "node1:4,node2:4", "--bind-to", "none", "--mca", "osc", "sm,ucx"]
+    check = [build.folder / "test/mpi_check", "siblings", "direct=off", "direct=on"]
+    result = by_hand(build, "mpirun", *where, *check, env={"OMPI_MCA_mpi_yield_when_idle": "1"})
+    assert result.stdout.count("0 wrong, 0 refused") == 2, result.stdout + result.stderr
+
+
 def test_trace_costs_what_was_written(build, on_cluster, tmp_path):
     """Its capacity is 3.2 MB."""
     build.program("ft-gasnet-udp")

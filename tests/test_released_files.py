@@ -1,9 +1,10 @@
-"""Files that release 342a3f3 wrote, or read, still open whole."""
+"""Files that 342a3f3 wrote or read, and a verdict of 560494f, still open whole."""
 
+import json
 import shutil
 
 from programs import ROOT
-from samples import read, read_csv
+from samples import comparison, read, read_csv, write
 
 RELEASED = ROOT / "tests/data/released"
 
@@ -25,3 +26,10 @@ def test_folder_reports_and_is_kept_apart_from_new_runs(ftbench, tmp_path):
 def test_machine_file_feeds_the_model(tool):
     result = tool("model", RELEASED / "machine.toml")
     assert (result.returncode, "Xeon" in result.stdout) == (0, True)
+
+
+def test_verdict_keeps_its_fields(tool, tmp_path):
+    shutil.copy(RELEASED / "verdict.json", write(tmp_path / "out", comparison()))
+    assert tool("report", "out", "--figures", 0).returncode == 0
+    old, new = (json.loads((f / "verdict.json").read_text()) for f in (RELEASED, tmp_path / "out"))
+    assert set().union(*old) <= set().union(*new)
