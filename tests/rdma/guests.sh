@@ -3,6 +3,7 @@
 # Runs COMMAND on node1 of two emulated machines, node1 and node2, and returns its exit status.
 # Each has a software RDMA card on the one cable between them, and no other network. They see this
 # machine's files read-only, and may write to the folder SHARED. CACHE keeps Debian's kernel.
+# The status is 75 if a guest's kernel has crashed.
 set -euo pipefail
 cache=$(realpath -m "$1")
 shared=$(realpath -m "$2")
@@ -80,8 +81,9 @@ until [ -S "$work/cable" ]; do
 done
 start 1 server=off
 tail -n +1 -f --pid "${guests[1]}" "$shared/output" &
-wait $!
+wait -n "${guests[@]}" || true
 [ ! -s "$shared/status" ] || exit "$(cat "$shared/status")"
-echo "The emulated node failed, or took more than RDMA_SECONDS=$seconds. Its console:" >&2
-tail -n 40 "$shared/console1" >&2
+echo "An emulated node has failed, or took more than RDMA_SECONDS=$seconds. The consoles:" >&2
+tail -n 60 "$shared"/console[12] >&2
+! grep -q 'Kernel panic' "$shared"/console[12] || exit 75
 exit 3
