@@ -29,4 +29,4 @@ for attempt in 1 2 3; do
     [ $status = 75 ] || break
     echo "An emulated kernel crashed in attempt $attempt of 3." >&2
 done
-exit $status
+exit "$status"
