@@ -7,6 +7,8 @@
 #include <math.h>
 
 #define SECONDS_BETWEEN_POLLS 5e-6
+/* Where ranks share a CPU, a poll may give it away, and frequent ones would swamp the work. */
+#define SECONDS_BETWEEN_YIELDS 1e-3
 
 /* A Loop comes first, so that the functions below can be timed like a library's own. */
 typedef struct {
@@ -42,7 +44,8 @@ static void set_work(Experiment *experiment, double seconds) {
         work(TRIAL_STEPS);
         fastest = fmin(fastest, clock_seconds() - start);
     }
-    experiment->pieces = (int64_t)ceil(seconds / SECONDS_BETWEEN_POLLS);
+    double interval = experiment->loop.yield ? SECONDS_BETWEEN_YIELDS : SECONDS_BETWEEN_POLLS;
+    experiment->pieces = (int64_t)ceil(seconds / interval);
     experiment->steps = (int64_t)ceil(seconds / (double)experiment->pieces / fastest * TRIAL_STEPS);
 }
 

@@ -16,7 +16,7 @@ import pytest
 from ftbench.running import programs
 from ftbench.running.launchers import command_for
 from ftbench.running.runs import Placement, Run
-from programs import Program, run
+from programs import Program, records_of, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 from samples import read
 from test_library import assert_cases_match_numpy
@@ -158,6 +158,16 @@ def test_library(build, name, tmp_path):
     assert_cases_match_numpy(program, RANKS, cases, tmp_path)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_microbenchmarks(build, name):
+    options = ("--sizes", "32K", "--depth", 2, "--milliseconds", 1, "--json", "-")
+    options += ("--test", "latency,flood,overlap,alltoall")
+    records = records_of(over_verbs(build, f"net-{name}").launch(RANKS, *options))
+    assert {record["test"] for record in records} == set(options[-1].split(","))
+    for record in records:
+        assert_went_over_verbs(record)
+
+
 @pytest.mark.parametrize("name", ["mpi", "rma", "gasnet-ucx"])
 def test_verbs_within_a_node_is_named(build, name):
     program = over_verbs(build, f"ft-{name}")
@@ -198,11 +208,11 @@ def test_limit_that_cannot_hold_the_arrays_is_named(build):
 
 @pytest.fixture
 def on_verbs(build, ftbench, tmp_path):
-    """Runs it on every transport that can use verbs, and returns their names too."""
+    """Runs the tool with one rank a node on every transport that can use verbs, and names those."""
     paths = {name: build.folder / f"bin/ft-{name}" for name in NAMES}
     names = [name for name, path in paths.items() if path.exists() and uses_verbs(path)]
     (tmp_path / "hosts").write_text("\n".join(HOSTS))
-    options = ["--ranks", RANKS, "--transport", ",".join(names), "--timeout", 20 * MINUTE]
+    options = ["--transport", ",".join(names), "--timeout", 20 * MINUTE]
     options += ["--hostfile", "hosts"] if HOSTS else []
 
     def start(*words):
