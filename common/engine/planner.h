@@ -10,8 +10,8 @@
 #include <stddef.h>
 #include <string.h>
 
-#define QUOTED(name) #name
-#define NAME_OF(name) QUOTED(name)
+#define AS_TEXT(name) #name
+#define NAME_OF(name) AS_TEXT(name)
 #ifdef SINGLE_PRECISION
 #define FFTW_FILE(part) "libfftw3f_" part ".so.3"
 #else
