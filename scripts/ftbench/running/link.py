@@ -6,7 +6,7 @@ Each run gets a new user and network namespace, so this needs no root and touche
 import re
 
 from ftbench.errors import UserError
-from ftbench.running.libraries import launcher_of
+from ftbench.running.libraries import launcher_of, ofi_providers
 from ftbench.running.process import Command
 from ftbench.running.programs import Program
 
@@ -56,6 +56,9 @@ def wrap(command: Command, rate: int) -> Command:
 
 
 def environment_for(program: Program) -> dict[str, str]:
+    if ofi_providers(program) == ["sockets"]:  # such a GASNet takes no other provider
+        sockets = {"FI_PROVIDER": "sockets", "FI_SOCKETS_IFACE": "lo"}
+        return ENVIRONMENT | sockets | {"FI_SOCKETS_PE_WAITTIME": "0"}
     launcher = launcher_of(program)
     if launcher.family == "intel":
         return ENVIRONMENT | {"I_MPI_FABRICS": "ofi"}
