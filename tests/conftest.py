@@ -13,12 +13,19 @@ def pytest_addoption(parser):
     parser.addoption("--mpicc", default="mpicc", help="the MPI wrapper that it used")
     parser.addoption("--require", default="", help="toolchains whose absence is a failure")
     parser.addoption("--full", action="store_true", help="every combination, not every pair")
+    parser.addoption("--cuda", default="", help="the flags that link CUDA, if the build has it")
     parser.addoption("--components", help="the folder of make test-components")
 
 
 def pytest_ignore_collect(collection_path):
     """Files that are named on the command line run all the same."""
     return collection_path.name in ("test_components.py", "test_rdma.py") or None
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        kinds = ["opencl", "cuda"] if metafunc.config.option.cuda else ["opencl"]
+        metafunc.parametrize("device", kinds, indirect=True)
 
 
 def is_slow(item):
@@ -38,6 +45,13 @@ def pytest_collection_modifyitems(config, items):
 def build(request):
     option = request.config.getoption
     return Build(Path(option("build")).resolve(), option("mpicc"), option("require").split())
+
+
+@pytest.fixture
+def device(build, request):
+    """Each kind of device that the build has."""
+    build.needs_device(request.param)
+    return request.param
 
 
 def pytest_unconfigure(config):

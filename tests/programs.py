@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -90,9 +91,9 @@ def mpirun_beside(mpicc):
 
 
 @functools.cache
-def opencl_problem(program):
-    errors = run([program, "--test=bus", "--device=opencl", "--sizes=8", "--milliseconds=1"]).stderr
-    return errors if "has no OpenCL" in errors or "no OpenCL device" in errors else None
+def device_problem(program, kind):
+    errors = run([program, "--test=bus", "--device", kind, "--sizes=8", "--milliseconds=1"]).stderr
+    return errors if re.search(r"this build has no|there is no \w+ device", errors) else None
 
 
 def beside_gasnet(name):
@@ -181,10 +182,10 @@ class Build:
         words = ["unshare", "-rm", "sh", "-c", f'{setup} && exec "$@"', "sh", *command]
         return run(words, **options)
 
-    def needs_opencl(self):
+    def needs_device(self, kind):
         """Any other failure of a device is a test's failure."""
-        if problem := opencl_problem(self.program("net-mpi").path):
-            self.missing("opencl", problem)
+        if problem := device_problem(self.program("net-mpi").path, kind):
+            self.missing(kind, problem)
 
     def program(self, name, flavour=None, folder="bin"):
         """`name` is ft-mpi, say. A flavour is another build of it: mpich or sanitized."""

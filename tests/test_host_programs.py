@@ -61,9 +61,8 @@ def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loa
 
 
 @pytest.mark.parametrize("length", [34, slow(17)])
-def test_device_ignores_the_imaginary_parts_of_end_modes(build, python, length):
-    build.needs_opencl()
-    result = python(1, HOSTS / "end_modes.py", length, timeout=600)
+def test_device_ignores_the_imaginary_parts_of_end_modes(device, python, length):
+    result = python(1, HOSTS / "end_modes.py", device, length, timeout=600)
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
 
 

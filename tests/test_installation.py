@@ -150,10 +150,11 @@ def test_libraries_export_only_their_own_names_and_never_print_or_exit(prefix):
     assert declared <= symbols(prefix / "lib" / "libftbench.so", "--defined-only")
 
 
-def test_callers_device_arrays(make, build):
-    build.needs_opencl()
-    program = make("mpi", "cc opencl.c $(pkg-config --cflags --libs ftbench-mpi) -lOpenCL")
-    assert_done(program.launch(2, timeout=200))
+def test_callers_device_arrays(make, device, request):
+    flags = {"opencl": "-lOpenCL", "cuda": request.config.option.cuda}[device]
+    program = make("mpi", f"cc {device}.c $(pkg-config --cflags --libs ftbench-mpi) {flags}")
+    for ranks in (1, 2) if request.config.option.full else (2,):
+        assert_done(program.launch(ranks, timeout=200))
 
 
 @pytest.mark.slow

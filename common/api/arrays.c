@@ -101,14 +101,14 @@ static ftb_status sample_on_device(const ftb_plan *plan, int64_t count, const in
                                    char *values) {
     Box box = plan_box(&plan->executor.plan, INVERSE);
     int64_t reals = box.element_bytes / plan->device->real_bytes;
-    int64_t pitch = 2 * last_pass(&plan->executor.plan, INVERSE)->columns.count;
     int64_t *places = try_allocate(count * reals, sizeof *places);
     if (!places)
         return FTB_NO_MEMORY;
     for (int64_t i = 0; i < count * reals; i++) {
         const int64_t *point = points + i / reals * AXES;
-        int64_t row = (point[Z] - box.planes.start) * box.rows.count + point[Y] - box.rows.start;
-        places[i] = row * pitch + point[X] * reals + i % reals;
+        int64_t row = mirror_place(plan->executor.engine, last_stage(plan),
+                                   point[Z] - box.planes.start, point[Y] - box.rows.start);
+        places[i] = row + point[X] * reals + i % reals;
     }
     mirror_sample(plan->executor.engine, field_mirror(plan), last_stage(plan), count * reals,
                   places, values);

@@ -16,6 +16,7 @@ static DeviceSettings settings_for(const Spec *spec) {
     DeviceNeeds needs = {.element_bytes = plan.settings.layout.element_bytes,
                          .passes_at_once = 1 + plan.settings.pipeline,
                          .mirrors = mirror_count(&plan),
+                         .alone = spec->ranks == 1,
                          .budget = spec->device_bytes};
     return (DeviceSettings){.needs = needs,
                             .layout = device_layout(needs, stages, stages_of(&plan, stages)),

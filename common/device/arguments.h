@@ -2,14 +2,15 @@
 #ifndef FTBENCH_ARGUMENTS_H
 #define FTBENCH_ARGUMENTS_H
 
-enum { GROUP_ITEMS = 128 };
+/* With one Real for each item, too few loads are in flight to keep a GPU's memory busy. */
+enum { GROUP_ITEMS = 128, ITEM_REALS = 4, GROUP_REALS = GROUP_ITEMS * ITEM_REALS };
 
 /* In Reals. */
 typedef struct {
     int64_t offset, plane_pitch, row_pitch;
 } View;
 
-/* A kernel has an item for each Real of planes x rows x width. */
+/* A kernel covers planes x rows x width Reals. */
 typedef struct {
     int64_t planes, rows, width;
     View to, from;

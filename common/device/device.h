@@ -16,7 +16,7 @@ typedef enum { NO_DEVICE, OPENCL, CUDA } DeviceKind;
 typedef enum { UPLOADS, COMPUTING, DOWNLOADS, QUEUES } Queue;
 typedef enum { PACK, DECAY, INPUT, SAMPLE, ZERO, KERNEL_COUNT } KernelName;
 
-enum { MOST_MARKS = 12, MOST_DEVICE_FFTS = 12 };
+enum { MOST_MARKS = 18, MOST_DEVICE_FFTS = 12 };
 
 /* `rows` runs of `bytes`. */
 typedef struct {
@@ -31,8 +31,9 @@ typedef struct {
 /* In place, on planes x rows x columns complex numbers with no padding. */
 typedef struct {
     int64_t planes, rows, columns;
-    int64_t real_length; /* of real rows, else 0 */
-    bool along_rows, inverse;
+    int64_t real_length;            /* of real rows, else 0 */
+    bool along_rows, along_columns; /* both only if it is complex */
+    bool inverse;
 } DeviceFft;
 
 typedef struct Device Device;

@@ -21,7 +21,7 @@ const char *kernel_name(KernelName kernel);
 
 static inline int64_t groups_of(const Arguments *arguments) {
     return arguments->planes * arguments->rows *
-           ((arguments->width + GROUP_ITEMS - 1) / GROUP_ITEMS);
+           ((arguments->width + GROUP_REALS - 1) / GROUP_REALS);
 }
 
 #endif

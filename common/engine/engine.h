@@ -70,6 +70,7 @@ struct Outlet {
     void (*planes_done)(Outlet *outlet, int64_t planes);
     /* Called between blocks of computing. */
     void (*step)(Outlet *outlet);
+    bool awaits_planes; /* it must hear that a plane is done before it is asked for the next */
 };
 
 /* Element (plane, row, column) is multiplied by scale * by_plane[plane] * by_row[row] * ... */

@@ -65,6 +65,7 @@ Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *re
         (Outlet){.next = next, .finish = finish, .planes_done = planes_done, .step = step};
     outbox->round = (Round){.executor = executor, .redistribution = redistribution, .key = key};
     outbox->delivery = deliveries[executor->plan.settings.algorithm];
+    outbox->outlet.awaits_planes = outbox->delivery->planes_done != NULL;
     outbox->cursor = (Cursor){0};
     outbox->opened = outbox->closed = 0;
     outbox->delivery->begin(&outbox->round);

@@ -1,4 +1,4 @@
-/* CUDA's FFTs. A batch has one distance, so columns are done a plane at a time. */
+/* CUDA's FFTs. A batch has one distance, so columns alone are done a plane at a time. */
 #include "device/cuda/state.h"
 
 static bool check(Device *device, cufftResult result, const char *doing) {
@@ -16,7 +16,10 @@ static cufftType type_of(const Device *device, DeviceFft shape) {
 static cufftResult make_plan(const Device *device, const PlannedFft *fft, size_t *work_bytes) {
     DeviceFft shape = fft->shape;
     cufftType type = type_of(device, shape);
-    if (!shape.along_rows) {
+    if (shape.along_rows && shape.along_columns)
+        return cufftMakePlanMany64(fft->handle, 2, (long long[]){shape.rows, shape.columns}, NULL,
+                                   1, 0, NULL, 1, 0, type, shape.planes, work_bytes);
+    if (shape.along_columns) {
         long long length = shape.rows;
         return cufftMakePlanMany64(fft->handle, 1, &length, &length, shape.columns, 1, &length,
                                    shape.columns, 1, type, shape.columns, work_bytes);

@@ -49,11 +49,11 @@ int64_t vkfft_plan(Device *device, int index, DeviceFft shape) {
     fft->inverse = shape.inverse;
     fft->bytes = (uint64_t)(shape.planes * shape.rows * shape.columns * 2 * device->real_bytes);
     VkFFTConfiguration wanted = {
-        .FFTdim = shape.along_rows ? 1 : 2,
+        .FFTdim = shape.along_columns ? 2 : 1,
         .size = {(uint64_t)(shape.real_length ? shape.real_length : shape.columns),
-                 (uint64_t)(shape.along_rows ? 1 : shape.rows), 1},
+                 (uint64_t)(shape.along_columns ? shape.rows : 1), 1},
         .omitDimension = {!shape.along_rows},
-        .numberBatches = (uint64_t)(shape.planes * (shape.along_rows ? shape.rows : 1)),
+        .numberBatches = (uint64_t)(shape.planes * (shape.along_columns ? 1 : shape.rows)),
         .performR2C = shape.real_length != 0,
         .disableMergeSequencesR2C = 1, /* a chunk's unused rows hold NaN */
         .doublePrecision = device->real_bytes == sizeof(double),

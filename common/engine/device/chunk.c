@@ -20,8 +20,8 @@ static Arguments whole_chunk(const Passage *p) {
     return (Arguments){.planes = p->planes.count,
                        .rows = p->stage->rows,
                        .width = 2 * p->stage->columns,
-                       .to = dense_view(p->stage),
-                       .from = dense_view(p->stage),
+                       .to = view_of(p->engine, p->chunk->stage),
+                       .from = view_of(p->engine, p->chunk->stage),
                        .first_plane = p->planes.start,
                        .by_plane = p->stage->columns + p->stage->rows,
                        .by_row = p->stage->columns};
@@ -60,29 +60,46 @@ static void upload_factors(const Passage *p) {
                                                 .rows = 1});
 }
 
+/* The host has no room for a whole array more, so that is staged a plane at a time. */
 static void upload_from_source(const Passage *p) {
     DeviceEngine *engine = p->engine;
+    Device *device = engine->device;
     const Planes *from = &p->chunk->from;
     Slot *slot = p->slot;
-    slot->staged =
-        slot->staged ? slot->staged : try_allocate(engine->settings.layout.chunk_bytes, 1);
+    bool whole = engine->settings.layout.whole;
+    int64_t pitch = row_bytes_of(engine, p->chunk->stage);
+    int64_t rows = p->stage->rows * (whole ? 1 : p->planes.count);
+    if (!slot->staged)
+        slot->staged = try_allocate(whole ? rows * pitch : engine->settings.layout.chunk_bytes, 1);
     if (!slot->staged) {
-        fail_for_tables(&engine->device->error);
+        fail_for_tables(&device->error);
         return;
     }
-    int64_t pitch = row_bytes_of(engine, p->chunk->stage);
-    int64_t rows = p->planes.count * p->stage->rows;
-    for (int64_t i = 0; i < rows; i++)
-        from->copy_row(from->state, p->planes.start + i / p->stage->rows, i % p->stage->rows,
-                       slot->staged + i * pitch);
-    copy_later(engine, (Transfer){.to_device = true,
-                                  .buffer = slot->buffer,
-                                  .pitch = pitch,
-                                  .host = slot->staged,
-                                  .host_pitch = pitch,
-                                  .bytes = from->row_bytes,
-                                  .rows = rows});
-    flush_copies(engine);
+    for (int64_t first = 0; first < p->planes.count * p->stage->rows; first += rows) {
+        for (int64_t i = first; i < first + rows; i++)
+            from->copy_row(from->state, p->planes.start + i / p->stage->rows, i % p->stage->rows,
+                           slot->staged + (i - first) * pitch);
+        copy_later(engine, (Transfer){.to_device = true,
+                                      .buffer = slot->buffer,
+                                      .offset = first * pitch,
+                                      .pitch = pitch,
+                                      .host = slot->staged,
+                                      .host_pitch = pitch,
+                                      .bytes = from->row_bytes,
+                                      .rows = rows});
+        flush_copies(engine);
+        if (whole)
+            device->table->finish(device);
+    }
+}
+
+static void *buffer_for(const Passage *p) {
+    const Chunk *chunk = p->chunk;
+    if (chunk->from.home == JUST_LANDED && is_mirrored(p->engine, chunk->from.mirror))
+        return piece_of(p->engine, chunk->from.mirror, chunk->stage, p->planes.start);
+    if (p->engine->settings.layout.whole)
+        return piece_of(p->engine, chunk->own.mirror, chunk->stage, 0);
+    return p->slot->own_buffer;
 }
 
 /* Chooses the chunk's buffer, and starts to fill it if its planes are on the host. */
@@ -92,9 +109,7 @@ static void upload(const Passage *p) {
     Slot *slot = p->slot;
     bool mirrored = is_mirrored(engine, from->mirror);
     int64_t before = engine->traffic[0];
-    slot->buffer = mirrored && from->home == JUST_LANDED
-                       ? piece_of(engine, from->mirror, p->chunk->stage, p->planes.start)
-                       : slot->own_buffer;
+    slot->buffer = buffer_for(p);
     if (from->home == IN_A_SOURCE && !engine->settings.computes_input)
         upload_from_source(p);
     else if (from->home == JUST_LANDED || from->home == IN_HOST_ARRAY ||
@@ -126,6 +141,8 @@ static void gather(const Passage *p) {
         arguments.from = callers_view(p, from);
     } else if (from->home == IN_OWN_ARRAY && is_mirrored(p->engine, from->mirror)) {
         source = piece_of(p->engine, from->mirror, p->chunk->stage, p->planes.start);
+        /* The other direction's last stage has left it there. */
+        arguments.from = view_of(p->engine, p->engine->stage_count - 1 - p->chunk->stage);
     }
     if (p->chunk->factor && p->planes.start == 0)
         upload_factors(p);
@@ -168,7 +185,7 @@ static void keep_own_share(const Passage *p) {
     const OwnShare *own = &p->chunk->own;
     int reader = p->chunk->stage + 1;
     int64_t together = p->engine->engine.chunk_planes[reader];
-    View landed = dense_view(&p->engine->stages[reader]);
+    View landed = view_of(p->engine, reader);
     Arguments arguments = whole_chunk(p);
     arguments.to = (View){.offset = (own->first_row + p->planes.start) * landed.row_pitch,
                           .plane_pitch = landed.row_pitch,
@@ -182,7 +199,8 @@ static void keep_own_share(const Passage *p) {
 
 static void scatter(const Passage *p) {
     const Planes *to = &p->chunk->to;
-    if (p->chunk->outlet && is_mirrored(p->engine, p->chunk->own.mirror))
+    if (p->chunk->outlet && is_mirrored(p->engine, p->chunk->own.mirror) &&
+        !p->engine->settings.layout.whole)
         keep_own_share(p);
     if (!p->chunk->outlet && to->home == IN_DEVICE_ARRAY) {
         Arguments arguments = whole_chunk(p);

@@ -49,20 +49,25 @@ static Share list_part(const DeviceEngine *engine, const Planes *host, int stage
 void copy_planes(DeviceEngine *engine, const Planes *host, int stage, Share planes, Share skipped,
                  void *buffer, bool to_device) {
     int64_t rows = engine->stages[stage].rows;
-    int64_t pitch = row_bytes_of(engine, stage);
+    if (skipped.count == rows)
+        return;
+    View view = view_of(engine, stage);
+    int64_t pitch = view.row_pitch * engine->device->real_bytes;
+    int64_t plane_pitch = view.plane_pitch * engine->device->real_bytes;
     for (int part = 0; part < (host->list_part ? host->parts : 1); part++)
         for (int64_t i = 0; i < planes.count; i++) {
             Share bytes = list_part(engine, host, stage, planes.start + i, part);
             for (int64_t row = 0; row < rows; row++)
                 if (!share_holds(skipped, row))
-                    copy_later(engine, (Transfer){.to_device = to_device,
-                                                  .buffer = buffer,
-                                                  .offset = (i * rows + row) * pitch + bytes.start,
-                                                  .pitch = pitch,
-                                                  .host = engine->rows[row],
-                                                  .host_pitch = bytes.count,
-                                                  .bytes = bytes.count,
-                                                  .rows = 1});
+                    copy_later(engine,
+                               (Transfer){.to_device = to_device,
+                                          .buffer = buffer,
+                                          .offset = i * plane_pitch + row * pitch + bytes.start,
+                                          .pitch = pitch,
+                                          .host = engine->rows[row],
+                                          .host_pitch = bytes.count,
+                                          .bytes = bytes.count,
+                                          .rows = 1});
         }
     flush_copies(engine);
 }

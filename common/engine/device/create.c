@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-_Static_assert(MOST_MARKS >= MOST_PASSES_AT_ONCE * SLOTS * MARKS_PER_SLOT, "marks for each slot");
+_Static_assert(MOST_MARKS >= MOST_PASSES_AT_ONCE * MOST_SLOTS * MARKS_PER_SLOT,
+               "marks for each slot");
 _Static_assert(MOST_DEVICE_FFTS >= 2 * MOST_STAGES, "two FFTs for each stage");
 
 static int64_t piece_count(const DeviceSettings *settings) {
@@ -17,9 +18,10 @@ static void destroy(Engine *base) {
     Device *device = engine->device;
     device->table->finish(device);
     device->table->drop_ffts(device);
-    for (int i = 0; i < MOST_PASSES_AT_ONCE * SLOTS; i++) {
-        device->table->release(device, engine->slots[i / SLOTS][i % SLOTS].own_buffer);
-        free(engine->slots[i / SLOTS][i % SLOTS].staged);
+    for (int i = 0; i < MOST_PASSES_AT_ONCE * MOST_SLOTS; i++) {
+        const Slot *slot = &engine->slots[i / MOST_SLOTS][i % MOST_SLOTS];
+        device->table->release(device, slot->own_buffer);
+        free(slot->staged);
     }
     for (int64_t i = 0; engine->pieces && i < piece_count(&engine->settings); i++)
         device->table->release(device, engine->pieces[i]);
@@ -43,9 +45,12 @@ static int64_t allocate_buffers(DeviceEngine *engine, int64_t factors) {
     Device *device = engine->device;
     int64_t bytes = engine->settings.layout.chunk_bytes;
     int64_t used = 0;
-    for (int i = 0; i < engine->settings.needs.passes_at_once * SLOTS; i++)
-        engine->slots[i / SLOTS][i % SLOTS] =
-            (Slot){.own_buffer = take(device, bytes, &used), .marks = i * MARKS_PER_SLOT};
+    for (int i = 0; i < engine->settings.needs.passes_at_once * MOST_SLOTS; i++) {
+        Slot *slot = &engine->slots[i / MOST_SLOTS][i % MOST_SLOTS];
+        slot->marks = i * MARKS_PER_SLOT;
+        if (i % MOST_SLOTS < engine->settings.layout.slots)
+            slot->own_buffer = take(device, bytes, &used);
+    }
     for (int64_t i = 0; i < piece_count(&engine->settings); i++)
         engine->pieces[i] = take(device, bytes, &used);
     engine->factors = take(device, factors * device->real_bytes, &used);
@@ -54,14 +59,26 @@ static int64_t allocate_buffers(DeviceEngine *engine, int64_t factors) {
     return used;
 }
 
-static DeviceFft fft_of(const Stage *stage, int64_t planes, bool along_rows) {
-    DeviceFft fft = {.planes = planes, .inverse = stage->inverse};
+static DeviceFft fft_of(const DeviceEngine *engine, int index, bool along_rows) {
+    const Stage *stage = &engine->stages[index];
+    DeviceFft fft = {.planes = engine->engine.chunk_planes[index],
+                     .rows = stage->rows,
+                     .columns = stage->columns,
+                     .real_length = along_rows && stage->real ? stage->row_length : 0,
+                     .along_rows = along_rows || is_two_dimensional(stage),
+                     .along_columns = !along_rows,
+                     .inverse = stage->inverse};
+    if (has_planes_side_by_side(engine, index)) {
+        fft.columns *= fft.planes;
+        fft.planes = 1;
+    }
     /* A lone column is contiguous, like a row, and VkFFT cannot plan it as a column. */
-    bool lone_column = !along_rows && stage->columns == 1;
-    fft.rows = lone_column ? 1 : stage->rows;
-    fft.columns = lone_column ? stage->rows : stage->columns;
-    fft.along_rows = along_rows || lone_column;
-    fft.real_length = along_rows && stage->real ? stage->row_length : 0;
+    if (fft.along_columns && fft.columns == 1)
+        return (DeviceFft){.planes = fft.planes,
+                           .rows = 1,
+                           .columns = fft.rows,
+                           .along_rows = true,
+                           .inverse = fft.inverse};
     return fft;
 }
 
@@ -70,13 +87,13 @@ static int64_t plan_ffts(DeviceEngine *engine, int count) {
     Device *device = engine->device;
     int64_t used = 0;
     for (int fft = 0; fft < 2 * count; fft++) {
-        const Stage *stage = &engine->stages[fft / 2];
         bool along_rows = fft % 2;
-        if (!has_fft(stage, along_rows))
+        if (device_failed(device) || !has_fft(&engine->stages[fft / 2], along_rows))
             continue;
-        int64_t planes = engine->engine.chunk_planes[fft / 2];
-        used += device->table->plan_fft(device, fft, fft_of(stage, planes, along_rows));
-        device->table->run_fft(device, fft, engine->slots[0][0].own_buffer);
+        used += device->table->plan_fft(device, fft, fft_of(engine, fft / 2, along_rows));
+        device->table->run_fft(device, fft,
+                               engine->settings.layout.whole ? engine->pieces[0]
+                                                             : engine->slots[0][0].own_buffer);
     }
     device->table->finish(device);
     return used;
@@ -92,6 +109,7 @@ Engine *device_engine_create(DeviceSettings settings, const Stage *stages, int c
     engine->engine = (Engine){.submit = submit_to_device, .test = test_device, .destroy = destroy};
     engine->settings = settings;
     engine->device = device;
+    engine->stage_count = count;
     int64_t rows = 0;
     for (int i = 0; i < count; i++) {
         engine->stages[i] = stages[i];

@@ -1,4 +1,4 @@
-/* The engine that computes on a device. It reads one chunk ahead:
+/* The engine that computes on a device. It reads ahead, by a chunk less than it has slots:
  *
  *     uploads    1 | 2     | 3     |
  *     computing    | 1     | 2     | 3
@@ -30,7 +30,10 @@ void device_engine_traffic(const Engine *engine, int64_t bytes[2]);
 void mirror_read(Engine *engine, int mirror, int stage, int64_t plane, int64_t row, Share part,
                  char *values);
 
-/* `count` Reals, each by its place among all of the mirror's. */
+/* Of a row's first Real, among all of the mirror's. */
+int64_t mirror_place(const Engine *engine, int stage, int64_t plane, int64_t row);
+
+/* `count` Reals, each by its place. */
 void mirror_sample(Engine *engine, int mirror, int stage, int64_t count, const int64_t *places,
                    char *values);
 

@@ -4,8 +4,8 @@
 
 #include "engine/engine.h"
 
-/* A pass has two slots: one chunk is computed while its neighbours cross the bus. */
-enum { SLOTS = 2, MOST_PASSES_AT_ONCE = 2, MOST_MIRRORS = 3 };
+/* A slot holds a chunk. With three, one is computed while the bus is busy in both directions. */
+enum { MOST_SLOTS = 3, MOST_PASSES_AT_ONCE = 2, MOST_MIRRORS = 3 };
 
 /* The Reals that one launch of the sampling kernel can fetch. */
 enum { SAMPLED_REALS = 4096 };
@@ -14,12 +14,15 @@ typedef struct {
     int element_bytes;
     int passes_at_once;
     int mirrors;    /* landing arrays that would be worth keeping on the device */
+    bool alone;     /* there is no other rank */
     int64_t budget; /* bytes */
 } DeviceNeeds;
 
 /* All buffers that hold planes are the same size, and a mirror is a list of them. */
 typedef struct {
     bool resident;  /* it has the mirrors */
+    bool whole;     /* a pass is one chunk, which is computed in its mirror and needs no slot */
+    int slots;      /* of each pass */
     int64_t chunks; /* most in a pass */
     int64_t chunk_bytes;
     int64_t bytes; /* with room for the FFT library. Over the budget if nothing fits */

@@ -14,11 +14,17 @@ static void copy_run(Device *device, bool to_device, void *buffer, Share part, i
                                         .rows = 1});
 }
 
+int64_t mirror_place(const Engine *base, int stage, int64_t plane, int64_t row) {
+    View view = view_of((const DeviceEngine *)base, stage);
+    return plane * view.plane_pitch + row * view.row_pitch;
+}
+
 void mirror_read(Engine *base, int mirror, int stage, int64_t plane, int64_t row, Share part,
                  char *values) {
     DeviceEngine *engine = (DeviceEngine *)base;
     int64_t pitch = row_bytes_of(engine, stage);
-    part.start += (plane % base->chunk_planes[stage] * engine->stages[stage].rows + row) * pitch;
+    part.start += mirror_place(base, stage, plane % base->chunk_planes[stage], row) *
+                  engine->device->real_bytes;
     if (part.count)
         copy_run(engine->device, false, piece_of(engine, mirror, stage, plane), part, pitch,
                  values);
@@ -29,7 +35,7 @@ void mirror_sample(Engine *base, int mirror, int stage, int64_t count, const int
                    char *values) {
     DeviceEngine *engine = (DeviceEngine *)base;
     Device *device = engine->device;
-    int64_t plane_reals = dense_view(&engine->stages[stage]).plane_pitch;
+    int64_t plane_reals = 2 * engine->stages[stage].rows * engine->stages[stage].columns;
     int64_t together = base->chunk_planes[stage];
     for (int64_t first = 0; first < count; first += SAMPLED_REALS) {
         Arguments arguments = {.planes = 1,

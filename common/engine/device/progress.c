@@ -4,9 +4,29 @@
 #include <sched.h>
 #include <time.h>
 
+static int pass_of(const DeviceEngine *engine, const Chunk *chunk) {
+    return !chunk->outlet && engine->settings.needs.passes_at_once > 1;
+}
+
+static int slot_count(const DeviceEngine *engine) {
+    return engine->settings.layout.whole ? 1 : engine->settings.layout.slots;
+}
+
 static Slot *slot_for(DeviceEngine *engine, const Chunk *chunk, int64_t plane) {
-    int pass = !chunk->outlet && engine->settings.needs.passes_at_once > 1;
-    return &engine->slots[pass][plane / engine->engine.chunk_planes[chunk->stage] % SLOTS];
+    int64_t index = plane / engine->engine.chunk_planes[chunk->stage];
+    return &engine->slots[pass_of(engine, chunk)][index % slot_count(engine)];
+}
+
+/* Until so many chunks are queued, counted from the one that was submitted. */
+static void read_ahead(DeviceEngine *engine, int chunks) {
+    const Chunk *chunk = engine->chunk;
+    int64_t together = engine->engine.chunk_planes[chunk->stage];
+    int64_t end =
+        min64(chunk->planes.start + chunks * together, engine->stages[chunk->stage].planes);
+    int64_t *next = &engine->queued[pass_of(engine, chunk)];
+    for (; *next < end; *next += together)
+        queue_chunk(engine, chunk, (Share){*next, min64(together, end - *next)},
+                    slot_for(engine, chunk, *next));
 }
 
 void submit_to_device(Engine *base, const Chunk *chunk) {
@@ -15,12 +35,8 @@ void submit_to_device(Engine *base, const Chunk *chunk) {
     engine->plane = chunk->planes.start;
     engine->slot = slot_for(engine, chunk, engine->plane);
     if (engine->plane == 0)
-        queue_chunk(engine, chunk, chunk->planes, engine->slot);
-    int64_t next = chunk->planes.start + chunk->planes.count;
-    int64_t count =
-        min64(base->chunk_planes[chunk->stage], engine->stages[chunk->stage].planes - next);
-    if (count > 0)
-        queue_chunk(engine, chunk, (Share){next, count}, slot_for(engine, chunk, next));
+        engine->queued[pass_of(engine, chunk)] = 0;
+    read_ahead(engine, 1);
 }
 
 static bool has_reached(const DeviceEngine *engine, Milestone milestone) {
@@ -57,21 +73,24 @@ static void download(DeviceEngine *engine, const Parcel *parcel) {
     engine->in_flight = true;
 }
 
-/* To the end of the plane, or for as long as the outlet has room. */
+/* For as long as the outlet has room, and to the end of the plane if anything waits for that. */
 static void download_parcels(DeviceEngine *engine) {
     Outlet *outlet = engine->chunk->outlet;
-    Parcel parcel;
+    Share planes = engine->chunk->planes;
     ParcelState state = PARCEL_READY;
-    while ((state = outlet->next(outlet, engine->plane, &parcel)) == PARCEL_READY)
-        download(engine, &parcel);
-    engine->plane += state == PARCEL_NONE;
+    do {
+        Parcel parcel;
+        while ((state = outlet->next(outlet, engine->plane, &parcel)) == PARCEL_READY)
+            download(engine, &parcel);
+        engine->plane += state == PARCEL_NONE;
+    } while (state == PARCEL_NONE && !engine->awaited && !outlet->awaits_planes &&
+             share_holds(planes, engine->plane));
     flush_copies(engine);
     if (engine->in_flight)
         engine->device->table->mark(engine->device, DOWNLOADS, engine->slot->marks + DOWNLOADED);
 }
 
-EngineState test_device(Engine *base) {
-    DeviceEngine *engine = (DeviceEngine *)base;
+static EngineState advance(DeviceEngine *engine) {
     const Chunk *chunk = engine->chunk;
     Outlet *outlet = chunk->outlet;
     if (engine->slot->uploads && !has_reached(engine, UPLOADED))
@@ -90,4 +109,12 @@ EngineState test_device(Engine *base) {
         if (engine->plane == chunk->planes.start + chunk->planes.count)
             return ENGINE_DONE;
     }
+}
+
+/* Queueing takes the host a while, so this chunk's downloads are started first. */
+EngineState test_device(Engine *base) {
+    DeviceEngine *engine = (DeviceEngine *)base;
+    EngineState state = advance(engine);
+    read_ahead(engine, slot_count(engine));
+    return state;
 }

@@ -20,8 +20,10 @@ typedef struct {
     DeviceSettings settings;
     Device *device;
     Stage stages[MOST_STAGES];
-    Slot slots[MOST_PASSES_AT_ONCE][SLOTS];
-    void **pieces; /* of the mirrors, one after another */
+    int stage_count;
+    Slot slots[MOST_PASSES_AT_ONCE][MOST_SLOTS];
+    int64_t queued[MOST_PASSES_AT_ONCE]; /* planes */
+    void **pieces;                       /* of the mirrors, one after another */
     void *factors, *sample_places, *sample_values;
     char *host_factors;
     char **rows;
@@ -42,9 +44,19 @@ static inline int64_t row_bytes_of(const DeviceEngine *engine, int stage) {
     return engine->stages[stage].columns * engine->settings.needs.element_bytes;
 }
 
+/* A whole array keeps the order of the pass that transforms its rows. For the other pass, the
+ * planes then lie side by side within each row. */
+static inline bool has_planes_side_by_side(const DeviceEngine *engine, int stage) {
+    return engine->settings.layout.whole && !engine->stages[stage].row_length;
+}
+
 /* Of a chunk's buffer. */
-static inline View dense_view(const Stage *stage) {
-    return (View){.plane_pitch = 2 * stage->rows * stage->columns, .row_pitch = 2 * stage->columns};
+static inline View view_of(const DeviceEngine *engine, int stage) {
+    const Stage *sizes = &engine->stages[stage];
+    int64_t row = 2 * sizes->columns;
+    if (has_planes_side_by_side(engine, stage))
+        return (View){.plane_pitch = row, .row_pitch = sizes->planes * row};
+    return (View){.plane_pitch = sizes->rows * row, .row_pitch = row};
 }
 
 static inline bool is_mirrored(const DeviceEngine *engine, int mirror) {
@@ -56,10 +68,18 @@ static inline void *piece_of(const DeviceEngine *engine, int mirror, int stage, 
                           plane / engine->engine.chunk_planes[stage]];
 }
 
-/* FFT number 2 * stage is along its columns, and the next along its rows. */
-static inline bool has_fft(const Stage *stage, bool along_rows) {
+static inline bool transforms(const Stage *stage, bool along_rows) {
     return stage->planes && stage->rows && stage->columns &&
            (along_rows ? stage->row_length > 1 : stage->along_columns && stage->rows > 1);
+}
+
+static inline bool is_two_dimensional(const Stage *stage) {
+    return !stage->real && transforms(stage, false) && transforms(stage, true);
+}
+
+/* FFT number 2 * stage is along its columns, or in two dimensions. The next is along its rows. */
+static inline bool has_fft(const Stage *stage, bool along_rows) {
+    return transforms(stage, along_rows) && !(along_rows && is_two_dimensional(stage));
 }
 
 /* Queues all that a chunk needs, up to its parcels. */
