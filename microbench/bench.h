@@ -6,6 +6,7 @@
 #include "loops.h"
 #include "pairing.h"
 #include "request.h"
+#include "runtime/disturbance.h"
 #include "runtime/fabric.h"
 #include "runtime/statistics.h"
 
@@ -15,7 +16,9 @@ typedef struct {
     Loops loops;
     Pairing pairing;
     bool across_nodes;
-    Fabric fabric; /* of the last test */
+    Rates rates;
+    Fabric fabric;           /* of the last test, */
+    Disturbance disturbance; /* like this */
     char *segment;
     Device *device; /* for the bus test, with its own memory on the host */
     char *pinned;

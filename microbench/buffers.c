@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/room.h"
+#include "node_rates.h"
 #include "payload.h"
 #include "runtime/text.h"
 
@@ -98,7 +99,7 @@ int64_t segment_bytes(const Bench *bench) {
 void buffers_allocate(Bench *bench) {
     const Job *job = bench->job;
     int64_t segment = segment_bytes(bench);
-    int64_t private_bytes = 0;
+    int64_t private_bytes = bench->request->given.links ? 2 * NODE_COPY_BYTES : 0;
     int64_t longest_message = 0;
     for (int test = 0; test < TESTS; test++) {
         Sizes sizes = sizes_for(bench, (Test)test);

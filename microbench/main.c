@@ -1,4 +1,5 @@
 #include "buffers.h"
+#include "links.h"
 #include "output.h"
 #include "runtime/allocate.h"
 #include "runtime/outputs.h"
@@ -53,6 +54,12 @@ static void print_fabric(const Bench *bench) {
     free(text.text);
 }
 
+static void print_disturbance(const Bench *bench) {
+    Text text = disturbance_text(&bench->disturbance);
+    printf("disturbed: %s\n", text.text);
+    free(text.text);
+}
+
 /* Stops at the first size with a wrong payload. */
 static bool run_test(Bench *bench, Test test) {
     const Job *job = bench->job;
@@ -65,6 +72,8 @@ static bool run_test(Bench *bench, Test test) {
         print_heading(bench, test);
     FabricWatch watch =
         fabric_watch(test_kinds[test].needs_pair ? bench->across_nodes : job->nodes > 1);
+    Usage usage = {0};
+    usage_resume(&usage);
     for (int i = 0; verified && i < sizes.count; i++)
         for (int end = count + test_kinds[test].measure(bench, sizes.bytes[i], results + count);
              count < end; count++) {
@@ -72,6 +81,10 @@ static bool run_test(Bench *bench, Test test) {
             if (prints)
                 print_result(test, &results[count]);
         }
+    usage_pause(&usage);
+    bench->disturbance = disturbance_of(job, &usage, 1, bench->rates);
+    if (prints && bench->disturbance.cause)
+        print_disturbance(bench);
     double payload = least_payload(results, count);
     job_broadcast(job, 0, &payload, sizeof payload);
     bench->fabric = fabric_seen(job, &watch, payload);
@@ -92,6 +105,15 @@ static bool run_test(Bench *bench, Test test) {
     return verified;
 }
 
+static int survey(Bench *bench) {
+    if (survey_links(bench))
+        return STATUS_OK;
+    if (bench->job->rank == 0)
+        fprintf(stderr, "ftbench: error: a link delivered a wrong payload; suspect the network or "
+                        "its library\n");
+    return STATUS_UNVERIFIED;
+}
+
 static void print_segment(const Job *job, const NetRequest *request) {
     Job planned = {.size = (int)request->given.segment_for, .nodes = 1};
     if (job->rank == 0)
@@ -108,7 +130,11 @@ int program_main(int argc, char **argv) {
     job_place(&job, request.job.bind, 1);
     Bench bench = {&job, &request, .timer_seconds = timer_cost(&job)};
     Error error = {0};
-    choose_pairs(&bench, &error);
+    if (!request.given.links)
+        choose_pairs(&bench, &error);
+    else if (job.nodes < 2)
+        fail(&error, FTB_BAD_OPTION,
+             "--links needs ranks on two nodes or more, and all are on one");
     if (job.rank == 0 && request.job.json)
         check_appendable(request.job.json, &error);
     job_require(&job, &error);
@@ -119,6 +145,9 @@ int program_main(int argc, char **argv) {
     buffers_allocate(&bench);
     job_note_segment(&job, job.transport->layer, transport_mapped_ranks(job.transport));
     bench.loops = library_loops(depth_for(&bench, 1), job.size);
+    if (request.given.links)
+        job_exit(&job, survey(&bench));
+    bench.rates = probe_rates(&job);
     for (int test = 0; test < TESTS; test++)
         if (request.tests[test] && !run_test(&bench, (Test)test))
             job_exit(&job, STATUS_UNVERIFIED);

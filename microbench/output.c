@@ -114,6 +114,7 @@ void record_results(Text *json, const Bench *bench, Test test, const Result *res
             int64_t crossover = crossover_bytes(results, count);
             json_number(json, "crossover_bytes", crossover ? (double)crossover : NAN);
         }
+        disturbance_record(json, &bench->disturbance);
         record_end(json, bench->job, NULL);
     }
 }

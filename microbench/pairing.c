@@ -43,3 +43,18 @@ Pairing pair_ranks(const int *node_of, int size, int rank, bool across_nodes) {
     free(order);
     return pairing;
 }
+
+int tournament_rounds(int players) {
+    return players - 1 + players % 2;
+}
+
+/* Partners add up to the round. Whoever would meet itself meets the player that is left, if any. */
+int tournament_partner(int players, int round, int player) {
+    int circle = tournament_rounds(players);
+    if (player == circle)
+        return (round + round % 2 * circle) / 2;
+    int partner = (round - player + circle) % circle;
+    if (partner != player)
+        return partner;
+    return players > circle ? circle : -1;
+}

@@ -12,4 +12,10 @@ typedef struct {
 
 Pairing pair_ranks(const int *node_of, int size, int rank, bool across_nodes);
 
+/* Rounds of disjoint pairs, in which every player meets every other once. */
+int tournament_rounds(int players);
+
+/* -1 for one that sits out. */
+int tournament_partner(int players, int round, int player);
+
 #endif

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { SURVEY_DEPTH = 8 };
+
 static const Option declared[] = {
 #define OPTION(...) OPTION_ROW(NetOptions, __VA_ARGS__)
 #include "options.def"
@@ -29,6 +31,17 @@ static bool read_tests(const char *text, const char *names, bool has_device, boo
     }
 }
 
+/* Its buffers are a flood's. */
+static void choose_survey(NetRequest *request, Error *error) {
+    if (strcmp(request->given.test, "all") != 0 || request->sizes.count > 1)
+        fail(error, FTB_BAD_OPTION, "--links takes no --test, and one size in --sizes at most");
+    memset(request->tests, 0, sizeof request->tests);
+    request->tests[FLOOD] = true;
+    if (!request->sizes.count)
+        request->sizes = (Sizes){1, {MIB}};
+    request->given.depth = given_or(request->given.depth, SURVEY_DEPTH);
+}
+
 Job net_request_read(NetRequest *request, int argc, char **argv) {
     *request = (NetRequest){.sizes.count = 0};
     const NetOptions *given = &request->given;
@@ -40,6 +53,8 @@ Job net_request_read(NetRequest *request, int argc, char **argv) {
     if (command_line_parse(&line, argc, argv, &error) &&
         read_tests(given->test, test_names, given->device, request->tests, &error) && given->sizes)
         sizes_parse(given->sizes, &request->sizes, &error);
+    if (given->links)
+        choose_survey(request, &error);
     if ((request->given.all_pairs || request->given.both_ways) && !request->tests[FLOOD])
         fail(&error, FTB_BAD_OPTION, "--all-pairs and --both-ways go with --test flood");
     if (request->tests[BUS] != (given->device != NO_DEVICE) ||

@@ -34,10 +34,9 @@ $(BUILD)/test/ft-$1: $(FT_OBJECTS) $(WRAPPER_OBJECTS) $(CORE_OBJ)/tests/c/pinned
 $(BUILD)/test/library-$1: $(CHECK_OBJECTS) $(WRAPPER_OBJECTS)
 $(BIN)/net-$1 $(BUILD)/test/net-$1: $(NET_OBJECTS) $($1.loops)
 $(BUILD)/test/net-$1: $(CORE_OBJ)/tests/c/payload_fault.o
-$(BIN)/ft-$1 $(BUILD)/test/library-$1: LINKED := $(FT_LIBS)
+$(BIN)/ft-$1 $(BIN)/net-$1 $(BUILD)/test/library-$1: LINKED := $(FT_LIBS)
 $(BUILD)/test/ft-$1: LINKED := $(FT_LIBS) -Wl,--wrap=job_place
-$(BIN)/net-$1: LINKED := $(DEVICE_LIBS) -lpthread -lm
-$(BUILD)/test/net-$1: LINKED := $(DEVICE_LIBS) -lpthread -lm -Wl,--wrap=payload_fill
+$(BUILD)/test/net-$1: LINKED := $(FT_LIBS) -Wl,--wrap=payload_fill
 $$($1.programs) $$($1.tests): $($1.objects) $($1.runtime) $(CORE)
 	@mkdir -p $$(@D)
 	$$(call step,link)$$($1.link) -o $$@ $$(filter %.o,$$^) $(CORE) $$(call forwarded,$($1.forward),$$(LINKED)) $$($1.libs)

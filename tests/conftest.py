@@ -14,6 +14,7 @@ def pytest_addoption(parser):
     parser.addoption("--require", default="", help="toolchains whose absence is a failure")
     parser.addoption("--full", action="store_true", help="every combination, not every pair")
     parser.addoption("--cuda", default="", help="the flags that link CUDA, if the build has it")
+    parser.addoption("--trials", type=int, help="of each simulated comparison")
     parser.addoption("--components", help="the folder of make test-components")
 
 

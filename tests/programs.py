@@ -42,6 +42,7 @@ ENVIRONMENT = {
     "GASNET_WORKERIP": "127.0.0.0",
     "GASNET_HOST_DETECT": "hostname",
     "OMP_WAIT_POLICY": "passive",
+    "FTBENCH_ALLOW_DISTURBED": "1",  # the tests run side by side
     "ASAN_OPTIONS": "detect_leaks=0",  # MPI libraries leak
 }
 SOCKETS = {
@@ -76,6 +77,11 @@ def run(command, env=None, timeout=60, base=ENVIRONMENT, **options):
             os.killpg(process.pid, signal.SIGTERM)
             pytest.fail(f"hung: {command}\n{process.communicate()}")
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def words_of(text):
+    """As if it had not been wrapped."""
+    return " ".join(text.split())
 
 
 def records_of(result, status=0):

@@ -3,6 +3,11 @@
 import csv
 import json
 
+from ftbench.analysis.groups import group
+from ftbench.analysis.verdict import verdicts
+from ftbench.records.ledger import Ledger
+from ftbench.records.reading import read_record
+
 NAS_LOG = """\
 srun: job 17 queued and waiting for resources
  NAS Parallel Benchmarks 3.4 -- FT Benchmark
@@ -70,6 +75,20 @@ def comparison():
         for algorithm, seconds in zip(("exchange", "slabs", "pencils"), row, strict=True)
         for record in launches(transport, algorithm, seconds)
     ]
+
+
+def loaded(records):
+    """As if from one folder."""
+    ledger = Ledger()
+    return [ledger.admit(read_record(record), "folder") for record in records]
+
+
+def groups_of(records):
+    return group(loaded(records))[0]
+
+
+def verdict_of(records):
+    return next(iter(verdicts(groups_of(records)).values()))
 
 
 def write(folder, records, name="records.jsonl"):

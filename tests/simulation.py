@@ -1,16 +1,26 @@
-"""Comparisons of made-up variants whose true times are known, through the tool's own code."""
+"""A made-up machine whose true times are known, which stands in for the launcher and the clock."""
 
+import contextlib
+import io
 import math
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from ftbench.analysis.answers import answer
-from ftbench.analysis.groups import Pool
-from ftbench.analysis.inquiry import SHORTLISTS, Inquiry
+from ftbench.analysis.groups import group
+from ftbench.analysis.inquiry import SHORTLISTS
 from ftbench.analysis.questions import QUESTIONS
+from ftbench.commands.comparison import BUDGETS
+from ftbench.records.ledger import Ledger
+from ftbench.records.reading import read_record
+from ftbench.running.adaptive import inquire
+from ftbench.running.programs import Program
+from ftbench.running.runs import Placement, Run
 from samples import ft_record
 
 ONE_SIDED = next(question for question in QUESTIONS if question.name == "one_sided")
+LAUNCH_SECONDS = 1.2  # as for class A, with its launcher
 
 
 @dataclass
@@ -19,64 +29,84 @@ class Machine:
     one launch in 20 by 1.3 to 3 times, and drifts by 20% either way over 400 launches."""
 
     random: random.Random
-    gain: float
+    one_sided: list  # each variant's true time
+    two_sided: list
     noise: float
     is_rough: bool
-    sides: tuple = (1, 1)
-    pool: Pool = field(default_factory=Pool)
-    launches: int = 0
+    handicap: float = 1  # of the first two-sided variant, in the first rounds
+    handicapped_rounds: int = 1 + len(SHORTLISTS)
+    changes: object = lambda run: {}  # of a launch's record; None makes it fail
+    records: list = field(default_factory=list)
+    launched: list = field(default_factory=list)
+    left_out: list = field(default_factory=list)
+    ledger: Ledger = field(default_factory=Ledger)
 
     def __post_init__(self):
         self.phase = self.random.uniform(0, 2 * math.pi)
+        self.times = {"upc": self.one_sided, "mpi": self.two_sided}
 
     @property
     def variants(self):
         return [
-            (transport, window)
-            for transport, count in zip(("upc", "mpi"), self.sides, strict=True)
-            for window in range(count)
+            Run(
+                Program(name, "default", Path(f"ft-{name}")),
+                "ft",
+                Placement(2),
+                (("window", str(n)),),
+            )
+            for name, times in self.times.items()
+            for n in range(1, len(times) + 1)
         ]
 
-    def launch_round(self, variants, labels):
-        for transport, window in self.random.sample(variants, len(variants)):
-            self.launches += 1
-            seconds = 1 + self.noise * (self.random.gammavariate(2, 1) - 2) / math.sqrt(2)
-            if self.is_rough:
-                seconds *= self.random.uniform(1.3, 3) if self.random.random() < 0.05 else 1
-                seconds *= 1 + 0.2 * math.sin(self.phase + 2 * math.pi * self.launches / 400)
-            seconds *= self.gain if transport == "mpi" else 1
-            record = ft_record(transport, "slabs", seconds, window=window, phases={})
-            self.pool.add(record | labels(transport))
+    def clock(self):
+        return LAUNCH_SECONDS * len(self.launched)
 
-    def scenario(self):
-        return next(iter(self.pool.groups().items()))
+    def resume(self):
+        return [record for record in self.records if record.is_finished]
+
+    def can_run(self, run):
+        return True
+
+    def leave_out(self, runs):
+        self.left_out += runs
+
+    def _seconds(self, run, window):
+        seconds = 1 + self.noise * (self.random.gammavariate(2, 1) - 2) / math.sqrt(2)
+        if self.is_rough:
+            seconds *= self.random.uniform(1.3, 3) if self.random.random() < 0.05 else 1
+            seconds *= 1 + 0.2 * math.sin(self.phase + 2 * math.pi * len(self.launched) / 400)
+        if (run.program.name, window) == ("mpi", 1) and run.launch < self.handicapped_rounds:
+            seconds *= self.handicap
+        return seconds * self.times[run.program.transport][window - 1]
+
+    def carry_out(self, run):
+        self.launched.append(run)
+        if (changes := self.changes(run)) is None:
+            return []
+        window = int(run.option("window"))
+        seconds = self._seconds(run, window)
+        data = ft_record(run.program.transport, "slabs", seconds, window=window, phases={})
+        self.records.append(self.ledger.admit(read_record(data | run.labels | changes), "folder"))
+        return self.records[-1:]
+
+    def answer(self):
+        """As a report gives it, from the records alone."""
+        return answer(ONE_SIDED, *next(iter(group(self.records)[0].items())))
 
 
-def _names(members):
-    return [(series.variant.transport, series.example["window"]) for series in members]
-
-
-def compare(machine, most_rounds):
-    """As `compare` spends its launches."""
-    machine.launch_round(machine.variants, lambda _: {"round": 0})
-    inquiry = Inquiry(*machine.scenario())
-    for number in range(1, len(SHORTLISTS) + 1):
-        machine.launch_round(_names(inquiry.shortlist(number)), lambda _, n=number: {"round": n})
-    inquiry.choose()
-    for number in range(most_rounds):
-        if not (members := inquiry.confirming_round()):
-            break
-        roles = {series.variant.transport: inquiry.roles(series) for series in members}
-        machine.launch_round(
-            _names(members), lambda side, n=number, r=roles: {"round": n, "confirms": r[side]}
+def compare(machine, budget=None):
+    """With class A's default budget, unless one is given."""
+    with contextlib.redirect_stderr(io.StringIO()):
+        inquire(
+            machine.variants, machine, machine.clock, budget or 60 * BUDGETS["A"], not budget, 1
         )
-    return answer(ONE_SIDED, *machine.scenario())
+    return machine.answer()
 
 
 def sweep(machine, rounds, is_paired):
     """As `report` finds a fixed number of launches."""
+    machine.changes = lambda run: {} if is_paired else {"round": None}
     for number in range(rounds):
-        machine.launch_round(
-            machine.variants, lambda _, n=number: {"round": n} if is_paired else {}
-        )
-    return answer(ONE_SIDED, *machine.scenario())
+        for run in machine.random.sample(machine.variants, len(machine.variants)):
+            machine.carry_out(replace(run, launch=number))
+    return machine.answer()

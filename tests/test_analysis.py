@@ -4,22 +4,16 @@ import math
 
 import pytest
 from ftbench.analysis.claims import claims
-from ftbench.analysis.groups import group
-from ftbench.analysis.rankings import overlap_efficiencies
+from ftbench.analysis.rankings import hidden_shares
 from ftbench.analysis.statistics import estimate
-from ftbench.analysis.verdict import verdicts
-from samples import ON_RDMA, comparison, flood_record, ft_record, launches
+from samples import ON_RDMA, comparison, flood_record, ft_record, groups_of, launches, verdict_of
 from scipy.stats import quantile_test
 
 
 def only_scenario(records):
-    groups, _ = group(records)
+    groups = groups_of(records)
     ((scenario, members),) = groups.items()
     return scenario, members
-
-
-def verdict_of(records):
-    return next(iter(verdicts(group(records)[0]).values()))
 
 
 def statuses(records):
@@ -47,15 +41,6 @@ def test_repeats_inside_a_launch_are_one_sample():
         [ft_record("mpi", "slabs", 4) | {"seconds": [4, 5, 6, 7, 8, 9, 90]}]
     )
     assert (series.time.count, series.time.median) == (1, 7)
-
-
-def test_joined_files_keep_every_launch_of_a_round():
-    rounds = [1, 2, 1, 2, 1]
-    _, (series,) = only_scenario(
-        [ft_record("mpi", "slabs", 4 + i, round=number) for i, number in enumerate(rounds)]
-    )
-    kept = {(key.number, key.repeat): sample.seconds for key, sample in series.rounds.items()}
-    assert kept == {(1, 0): 4, (2, 0): 5, (1, 1): 6, (2, 1): 7, (1, 2): 8}
 
 
 def test_verdict_rests_on_verified_runs_without_direct_stores():
@@ -90,19 +75,6 @@ def test_rounds_cancel_a_drift_that_hides_the_gain_from_unpaired_launches():
     assert (outcome(True), outcome(False)) == (("slower", False), ("undecided", True))
 
 
-def test_only_the_last_comparisons_confirming_rounds_judge():
-    def rounds(seconds, **changes):
-        return [
-            record | {"round": n, "confirms": {"one_sided": side}}
-            for transport, side, time in (("upc", "a", seconds), ("mpi", "b", 5))
-            for n, record in enumerate(launches(transport, "slabs", time, **changes))
-        ]
-
-    screening = launches("upc", "slabs", 3.1, 50, build="new")
-    answer = verdict_of(screening + rounds(4, build="old") + rounds(10, build="new")).answers
-    assert answer["one_sided"].ratio == pytest.approx(0.5, rel=1e-3)
-
-
 def test_claims_can_hold_fail_or_stay_open():
     on_rdma = [record | ON_RDMA for record in comparison()]
     expected = ["held", "not held", "held", "held", "held", "held", "undecided", "held"]
@@ -116,7 +88,12 @@ def test_claims_can_hold_fail_or_stay_open():
     ("records", "said", "unasked"),
     [
         ([r | {"ranks": 1} for r in comparison()], "One rank sends no messages", "overlap"),
-        (launches("upc", "slabs", 4, network="udp", **ON_RDMA), "no run of two-sided", "one_sided"),
+        (
+            launches("upc", "slabs", 4, network="udp", **ON_RDMA),
+            "no plain run of two-sided",
+            "one_sided",
+        ),
+        (launches("mpi", "slabs", 4, pipeline=True), "all of these have --pipeline on.", "overlap"),
         (
             [r | ON_RDMA for r in comparison() + launches("upc", "slabs", 3.5, direct=True)],
             "not a second result",
@@ -127,7 +104,9 @@ def test_claims_can_hold_fail_or_stay_open():
 def test_what_cannot_be_asked_is_said(records, said, unasked):
     verdict = verdict_of(records)
     text = "\n".join(verdict.lines())
-    assert (said in text, unasked in verdict.answers, "UDP" in text) == (True, False, False)
+    assert said in text
+    assert unasked not in verdict.answers
+    assert "UDP" not in text
 
 
 def test_why_is_computed_from_the_records():
@@ -137,12 +116,28 @@ def test_why_is_computed_from_the_records():
     one_sided, overlap = (
         " ".join(verdict_of(records).reasons[q]) for q in ("one_sided", "overlap")
     )
-    assert "sits in waiting: 1 s for upc-smp pencils, 2 s for mpi slabs" in one_sided
+    assert "sits in waiting: 1.000 s for upc-smp pencils, 2.000 s for mpi slabs" in one_sided
     # 3 GB a rank, in 2 s of computing and 1 s of waiting.
     assert "1,000 MB/s a rank in messages of 1 MiB, 80% of the 1,250 MB/s" in one_sided
     assert "Next: give mpi slabs a --window" in one_sided
-    assert "at most 1.33x, by hiding 2 s" in overlap
-    assert "It got 200% of that" in overlap
+    assert "for 5.00 s, and upc-smp pencils for 1.000 s, which is 80% less" in overlap
+
+
+@pytest.mark.parametrize(
+    ("ranks", "flood", "said"),
+    [
+        (2, {"both_ways": False}, "of 1 MiB."),
+        (4, {"both_ways": True}, "of 1 MiB."),
+        (2, {"both_ways": True, "same_node": True}, "of 1 MiB."),
+        (2, {"both_ways": True, "median": 1000}, "of 1 MiB, no less than the 500 MB/s"),
+    ],
+)
+def test_only_a_flood_of_the_same_kind_is_a_yardstick(ranks, flood, said):
+    sent = {"bytes": {"messages": 6e9}, "messages": {"max_bytes": 2**20}}
+    records = [record | ON_RDMA | sent for record in comparison()]
+    records += [flood_record("upc", 2**20, 2500, pairs=1, **flood)]
+    reasons = verdict_of([record | {"ranks": ranks} for record in records]).reasons["one_sided"]
+    assert said in next(line for line in reasons if line.startswith("upc-smp pencils sends"))
 
 
 @pytest.mark.parametrize(
@@ -159,10 +154,9 @@ def test_flood_claim(leads, status):
     assert statuses(records)[1] == status
 
 
-def test_overlap_efficiency():
-    found = {o.series.label: o for o in overlap_efficiencies(*only_scenario(comparison()))}
-    assert found["mpi slabs"].saved.median == pytest.approx((8 - 5) / 2)
-    assert found["mpi slabs"].ideal == 1 - 2 / 256
+def test_figure_of_overlap_has_the_verdicts_share():
+    found = {s.label: share for s, share in hidden_shares(only_scenario(comparison())[1]).items()}
+    assert (found["mpi slabs"], found["upc-smp pencils"]) == pytest.approx((0.6, 0.8))
 
 
 @pytest.mark.parametrize(
@@ -182,6 +176,7 @@ def test_overlap_efficiency():
         {"build": "rebuilt"},
         {"configuration": "other"},
         {"traced": True},
+        {"files": "edited"},
         *(
             {"environment": ft_record("", "", 4)["environment"] | e}
             for e in [
@@ -195,7 +190,7 @@ def test_overlap_efficiency():
     ids=str,
 )
 def test_unlike_runs_are_never_pooled(change):
-    groups, _ = group(launches("upc", "slabs", 4) + launches("upc", "slabs", 5, **change))
+    groups = groups_of(launches("upc", "slabs", 4) + launches("upc", "slabs", 5, **change))
     found = [
         (scenario, series.label, series.time.count)
         for scenario, members in groups.items()
@@ -209,7 +204,7 @@ def test_private_clusters_and_real_networks_are_never_pooled():
     two_nodes = {"cpu": "Test CPU", "nodes": 2, "binding": "own CPUs"}
     real = launches("mpi", "slabs", 4, environment=two_nodes)
     private = launches("mpi", "slabs", 9, environment=two_nodes, cluster={"nodes": 2})
-    medians = {s.fabric: members[0].time.median for s, members in group(real + private)[0].items()}
+    medians = {s.fabric: members[0].time.median for s, members in groups_of(real + private).items()}
     assert medians == {"network of 2 nodes": 4, "private cluster of 2 nodes": 9}
 
 
@@ -222,7 +217,7 @@ def test_runs_on_other_fabrics_are_not_pooled():
             "mpi", "slabs", seconds, environment=two_nodes, fabric={"provider": provider}
         )
     ]
-    (members,) = group(records)[0].values()
+    (members,) = groups_of(records).values()
     assert [s.label for s in members] == ["mpi slabs (provider=verbs)", "mpi slabs (provider=tcp)"]
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ftbench.processes.process import Command
 from ftbench.running import cluster
-from ftbench.running.process import Command
 from programs import ACROSS_NODES, ROOT, records_of, run, script, slow
 from reference import checksums_of, nas_checksums
 from samples import read

@@ -206,3 +206,28 @@ def test_small_grids_get_short_curves(tool, name, curves):
         f",32k,{curves}"
         in tool("compare", "--dry-run", "--class", name, "--transport", "mpi").stdout
     )
+
+
+def test_scaling_study_is_one_command_with_one_table(ftbench, tmp_path):
+    result = ftbench(
+        "compare", *SLABS, "--ranks", "1,2", "--launches", 1, "--no-micro", timeout=200
+    )
+    assert result.returncode == 0, result.stderr
+    one, two = read_csv(tmp_path / "out/scaling.csv")
+    speed_up = float(one["seconds"]) / float(two["seconds"])
+    assert (one["ranks"], two["ranks"], float(one["efficiency"])) == ("1", "2", 1)
+    assert float(two["efficiency"]) == pytest.approx(speed_up / 2)
+    table = result.stdout.partition("Strong scaling: 16x16x16")[2]
+    assert f"{speed_up / 2:.0%}" in table
+    assert max(map(len, result.stdout.splitlines())) <= 100
+
+
+def test_one_rank_of_a_scaling_study_gets_no_controls_or_microbenchmarks(tool):
+    commands = tool("compare", "--ranks", "1,2,4", "--transport", "mpi", "--dry-run").stdout
+    alone = [line for line in commands.splitlines() if " -np 1 " in line]
+    assert sorted(line.partition("--algorithm ")[2].split()[0] for line in alone) == [
+        "exchange",
+        "pencils",
+        "slabs",
+    ]
+    assert commands.count("--both-ways") == 2

@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from ftbench import records
 from ftbench.cli import run as run_tool
 from ftbench.errors import UserError
-from ftbench.report.page import write_report
+from ftbench.records.files import load
+from ftbench.report.reports import write_report
 from ftbench.textfiles import read_text
 from ftbench.units import parse_duration
 from hypothesis import given, settings
@@ -126,6 +126,10 @@ FULL = {
     "trace": None,
     "profile": {"ceiling_seconds": 1},
     "pairs": 1,
+    "procs": [1, 2],
+    "fabric": {"provider": "tcp", "rdma": False},
+    "disturbance": {"cause": None, "copy_rate": 1, "lost_share": 0},
+    "slowest_rank": {"rank": 0, "ratio": 1},
 }
 ODD = [
     None,
@@ -151,7 +155,8 @@ ODD = [
 @pytest.mark.slow
 def test_no_field_of_a_record_can_crash_the_report(tmp_path_factory, data):
     found = [record | {"bytes": {"messages": 8}} for record in comparison()]
-    found = json.loads(json.dumps([r | FULL for r in [*found, flood_record("mpi", 8, 5)]]))
+    found += [flood_record("mpi", 8, 5)]
+    found = json.loads(json.dumps([r | FULL | {"run": str(i)} for i, r in enumerate(found)]))
     transport = data.draw(st.sampled_from(["mpi", "upc"]))
     *path, key = data.draw(st.sampled_from(sorted({p for r in found for p in places(r)})[1:]))
     value = data.draw(st.sampled_from(ODD))
@@ -225,7 +230,7 @@ def test_file_system_without_locks(build, tmp_path, monkeypatch):
     )
     words = ["sweep", tmp_path / "sweep.toml", "--out", tmp_path, "--bin", build.folder / "bin"]
     assert run_tool(list(map(str, words))) == 0
-    assert len(list(records.load([tmp_path]))) == 3
+    assert len(list(load([tmp_path]))) == 3
 
 
 def old_pythons():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from programs import ROOT, Program, mpirun_beside, run
+from samples import read, write
 
 SMALL_HEAPS = {"GASNET_MAX_SEGSIZE": "64MB", "SHMEM_SYMMETRIC_HEAP_SIZE": "64M"}
 
@@ -158,29 +159,36 @@ def test_callers_device_arrays(make, device, request):
 
 
 @pytest.mark.slow
-def test_reframe_check(build, tmp_path):
-    reframe = Path(sys.executable).with_name("reframe")
-    options = (
-        "-S",
-        "problem=S",
-        "-S",
-        "budget=5s",
-        "-S",
-        "transports=mpi,rma",
-        "-S",
-        "require_settled=no",
-    )
-    command = [
-        reframe,
-        "-c",
-        ROOT / "examples/acceptance.py",
-        "-r",
-        "--performance-report",
-        *options,
-    ]
+def test_reframe_check(build, ftbench, tmp_path):
+    sweep = 'transport = "mpi"\nranks = 1\nlaunches = 4\nclass = "S"\nalgorithm = "slabs"'
+    (tmp_path / "sweep.toml").write_text(sweep)
+    assert ftbench("sweep", "sweep.toml", "--out", "base").returncode == 0
+    records = read(tmp_path / "base/records.jsonl")
+    write(tmp_path / "fast", [one | {"seconds": [one["seconds"][0] / 1000]} for one in records])
+    write(tmp_path / "slow", [one | {"seconds": [10 + i / 100]} for i, one in enumerate(records)])
+    path = {"PATH": f"{build.folder}/bin:{os.environ['PATH']}", "HOME": str(tmp_path)}
+
+    def reframe(baseline):
+        words = ["-c", ROOT / "examples/acceptance.py", "-r", "--performance-report"]
+        words += ["-S", f"baseline={tmp_path / baseline}", "-S", "margin=200"]
+        return run([Path(sys.executable).with_name("reframe"), *words], path, 200, cwd=tmp_path)
+
+    result = reframe("slow")
+    assert result.returncode == 0, result.stdout
+    assert re.search(r"mpi slabs \(Class S.*: 0\.\d+ s", result.stdout), result.stdout
+    result = reframe("fast")
+    assert result.returncode == 1
+    assert "Slower than the baseline" in result.stdout
+
+
+@pytest.mark.slow
+def test_reframe_comparison(build, tmp_path):
+    settings = ["problem=S", "budget=5s", "transports=mpi,rma", "require_settled=no"]
+    command = [Path(sys.executable).with_name("reframe"), "-c", ROOT / "examples/acceptance.py"]
+    command += ["-r", "--performance-report", *(word for one in settings for word in ("-S", one))]
     path = {"PATH": f"{build.folder}/bin:{os.environ['PATH']}", "HOME": str(tmp_path)}
     result = run(command, path, cwd=tmp_path, timeout=200)
-    assert (result.returncode, "one_sided" in result.stdout) == (0, True), result.stdout
+    assert re.search(r"one_sided_a: 0\.\d+ s", result.stdout), result.stdout
     (tmp_path / "ftbench").write_text("#!/bin/sh\nmkdir results; echo [] >results/verdict.json\n")
     (tmp_path / "ftbench").chmod(0o755)
     result = run(command, path | {"PATH": f"{tmp_path}:{path['PATH']}"}, cwd=tmp_path)

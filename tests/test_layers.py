@@ -1,11 +1,13 @@
 """Calls go down only, and options are declared once."""
 
+import ast
 import re
 
 import pytest
 from ftbench import declared
 from ftbench.analysis.scenarios import scenario_of
 from ftbench.analysis.variants import variant_of
+from ftbench.records.reading import read_record
 from programs import ROOT, records_of
 
 LIBRARY = {"base", "plan", "device", "engine", "transport", "execute", "api"}
@@ -24,7 +26,7 @@ ALLOWED = {
     "common/nas": {"base", "runtime"},
     "common/ft": PROGRAM | {"nas"},
     "microbench": PROGRAM | {"device"},
-    "kernelbench": {"base", "runtime", "engine"},
+    "kernelbench": {"base", "runtime", "engine", "nas"},
 }
 
 
@@ -47,7 +49,11 @@ def test_includes_go_down_only(folder):
     for path in (ROOT / folder).rglob("*.[ch]"):
         assert layers(path) <= ALLOWED[folder] | {folder.split("/")[-1]}, path
         assert not [name for name in includes(path) if re.match("mpi|shmem|gasnet|upc|\\.", name)]
-        assert folder in ("common/engine", "kernelbench") or "fftw3.h" not in includes(path)
+        assert folder in (
+            "common/engine",
+            "kernelbench",
+            "microbench",
+        ) or "fftw3.h" not in includes(path)
 
 
 def test_ft_knows_nothing_of_transports_but_how_to_get_a_plan():
@@ -62,6 +68,38 @@ def test_transports_know_neither_plan_nor_engine(folder):
             extra = {"api"} if path.stem.endswith("api") else set()
             extra |= {"runtime"} if path.stem.endswith(("runtime", "loops")) else set()
             assert layers(path) <= {"base", "transport"} | extra, path
+
+
+# A package of the tool may import those of the tiers before its own. Loose modules come first.
+TIERS = [{"records"}, {"analysis"}, {"prediction", "running"}, {"report"}, {"commands"}, {"cli"}]
+TIERS += [{"__main__"}]
+
+
+def tier_of(name):
+    return next((number for number, names in enumerate(TIERS) if name in names), -1)
+
+
+def own_imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom | ast.Import):
+            assert not getattr(node, "level", 0), path
+            start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = (f"{start}{alias.name}".split(".") for alias in node.names)
+            yield from (name[1] for name in names if name[0] == "ftbench")
+
+
+def test_the_tools_packages_depend_one_way():
+    package = ROOT / "scripts/ftbench"
+    for path in package.rglob("*.py"):
+        own = path.relative_to(package).parts[0].removesuffix(".py")
+        for other in own_imports(path):
+            assert other == own or tier_of(other) < max(0, tier_of(own)), f"{path} imports {other}"
+
+
+def test_only_loading_reads_a_records_json():
+    for path in (ROOT / "scripts/ftbench").rglob("*.py"):
+        if path.parent.name != "records":
+            assert not re.search(r"\.stored(\[|\.get)", path.read_text()), path
 
 
 @pytest.mark.parametrize(("name", "options"), [("ft-mpi", declared.FT), ("net-mpi", declared.NET)])
@@ -104,6 +142,6 @@ def test_runs_that_differ_in_any_option_are_never_pooled(build, option):
             record = program.record(1, "--grid", "4x4x4", *given)
         else:
             (record,) = records_of(program.alone("--plan", "--ranks", 4, "--json", "-", *given))
-        record |= {"benchmark": "ft", "transport": "rma", "seconds": [1]}
+        record = read_record(record | {"benchmark": "ft", "transport": "rma", "seconds": [1]})
         keys.add((scenario_of(record), variant_of(record)))
     assert len(keys) == 2

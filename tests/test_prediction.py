@@ -12,7 +12,7 @@ from ftbench.prediction.model import Method, best_grid, inverse_passes, predict
 from ftbench.prediction.paper import equations
 from ftbench.prediction.what_if import Study
 from programs import records_of
-from samples import comparison, flood_record, ft_record, read, read_csv, write
+from samples import comparison, flood_record, ft_record, loaded, read, read_csv, write
 
 MACHINE = """
 peak = "10 Gflop/s"
@@ -203,7 +203,7 @@ def test_figure_below_the_timers_reach_is_left_out(capsys):
         for operation in operations
         for size in (SMALL, LARGE)
     ]
-    text = machine_from([run, *records], "mpi", None).as_toml()
+    text = machine_from(loaded([run, *records]), "mpi", None).as_toml()
     assert ("cpu_bandwidth" in text, 'message_cost = "4 us"' in text) == (False, True)
     assert "cpu_bandwidth is left out" in capsys.readouterr().err
 

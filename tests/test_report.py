@@ -8,12 +8,22 @@ import zipfile
 
 import pytest
 from playwright.sync_api import sync_playwright
-from programs import ROOT, run
+from programs import ROOT, run, words_of
 from samples import NAS_LOG, comparison, launches, read, read_csv, write
 
 HOSTILE = (
     '=1+1<script>document.title="x"</script><img src=x onerror="document.title=1">$\\bad{$ '
     "[/bold]\x1b[2J\ud800"
+)
+FIRST_SCREEN = (
+    "Class B",
+    "2026-05-01",
+    "Test CPU",
+    "Use one-sided communication: upc-smp pencils is 1.25 times as fast",
+    "ft-upc-smp --class B --algorithm pencils",
+    "ftb_plan_upc with algorithm=pencils",
+    "says nothing about a network",
+    "timed out",
 )
 
 
@@ -60,6 +70,7 @@ def test_page_in_a_browser(build, ftbench, tmp_path):
 def test_page_opens_with_the_answer_on_one_screen(build, tool, tmp_path):
     small = [record | {"grid": [64, 64, 64]} for record in comparison()]
     environment = small[0]["environment"] | {"libraries": {"communication": "Test MPI 9.1"}}
+    environment["date"] = "2026-05-01T10:00:00Z"
     records = small + [record | {"environment": environment} for record in comparison()]
     failure = {"what": "ft-rma", "problem": "it timed out", "ranks": 2, "link": 0, "private": False}
     write(write(tmp_path / "runs", records), [failure], "failures.jsonl")
@@ -76,16 +87,37 @@ def test_page_opens_with_the_answer_on_one_screen(build, tool, tmp_path):
         build.missing("chromium", "no browser")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.goto((tmp_path / "runs/report.html").as_uri())
-        answer = page.locator("#answer")
-        for text in ("Class B", "faster", "1.25", "sits in", "Test CPU", "MPI 9.1", "timed out"):
-            assert text in answer.inner_text()
-        assert answer.bounding_box()["y"] + answer.bounding_box()["height"] < 720
-        assert (page.locator("img").count(), "igure" in page.content().split("</style>")[1]) == (
-            0,
-            False,
-        )
+        for width, height in ((1280, 720), (390, 844)):
+            page = browser.new_page(viewport={"width": width, "height": height})
+            page.goto((tmp_path / "runs/report.html").as_uri())
+            answer = page.locator("#answer")
+            for text in FIRST_SCREEN:
+                assert text in answer.inner_text()
+            assert answer.bounding_box()["y"] + answer.bounding_box()["height"] < height
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert answer.locator(".chart .bar").count() == 2
+            assert page.locator("img").count() == 0
+            size = "part => parseFloat(getComputedStyle(part).fontSize)"
+            caveat, body = (page.locator(n).first.evaluate(size) for n in (".fabric", "body"))
+            assert caveat >= body
+        assert "MPI 9.1" in page.inner_text("body")
+
+
+def test_page_opens_on_what_is_settled(tool, tmp_path):
+    large = [record | {"grid": [512] * 3} for record in comparison()[::7]]
+    assert (
+        tool("report", write(tmp_path / "runs", large + comparison()), "--figures", 0).returncode
+        == 0
+    )
+    assert "<h2>Class B," in (tmp_path / "runs/report.html").read_text()
+
+
+def test_terminal_text_wraps(tool, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "72")
+    lines = tool(
+        "report", write(tmp_path / "runs", comparison()), "--figures", 0
+    ).stdout.splitlines()
+    assert max(map(len, lines[:-1])) <= 72
 
 
 def test_logs_with_noise_and_a_half_written_record(tool, tmp_path):
@@ -134,8 +166,8 @@ def test_imported_baseline_joins_its_scenario_once(tool, tmp_path):
     assert good["mops"] == pytest.approx(5753.31, rel=1e-5)
     assert good["checksums"] == [[517.7643571579, 507.7803458597]]
     assert (bad["verification"], bad["mops"]) == ("failed", None)
-    assert (
-        "is 4.00x as fast as nas (imported) (16 s)" in tool("report", folder, "--figures", 1).stdout
+    assert "is 4.00x as fast as nas (imported) (16.00 s)" in words_of(
+        tool("report", folder, "--figures", 1).stdout
     )
 
 

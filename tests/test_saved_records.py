@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from ftbench import nas, records
+from ftbench.records import files, nas
+from ftbench.records.reading import parse
 from samples import NAS_LOG, launches, read, write
 
 SAVED = launches("mpi", "slabs", 5, count=3)
@@ -28,7 +29,7 @@ LINES = [json.dumps(record) for record in SAVED]
     ids=range(11),
 )
 def test_every_record_is_read(text, capsys):
-    assert list(records.parse(text, "file")) == SAVED
+    assert [record.stored for record in parse(text, "file")] == SAVED
     assert capsys.readouterr().err == ""
 
 
@@ -43,14 +44,14 @@ def test_every_record_is_read(text, capsys):
     ids=range(4),
 )
 def test_damage_costs_one_record_and_is_named(text, kept, capsys):
-    assert list(records.parse(text, "file")) == kept
+    assert [record.stored for record in parse(text, "file")] == kept
     assert capsys.readouterr().err.count("damaged record") == 1
 
 
 def test_indented_failures_count_once_each(tmp_path):
     failures = [{"problem": "it timed out", "ranks": ranks} for ranks in (2, 4)]
-    (tmp_path / records.FAILURES).write_text(json.dumps(failures, indent=2))
-    assert list(records.failures([tmp_path])) == failures
+    (tmp_path / files.FAILURES).write_text(json.dumps(failures, indent=2))
+    assert [one.ranks for one in files.failures([tmp_path])] == [2, 4]
 
 
 @pytest.mark.parametrize(
@@ -67,11 +68,11 @@ def test_nas_results_of_equal_seconds_are_two(tool, tmp_path, other):
     (tmp_path / "b").write_text(other)
     assert "Added 2 record(s)" in tool("import", "a", "b", "--out", "out").stdout
     assert "Added 0 record(s)" in tool("import", "b", "--out", "out").stdout
-    assert len(list(records.load([tmp_path / "out"]))) == 2
+    assert len(list(files.load([tmp_path / "out"]))) == 2
 
 
 def test_stored_nas_result_without_its_rate_accounts_for_one_of_a_tie(tool, tmp_path):
-    (stored,) = nas.parse(NAS_LOG, "log")
+    stored = next(nas.parse(NAS_LOG, "log")).stored
     del stored["printed_mops"]
     write(tmp_path / "out", [stored])
     (tmp_path / "both").write_text(NAS_LOG + NAS_LOG.replace("5753.31", "5751.02"))

@@ -2,9 +2,12 @@
 
 #include "base/host.h"
 #include "runtime/allocate.h"
+#include "runtime/statistics.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define SECONDS_BETWEEN_PROGRESS_LINES 5.0
 
@@ -16,6 +19,7 @@ typedef struct {
     Field field;
     bool meets; /* each checksum is summed at once. Else all are, at the end */
     Sample *samples;
+    Usage usage;
     int64_t repetition;
     double last_progress;
 } Benchmark;
@@ -59,6 +63,7 @@ static double timed_region(Benchmark *benchmark) {
     int64_t iterations = benchmark->request->iterations;
     if (!benchmark->request->given.scratch)
         solver_clear(benchmark->solver);
+    usage_resume(&benchmark->usage);
     job_barrier(benchmark->job);
     meter_restart(benchmark->meter);
     solver_forward(benchmark->solver);
@@ -66,6 +71,7 @@ static double timed_region(Benchmark *benchmark) {
     if (!benchmark->meets)
         sum_samples(benchmark->job, benchmark->samples, iterations);
     meter_enter(benchmark->meter, PHASE_CHECKSUM);
+    usage_pause(&benchmark->usage);
     return benchmark->meter->since - benchmark->meter->origin;
 }
 
@@ -110,6 +116,31 @@ static void gather_totals(const Job *job, Sent before, Sent after, const double 
     results->huge_page_bytes = (int64_t)job_spread(job, (double)huge_page_bytes()).min;
 }
 
+static SlowestRank find_slowest(const Job *job, const double *phase_seconds) {
+    double mine = phase_seconds[FTB_FIRST_PASS] + phase_seconds[FTB_MIDDLE_PASS] +
+                  phase_seconds[FTB_LAST_PASS];
+    double *all = job_gather(job, &mine, sizeof mine);
+    SlowestRank slowest = {.ratio = 1};
+    for (int rank = 1; rank < job->size; rank++)
+        if (all[rank] > all[slowest.rank])
+            slowest.rank = rank;
+    double longest = all[slowest.rank];
+    all[slowest.rank] = all[job->size - 1];
+    if (job->size > 1)
+        slowest.ratio = longest / median(all, job->size - 1);
+    free(all);
+    return slowest;
+}
+
+/* Those of the profile, which are closest to the passes' work, where the run has one. */
+static Rates rates_of(const Job *job, const Request *request, const Setup *setup) {
+    if (isnan(setup->copy_seconds))
+        return probe_rates(job);
+    double bytes = (double)grid_elements(request->grid) * setup->info.element_bytes;
+    return (Rates){.copy = bytes / job->size / setup->copy_seconds,
+                   .arithmetic = setup->peak_flops / job->size};
+}
+
 Results run_benchmark(const Job *job, const Request *request, Solver *solver, Meter *meter) {
     Benchmark benchmark = {.job = job,
                            .request = request,
@@ -144,5 +175,8 @@ Results run_benchmark(const Job *job, const Request *request, Solver *solver, Me
     gather_totals(job, before, sent_so_far(job, solver), phase_seconds, &results);
     int64_t payload = job->nodes > 1 ? results.bytes_between_nodes : results.bytes[ROUTE_MESSAGE];
     results.fabric = fabric_seen(job, &watch, (double)payload);
+    results.slowest = find_slowest(job, phase_seconds);
+    results.disturbance = disturbance_of(job, &benchmark.usage, request->info.threads,
+                                         rates_of(job, request, &results.setup));
     return results;
 }

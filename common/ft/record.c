@@ -160,6 +160,14 @@ static void add_profile(Text *json, const Request *request, const Results *resul
     json_close(json, '}');
 }
 
+static void add_slowest(Text *json, const Job *job, SlowestRank slowest) {
+    json_open(json, "slowest_rank", '{');
+    json_integer(json, "rank", slowest.rank);
+    json_integer(json, "node", job->node_of[slowest.rank]);
+    json_number(json, "ratio", slowest.ratio);
+    json_close(json, '}');
+}
+
 /* What the user fixed, and the tuner therefore left alone. */
 static void add_tune_given(Text *json, const Request *request) {
     static const char *const numbers[] = {"pad", "poll", "window", "batch", "planes"};
@@ -218,6 +226,8 @@ void record_run(Text *json, const Job *job, const Request *request, const Result
     if (request->given.trace) /* its name alone, as records get published */
         json_string(json, "trace", basename(request->given.trace));
     add_profile(json, request, results);
+    add_slowest(json, job, results->slowest);
+    disturbance_record(json, &results->disturbance);
     add_tuning(json, request, &results->setup.info);
     add_bytes(json, request, results);
     json_integer(json, "peak_rss_bytes", results->peak_rss_bytes);

@@ -152,9 +152,9 @@ static void print_profile(const Request *request, const Results *results) {
              "%.1f GB/s, %.0f%% of a copy; %.1f Gflop/s, %.0f%% of peak",
              1e-9 * pass->bytes_per_second, 100 * pass->memory_share, 1e-9 * pass->flops,
              100 * pass->arithmetic_share);
-    line("Memory ceiling", "%.4f s, if each pass were only a copy; this run reaches %.0f%% of it",
+    line("Copies alone", "%.4f s, if each pass were only a copy; this run takes %.2f times that",
          profile.ceiling_seconds,
-         100 * profile.ceiling_seconds / median(results->seconds, results->repetitions));
+         median(results->seconds, results->repetitions) / profile.ceiling_seconds);
 }
 
 static void print_tuning(const Setup *setup) {
@@ -163,6 +163,18 @@ static void print_tuning(const Setup *setup) {
          setup->lean ? "; settings that need a third array did not fit" : "");
     line("Repeat with", "%s", flags.text);
     free(flags.text);
+}
+
+static void print_conditions(const Job *job, const Results *results) {
+    SlowestRank slowest = results->slowest;
+    if (job->size > 1 && isfinite(slowest.ratio))
+        line("Slowest rank", "%d, on node %d; it computes %.2f times as long as the others' median",
+             slowest.rank, job->node_of[slowest.rank], slowest.ratio);
+    if (results->disturbance.cause) {
+        Text text = disturbance_text(&results->disturbance);
+        line("Disturbed", "%s", text.text);
+        free(text.text);
+    }
 }
 
 static void print_verdict(const Request *request, const Results *results) {
@@ -196,6 +208,7 @@ void report_run(const Job *job, const Request *request, const Results *results) 
     if (request->info.tuned)
         print_tuning(&results->setup);
     print_profile(request, results);
+    print_conditions(job, results);
     print_verdict(request, results);
 }
 

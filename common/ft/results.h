@@ -4,10 +4,17 @@
 
 #include "ft/solver.h"
 #include "nas/verify.h"
+#include "runtime/disturbance.h"
 #include "runtime/fabric.h"
 #include "runtime/json.h"
 
 typedef enum { ROUTE_MESSAGE, ROUTE_DIRECT, ROUTE_OWN, ROUTES } Route;
+
+/* The rank that computed longest. */
+typedef struct {
+    int rank;
+    double ratio; /* of its computing time to the median of the others' */
+} SlowestRank;
 
 typedef struct {
     Setup setup;
@@ -21,6 +28,8 @@ typedef struct {
     int64_t bytes_between_nodes;
     ftb_bus_traffic bus_bytes;
     Fabric fabric;
+    Disturbance disturbance;
+    SlowestRank slowest;
     int64_t peak_rss_bytes, huge_page_bytes;
 } Results;
 

@@ -56,6 +56,8 @@ static void add_machine(Text *json, const Job *job) {
     char model[128];
     host_cpu_model(model, sizeof model);
     json_string(json, "cpu", model);
+    json_integer(json, "cpu_family", read_number("/proc/cpuinfo", "cpu family"));
+    json_integer(json, "cpu_model", read_number("/proc/cpuinfo", "model\t"));
     json_integer(json, "node_cpus", sysconf(_SC_NPROCESSORS_ONLN));
     json_integer(json, "nodes", job->nodes);
     json_integer(json, "ranks_per_node", job->node_ranks);

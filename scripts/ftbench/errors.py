@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 
 UNVERIFIED, BAD_REQUEST, RUNTIME = 1, 2, 3
+# The tool's own, for what a check or a survey finds.
+FOUND_SLOW, TOO_NOISY = 4, 5
 
 
 class UserError(Exception):

@@ -14,6 +14,9 @@ KINDS = {
     "report": rb"<title>ftbench report</title>",
     "table of results": rb'\A(\xef\xbb\xbf)?"?scenario"?[,;]"?machine',
     "verdict": rb'\A\s*\[\s*(\]|\{\s*"scenario")',
+    "table of scaling": rb'\A(\xef\xbb\xbf)?"?study"?[,;]"?machine',
+    "result of a check": rb'\A\s*\{\s*"outcome"',
+    "survey of links": rb'\A\s*\{\s*"slow_nodes"',
     "batch script": rb"\A#!/bin/bash\n#SBATCH[\s\S]*\nname=.*\nlimit=",
     "machine file": rb"(?mi)^\s*memory[-_]bandwidth\s*=",
     "png": rb"\A\x89PNG",
@@ -25,6 +28,7 @@ REPORT_FILES = {
     "verdict.json": "verdict",
     "ft.csv": "table of results",
     "net.csv": "table of results",
+    "scaling.csv": "table of scaling",
 }
 
 

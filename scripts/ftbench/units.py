@@ -37,6 +37,7 @@ def parse_duration(text: str) -> float:
 
 
 def duration_text(seconds: float) -> str:
+    """Roughly, as for a wait."""
     if seconds < 5400:
         return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
     return f"{seconds / 3600:,.1f} h"
@@ -45,3 +46,27 @@ def duration_text(seconds: float) -> str:
 def size_text(size: float) -> str:
     power = min(3, max(0, int(math.log2(max(size, 1)) // 10)))
     return f"{size / 1024**power:.4g} {['B', 'KiB', 'MiB', 'GiB'][power]}"
+
+
+def rate_text(rate: float) -> str:
+    return f"{rate / 1e9:g} Gbit/s" if rate >= 1e9 else f"{rate / 1e6:g} Mbit/s"
+
+
+def decimals_for(value: float) -> int:
+    """For three figures, or four if the first is small, so that quotients can be checked."""
+    return max(0, 2 - math.floor(math.log10(value / 3))) if value > 0 else 0
+
+
+def figure_text(value: float) -> str:
+    return f"{value:,.{decimals_for(value)}f}"
+
+
+def time_unit(seconds: float) -> tuple[str, float]:
+    """Its name, and its length in seconds."""
+    units = (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
+    return next((unit for unit in units if seconds >= 0.9995 * unit[1] or not seconds), units[-1])
+
+
+def time_text(seconds: float) -> str:
+    name, length = time_unit(seconds)
+    return f"{figure_text(seconds / length)} {name}"

@@ -37,6 +37,20 @@ static void check_pairing(void) {
           !pair_ranks(one_node, 3, 1, false).initiates);
 }
 
+static void check_tournament(int players) {
+    int meetings[16][16] = {0};
+    CHECK(tournament_rounds(players) <= players);
+    for (int round = 0; round < tournament_rounds(players); round++)
+        for (int player = 0; player < players; player++) {
+            int partner = tournament_partner(players, round, player);
+            CHECK(partner < 0 || tournament_partner(players, round, partner) == player);
+            if (partner >= 0)
+                meetings[player][partner]++;
+        }
+    for (int i = 0; i < players * players; i++)
+        CHECK(meetings[i / players][i % players] == (i / players != i % players));
+}
+
 static void check_landmarks(void) {
     const Result flood[] = {{"put", .bytes = 8, .median = 10},
                             {"get", .bytes = 8, .median = 90},
@@ -55,6 +69,8 @@ static void check_landmarks(void) {
 int main(void) {
     check_statistics();
     check_pairing();
+    for (int players = 1; players <= 16; players++)
+        check_tournament(players);
     check_landmarks();
     return 0;
 }

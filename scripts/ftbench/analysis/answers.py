@@ -1,178 +1,239 @@
-"""Judges a question: on its confirming rounds, or else on all launches, allowing for the choice."""
+"""Judges a question. A side is faster if one of its variants, the witness, beats every variant that
+might be the other side's best.
 
-import functools
+All those tests must succeed together, so they need no allowance for their number. The choice of the
+witness does. A champion is chosen on screening rounds and judged on later ones, and gets most of
+the chance of an error. Any other witness gets its share of the rest.
+"""
+
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from statistics import median
+from typing import NamedTuple
 
-from ftbench.analysis.intervals import UNDECIDED, Difference, centre, paired, unpaired
-from ftbench.analysis.questions import QUESTIONS, Candidates, Question, candidates
+from ftbench.analysis.intervals import (
+    FASTER,
+    MARGIN,
+    SLOWER,
+    TIE,
+    UNDECIDED,
+    Difference,
+    paired,
+    unpaired,
+)
+from ftbench.analysis.luck import ratio_without_luck
+from ftbench.analysis.questions import QUESTIONS, Question, candidates
 from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Round, Sample, Series
+from ftbench.analysis.series import Series
+from ftbench.analysis.sides import Side, logs, sides_of
 from ftbench.analysis.statistics import FEWEST_LAUNCHES
 
 CONFIRMED, PAIRED, UNPAIRED, SIMULATED = "confirmed", "paired", "unpaired", "simulated"
+CHAMPIONS_SHARE = 0.7
+MOST_WITNESSES = 3  # beside the champion
+
+
+class Pair(NamedTuple):
+    a: Series
+    b: Series
+    difference: Difference
+    method: str
+    choices: int  # the variants that its witness was picked from, on the same launches
+
+
+@dataclass(frozen=True)
+class Case:
+    """For one side: its witness against each rival. A lead is a lower bound, in logarithms."""
+
+    sign: int  # 1 for side a, and -1 for b
+    pairs: list[Pair]
+
+    def rival_in(self, pair: Pair) -> Series:
+        return pair.b if self.sign > 0 else pair.a
+
+    def lead_in(self, pair: Pair) -> float:
+        one = pair.difference
+        return self.sign * one.centre - one.radius if one.has_interval else -math.inf
+
+    @property
+    def lead(self) -> float:
+        return min(map(self.lead_in, self.pairs))
+
+    @property
+    def lead_so_far(self) -> float:
+        """Over the rivals that have had enough launches."""
+        return min(filter(math.isfinite, map(self.lead_in, self.pairs)), default=-math.inf)
+
+    def short_of(self, lead: float) -> list[Pair]:
+        return [pair for pair in self.pairs if self.lead_in(pair) <= lead]
 
 
 @dataclass(frozen=True)
 class Answer:
     question: Question
-    a: Series
-    b: Series
-    samples: tuple[list[Sample], list[Sample]]  # those of a and b that were judged
-    difference: Difference
-    log_ratio: float  # the difference's centre, less the luck of having been chosen
-    method: str
-    choices: int = 1
+    pair: Pair  # the one that it names
+    cases: tuple[Case, Case]
+    closest: tuple[Pair, Pair]  # of each case
+    rivals: tuple[int, int]  # the variants of each side
+    fair_ratio: float = 0  # if no rounds were launched after the choice; see luck.py
 
     @property
-    def outcome(self) -> str:
-        return self.difference.outcome
+    def a(self) -> Series:
+        return self.pair.a
 
     @property
-    def ratio(self) -> float:
-        return math.exp(self.log_ratio)
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        middle, radius = self.difference.centre, self.difference.radius
-        return (math.exp(middle - radius), math.exp(middle + radius)) if radius < 20 else None
+    def b(self) -> Series:
+        return self.pair.b
 
     @property
     def seconds(self) -> tuple[float, float]:
-        a, b = (median(map(self.question.measure, side)) for side in self.samples)
-        return a, b
+        return self.question.seconds(self.a), self.question.seconds(self.b)
 
     @property
-    def launches_to_settle(self) -> int | None:
-        return self.difference.launches_to_settle(self.choices) if self.is_open else None
+    def ratio(self) -> float:
+        a, b = self.seconds
+        return b / a
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Of the ratio of the two sides' best variants, whichever they are. They may be open."""
+        low, high = (math.exp(case.sign * case.lead) for case in self.cases)
+        return min(low, self.ratio), max(high, self.ratio)
+
+    @property
+    def outcome(self) -> str:
+        low, high = self.bounds
+        if math.exp(-MARGIN) <= low and high <= math.exp(MARGIN):
+            return TIE
+        return FASTER if low > 1 else SLOWER if high < 1 else UNDECIDED
 
     @property
     def is_open(self) -> bool:
         return self.outcome == UNDECIDED
 
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """A winner's has the bound towards 1, and the named pair's own at its far end. An open
+        answer has none while it would look settled, for want of a rival's launches."""
+        one, outcome = self.pair.difference, self.outcome
+        if not one.has_interval:
+            return None
+        own = math.exp(one.centre - one.radius), math.exp(one.centre + one.radius)
+        low, high = self.bounds
+        if outcome == FASTER:
+            return low, max(own[1], self.ratio)
+        if outcome == SLOWER:
+            return min(own[0], self.ratio), high
+        low = low or min(own[0], self.ratio)
+        high = high if math.isfinite(high) else max(own[1], self.ratio)
+        looks_settled = low > 1 or high < 1 or max(high, 1 / low) <= math.exp(MARGIN)
+        return None if outcome == UNDECIDED and looks_settled else (low, high)
 
-def logs(question: Question, samples: Iterable[Sample]) -> list[float]:
-    return [math.log(value) for value in map(question.measure, samples) if value > 0]
+    @property
+    def obstacles(self) -> list[Pair]:
+        """The other pairs that need more launches, once the named pair is settled."""
+        own = self.pair.difference.outcome if self.is_open else UNDECIDED
+        for_a, for_b = self.cases
+        if own == TIE:
+            return for_a.short_of(-MARGIN) + for_b.short_of(-MARGIN)
+        return for_a.short_of(0) if own == FASTER else for_b.short_of(0) if own == SLOWER else []
 
-
-def _differences(question: Question, a: list[Sample], b: list[Sample]) -> list[float]:
-    return [y - x for x, y in zip(logs(question, a), logs(question, b), strict=True)]
-
-
-def _side_by_side(
-    question: Question, a: Series, b: Series, rounds: Iterable[Round]
-) -> tuple[list[Sample], list[Sample]]:
-    pairs = [(a.rounds[key], b.rounds[key]) for key in rounds if key in b.rounds]
-    pairs = [pair for pair in pairs if min(map(question.measure, pair)) > 0]
-    return [x for x, _ in pairs], [y for _, y in pairs]
-
-
-def confirm(question: Question, a: Series, b: Series) -> Answer | None:
-    """On the rounds that were launched for these two, after they had been chosen."""
-    rounds = (
-        key
-        for key, sample in a.rounds.items()
-        if sample.roles.get(question.name) == "a"
-        and key in b.rounds
-        and b.rounds[key].roles.get(question.name) == "b"
-    )
-    samples = _side_by_side(question, a, b, rounds)
-    if not samples[0]:
-        return None
-    difference = paired(_differences(question, *samples))
-    return Answer(question, a, b, samples, difference, difference.centre, CONFIRMED)
-
-
-def _confirmed(question: Question, members: list[Series]) -> Answer | None:
-    """A folder can hold several comparisons, as after a rebuild. The last one counts."""
-    latest: dict[str, tuple[int, Series]] = {}
-    for series in members:
-        for sample in series.samples:
-            role = sample.roles.get(question.name)
-            if role in ("a", "b") and sample.position > latest.get(role, (0,))[0]:
-                latest[role] = sample.position, series
-    return confirm(question, latest["a"][1], latest["b"][1]) if len(latest) == 2 else None
+    @property
+    def launches_to_settle(self) -> int | None:
+        if not self.is_open:
+            return None
+        pairs = self.obstacles or [self.pair]
+        needs = [pair.difference.launches_to_settle() for pair in pairs]
+        return max(filter(None, needs), default=None)
 
 
-def choose(
-    found: Candidates, score: Callable[[Series], tuple[float, ...]]
-) -> tuple[Series, Series]:
-    score = functools.cache(score)
-    a = min(found, key=score)
-    return a, min(found[a], key=score)
+@dataclass(frozen=True)
+class _Judge:
+    question: Question
+    is_simulated: bool
+    was_screened: bool
+
+    def _differences(self, a: Series, b: Series, only_confirming: bool) -> list[float]:
+        measure = self.question.measure
+        keys = min(a.rounds, b.rounds, key=len)
+        values = (
+            (measure(a.rounds[key]), measure(b.rounds[key]))
+            for key in keys
+            if (key.confirming or not only_confirming) and key in a.rounds and key in b.rounds
+        )
+        return [math.log(second / first) for first, second in values if first > 0 and second > 0]
+
+    def pair(self, a: Series, b: Series, side: Side, is_champion: bool) -> Pair:
+        """`side` is the witness's."""
+        log_ratio = math.log(self.question.seconds(b) / self.question.seconds(a))
+        if self.is_simulated:  # which has no noise
+            return Pair(a, b, Difference(log_ratio, 1, 0, 0), SIMULATED, 1)
+        choices: float = side.choices
+        if self.was_screened:
+            later = self._differences(a, b, only_confirming=True) if is_champion else []
+            if len(later) >= FEWEST_LAUNCHES:
+                share = CHAMPIONS_SHARE if side.choices > 1 else 1
+                return Pair(a, b, paired(later, 1 / share), CONFIRMED, 1)
+            choices /= 1 - CHAMPIONS_SHARE
+        shared = self._differences(a, b, only_confirming=False)
+        own = [] if self.was_screened else [logs(self.question, s.samples) for s in (a, b)]
+        fewest = min(map(len, own), default=0)
+        if len(shared) < min(fewest, max(FEWEST_LAUNCHES, fewest / 2)):
+            return Pair(a, b, unpaired(own[0], own[1], choices), UNPAIRED, side.choices)
+        difference = paired(shared, choices) if shared else Difference(log_ratio, 0)
+        return Pair(a, b, difference, PAIRED, side.choices)
+
+    def cases(self, sign: int, side: Side, rivals: Side) -> Iterator[Case]:
+        measured = (series for series in side.possible if len(series.samples) >= FEWEST_LAUNCHES)
+        fastest = sorted(measured, key=self.question.seconds)[:MOST_WITNESSES]
+        for witness in dict.fromkeys([side.champion, *fastest]):
+            pairs = ((witness, r) if sign > 0 else (r, witness) for r in rivals.possible)
+            yield Case(sign, [self.pair(*p, side, witness is side.champion) for p in pairs])
+
+    def closest(self, case: Case, rivals: Side) -> Pair:
+        """The fastest rival that has had enough launches; else the champion."""
+
+        def order(pair: Pair) -> tuple[bool, bool, float]:
+            rival, is_early = case.rival_in(pair), not pair.difference.has_interval
+            return is_early, is_early and rival is not rivals.champion, self.question.seconds(rival)
+
+        return min(case.pairs, key=order)
 
 
-def _half(series: Series, parity: int) -> list[Sample]:
-    return [
-        sample
-        for index, sample in enumerate(series.samples)
-        if (sample.round.number if sample.round else index) % 2 == parity
+def _strength(case: Case) -> tuple[bool, ...]:
+    """A witness that is ahead so far matters more than one that is known to be level. Of equals the
+    first stays, which is the champion, or the launches would be spread over many pairs."""
+    so_far = case.lead_so_far
+    return case.lead > 0, so_far > 0, case.lead >= -MARGIN, math.isfinite(so_far)
+
+
+def _named(question: Question, cases: tuple[Case, Case], pairs: tuple[Pair, Pair]) -> Pair:
+    """The leading side's witness, with its closest rival."""
+    leads = [math.log(question.seconds(pair.b) / question.seconds(pair.a)) for pair in pairs]
+    ranks = [
+        (case.lead > 0, pair.difference.has_interval, case.sign * lead)
+        for case, pair, lead in zip(cases, pairs, leads, strict=True)
     ]
+    return pairs[ranks[1] > ranks[0]]
 
 
-def _score(question: Question, samples: Iterable[Sample]) -> tuple[float]:
-    return (centre(logs(question, samples) or [math.inf]),)
-
-
-def _cross_fitted(question: Question, found: Candidates, is_paired: bool) -> float | None:
-    """The best of many looks better than it is. So each half of the launches measures the pair
-    that the other half chooses."""
-    values: tuple[list[float], list[float]] = ([], [])
-    for parity in (0, 1):
-        other = functools.partial(_half, parity=1 - parity)
-        a, b = choose(found, lambda series: _score(question, other(series)))  # noqa: B023
-        samples = _half(a, parity), _half(b, parity)
-        if is_paired:
-            samples = _side_by_side(question, a, b, (s.round for s in samples[0] if s.round))
-        for side, judged in zip(values, samples, strict=True):
-            if not (half := logs(question, judged)):
-                return None
-            side.extend(half)
-    if is_paired:
-        return centre([y - x for x, y in zip(*values, strict=True)])
-    return centre(values[1]) - centre(values[0])
-
-
-def _corrected(question: Question, found: Candidates, was_screened: bool) -> Answer:
-    """The interval holds for every pair at once, and so for the one that looks best."""
-    choices = sum(map(len, found.values()))
-    # Screening drops the losers after a launch or two.
-    a, b = choose(
-        found,
-        lambda s: (was_screened and len(s.samples) < FEWEST_LAUNCHES, *_score(question, s.samples)),
-    )
-    samples = _side_by_side(question, a, b, a.rounds)
-    fewest = min(len(a.samples), len(b.samples))
-    is_paired = len(samples[0]) >= min(fewest, max(FEWEST_LAUNCHES, fewest / 2))
-    if is_paired:
-        difference = paired(_differences(question, *samples), choices)
-    else:
-        samples = a.samples, b.samples
-        difference = unpaired(logs(question, a.samples), logs(question, b.samples), choices)
-    fitted = None if was_screened or choices == 1 else _cross_fitted(question, found, is_paired)
-    middle, radius = difference.centre, difference.radius
-    log_ratio = middle
-    if fitted is not None and not (fitted * middle > middle**2):  # luck only flatters
-        log_ratio = min(max(fitted, middle - radius), middle + radius)
-    method = PAIRED if is_paired else UNPAIRED
-    return Answer(question, a, b, samples, difference, log_ratio, method, choices)
-
-
-def answer(question: Question, scenario: Scenario, members: list[Series]) -> Answer | None:
+def answer(
+    question: Question, scenario: Scenario, members: list[Series], was_screened: bool = False
+) -> Answer | None:
+    """A comparison that is about to launch its first confirming round `was_screened` too."""
     found = candidates(question, scenario, members)
     if not found:
         return None
-    confirmed = _confirmed(question, members)
-    if confirmed and confirmed.difference.launches >= FEWEST_LAUNCHES:
-        return confirmed
-    was_screened = any(key.confirming for series in members for key in series.rounds)
-    corrected = _corrected(question, found, was_screened)
-    if scenario.source == "simulated":  # which has no noise
-        exact = replace(corrected.difference, error=0, radius=0)
-        return replace(corrected, difference=exact, log_ratio=exact.centre, method=SIMULATED)
-    return confirmed if confirmed and not corrected.interval else corrected
+    was_screened = was_screened or any(key.confirming for s in members for key in s.rounds)
+    judge = _Judge(question, scenario.source == "simulated", was_screened)
+    a, b = sides_of(question, found, was_screened)
+    cases = max(judge.cases(1, a, b), key=_strength), max(judge.cases(-1, b, a), key=_strength)
+    closest = judge.closest(cases[0], b), judge.closest(cases[1], a)
+    rivals = len(found), len(found[a.champion])
+    result = Answer(question, _named(question, cases, closest), cases, closest, rivals)
+    if was_screened or a.choices * b.choices == 1:
+        return result
+    return replace(result, fair_ratio=ratio_without_luck(question, found, result.ratio))
 
 
 def answers(scenario: Scenario, members: list[Series]) -> dict[str, Answer]:

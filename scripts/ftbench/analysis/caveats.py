@@ -4,37 +4,103 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ftbench.analysis.answers import Answer
-from ftbench.analysis.fields import clean, table
-from ftbench.analysis.questions import stored_nothing
-from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.questions import Side, stored_nothing
+from ftbench.analysis.scenarios import SHARED_MEMORY, Scenario
 from ftbench.analysis.series import Series
-from ftbench.records import Record
+from ftbench.records.ledger import ALLOWANCE
+from ftbench.records.types import Failure
+from ftbench.units import time_text
+from ftbench.wording import counted, listed
+
+WIDE_RANGE = 3  # of one variant's launches, which noise hardly explains
+
+
+def fabric_caveat(scenario: Scenario, members: list[Series]) -> str:
+    """What these runs can say about a network."""
+    if scenario.source == "simulated":
+        return "These times are simulated, not measured, and nothing was verified."
+    if not scenario.cpu:
+        return "The records do not say which machine or network these runs had."
+    if any(series.example.fabric.software for series in members):
+        return "The RDMA card is only software, so these times say nothing about a real one."
+    if scenario.private:
+        return "These nodes are one machine's, joined by sockets: a rehearsal, without RDMA."
+    if scenario.link:
+        return "The link is one machine's own sockets with a rate limit, and has no RDMA."
+    if scenario.nodes == 1:
+        fabric = scenario.loopback or SHARED_MEMORY
+        return f"All ranks were on one node, over {fabric}, so this says nothing about a network."
+    known = [s for s in members if s.example.fabric.provider and not s.variant.is_peer]
+    names = {
+        rdma: listed(sorted({s.variant.program for s in known if s.rdma is rdma}))
+        for rdma in (True, False, None)
+    }
+    if not (names[True] or names[False]):
+        return "It is not known whether this network moved the data by RDMA."
+    if not (names[True] or names[None]):
+        return "No run used RDMA, so this cannot show what one-sided communication gains from it."
+    parts = {"RDMA was used by": True, "It was not used by": False, "It is unknown for": None}
+    return " ".join(f"{start} {names[rdma]}." for start, rdma in parts.items() if names[rdma])
+
+
+def _why_no_verdict(members: list[Series]) -> str:
+    kinds: dict[str, Side] = {
+        "have --direct on": lambda v: v.direct,
+        "have --pipeline on": lambda v: v.pipeline,
+        "have --overlap off": lambda v: not (v.overlap or v.is_peer),
+        "are traced": lambda v: v.traced,
+        "are of other codes": lambda v: v.is_peer,
+    }
+    found = [text for text, holds in kinds.items() if any(holds(s.variant) for s in members)]
+    return f"No verdict: it rests on plain runs, and all of these {' or '.join(found)}."
 
 
 def _unasked(scenario: Scenario, members: list[Series]) -> Iterator[str]:
     plain = [series.variant for series in members if series.variant.is_plain]
     if not plain:
-        yield "No verdict: it rests on verified, untraced runs with --direct off and --overlap on."
+        yield _why_no_verdict(members)
     elif scenario.ranks == 1:
         yield "One rank sends no messages, so nothing here is about communication."
     elif all(variant.transport != "mpi" for variant in plain):
-        yield "There is no run of two-sided MPI, so one-sided cannot be judged against it."
+        yield "There is no plain run of two-sided MPI, so one-sided cannot be judged against it."
     elif not any(variant.one_sided for variant in plain) and scenario.source != "simulated":
-        yield "There is no one-sided run, so one-sided cannot be judged against two-sided."
+        yield "There is no plain one-sided run, so one-sided cannot be judged against two-sided."
     if any(stored_nothing(scenario, series) for series in members):
         yield "Runs with --direct on that had no peer on their node are not a second result."
 
 
+def disturbance_lines(members: list[Series]) -> Iterator[str]:
+    causes = sum((series.disturbers for series in members), Counter[str]())
+    if not causes:
+        return
+    noun = "launch" if any(s.samples or s.set_aside for s in members) else "result"
+    total = counted(sum(len(series.conditions) for series in members), noun)
+    text = f"Disturbed by {listed(list(causes))}: {causes.total():,} of {total}."
+    if any(series.set_aside or series.disturbed_points for series in members):
+        yield f"{text} Those settle nothing."
+    else:
+        yield f"{text} Those count like the others, since {ALLOWANCE} is set."
+
+
+def _unsteadiness(members: list[Series]) -> Iterator[str]:
+    campaigns = {s.example.campaign for s in members if not s.variant.is_peer}
+    if len(campaigns) > 1:
+        yield "These variants are from different campaigns, so the machine may have changed."
+    times = {s: [sample.seconds for sample in s.samples] for s in members if s.samples}
+    widest = max(times, key=lambda series: max(times[series]) / min(times[series]), default=None)
+    if widest and max(own := times[widest]) > WIDE_RANGE * min(own):
+        yield (
+            f"The launches of {widest.label} range from {time_text(min(own))} to "
+            f"{time_text(max(own))}, so something may have changed between them."
+        )
+
+
 def caveats(scenario: Scenario, members: list[Series], one_sided: Answer | None) -> Iterator[str]:
     yield from _unasked(scenario, members)
-    if scenario.source == "simulated":
-        yield "These times are simulated, not measured, and nothing was verified."
-    if any(series.example.get("device_is_cpu") for series in members):
+    yield from _unsteadiness(members)
+    if any(series.example.device_is_cpu for series in members):
         yield "The device is really a CPU, so these times say nothing about a GPU or its bus."
-    fabrics = [table(series.example.get("fabric")) for series in members]
-    if any(fabric.get("software") for fabric in fabrics):
-        yield "The RDMA card is only software, so these times say nothing about a real one."
-    if any(fabric.get("mixed") for fabric in fabrics):
+    if any(series.example.fabric.mixed for series in members):
         yield "Some nodes had a slower fabric than others; 'ftbench doctor' names a rank of theirs."
     if scenario.oversubscribed:
         yield "Ranks outnumber cores, so these times mostly show the scheduler."
@@ -42,37 +108,30 @@ def caveats(scenario: Scenario, members: list[Series], one_sided: Answer | None)
         variant = one_sided.a.variant
         if variant.emulated:
             yield f"{variant.program} sends its puts as messages, so it shows no gain from RDMA."
-        elif one_sided.a.rdma is None and not scenario.private and not scenario.link:
-            yield f"It is not known whether the card moved the puts of {variant.program} by RDMA."
         if variant.network == "udp":
             yield "The two sides used different fabrics: UDP against MPI's own."
     if one_sided and one_sided.a.variant.network == "ucx":
         yield "GASNet's makers warn against measuring with its ucx conduit."
-    if scenario.private:
-        yield "These nodes are one machine's, joined by sockets: a rehearsal, without RDMA."
 
 
-def happened_in(scenario: Scenario, failure: Record) -> bool:
+def happened_in(scenario: Scenario, members: list[Series], failure: Failure) -> bool:
     here = (scenario.ranks, scenario.nodes, scenario.link, scenario.private)
-    there = [failure.get(key) for key in ("ranks", "nodes", "link", "private")]
-    there[1] = there[1] or scenario.nodes
-    return tuple(there) == here and failure.get("grid") in (None, list(scenario.grid))
+    there = (failure.ranks, failure.nodes or scenario.nodes, failure.link, failure.private)
+    is_near = not scenario.campaign or any(failure.folder in s.folders for s in members)
+    return there == here and failure.grid in ((), scenario.grid) and is_near
 
 
-def failure_lines(failures: Sequence[Record], members: list[Series]) -> list[str]:
+def failure_lines(failures: Sequence[Failure], members: list[Series]) -> list[str]:
     """A transport that was left out is forgotten once it has run. A failed launch stays."""
     ran = {(series.variant.program, series.variant.configuration) for series in members}
     left_out: dict[str, str] = {}
     failed: Counter[tuple[str, str]] = Counter()
     for failure in failures:
-        problem = clean(failure.get("problem") or "no reason is recorded").rstrip(".")
-        configuration = clean(failure.get("configuration") or "")
-        if "left_out" not in failure:
-            what = failure.get("what") or failure.get("command") or "a launch"
-            failed[clean(str(what)[-120:]), problem] += 1
-        elif ((name := clean(failure["left_out"])), configuration) not in ran:
-            name += f" of {configuration}" if configuration else ""
-            left_out[name] = f"{problem}. Remedy: {clean(failure.get('remedy'))}"
+        if not failure.left_out:
+            failed[failure.what, failure.problem] += 1
+        elif (failure.left_out, failure.configuration) not in ran:
+            name = " of ".join(filter(None, [failure.left_out, failure.configuration]))
+            left_out[name] = f"{failure.problem}. Remedy: {failure.remedy}"
     return [f"Left out: {name}, as {text}." for name, text in sorted(left_out.items())] + [
         f"Failed{f' {count} times' * (count > 1)}: {what}, as {problem}."
         for (what, problem), count in failed.items()

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from ftbench.analysis.answers import Answer
 from ftbench.analysis.questions import may_have_rdma
 from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.sentences import evidence_text
 from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import HELD, NOT_HELD, UNDECIDED, Estimate, judge, ratio
-from ftbench.analysis.verdict import evidence_text
+from ftbench.units import figure_text, size_text, time_text
 
 MID_SIZES = range(1000, 102_401)
 NO_DATA, NOT_TESTABLE = "not measured", "not testable here"
@@ -44,7 +45,7 @@ def _ft_claim(scenario: Scenario, text: str, answer: Answer | None, by: float) -
         return Claim(text, NOT_TESTABLE, "one rank sends no messages")
     if not answer:
         return Claim(text, UNDECIDED, NO_DATA)
-    status = judge(*answer.interval, by) if answer.interval else UNDECIDED
+    status = judge(*answer.bounds, by)
     return _unless_without_rdma(Claim(text, status, evidence_text(answer)), scenario, answer.a)
 
 
@@ -54,7 +55,7 @@ def _curve(members: list[Series], name: str) -> Series | None:
     return min(
         (series for series in members if series.variant.algorithm == name),
         key=lambda s: (
-            bool(s.example.get("both_ways")),
+            s.curve.both_ways,
             not s.at(min(s.points)).has_interval,
             s.variant.transport not in ("gasnet", "upc"),
             s.variant.emulated,
@@ -69,7 +70,7 @@ def _ratios(a: Series | None, b: Series | None) -> dict[int, Estimate]:
     sizes = [
         size
         for size in sorted(a.points.keys() & b.points.keys())
-        if min(record["median"] for record in b.points[size]) > 0
+        if min(point.median for point in b.points[size]) > 0
     ]
     return {size: ratio(a.at(size), b.at(size)) for size in sizes}
 
@@ -84,8 +85,9 @@ def _latency_claim(scenario: Scenario, members: list[Series]) -> Claim:
         return Claim(text, UNDECIDED, NO_DATA)
     size = min(factors)
     evidence = (
-        f"{factors[size].text('x')} at {size} B: {put.label} {put.at(size).median:.3g} µs, "
-        f"{send.label} {send.at(size).median:.3g} µs"
+        f"{factors[size].text('x')} at {size_text(size)}: {put.label} "
+        f"{time_text(1e-6 * put.at(size).median)}, {send.label} "
+        f"{time_text(1e-6 * send.at(size).median)}"
     )
     status = judge(factors[size].low, factors[size].high, 1)
     return _unless_without_rdma(Claim(text, status, evidence), scenario, put)
@@ -107,8 +109,9 @@ def _flood_claim(scenario: Scenario, members: list[Series]) -> Claim:
             status = NOT_HELD
     size = max(leads, key=lambda size: leads[size].median)
     evidence = (
-        f"at best {leads[size].text('x')}, at {size} B: {put.label} {put.at(size).median:.4g} "
-        f"MB/s, {send.label} {send.at(size).median:.4g} MB/s"
+        f"at best {leads[size].text('x')}, at {size_text(size)}: {put.label} "
+        f"{figure_text(put.at(size).median)} MB/s, {send.label} "
+        f"{figure_text(send.at(size).median)} MB/s"
     )
     return _unless_without_rdma(Claim(text, status, evidence), scenario, put)
 

@@ -1,44 +1,71 @@
 """Sorts records into scenarios and series."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
-from ftbench.analysis.scenarios import Scenario, scenario_of
+from ftbench.analysis.drift import take_out_drift
+from ftbench.analysis.labels import label
+from ftbench.analysis.scenarios import SHARED_MEMORY, Scenario, scenario_of
 from ftbench.analysis.series import Series
 from ftbench.analysis.variants import Variant, variant_of
-from ftbench.records import Record, is_verified
+from ftbench.records.types import Record, StoredCampaign
+from ftbench.wording import clean, listed, period_text
 
 Groups = dict[Scenario, list[Series]]
-
-# These say only that something differs, so a label has them only if nothing else tells twins apart.
-DIGESTS = ("build", "variables")
+Campaigns = dict[StoredCampaign | None, list[Series]]
 
 
-def plain_label(variant: Variant) -> str:
-    words = [f"{variant.configuration}:"] * bool(variant.configuration) + [variant.program]
-    if not variant.is_peer:
-        words += [variant.algorithm.split(" ")[-1]] + ["direct"] * variant.direct
-        words += ["pipelined"] * variant.pipeline + ["with a thread"] * variant.has_thread
-        words += ["overlap off"] * (not variant.overlap)
-    words += ["both ways"] * (("both_ways", "True") in variant.options)
-    words += ["(imported)"] * (("source", "imported") in variant.setup)
-    return " ".join(words + ["(traced, not ranked)"] * variant.traced)
+def period_of(members: Iterable[Series]) -> str:
+    ends = (end(series.dates) for series in members if series.dates for end in (min, max))
+    return period_text(ends)
 
 
-def _label(members: list[Series]) -> None:
-    """Names each series, adding whatever settings tell it from its twins."""
-    twins: dict[str, list[Series]] = defaultdict(list)
-    for series in members:
-        series.label = plain_label(series.variant)
-        twins[series.label + series.variant.algorithm].append(series)
-    for alike in twins.values():
-        shared = set.intersection(*(set(series.variant.settings) for series in alike))
-        owns = [[pair for pair in s.variant.settings if pair not in shared] for s in alike]
-        telling = [[pair for pair in own if pair[0] not in DIGESTS] for own in owns]
-        suffices = len(set(map(tuple, telling))) == len(alike)
-        for series, own in zip(alike, telling if suffices else owns, strict=True):
-            series.label += f" ({', '.join(map('='.join, own))})" if own else ""
+def _join_configurations(found: dict[Scenario, Campaigns]) -> dict[Scenario, Campaigns]:
+    """Configurations are there to be compared, also if one of them changes fabric or binding."""
+    families: dict[object, list[Scenario]] = defaultdict(list)
+    for s, campaigns in found.items():
+        names = {one.variant.configuration for part in campaigns.values() for one in part}
+        blurred = s._replace(loopback="", bound=False, oversubscribed=False, shared_cores=False)
+        families[s if "" in names else (blurred,)].append(s)
+    joined: dict[Scenario, Campaigns] = {}
+    for family in families.values():
+        fabrics = sorted({s.loopback for s in family})
+        scenario = family[0]._replace(
+            loopback=listed([f or SHARED_MEMORY for f in fabrics]) if fabrics[1:] else fabrics[0],
+            bound=all(s.bound for s in family),
+            oversubscribed=any(s.oversubscribed for s in family),
+            shared_cores=any(s.shared_cores for s in family),
+        )
+        parts = joined.setdefault(scenario, {})
+        for campaign, members in (part for s in family for part in found[s].items()):
+            parts[campaign] = parts.get(campaign, []) + members
+    return joined
+
+
+def _names_of(campaigns: Campaigns) -> list[str]:
+    """By their dates, and by their folders or numbers where the dates do not suffice."""
+    dates = [period_of(members) for members in campaigns.values()]
+    folders = [clean(Path(campaign.folder).name) if campaign else "" for campaign in campaigns]
+    if len(set(folders)) > 1:
+        dates = [" in ".join(filter(None, pair)) for pair in zip(dates, folders, strict=True)]
+    if len(set(dates)) == len(dates) and all(dates):
+        return dates
+    return [f"{text} campaign {number}".strip() for number, text in enumerate(dates, 1)]
+
+
+def _apart_or_together(scenario: Scenario, campaigns: Campaigns) -> Groups:
+    """Campaigns that measured the same variant are kept apart. Others complete each other."""
+    kinds = Counter(
+        kind
+        for members in campaigns.values()
+        for kind in {series.variant._replace(setup=(), emulated=False) for series in members}
+    )
+    if max(kinds.values()) == 1:
+        return {scenario: [series for members in campaigns.values() for series in members]}
+    named = zip(_names_of(campaigns), campaigns.values(), strict=True)
+    return {scenario._replace(campaign=name): members for name, members in named}
 
 
 def _adopt_baselines(groups: Groups) -> None:
@@ -49,13 +76,8 @@ def _adopt_baselines(groups: Groups) -> None:
         return s.private, s.link, s.grid, s.iterations, s.ranks * s.threads
 
     candidates: dict[tuple[object, ...], list[Scenario]] = defaultdict(list)
-    for s in groups:
-        if (
-            s.cpu
-            and s.source == "measured"
-            and s.precision == "double"
-            and not (s.imbalance or s.device)
-        ):
+    for s in (s for s in groups if s.cpu and s.source == "measured"):
+        if s.precision == "double" and not (s.imbalance or s.device):
             candidates[kind(s)].append(s)
     for orphan in [
         s for s in groups if not s.cpu and all(x.variant.transport == "nas" for x in groups[s])
@@ -63,49 +85,59 @@ def _adopt_baselines(groups: Groups) -> None:
         homes = candidates[kind(orphan)]
         homes = [home for home in homes if home.ranks == orphan.ranks] or homes
         for series in groups.pop(orphan):
-            near = [
-                home
-                for home in homes
-                if any(series.folders & other.folders for other in groups[home])
-            ] or homes
+            own = series.example.campaign
+            near = [h for h in homes if any(series.folders & s.folders for s in groups[h])] or homes
+            near = [h for h in near if any(s.example.campaign is own for s in groups[h])] or near
             groups.setdefault(near[0] if len(near) == 1 else orphan, []).append(series)
 
 
-def _largest_first(s: Scenario) -> tuple[object, ...]:
+def rank(members: list[Series]) -> None:
+    """Of FT: the fastest first, and those that take no part last."""
+    take_out_drift(members)
+    members.sort(key=lambda s: (s.variant.traced, s.is_disturbed, s.time.median, s.label))
+
+
+def _largest_first(s: Scenario, members: list[Series]) -> tuple[object, ...]:
+    """And of equal ones, the newest."""
     size = (-math.prod(s.grid), -s.ranks * s.threads, -s.nodes, -s.iterations)
-    return not s.grid, s.source == "simulated", s.oversubscribed, size, s.imbalance, s
+    age = -max((max(one.dates).timestamp() for one in members if one.dates), default=0)
+    alike = s._replace(campaign="")
+    return not s.grid, s.source == "simulated", s.oversubscribed, size, s.imbalance, alike, age, s
 
 
 class Pool:
     """Takes records one by one, so that a comparison can look as it goes."""
 
-    def __init__(self) -> None:
-        self._series: dict[Scenario, dict[Variant, Series]] = defaultdict(dict)
-        self._count = 0
+    def __init__(self, is_one_campaign: bool = False) -> None:
+        self._series: dict[tuple[Scenario, StoredCampaign | None, Variant], Series] = {}
+        self._is_one_campaign = is_one_campaign
         self.unverified = 0
 
     def add(self, record: Record) -> Series | None:
-        if record["benchmark"] == "plan":
-            return None
-        if not is_verified(record) and record.get("source") != "simulated":
+        if not record.is_verified and record.source != "simulated":
             self.unverified += 1
             return None
-        known, variant = self._series[scenario_of(record)], variant_of(record)
-        series = known.get(variant) or known.setdefault(variant, Series(variant))
-        self._count += 1
-        series.add(record, self._count)
+        campaign = None if self._is_one_campaign else record.campaign
+        key = scenario_of(record), campaign, variant_of(record)
+        series = self._series.get(key) or self._series.setdefault(key, Series(key[2], record))
+        series.add(record, campaign)
         return series
 
     def groups(self) -> Groups:
-        """Each list has its fastest series first, and the traced ones last."""
-        groups = {scenario: list(known.values()) for scenario, known in self._series.items()}
+        found: dict[Scenario, Campaigns] = defaultdict(lambda: defaultdict(list))
+        for (scenario, campaign, _), series in self._series.items():
+            found[scenario][campaign].append(series)
+        groups: Groups = {}
+        for scenario, campaigns in _join_configurations(found).items():
+            groups |= _apart_or_together(scenario, campaigns)
         _adopt_baselines(groups)
         for scenario, members in groups.items():
-            _label(members)
-            members.sort(
-                key=lambda s: (s.variant.traced, s.time.median if scenario.grid else 0, s.label)
-            )
-        return {scenario: groups[scenario] for scenario in sorted(groups, key=_largest_first)}
+            label(members)
+            if scenario.grid:
+                rank(members)
+            else:
+                members.sort(key=lambda series: series.label)
+        return dict(sorted(groups.items(), key=lambda item: _largest_first(*item)))
 
 
 def group(records: Iterable[Record]) -> tuple[Groups, int]:

@@ -1,33 +1,48 @@
-"""Which variants to launch next: screening narrows each question to two, and then they confirm."""
+"""Which variants to launch next. Screening finds each side's champion. Then the two confirm, and
+once they are settled, so does every rival that stands in the way of the claim."""
 
 import functools
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
-from ftbench.analysis.answers import choose, confirm, logs
-from ftbench.analysis.intervals import centre
+from ftbench.analysis.answers import Answer, Pair, answer
+from ftbench.analysis.groups import rank
+from ftbench.analysis.intervals import MARGIN
 from ftbench.analysis.questions import CLAIM, MAIN, QUESTIONS, Question, candidates, may_have_rdma
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
+from ftbench.analysis.sides import choose, standing
 
 # After a first round of every variant, each side of a main question keeps so many.
-SHORTLISTS = (6, 4, 3, 2)
-HOPELESS = math.log(1.3)  # behind the leader
+SHORTLISTS = (12, 6, 4, 2)
+FAR_BEHIND = math.log(1.3)
 # A question that is still open after so many rounds shares them with the next in priority.
 PATIENCE = 40
+# If the champions look level after so many rounds, screening may have missed a better variant.
+LOOK_AROUND = 12
+MOST_OBSTACLES = 8  # in a round, so that a budget can end it in time
+
+Roles = dict[str, str]  # a series's side, by question
 
 
-def _standing(question: Question, rounds: int, series: Series) -> tuple[float, float]:
-    """By the first `rounds` of screening. Survivors lead, as they share their rounds."""
-    samples = [s for key, s in series.rounds.items() if not key.confirming and key.number < rounds]
-    return -len(samples), centre(logs(question, samples) or [math.inf])
+def _further_pairs(one: Answer) -> list[Pair]:
+    """Those that have no interval yet come first, as one of them may change the answer."""
+    pairs, own = one.obstacles, one.pair.difference
+    if not pairs and own.launches >= LOOK_AROUND and abs(own.centre) < MARGIN:
+        pairs = [p for case in one.cases for p in case.pairs if not p.difference.has_interval]
+        pairs += one.closest
+    return sorted(
+        pairs, key=lambda p: (p.difference.has_interval, p.a.time.median + p.b.time.median)
+    )
 
 
 @dataclass
 class Inquiry:
     scenario: Scenario
     members: list[Series]
-    contenders: dict[Question, tuple[Series, Series]] = field(default_factory=dict)
+    questions: list[Question] = field(default_factory=list)  # that it pursues
+    rounds: Counter[Question] = field(default_factory=Counter)
 
     def shortlist(self, number: int) -> list[Series]:
         """For the screening round of that number, from 1."""
@@ -35,42 +50,47 @@ class Inquiry:
         for question in (q for q in QUESTIONS if q.priority == MAIN):
             if not (found := candidates(question, self.scenario, self.members)):
                 continue
-            standing = functools.partial(_standing, question, number)
-            for side in (list(found), found[choose(found, standing)[0]]):
-                best = sorted(side, key=standing)[: SHORTLISTS[number - 1]]
-                launches, score = standing(best[0])
-                near = [s for s in best if standing(s) <= (launches, score + HOPELESS)]
+            so_far = functools.partial(standing, question, rounds=number)
+            for side in (list(found), found[choose(found, so_far)[0]]):
+                best = sorted(side, key=so_far)[: SHORTLISTS[number - 1]]
+                launches, score = so_far(best[0])
+                near = [s for s in best if so_far(s) <= (launches, score + FAR_BEHIND)]
                 kept += near if len(near) > 1 else []
         return list(dict.fromkeys(kept))
 
-    def choose(self) -> None:
-        for question in QUESTIONS:
-            if found := candidates(question, self.scenario, self.members):
-                standing = functools.partial(_standing, question, 1 + len(SHORTLISTS))
-                a, b = choose(found, standing)
-                is_about_rdma = question.priority == CLAIM and a.variant.one_sided
-                if not is_about_rdma or may_have_rdma(self.scenario, a):
-                    self.contenders[question] = a, b
+    def _answer(self, question: Question) -> Answer | None:
+        return answer(question, self.scenario, self.members, was_screened=True)
 
-    def roles(self, series: Series) -> dict[str, str]:
-        return {
-            question.name: "ab"[pair.index(series)]
-            for question, pair in self.contenders.items()
-            if series in pair
-        }
+    def take_up_questions(self) -> list[Answer]:
+        """Returns how they stand."""
+        rank(self.members)
+        found = [
+            one
+            for one in filter(None, map(self._answer, QUESTIONS))
+            if not (one.question.priority == CLAIM and one.a.variant.one_sided)
+            or may_have_rdma(self.scenario, one.a)
+        ]
+        self.questions = [one.question for one in found]
+        return found
 
-    def give_up(self, series: Series) -> None:
-        self.contenders = {q: pair for q, pair in self.contenders.items() if series not in pair}
+    def _turn(self, question: Question) -> int:
+        return question.priority + self.rounds[question] // PATIENCE
 
-    def urgent(self) -> list[Question]:
-        """The open questions that the next confirming round is for."""
-        turns = {}
-        for question, pair in self.contenders.items():
-            answer = confirm(question, *pair)
-            if not answer or answer.is_open:
-                rounds = answer.difference.launches if answer else 0
-                turns[question] = question.priority + rounds // PATIENCE
-        return [question for question, turn in turns.items() if turn == min(turns.values())]
-
-    def confirming_round(self) -> list[Series]:
-        return list(dict.fromkeys(s for q in self.urgent() for s in self.contenders[q]))
+    def confirming_round(self, broken: set[Series]) -> dict[Series, Roles]:
+        """For the most urgent open questions. One that needs a `broken` series is given up."""
+        rank(self.members)
+        roles: dict[Series, Roles] = {}
+        asked: list[Question] = []
+        for question in sorted(self.questions, key=self._turn):
+            if asked and self._turn(question) > self._turn(asked[0]):
+                break
+            if not (one := self._answer(question)) or not one.is_open:
+                continue
+            pairs = [one.pair, *_further_pairs(one)[:MOST_OBSTACLES]]
+            sides = {s: side for pair in pairs for side, s in (("a", pair.a), ("b", pair.b))}
+            if not broken & sides.keys():
+                asked.append(question)
+                for series, side in sides.items():
+                    roles.setdefault(series, {})[question.name] = side
+        self.rounds.update(asked)
+        return roles

@@ -32,7 +32,7 @@ def centre(values: Sequence[float]) -> float:
     return sum(kept) / len(kept)
 
 
-def _variance_of_centre(values: Sequence[float]) -> tuple[float, int]:
+def variance_of_centre(values: Sequence[float]) -> tuple[float, int]:
     """Also its degrees of freedom."""
     count, cut = len(values), trimmed_count(len(values))
     kept = sorted(values)[cut : count - cut]
@@ -65,6 +65,11 @@ class Difference:
     launches: int  # of each side
     error: float = math.nan
     radius: float = math.inf
+    choices: float = 1  # its share of the chance of an error is one in so many
+
+    @property
+    def has_interval(self) -> bool:
+        return self.radius < 20
 
     @property
     def outcome(self) -> str:
@@ -74,7 +79,7 @@ class Difference:
             return FASTER if self.centre > 0 else SLOWER
         return UNDECIDED
 
-    def launches_to_settle(self, choices: int) -> int | None:
+    def launches_to_settle(self) -> int | None:
         """Of each side and in all, if the estimate and the noise stay as they are."""
         if math.isnan(self.error):
             return None
@@ -83,7 +88,7 @@ class Difference:
         while count < MOST_LAUNCHES:
             freedom = count - 2 * trimmed_count(count) - 1
             error = self.error * math.sqrt(self.launches / count)
-            if critical_t(count, freedom, ALPHA / choices) * error < wanted:
+            if critical_t(count, freedom, ALPHA / self.choices) * error < wanted:
                 break
             count += 1 + count // 10
         return min(count, MOST_LAUNCHES)
@@ -93,22 +98,22 @@ def _radius(t: float, error: float) -> float:
     return t * error if math.isfinite(t) else math.inf
 
 
-def paired(differences: Sequence[float], choices: int = 1) -> Difference:
-    """`choices` counts the pairs from which this one was picked, by looking at the same data."""
+def paired(differences: Sequence[float], choices: float = 1) -> Difference:
     count = len(differences)
     if count < FEWEST_LAUNCHES:
         return Difference(centre(differences), count)
-    variance, freedom = _variance_of_centre(differences)
+    variance, freedom = variance_of_centre(differences)
     error, t = math.sqrt(variance), critical_t(count, freedom, ALPHA / choices)
-    return Difference(centre(differences), count, error, _radius(t, error))
+    return Difference(centre(differences), count, error, _radius(t, error), choices)
 
 
-def unpaired(a: Sequence[float], b: Sequence[float], choices: int = 1) -> Difference:
+def unpaired(a: Sequence[float], b: Sequence[float], choices: float = 1) -> Difference:
     count, difference = min(len(a), len(b)), centre(b) - centre(a)
     if count < FEWEST_LAUNCHES:
         return Difference(difference, count)
-    sides = [_variance_of_centre(a), _variance_of_centre(b)]
+    sides = [variance_of_centre(a), variance_of_centre(b)]
     variance = sum(part for part, _ in sides)
     shares = sum(((part / variance) ** 2 if variance else 1) / freedom for part, freedom in sides)
     t = critical_t(len(a) * len(b) / (len(a) + len(b)), int(1 / shares + 1e-9), ALPHA / choices)
-    return Difference(difference, count, math.sqrt(variance), _radius(t, math.sqrt(variance)))
+    error = math.sqrt(variance)
+    return Difference(difference, count, error, _radius(t, error), choices)

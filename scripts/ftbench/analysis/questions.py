@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from ftbench.analysis.fields import table
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import COMMUNICATING, Sample, Series
 from ftbench.analysis.variants import OVERLAPPED, Variant
@@ -14,14 +13,6 @@ Side = Callable[[Variant], bool]
 
 # A comparison spends its launches in this order.
 MAIN, CONTROL, CLAIM = 0, 1, 2
-
-
-def total(sample: Sample) -> float:
-    return sample.seconds
-
-
-def exposed(sample: Sample) -> float:
-    return sample.spent(*COMMUNICATING)
 
 
 @dataclass(frozen=True)
@@ -33,9 +24,15 @@ class Question:
     b: Side
     # A rival must agree with its opponent in one of these, the first that leaves any.
     alike: tuple[Callable[[Variant], Hashable], ...] = (lambda _: None,)
-    measure: Callable[[Sample], float] = total
+    phases: tuple[str, ...] = ()  # that it is about, if not the whole time
     across_configurations: bool = False
     about_messages: bool = True
+
+    def measure(self, sample: Sample) -> float:
+        return sample.spent(*self.phases) if self.phases else sample.seconds
+
+    def seconds(self, series: Series) -> float:
+        return series.spent(*self.phases) if self.phases else series.time.median
 
 
 def _plain(side: str = "", *algorithms: str) -> Side:
@@ -89,7 +86,7 @@ QUESTIONS = [
         CONTROL,
         _plain("one-sided"),
         _plain("mpi"),
-        measure=exposed,
+        phases=COMMUNICATING,
     ),
     Question(
         "overlap_alone",
@@ -201,13 +198,13 @@ def may_have_rdma(scenario: Scenario, series: Series) -> bool:
 
 def stored_nothing(scenario: Scenario, series: Series) -> bool:
     """Whether it asked for direct stores, and had no peer's memory in reach."""
-    none_counted = table(series.example.get("bytes")).get("direct") == 0
+    none_counted = series.run.stored_bytes == 0
     return series.variant.direct and (none_counted or scenario.ranks <= scenario.nodes)
 
 
 def _had_the_same_cpus(a: Series, b: Series) -> bool:
     """Without a progress thread, a CPU more or less is not used."""
-    cpus = [table(series.example.get("environment")).get("cpus_per_rank") for series in (a, b)]
+    cpus = [series.example.environment.cpus_per_rank for series in (a, b)]
     return cpus[0] == cpus[1] or not (a.variant.has_thread or b.variant.has_thread)
 
 
@@ -249,7 +246,7 @@ def candidates(question: Question, scenario: Scenario, members: list[Series]) ->
         series
         for series in members
         if not (series.variant.traced or stored_nothing(scenario, series))
-        and any(question.measure(sample) > 0 for sample in series.samples)
+        and question.seconds(series) > 0
     ]
     rivals = _rivals(question, [series for series in ranked if question.b(series.variant)])
     pairs = ((series, rivals(series.variant)) for series in ranked if question.a(series.variant))

@@ -1,12 +1,8 @@
 """Picks series for figures. Lists of series come fastest first."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
-from ftbench.analysis.statistics import Estimate
+from ftbench.analysis.series import COMMUNICATING, Series
 from ftbench.analysis.variants import OVERLAPPED, Variant
 
 
@@ -28,35 +24,21 @@ def best_plain(
     )
 
 
-@dataclass
-class Overlap:
-    series: Series
-    exchange: Series
-    saved: Estimate  # as a share of the computing that messages could hide behind
-    ideal: float  # the paper's table 1
+def hidden_share(series: Series, unhidden: Series) -> float:
+    """Of the time that `unhidden` communicates, the part that `series` is spared. At most 1."""
+    return 1 - series.spent(*COMMUNICATING) / unhidden.spent(*COMMUNICATING)
 
 
-def overlap_efficiencies(scenario: Scenario, members: list[Series]) -> list[Overlap]:
-    _, ny, nz = scenario.grid
-    ideal = {"slabs": 1 - 2 / nz, "pencils": 1 - 2 * scenario.ranks / (ny * nz)}
+def hidden_shares(members: list[Series]) -> dict[Series, float]:
+    """Of slabs and pencils, against the same program's exchange."""
     exchanges = {
         (s.variant.program, s.variant.configuration): s
         for s in reversed(members)
-        if s.variant.is_plain and s.variant.algorithm == "exchange"
+        if s.variant.is_plain and s.variant.algorithm == "exchange" and s.spent(*COMMUNICATING)
     }
-    found = []
-    for series in (
-        s for s in members if s.variant.is_the_papers and s.variant.algorithm in OVERLAPPED
-    ):
-        exchange = exchanges.get((series.variant.program, series.variant.configuration))
-        computing = series.spent("first_pass", "middle_pass").median
-        if exchange and computing > 0 and not math.isnan(computing):
-            a, b = exchange.time, series.time
-            saved = Estimate(
-                (a.median - b.median) / computing,
-                (a.low - b.high) / computing,
-                (a.high - b.low) / computing,
-                b.count,
-            )
-            found.append(Overlap(series, exchange, saved, max(0, ideal[series.variant.algorithm])))
-    return found
+    return {
+        s: hidden_share(s, exchange)
+        for s in members
+        if s.variant.is_the_papers and s.variant.algorithm in OVERLAPPED and s.has_phases
+        if (exchange := exchanges.get((s.variant.program, s.variant.configuration)))
+    }

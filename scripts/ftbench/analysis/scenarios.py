@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from ftbench import nas
-from ftbench.analysis.fields import clean, number, table
-from ftbench.records import Record
-from ftbench.running.link import rate_text
-from ftbench.units import size_text
+from ftbench.problems import ITERATIONS, class_of, grid_text
+from ftbench.records.types import FtPlan, Record
+from ftbench.units import rate_text, size_text
+from ftbench.wording import counted
+
+SHARED_MEMORY = "shared memory"
 
 
 class Scenario(NamedTuple):
@@ -27,18 +28,16 @@ class Scenario(NamedTuple):
     shared_cores: bool = False
     device: str = ""  # that did the FFTs, if not the CPU
     device_memory: float = 0  # the limit that was set
+    campaign: str = ""  # tells it from the same scenario in another campaign, if there is one
 
     @property
     def problem(self) -> str:
         if not self.grid:
             return "Microbenchmarks"
-        name = next((name for name, grid in nas.GRIDS.items() if grid == self.grid), None)
-        count = (
-            ""
-            if name and self.iterations == nas.ITERATIONS[name]
-            else f" ({self.iterations} iteration{'s' * (self.iterations != 1)})"
-        )
-        return (f"Class {name}" if name else "x".join(map(str, self.grid))) + count
+        name = class_of(self.grid)
+        is_usual = name and self.iterations == ITERATIONS[name]
+        count = "" if is_usual else f" ({counted(self.iterations, 'iteration')})"
+        return (f"Class {name}" if name else grid_text(self.grid)) + count
 
     @property
     def fabric(self) -> str:
@@ -46,12 +45,12 @@ class Scenario(NamedTuple):
             return "simulated"
         if self.private:
             rate = f", {rate_text(self.link)} each" if self.link else ""
-            return f"private cluster of {self.nodes} node{'s' * (self.nodes != 1)}{rate}"
+            return f"private cluster of {counted(self.nodes, 'node')}{rate}"
         if self.link:
             return f"shaped link, {rate_text(self.link)}"
         if self.nodes > 1:
             return f"network of {self.nodes} nodes"
-        return self.loopback or ("shared memory" if self.cpu else "unknown network")
+        return self.loopback or (SHARED_MEMORY if self.cpu else "unknown network")
 
     @property
     def kind(self) -> str:
@@ -79,64 +78,50 @@ class Scenario(NamedTuple):
             and self.source != "simulated"
             and not self.bound
             and not self.oversubscribed,
+            self.campaign: self.campaign,
         }
-        ranks = f"{self.ranks} rank{'s' * (self.ranks != 1)}"
+        ranks = counted(self.ranks, "rank")
         return ", ".join(
             [self.problem, ranks, self.fabric, *(note for note, holds in notes.items() if holds)]
         )
 
 
-def _forced_to_sockets(record: Record) -> bool:
-    """For records that name no fabric."""
-    tuning = table(table(record.get("environment")).get("tuning"))
-    if record["transport"] in ("upc", "gasnet"):
-        return record.get("network") != "smp" and tuning.get("GASNET_SUPERNODE_MAXSIZE") == "1"
-    layers = tuning.get("UCX_TLS" if record["transport"] == "shmem" else "OMPI_MCA_btl")
-    return bool(record.get("emulated")) or (
-        record["transport"] != "rma" and layers in ("tcp,self", "self,tcp")
-    )
-
-
-def _loopback(record: Record) -> str:
-    fabric = table(record.get("fabric"))
-    provider = fabric.get("provider") or ("tcp" if _forced_to_sockets(record) else None)
-    if provider in ("tcp", "udp"):
-        return "loopback sockets"
-    return f"{clean(provider)} within one node" if fabric.get("device") else ""
-
-
-def device_of(record: Record) -> str:
-    if not record.get("device"):
+def loopback_of(record: Record) -> str:
+    if record.link or record.environment.nodes != 1:
         return ""
-    words = [record["device"], record.get("device_name"), record.get("device_is_cpu") and "(a CPU)"]
-    return " ".join(clean(word) for word in words if word)
+    if record.fabric.provider in ("tcp", "udp"):
+        return "loopback sockets"
+    return f"{record.fabric.provider} within one node" if record.fabric.device else ""
 
 
 def scenario_of(record: Record) -> Scenario:
-    environment = table(record.get("environment"))
-    cpu = (
-        f"{environment['cpu']}, {environment.get('node_cpus', '?')} CPUs a node"
-        if environment.get("cpu")
-        else ""
+    environment = record.environment
+    scenario = Scenario(
+        cpu=str(environment.processor),
+        source=record.source,
+        link=record.link,
+        grid=(),
+        iterations=0,
+        ranks=record.ranks,
+        threads=1,
+        nodes=environment.nodes or 1,
+        precision="double",
+        imbalance=0,
+        bound=environment.bound,
+        oversubscribed=environment.oversubscribed,
+        loopback=loopback_of(record),
+        private=bool(record.cluster),
+        shared_cores=environment.shared_cores,
     )
-    is_ft = record["benchmark"] == "ft"
-    private_nodes = table(record.get("cluster")).get("nodes")
-    return Scenario(
-        clean(cpu),
-        clean(record.get("source", "measured")),
-        number(table(record.get("link")).get("rate"), 0),
-        tuple(map(int, record["grid"])) if is_ft else (),
-        int(record["iterations"]) if is_ft else 0,
-        int(record["ranks"]),
-        int(number(record.get("threads"), 1)),
-        int(number(environment.get("nodes", private_nodes), 1)),
-        clean(record.get("precision", "double")),
-        number(record.get("imbalance"), 0),
-        environment.get("binding") == "own CPUs",
-        bool(environment.get("oversubscribed")),
-        _loopback(record) if not record.get("link") and environment.get("nodes") == 1 else "",
-        bool(record.get("cluster")),
-        bool(environment.get("shared_cores")),
-        device_of(record) if is_ft else "",
-        number(record.get("device_memory"), 0),
+    if not isinstance(record, FtPlan):
+        return scenario
+    device = [record.device, record.device_name, "(a CPU)" * record.device_is_cpu]
+    return scenario._replace(
+        grid=record.grid,
+        iterations=record.iterations,
+        threads=record.threads,
+        precision=record.precision,
+        imbalance=record.imbalance,
+        device=" ".join(filter(None, device)) if record.device else "",
+        device_memory=record.device_memory,
     )

@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ftbench.units import figure_text
+
 FEWEST_LAUNCHES = 6
 HELD, NOT_HELD, UNDECIDED = "held", "not held", "undecided"
 
@@ -20,9 +22,14 @@ class Estimate:
     def has_interval(self) -> bool:
         return not math.isnan(self.low)
 
+    def scaled(self, factor: float) -> "Estimate":
+        return Estimate(self.median * factor, self.low * factor, self.high * factor, self.count)
+
     def text(self, unit: str) -> str:
-        interval = f" [{self.low:.4g}, {self.high:.4g}]" if self.has_interval else ""
-        return f"{self.median:.4g}{unit}{interval}"
+        interval = (
+            f" ({figure_text(self.low)} to {figure_text(self.high)})" if self.has_interval else ""
+        )
+        return f"{figure_text(self.median)}{unit}{interval}"
 
 
 @functools.cache

@@ -1,28 +1,17 @@
 """A variant is one way to run a scenario. Records that differ in anything that affects the result
 are of different variants."""
 
-import zlib
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from ftbench import declared
-from ftbench.analysis.fields import clean, table
-from ftbench.records import Record
-from ftbench.running.programs import ONE_SIDED
-from ftbench.running.variables import concerns
-
-Settings = tuple[tuple[str, str], ...]
+from ftbench.problems import ONE_SIDED, PEERS
+from ftbench.records.types import FtRecord, NetRecord, Pairs, Record
+from ftbench.variables import concerns
 
 OVERLAPPED = ("slabs", "pencils")
-# What records mean that are older than these options.
-UNSTATED = {"sync": "barrier", "progress": "poll"}
-TUNED_SETTINGS = declared.named(declared.FT, "TUNED")
-# A record's tune_seconds is the time that tuning took. Variant has fields for the others.
-FT_SETTINGS = ["machine"] + [
-    {"tune_seconds": "tune_budget"}.get(name, name)
-    for name in declared.named(declared.FT, "METHOD")
-    if name not in ("algorithm", "direct", "overlap", "pipeline")
-]
-NET_SETTINGS = ("pair", "pairs", "both_ways", "device", "device_name", "device_index")
+# A record says only whether there was a scratch folder.
+SETTABLE = set(declared.named(declared.FT, "METHOD", "TUNED")) - {"scratch"}
 
 
 class Variant(NamedTuple):
@@ -35,11 +24,11 @@ class Variant(NamedTuple):
     pipeline: bool
     traced: bool
     configuration: str
-    options: Settings  # the program's own
-    setup: Settings  # its build, libraries, variables and fabric
+    options: Pairs  # the program's own
+    setup: Pairs  # its build, libraries, variables and fabric
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> Pairs:
         return self.options + self.setup
 
     @property
@@ -54,7 +43,7 @@ class Variant(NamedTuple):
 
     @property
     def is_peer(self) -> bool:
-        return self.transport in ("nas", "fftw-mpi")
+        return self.transport in PEERS
 
     @property
     def is_plain(self) -> bool:
@@ -74,63 +63,57 @@ class Variant(NamedTuple):
         return self.is_plain and self.algorithm in ("exchange", *OVERLAPPED) and not self.has_thread
 
 
-def _ft_options(record: Record) -> dict[str, Any]:
-    is_tuned = bool(record.get("tuned"))
-    options = {key: record.get(key) for key in FT_SETTINGS + TUNED_SETTINGS * (not is_tuned)}
-    options |= table(record.get("tune_given"))
-    options |= {key: value for key, value in UNSTATED.items() if options[key] is None}
-    if options["progress"] == "thread":
-        options["cpus"] = table(record.get("environment")).get("cpus_per_rank")
-    if machine := options["machine"]:  # a simulation's whole machine file
-        options["machine"] = f"{zlib.crc32(str(machine).encode(errors='replace')):08x}"
-    return options | {"repeat": len(record["seconds"]) if record["seconds"][1:] else None}
-
-
-def _setup(record: Record, transport: str, network: str) -> dict[str, Any]:
-    environment = table(record.get("environment"))
-    libraries = table(environment.get("libraries"))
-    setup = {
-        key: environment.get(key) for key in ("version", "compiler", "flags", "ranks_per_node")
+def _setup(record: Record) -> Pairs:
+    environment, fabric = record.environment, record.fabric
+    setup: dict[str, object] = {
+        "version": environment.version,
+        "compiler": environment.compiler,
+        "flags": environment.flags,
+        "ranks_per_node": environment.ranks_per_node,
+        "cpu": environment.processor.model,
+        "source": record.source,
+        **dict(environment.libraries),
+        **record.setup._asdict(),
     }
-    setup |= libraries | {key: record.get(key) for key in ("source", "build", "variables")}
-    setup |= {
-        name: value
-        for name, value in table(environment.get("tuning")).items()
-        if concerns(name, transport, network)
-    }
-    if environment.get("nodes") != 1:  # one node's fabric is part of the scenario
-        fabric = table(record.get("fabric"))
-        setup |= {key: fabric.get(key) for key in ("layer", "provider", "rdma")}
-        setup |= {"mixed": True} if fabric.get("mixed") else {}
-    if not environment.get("cpu"):  # machines unknown are not known to be alike
-        setup["folder"] = record.get("folder")
-    return setup
-
-
-def _texts(settings: dict[str, Any]) -> Settings:
-    return tuple(
-        sorted((clean(key), clean(value)) for key, value in settings.items() if value is not None)
-    )
+    if environment.nodes != 1:  # one node's fabric is part of the scenario
+        setup |= {"layer": fabric.layer, "provider": fabric.provider, "mixed": fabric.mixed}
+        setup["rdma"] = fabric.rdma is not None and str(fabric.rdma)
+    if not environment.processor.name:  # machines unknown are not known to be alike
+        setup["folder"] = record.folder
+    own = (v for v in environment.tuning if concerns(v[0], record.transport, record.network))
+    return tuple(sorted([*((key, str(value)) for key, value in setup.items() if value), *own]))
 
 
 def variant_of(record: Record) -> Variant:
-    if record["benchmark"] == "ft":
-        algorithm = "auto" if record.get("tuned") else record["algorithm"]
-        options = _ft_options(record)
-    else:
-        algorithm = f"{record['test']} {record['operation']}"
-        options = {key: record.get(key) for key in NET_SETTINGS} | table(record.get("asked"))
-    transport, network = clean(record["transport"]), clean(record.get("network") or "default")
-    return Variant(
-        transport=transport,
-        network=network,
-        emulated=bool(record.get("emulated")),
-        algorithm=clean(algorithm),
-        direct=bool(record.get("direct")) and transport != "mpi",
-        overlap=algorithm == "exchange" or bool(record.get("overlap", True)),
-        pipeline=bool(record.get("pipeline")),
-        traced=bool(record.get("traced")),
-        configuration=clean(record.get("configuration") or ""),
-        options=_texts(options),
-        setup=_texts(_setup(record, transport, network)),
+    variant = Variant(
+        transport=record.transport,
+        network=record.network,
+        emulated=record.emulated,
+        algorithm=f"{record.test} {record.operation}" if isinstance(record, NetRecord) else "",
+        direct=False,
+        overlap=True,
+        pipeline=False,
+        traced=False,
+        configuration=record.configuration,
+        options=record.options,
+        setup=_setup(record),
     )
+    if not isinstance(record, FtRecord):
+        return variant
+    more = [("repeat", str(len(record.seconds)))] if record.seconds[1:] else []
+    more += [("cpus", str(record.environment.cpus_per_rank))] * variant.has_thread
+    algorithm = "auto" if record.tuned else record.algorithm
+    return variant._replace(
+        algorithm=algorithm,
+        direct=record.direct and record.transport != "mpi",
+        overlap=algorithm == "exchange" or record.overlap,
+        pipeline=record.pipeline,
+        traced=record.traced,
+        options=(*record.options, *more),
+    )
+
+
+def flags_for(options: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """A record's options, as the programs take them."""
+    switches = {"True": "on", "False": "off"}
+    return {name: switches.get(value, value) for name, value in options if name in SETTABLE}

@@ -3,42 +3,33 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 
-from ftbench.analysis.answers import CONFIRMED, PAIRED, SIMULATED, UNPAIRED, Answer, answers
-from ftbench.analysis.caveats import caveats, failure_lines, happened_in
-from ftbench.analysis.groups import Groups
+from ftbench.analysis.advice import Advice, advice_for
+from ftbench.analysis.answers import Answer, answers
+from ftbench.analysis.caveats import (
+    caveats,
+    disturbance_lines,
+    fabric_caveat,
+    failure_lines,
+    happened_in,
+)
+from ftbench.analysis.groups import Groups, period_of
 from ftbench.analysis.questions import CLAIM, MAIN
 from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.sentences import evidence_text, outcome_text
 from ftbench.analysis.series import Series
+from ftbench.analysis.statistics import FEWEST_LAUNCHES
 from ftbench.analysis.why import why
-from ftbench.records import Record
-
-BASES = {CONFIRMED: "confirming round", PAIRED: "paired round", UNPAIRED: "unpaired launch"}
-
-
-def interval_text(answer: Answer) -> str:
-    return "{:.3f} to {:.3f}".format(*answer.interval) if answer.interval else "no interval"
+from ftbench.records.types import Failure, Json
+from ftbench.units import time_text
+from ftbench.wording import counted
 
 
-def basis_text(answer: Answer) -> str:
-    if answer.method == SIMULATED:
-        return "simulated"
-    count, unit = answer.difference.launches, BASES[answer.method]
-    plural = "" if count == 1 else "es" if answer.method == UNPAIRED else "s"
-    choice = f", allowing for a choice among {answer.choices} pairs" * (answer.choices > 1)
-    return f"{count} {unit}{plural}{choice}"
-
-
-def contrast_text(answer: Answer) -> str:
-    a, b = answer.seconds
-    return (
-        f"{answer.a.label} ({a:.3g} s) is {answer.ratio:.2f}x as fast as "
-        f"{answer.b.label} ({b:.3g} s)"
-    )
-
-
-def evidence_text(answer: Answer) -> str:
-    return f"{contrast_text(answer)}; {interval_text(answer)}, from {basis_text(answer)}"
+def copy_seconds_of(members: list[Series]) -> float:
+    """What the passes would take as plain copies: one figure for a scenario, or 0."""
+    known = [s.copy_seconds for series in members for s in series.counted if s.copy_seconds]
+    return median(known) if known else 0
 
 
 @dataclass
@@ -47,31 +38,55 @@ class Verdict:
     members: list[Series]
     answers: dict[str, Answer]
     reasons: dict[str, list[str]]
-    troubles: list[str]  # what failed or was left out
+    troubles: list[str]  # what failed, was left out or was disturbed
     caveats: list[str]
 
     @property
     def shown(self) -> list[Answer]:
-        """The rest serve the paper's claims."""
-        return [answer for answer in self.answers.values() if answer.question.priority != CLAIM]
+        """What is settled comes first in its turn. The rest serve the paper's claims."""
+        shown = [answer for answer in self.answers.values() if answer.question.priority != CLAIM]
+        return sorted(shown, key=lambda answer: (answer.question.priority, answer.is_open))
 
     @property
-    def fastest(self) -> list[str]:
-        plain = [series for series in self.members if series.variant.is_plain]
-        most = max((series.time.count for series in plain), default=0)
-        sure = [series for series in plain if series.time.has_interval or series.time.count == most]
-        return [f"Fastest: {series.label} ({series.time.median:.3g} s)." for series in sure[:1]]
+    def main(self) -> list[Answer]:
+        return [answer for answer in self.shown if answer.question.priority == MAIN]
+
+    @property
+    def advice(self) -> Advice:
+        return advice_for(self.scenario, self.answers)
+
+    @property
+    def fabric(self) -> str:
+        return fabric_caveat(self.scenario, self.members)
+
+    @property
+    def period(self) -> str:
+        return period_of(self.members)
+
+    @property
+    def landmarks(self) -> list[str]:
+        """The table's first row, and what copying alone would take."""
+        first, copying = self.members[0], copy_seconds_of(self.members)
+        if first.variant.traced or first.is_disturbed:
+            return []
+        count = first.time.count
+        few = count < FEWEST_LAUNCHES and self.scenario.source != "simulated"
+        doubt = f", from only {counted(count, 'launch')}" * few
+        return [f"Fastest: {first.label} ({time_text(first.time.median)}{doubt})."] + [
+            f"Copying the arrays as often as the passes do takes {time_text(copying)}."
+        ] * bool(copying)
 
     def lines(self) -> Iterator[str]:
-        yield from self.fastest
+        yield from self.landmarks
         for answer in self.shown:
             question = answer.question
-            yield f"{question.title}: {answer.outcome}. {evidence_text(answer)}."
+            yield f"{question.title}: {outcome_text(answer)}. {evidence_text(answer)}."
             if question.priority == MAIN:
                 yield from (f"    {reason}" for reason in self.reasons[question.name])
-        yield from self.troubles + self.caveats
+        yield from [*self.troubles, self.fabric, *self.caveats]
 
-    def as_data(self) -> Iterator[Record]:
+    def as_data(self) -> Iterator[Json]:
+        dates = [end(s.dates) for s in self.members if s.dates for end in (min, max)]
         for name, answer in self.answers.items():
             yield {
                 "scenario": self.scenario.title,
@@ -79,17 +94,20 @@ class Verdict:
                 "a": answer.a.label,
                 "b": answer.b.label,
                 "ratio": answer.ratio,
+                "ratio_without_luck": answer.fair_ratio or answer.ratio,
                 "ci95": answer.interval,
                 "outcome": answer.outcome,
-                "launches": answer.difference.launches,
+                "launches": answer.pair.difference.launches,
                 "launches_to_settle": answer.launches_to_settle,
                 "a_seconds": answer.seconds[0],
                 "b_seconds": answer.seconds[1],
-                "method": answer.method,
-                "choices": answer.choices,
+                "method": answer.pair.method,
+                "choices": answer.pair.choices,
                 "machine": self.scenario.cpu or None,
                 "kind": self.scenario.kind,
+                "dates": [f"{end(dates):%FT%TZ}" for end in (min, max)] if dates else None,
                 "why": self.reasons[name],
+                "caveats": [*self.troubles, self.fabric, *self.caveats],
             }
 
 
@@ -98,19 +116,28 @@ def _site(scenario: Scenario) -> tuple[object, ...]:
     return s.cpu, s.source, s.link, s.ranks, s.nodes, s.private, s.loopback
 
 
-def verdicts(groups: Groups, failures: Sequence[Record] = ()) -> dict[Scenario, Verdict]:
+def _verdict(
+    scenario: Scenario, members: list[Series], micro: list[Series], failures: Sequence[Failure]
+) -> Verdict:
+    found, campaigns = answers(scenario, members), {s.example.campaign for s in members}
+    micro = [series for series in micro if series.example.campaign in campaigns]
+    own = [failure for failure in failures if happened_in(scenario, members, failure)]
+    return Verdict(
+        scenario,
+        members,
+        found,
+        {name: why(scenario, one, micro) for name, one in found.items()},
+        [*disturbance_lines(members), *failure_lines(own, members)],
+        list(caveats(scenario, members, found.get("one_sided"))),
+    )
+
+
+def verdicts(groups: Groups, failures: Sequence[Failure] = ()) -> dict[Scenario, Verdict]:
     micro: dict[tuple[object, ...], list[Series]] = defaultdict(list)
     for scenario in (scenario for scenario in groups if not scenario.grid):
         micro[_site(scenario)] += groups[scenario]
-    result = {}
-    for scenario, members in ((s, members) for s, members in groups.items() if s.grid):
-        found = answers(scenario, members)
-        result[scenario] = Verdict(
-            scenario,
-            members,
-            found,
-            {name: why(scenario, one, micro[_site(scenario)]) for name, one in found.items()},
-            failure_lines([one for one in failures if happened_in(scenario, one)], members),
-            list(caveats(scenario, members, found.get("one_sided"))),
-        )
-    return result
+    return {
+        scenario: _verdict(scenario, members, micro[_site(scenario)], failures)
+        for scenario, members in groups.items()
+        if scenario.grid
+    }

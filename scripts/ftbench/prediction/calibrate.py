@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from ftbench import nas
 from ftbench.errors import warn
 from ftbench.prediction.machine import Machine
-from ftbench.records import Record
+from ftbench.problems import GRIDS, ITERATIONS
+from ftbench.records.types import FtRecord, NetRecord, Record
 
 SMALL, LARGE = 8192, 2**20
 TIMER_READINGS = 20  # a difference shorter than these is noise
@@ -49,42 +49,33 @@ def _cache_bytes() -> float:
 
 
 def machine_from(records: list[Record], transport: str, link: int | None) -> Machine:
-    runs = [record for record in records if record["benchmark"] == "ft"]
-    ranks, environment = runs[0]["ranks"], runs[0]["environment"]
+    calm = {record.run for record in records if record.is_finished}
+    kept = [record for record in records if record.is_finished or record.run not in calm]
+    runs = [record for record in kept if isinstance(record, FtRecord)]
+    curves = [record for record in kept if isinstance(record, NetRecord)]
+    ranks, environment = runs[0].ranks, runs[0].environment
 
-    def over_runs(value: Callable[[Record], float]) -> float:
+    def over_runs(value: Callable[[FtRecord], float]) -> float:
         return median(map(value, runs))
 
     def net(test: str, operations: tuple[str, ...], size: int | None = None) -> float:
-        return float(
-            median(
-                r["median"]
-                for r in records
-                if r.get("test") == test
-                and r["operation"] in operations
-                and size in (None, r["bytes"])
-            )
+        return median(
+            r.median
+            for r in curves
+            if r.test == test and r.operation in operations and size in (None, r.bytes)
         )
 
     def sustained(phase: str, forward: int, inverse: int) -> float:
         """The arguments are the products of the lengths that the pass transforms."""
-        levels = math.log2(forward) + nas.ITERATIONS["A"] * math.log2(inverse)
-        return (
-            5
-            * nx
-            * ny
-            * nz
-            * levels
-            / int(ranks)
-            / over_runs(lambda run: run["phases"][phase]["mean"])
-        )
+        levels = math.log2(forward) + ITERATIONS["A"] * math.log2(inverse)
+        return 5 * nx * ny * nz * levels / ranks / over_runs(lambda run: run.phases[phase])
 
-    private = "cluster" in runs[0]
-    sharers = environment["ranks_per_node"] if private else 1  # of one node's link
-    nx, ny, nz = nas.GRIDS["A"]
+    private = bool(runs[0].cluster)
+    sharers = environment.ranks_per_node if private else 1  # of one node's link
+    nx, ny, nz = GRIDS["A"]
     flooding = 2 * (ranks // 2)
     flood = {size: 1e6 * net("flood", ("put", "send"), size) / flooding for size in (SMALL, LARGE)}
-    if environment["nodes"] > 1 and not private:
+    if environment.nodes > 1 and not private:
         # The NIC does the rest; receiving is taken to cost what sending does.
         cost = {
             size: 2e-6 * (net("overlap", ("start",), size) + net("overlap", ("finish",), size))
@@ -93,19 +84,19 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
     else:  # the CPU does it all
         cost = {size: size / rate for size, rate in flood.items()}
     per_byte = (cost[LARGE] - cost[SMALL]) / (LARGE - SMALL)
-    timer = max(record.get("timer_seconds") or 0 for record in records)
+    timer = max(record.timer_seconds for record in curves)
     if cost[LARGE] - cost[SMALL] <= TIMER_READINGS * timer:
         warn("cpu_bandwidth is left out: a message's bytes cost less than the timer can resolve")
         per_byte = 0
     passes = sustained("first_pass", nx * ny, nx * nz), sustained("last_pass", nz, ny)
     copying = 2e6 * max(net("memory", (name,)) for name in ("copy", "stream_copy")) / ranks
-    device = runs[0].get("device_name", "")
+    device = runs[0].device_name
     # A device's own limits are not measured; the rates of its passes include them.
     return Machine(
-        peak=max(passes) if device else over_runs(lambda run: run["profile"]["peak_flops"]) / ranks,
+        peak=max(passes) if device else over_runs(lambda run: run.disturbance.arithmetic_rate),
         memory_bandwidth=max(copying, max(passes)) if device else copying,
         io_bandwidth=1e6 * net("bus", ("both_ways",)) / ranks if device else math.inf,
-        cache=_cache_bytes() / environment["ranks_per_node"],
+        cache=_cache_bytes() / environment.ranks_per_node,
         link_bandwidth=link / 8 / sharers if link else flood[LARGE],
         latency=0.5e-6 * net("latency", ("put_notify", "send")),
         first_pass=passes[0],
@@ -113,7 +104,7 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
         message_cost=max(0, cost[SMALL] - SMALL * per_byte),
         cpu_bandwidth=1 / per_byte if per_byte else math.inf,
         topology="shared" if link and not private else "full",
-        name=device or environment["cpu"],
+        name=device or environment.processor.name,
         transport=transport,
         year=datetime.date.today().year,
         ranks=ranks,

@@ -1,10 +1,10 @@
 """The model's view of the variants beyond the paper, and of measured ones."""
 
-from ftbench.analysis.fields import number
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
 from ftbench.prediction.machine import Machine
-from ftbench.prediction.model import Grid, Method, best_grid
+from ftbench.prediction.model import Method, best_grid
+from ftbench.problems import Grid
 
 HEADINGS = ["Variant", "Process grid", "Seconds", "Gain over exchange", "Gain over slabs"]
 VARIANTS = {
@@ -36,9 +36,9 @@ def gain_rows(
 def method_of(scenario: Scenario, series: Series) -> Method:
     variant = series.variant
     return Method(
-        planes=int(number(series.example.get("planes"), 0)) or None,
+        planes=series.run.planes or None,
         pipeline=variant.pipeline,
         signals=variant.one_sided and variant.option("sync") == "signal",
-        thread=variant.has_thread and series.example.get("progress_cpu") is True,
+        thread=variant.has_thread and series.run.progress_cpu,
         imbalance=scenario.imbalance,
     )

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.paper import TORUS_EXPONENTS, WORD
-
-Grid = tuple[int, ...]
+from ftbench.problems import Grid
 
 DEFAULT_CHUNKS = 8
 

@@ -11,9 +11,10 @@ import numpy.typing as npt
 from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.model import computing_limits, inverse_passes, messaging_seconds
-from ftbench.records import Record
-from ftbench.running.process import Command, execute
-from ftbench.running.sweep import ALGORITHMS, grown
+from ftbench.problems import ALGORITHMS, grown
+from ftbench.processes.process import Command, execute
+from ftbench.records.reading import read_record
+from ftbench.records.types import FtPlan, FtRecord
 
 MOST_RANKS = 16_384
 PHASES = ("first_pass", "middle_pass", "last_pass", "start", "poll", "wait", "checksum")
@@ -66,38 +67,38 @@ def platform_xml(machine: Machine, platform: str, ranks: int) -> str:
     )
 
 
-def _arguments(machine: Machine, plan: Record, inverses: int) -> list[str]:
+def _arguments(machine: Machine, plan: FtPlan, inverses: int) -> list[str]:
     """The delays are the model's: each pass's computing, and the CPU cost of what it sends
     meanwhile."""
-    algorithm, (rows, columns) = plan["algorithm"], plan["procs"]
+    algorithm, (rows, columns) = plan.algorithm, plan.procs
     delays = [
         (
             max(computing_limits(machine, work).values())
             + (algorithm != "exchange") * messaging_seconds(machine, work.traffic)
         )
         / work.elements
-        for work in inverse_passes(tuple(plan["grid"]), rows, columns, algorithm, plan["planes"])
+        for work in inverse_passes(plan.grid, rows, columns, algorithm, plan.planes or None)
     ]
     settings = [
-        *plan["grid"],
+        *plan.grid,
         rows,
         [*ALGORITHMS, "chunks"].index(algorithm),
-        plan["batch"] or 0,
-        plan["window"],
-        plan["poll"],
-        plan["planes"] or 0,
-        int(plan["pipeline"]),
+        plan.batch,
+        plan.window,
+        plan.poll,
+        plan.planes,
+        int(plan.pipeline),
         inverses,
-        plan["imbalance"],
+        round(plan.imbalance),
     ]
     return [str(value) for value in settings + [*delays, 0][:3]]
 
 
 def _simulate_inverses(
-    program: Path, machine: Machine, platform: str, plan: Record, timeout: float, inverses: int
+    program: Path, machine: Machine, platform: str, plan: FtPlan, timeout: float, inverses: int
 ) -> npt.NDArray[np.float64]:
     """The slowest rank's seconds, then min, mean and max of each phase."""
-    ranks = plan["ranks"]
+    ranks = plan.ranks
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "platform.xml").write_text(platform_xml(machine, platform, ranks))
         Path(folder, "hosts").write_text("".join(f"n{rank}\n" for rank in range(ranks)))
@@ -127,29 +128,29 @@ def _simulate_inverses(
         cause = (
             "timed out" if outcome.status is None else f"failed: {outcome.errors.strip()[:2000]}"
         )
-        raise UserError(f"the simulation of {plan['algorithm']} {cause}", RUNTIME)
+        raise UserError(f"the simulation of {plan.algorithm} {cause}", RUNTIME)
     seconds, *phases = json.loads(lines[-1])
     return np.concatenate([[seconds], *phases])
 
 
 def simulate(
-    program: Path, machine: Machine, platform: str, plan: Record, timeout: float
-) -> Record:
+    program: Path, machine: Machine, platform: str, plan: FtPlan, timeout: float
+) -> FtRecord:
     """`plan` is an FT program's --plan record. One transform is simulated, and stands for them all.
     In a pipeline, all inverses but the first cost what a second one adds."""
-    ranks, iterations = plan["ranks"], plan["iterations"]
+    ranks, iterations = plan.ranks, plan.iterations
     first = _simulate_inverses(program, machine, platform, plan, timeout, 1)
     added = first
-    if plan["pipeline"] and iterations > 1:
+    if plan.pipeline and iterations > 1:
         added = _simulate_inverses(program, machine, platform, plan, timeout, 2) - first
     totals = np.maximum(0, 2 * first + (iterations - 1) * added)
     seconds, phases = float(totals[0]), np.sort(totals[1:].reshape(-1, 3)).tolist()
     kept = {
         key: value
-        for key, value in plan.items()
+        for key, value in plan.stored.items()
         if key not in ("launcher_setting", "engine", "vector_width", "stream")
     }
-    return kept | {
+    results = {
         "benchmark": "ft",
         "transport": "mpi",
         "network": "default",
@@ -167,10 +168,13 @@ def simulate(
             name: dict(zip(("min", "mean", "max"), spread, strict=True))
             for name, spread in zip(PHASES, phases, strict=True)
         },
-        "environment": {key: plan["environment"][key] for key in ("date", "version")}
+        "environment": {"date": f"{plan.date:%FT%TZ}", "version": plan.environment.version}
         | {
             "cpu": f"{machine.name}, {platform} at {machine.link_bandwidth / 1e9:.4g} GB/s",
             "node_cpus": 1,
             "nodes": ranks,
         },
     }
+    record = read_record(kept | results)
+    assert isinstance(record, FtRecord)
+    return record

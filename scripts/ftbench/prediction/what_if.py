@@ -9,7 +9,8 @@ import math
 from dataclasses import dataclass, replace
 
 from ftbench.prediction.machine import Machine
-from ftbench.prediction.model import Grid, best_grid
+from ftbench.prediction.model import best_grid
+from ftbench.problems import Grid
 
 WORTH_HAVING = 1.10
 STEPS = 8  # between two rows of a table

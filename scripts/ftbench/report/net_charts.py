@@ -8,21 +8,20 @@ from matplotlib.figure import Figure
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import Estimate
-from ftbench.records import is_number
 from ftbench.report import style
-from ftbench.report.style import Chart
+from ftbench.report.style import Bar, Chart
 from ftbench.units import size_text
 
 # Name, caption, the y axis, and for each panel its title and operations.
 CURVES: list[tuple[str, str, str, dict[str, tuple[str, ...]]]] = [
     (
         "latency",
-        "Round-trip latency (as in Bell et al., figure 2)",
-        "round trip (µs)",
+        "Latency (as in Bell et al., figure 2). In shared memory a put or a get is only a copy",
+        "time for one (µs)",
         {
-            "put, or message and reply": ("put", "send"),
+            "put, until it is complete": ("put",),
             "get": ("get",),
-            "put and notify, or message and reply": ("put_notify", "send"),
+            "round trip: notified puts, or messages": ("put_notify", "send"),
         },
     ),
     (
@@ -59,16 +58,8 @@ FLOOD_SIZES = (4096, 524288)
 
 def value_at(series: Series, size: int) -> Estimate:
     """Over launches; or, for a lone launch, with the interval of its own samples."""
-    value = series.at(size)
-    interval = series.points[size][0]["ci95"]
-    if (
-        value.count == 1
-        and isinstance(interval, list)
-        and len(interval) == 2
-        and all(map(is_number, interval))
-    ):
-        return Estimate(value.median, interval[0], interval[1], 1)
-    return value
+    value, interval = series.at(size), series.points[size][0].interval
+    return Estimate(value.median, *interval, 1) if value.count == 1 and interval else value
 
 
 def _named(series: Series) -> str:
@@ -102,14 +93,21 @@ def _curves(title: str, unit: str, panels: dict[str, list[Series]]) -> Figure:
     return figure
 
 
-def _flood_bars(title: str, curves: list[Series], sizes: list[int]) -> Figure:
+def flood_bars(members: list[Series], size: int) -> list[Bar]:
+    """Of one-way floods."""
+    return [
+        Bar(s.label, s.variant.transport, value_at(s, size), f"{s.at(size).median:,.0f}")
+        for s in members
+        if s.variant.algorithm in ("flood put", "flood send")
+        and size in s.points
+        and not s.curve.both_ways
+    ]
+
+
+def _flood_figure(title: str, curves: list[Series], sizes: list[int]) -> Figure:
     figure, all_axes = style.bar_figure(title, len(curves) + 1, len(sizes))
     for axes, size in zip(all_axes, sizes, strict=True):
-        rows = [
-            (s.label, s.variant.transport, value_at(s, size), f"{s.at(size).median:.0f}")
-            for s in curves
-        ]
-        style.draw_bars(axes, rows, "MB/s")
+        style.draw_bars(axes, flood_bars(curves, size), "MB/s")
         axes.set_title(size_text(size))
     return figure
 
@@ -142,11 +140,11 @@ def _one_way_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart
             yield Chart(
                 "net-flood-sizes",
                 "Flood bandwidth at 4 KiB and 512 KiB (as in Bell et al., figure 4)",
-                partial(_flood_bars, scenario.title, curves, sizes),
+                partial(_flood_figure, scenario.title, curves, sizes),
             )
 
 
 def net_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
-    two_way = [series for series in members if series.example.get("both_ways")]
+    two_way = [series for series in members if series.curve.both_ways]
     yield from _one_way_charts(scenario, [series for series in members if series not in two_way])
     yield from _two_way_chart(scenario, two_way)

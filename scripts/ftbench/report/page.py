@@ -1,79 +1,104 @@
-"""Writes report.html, which needs no other file, and its verdict, figures and CSV beside it."""
+"""report.html, which needs no other file, and the figures beside it."""
 
 import base64
-import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
 
-from ftbench import outputs, records
-from ftbench.analysis import verdict as wording
-from ftbench.analysis.caveats import failure_lines, happened_in
+from ftbench import outputs
+from ftbench.analysis import sentences
+from ftbench.analysis.caveats import disturbance_lines, fabric_caveat
 from ftbench.analysis.claims import Claim, claims
-from ftbench.analysis.fields import clean, table
-from ftbench.analysis.groups import Groups, group
-from ftbench.analysis.questions import MAIN
+from ftbench.analysis.groups import Groups, period_of
+from ftbench.analysis.scaling import Study
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
-from ftbench.analysis.verdict import Verdict, verdicts
-from ftbench.errors import UserError, warn
+from ftbench.analysis.verdict import Verdict
 from ftbench.report import style, tables
 from ftbench.report.ft_charts import ft_charts
 from ftbench.report.net_charts import net_charts
+from ftbench.report.ratio_chart import ratio_chart
+from ftbench.report.side_by_side import comparisons, side_by_side_charts
 from ftbench.report.style import Chart
 from ftbench.report.timeline import timeline_charts
 from ftbench.report.trend_charts import trend_charts
+from ftbench.units import time_text
 
-DEFAULT_FIGURES = 30
 MOST_ROWS = 2000
 
 
 @dataclass
 class Section:
     title: str
-    machine: str = ""
+    machine: str = ""  # only a scenario's section has one
+    period: str = ""
+    fabric: str = ""
+    troubles: list[str] = field(default_factory=list)
     software: list[str] = field(default_factory=list)
     verdict: Verdict | None = None
     claims: list[Claim] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     images: list[tuple[str, str]] = field(default_factory=list)  # caption, PNG in base64
-    headings: Sequence[str] = ()
-    rows: list[list[str]] = field(default_factory=list)
+    table: tables.Table | None = None
+    names_files: bool = True
 
 
 def _software(members: list[Series]) -> list[str]:
     users: dict[str, set[str]] = defaultdict(set)
     shared: dict[str, None] = {}
     for series in (series for series in members if series.variant.transport != "nas"):
-        environment = table(series.example.get("environment"))
-        libraries = table(environment.get("libraries"))
+        environment = series.example.environment
+        libraries = dict(environment.libraries)
         if name := libraries.get("communication"):
-            users[clean(name)].add(series.variant.transport)
-        version = environment.get("version") and f"ftbench {environment['version']}"
-        others = (libraries.get("fft"), environment.get("compiler"), version)
-        shared |= dict.fromkeys(clean(text) for text in others if text)
+            users[name].add(series.variant.transport)
+        version = environment.version and f"ftbench {environment.version}"
+        shared |= dict.fromkeys(filter(None, (libraries.get("fft"), environment.compiler, version)))
     return [f"{name} ({', '.join(sorted(own))})" for name, own in users.items()] + list(shared)
 
 
-def _section(scenario: Scenario, members: list[Series], verdict: Verdict | None) -> Section:
+def _scenario_section(
+    scenario: Scenario, members: list[Series], verdict: Verdict | None
+) -> Section:
     section = Section(
         scenario.title,
-        f"{scenario.cpu or 'Machine not recorded'}; {scenario.kind}",
+        scenario.cpu or "a machine that is not recorded",
+        period_of(members),
+        fabric_caveat(scenario, members),
+        verdict.troubles if verdict else list(disturbance_lines(members)),
         _software(members),
         verdict,
         claims(scenario, members, verdict.answers if verdict else {}),
     )
     if scenario.grid:
         section.charts = [*timeline_charts(scenario, members), *ft_charts(scenario, members)]
-        section.headings, section.rows = tables.FT_HEADINGS, list(tables.ft_rows(scenario, members))
+        section.table = tables.ft_table(scenario, members)
     else:
-        section.charts = list(net_charts(scenario, members))
-        section.headings, section.rows = tables.NET_HEADINGS, list(tables.net_rows(members))
+        section.charts, section.table = (
+            list(net_charts(scenario, members)),
+            tables.net_table(members),
+        )
     return section
+
+
+def sections_of(
+    groups: Groups, judged: dict[Scenario, Verdict], studies: list[Study]
+) -> list[Section]:
+    """The first scenario of `judged` opens the page. What spans scenarios follows it."""
+    order = [*judged, *(scenario for scenario in groups if scenario not in judged)]
+    first, *others = (_scenario_section(s, groups[s], judged.get(s)) for s in order)
+    across = [Section(study.title, table=tables.scaling_table(study)) for study in studies]
+    for title, sites in comparisons(groups):
+        own = {name: judged[s] for name, (s, _) in sites.items() if s in judged}
+        table = tables.sites_table(own) if own else None
+        across.append(Section(title, charts=list(side_by_side_charts(title, sites)), table=table))
+    across.append(
+        Section("Trends across scenarios", charts=list(trend_charts(groups)), names_files=False)
+    )
+    return [first, *across, *others]
 
 
 def _render(chart: Chart, stem: Path, formats: Iterable[str]) -> str:
@@ -84,11 +109,11 @@ def _render(chart: Chart, stem: Path, formats: Iterable[str]) -> str:
     return base64.b64encode(images["png"]).decode()
 
 
-def _draw(sections: list[Section], folder: Path, formats: Sequence[str], most: int) -> int:
+def draw_figures(sections: list[Section], folder: Path, formats: Sequence[str], most: int) -> int:
     """The trends and the first scenario come whole. The others take turns, a figure at a time.
     Returns how many it left out."""
     queue = sorted(
-        (turn if section.machine and index else 0, bool(section.machine), index, turn)
+        (turn if section.names_files and index else 0, section.names_files, index, turn)
         for index, section in enumerate(sections)
         for turn in range(len(section.charts))
     )
@@ -96,7 +121,7 @@ def _draw(sections: list[Section], folder: Path, formats: Sequence[str], most: i
     for _, _, index, turn in queue[:most]:
         section, chart = sections[index], sections[index].charts[turn]
         name = re.sub(
-            r"[^a-z0-9]+", "-", f"{section.title if section.machine else ''} {chart.name}".lower()
+            r"[^a-z0-9]+", "-", f"{section.title * section.names_files} {chart.name}".lower()
         ).strip("-")[:150]
         names[name] += 1
         name += f"-{names[name]}" if names[name] > 1 else ""
@@ -104,67 +129,15 @@ def _draw(sections: list[Section], folder: Path, formats: Sequence[str], most: i
     return len(queue[most:])
 
 
-def _noting_failures(
-    found: Iterable[records.Record], failed: Counter[str]
-) -> Iterator[records.Record]:
-    for record in found:
-        if record.get("verification") == "failed":
-            words = (record.get(key) for key in ("transport", "algorithm", "test"))
-            failed[clean(f"{' '.join(map(str, filter(None, words)))} on {record['ranks']}")] += 1
-        yield record
-
-
-def _page(sections: list[Section], remarks: list[str]) -> str:
+def page_of(sections: list[Section], remarks: list[str]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("ftbench.report", "."), autoescape=True, trim_blocks=True
     )
     return templates.get_template("page.html").render(
-        sections=[section for section in sections if section.machine or section.images],
+        sections=[section for section in sections if section.table or section.images],
         remarks=remarks,
         most_rows=MOST_ROWS,
-        main=MAIN,
-        wording=wording,
+        ratio_chart=ratio_chart,
+        sentences=sentences,
+        time_text=time_text,
     )
-
-
-def _stray_failures(groups: Groups, failures: list[records.Record]) -> list[str]:
-    """Those that no scenario's verdict names."""
-    scenarios = [scenario for scenario in groups if scenario.grid]
-    return failure_lines([f for f in failures if not any(happened_in(s, f) for s in scenarios)], [])
-
-
-def write_report(
-    paths: Sequence[Path],
-    folder: Path,
-    formats: Sequence[str] = ("png",),
-    most_figures: int = DEFAULT_FIGURES,
-) -> None:
-    outputs.check_report_folder(folder)
-    remarks: list[str] = []
-    failed: Counter[str] = Counter()
-    groups, unverified = group(_noting_failures(records.load(paths, remarks), failed))
-    if not groups:
-        left_out = f" ({unverified} unverified)" if unverified else ""
-        raise UserError(
-            f"no verified records in {', '.join(map(str, paths))}{left_out}; NAS output goes "
-            "through 'ftbench import'"
-        )
-    failures = list(records.failures(paths))
-    judged = verdicts(groups, failures)
-    sections = [_section(s, members, judged.get(s)) for s, members in groups.items()]
-    sections.append(Section("Across scenarios", charts=list(trend_charts(groups))))
-    undrawn = _draw(sections, folder / "figures", formats, most_figures)
-    if unverified:
-        names = f" These failed verification: {'; '.join(list(failed)[:10])}." * bool(failed)
-        remarks.append(f"{unverified} unverified record(s) are left out.{names}")
-    remarks += _stray_failures(groups, failures)
-    for remark in remarks[:20]:
-        warn(remark)
-    if undrawn and most_figures:
-        warn(f"{undrawn} more figures were not drawn; --figures raises the limit")
-    data = [one for verdict in judged.values() for one in verdict.as_data()]
-    outputs.write(folder / "verdict.json", "verdict", json.dumps(data, indent=1) + "\n")
-    outputs.write(folder / "report.html", "report", _page(sections, remarks))
-    tables.write_csv(groups, folder)
-    tables.print_verdicts(list(judged.values()))
-    print(f"\nReport: {clean(folder / 'report.html')}")

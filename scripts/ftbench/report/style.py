@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
@@ -58,6 +59,19 @@ class Chart:
     draw: Callable[[], Figure]
 
 
+class Bar(NamedTuple):
+    label: str
+    transport: str
+    value: Estimate
+    note: str  # beside it
+    parts: tuple[float, float] | None = None  # of a time: computing, and waiting for the bus
+
+    @staticmethod
+    def heading(text: str) -> "Bar":
+        """Of the bars below it."""
+        return Bar("", "", Estimate(0, math.nan, math.nan, 0), text)
+
+
 def colour(transport: str) -> str:
     return COLOURS.get(transport, "#000000")
 
@@ -66,7 +80,7 @@ def new_figure(
     title: str, height: float, panels: int = 1, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    figure.suptitle(title, fontsize=11)
+    figure.suptitle(title, fontsize=11, wrap=True)
     return figure, list(figure.subplots(1, panels, squeeze=False, sharey=share_y)[0])
 
 
@@ -81,17 +95,16 @@ def error_bars(values: Sequence[Estimate]) -> list[list[float]]:
     ]
 
 
-def draw_bars(axes: Axes, rows: Sequence[tuple[str, str, Estimate, str]], unit: str) -> None:
-    """Each row is a label, a transport, a value, and a note beside its bar."""
-    values = [value for _, _, value, _ in rows]
+def draw_bars(axes: Axes, rows: Sequence[Bar], unit: str) -> None:
+    values = [row.value for row in rows]
     axes.barh(
         range(len(rows)),
         [value.median for value in values],
         xerr=error_bars(values),
-        color=[colour(transport) for _, transport, _, _ in rows],
+        color=[colour(row.transport) for row in rows],
         error_kw={"linewidth": 1, "capsize": 2},
     )
-    for row, (_, _, value, note) in enumerate(rows):
+    for row, (label, _, value, note, _) in enumerate(rows):
         end = max(0, value.high if value.has_interval else value.median)
         axes.annotate(
             note,
@@ -100,12 +113,14 @@ def draw_bars(axes: Axes, rows: Sequence[tuple[str, str, Estimate, str]], unit: 
             textcoords="offset points",
             va="center",
             fontsize=8,
+            fontweight="normal" if label else "bold",
             bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5},
         )
-    axes.set_yticks(range(len(rows)), [shortened(label) for label, _, _, _ in rows])
+    axes.set_yticks(range(len(rows)), [shortened(row.label) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.set_xlabel(unit)
     axes.margins(x=0.2)
+    axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
 
 

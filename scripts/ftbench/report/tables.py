@@ -1,162 +1,116 @@
-"""The tables of a scenario: on the terminal, in the page, and as CSV."""
+"""The tables that the terminal and the page share."""
 
-import csv
-import io
+import itertools
 import math
 from collections.abc import Iterator
-from pathlib import Path
+from typing import NamedTuple
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
-from ftbench import nas, outputs
-from ftbench.analysis.fields import clean
-from ftbench.analysis.groups import Groups
+from ftbench.analysis.rankings import best_plain
+from ftbench.analysis.scaling import Study
 from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.sentences import ratio_text
 from ftbench.analysis.series import COMMUNICATING, COMPUTING, Series
+from ftbench.analysis.statistics import Estimate
 from ftbench.analysis.verdict import Verdict
+from ftbench.problems import mops
+from ftbench.units import decimals_for, figure_text, size_text, time_text, time_unit
 
-FT_HEADINGS = [
-    "Variant",
-    "Launches",
-    "Seconds",
-    "95% interval",
-    "Mop/s",
-    "Computing s",
-    "Exposed s",
-    "Of memory ceiling",
-    "Verified",
-]
-NET_HEADINGS = ["Test", "Variant", "Bytes", "Launches", "Median", "95% interval", "Unit"]
+# All phases, so that the columns add up to the time.
+PARTS = {
+    "Computing": COMPUTING,
+    "Exposed": COMMUNICATING,
+    "Bus": ("bus",),
+    "Checksum": ("checksum",),
+}
 
 
-def _figure(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.4g}"
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
 
 
-def _interval(low: float, high: float) -> str:
-    return "" if math.isnan(low) else f"{low:.4g} to {high:.4g}"
-
-
-def _rate(scenario: Scenario, series: Series) -> float:
+def rate_of(scenario: Scenario, series: Series) -> float:
     if scenario.source == "simulated":
         return math.nan
-    return nas.mops(math.prod(scenario.grid), scenario.iterations, series.time.median)
+    return mops(math.prod(scenario.grid), scenario.iterations, series.time.median)
 
 
-def ft_rows(scenario: Scenario, members: list[Series]) -> Iterator[list[str]]:
+def _interval(value: Estimate, decimals: int) -> str:
+    return f"{value.low:,.{decimals}f} to {value.high:,.{decimals}f}" if value.has_interval else ""
+
+
+def _parts(series: Series, names: list[str], length: float, decimals: int) -> list[str]:
+    """Their running sums are rounded, so that they still add up."""
+    if not series.has_phases or series.variant.is_peer:
+        return [""] * len(names)
+    sums = itertools.accumulate(
+        (series.spent(*PARTS[name]) / length for name in names), initial=0.0
+    )
+    ends = [round(end, decimals) for end in sums]
+    return [f"{abs(end - start):,.{decimals}f}" for start, end in itertools.pairwise(ends)]
+
+
+def ft_table(scenario: Scenario, members: list[Series]) -> Table:
+    unit, length = time_unit(min(series.time.median for series in members))
+    names = [name for name in PARTS if name != "Bus" or any(s.spent("bus") for s in members)]
+    rows = []
     for series in members:
-        time, rate = series.time, _rate(scenario, series)
-        yield [
-            series.label,
-            str(time.count),
-            _figure(time.median),
-            _interval(time.low, time.high),
-            "" if math.isnan(rate) else f"{rate:.0f}",
-            _figure(series.spent(*COMPUTING).median),
-            _figure(series.spent(*COMMUNICATING).median),
-            f"{series.ceiling_share:.0%}" if series.ceilings else "",
-            "simulated" if scenario.source == "simulated" else "yes",
-        ]
+        time, rate = series.time.scaled(1 / length), rate_of(scenario, series)
+        decimals = decimals_for(time.median)
+        rows.append(
+            [
+                series.label,
+                str(time.count),
+                figure_text(time.median),
+                _interval(time, decimals),
+                *_parts(series, names, length, decimals),
+                "" if math.isnan(rate) else f"{rate:,.0f}",
+            ]
+        )
+    return Table(["Variant", "Launches", f"Time ({unit})", "95% interval", *names, "Mop/s"], rows)
 
 
-def net_rows(members: list[Series]) -> Iterator[list[str]]:
+def net_table(members: list[Series]) -> Table:
+    rows = []
     for series in sorted(members, key=lambda series: series.variant.algorithm):
         for size in sorted(series.points):
-            value = series.at(size)
-            yield [
-                series.variant.algorithm.split(" ")[0],
-                series.label,
-                str(size),
-                str(value.count),
-                _figure(value.median),
-                _interval(value.low, value.high),
-                clean(series.points[size][0]["unit"]),
-            ]
+            value, curve = series.at(size), series.curve
+            figures = [figure_text(value.median), _interval(value, decimals_for(value.median))]
+            unit = curve.unit.replace("us", "µs")
+            rows.append(
+                [curve.test, series.label, size_text(size), str(value.count), *figures, unit]
+            )
+    return Table(["Test", "Variant", "Size", "Launches", "Median", "95% interval", "Unit"], rows)
 
 
-def print_table(title: str, headings: list[str], rows: list[list[str]]) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.width = console.width if console.is_terminal else 200
-    table = Table(box=box.SIMPLE_HEAD)
-    for column, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if column else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    console.print(f"\n{title}", style="bold")
-    console.print(table)
+def _outcomes(verdict: Verdict) -> Iterator[str]:
+    for answer in map(verdict.answers.get, ("one_sided", "overlap")):
+        yield f"{answer.outcome}, {ratio_text(answer)}x" if answer else ""
 
 
-def print_verdicts(verdicts: list[Verdict], most: int = 20) -> None:
-    for verdict in verdicts[:most]:
-        rows = list(ft_rows(verdict.scenario, verdict.members[:100]))
-        print_table(verdict.scenario.title, FT_HEADINGS, rows)
-        print(*verdict.lines(), sep="\n")
-    if len(verdicts) > most:
-        print(f"\n{len(verdicts) - most} more scenarios are in the report.")
+def scaling_table(study: Study) -> Table:
+    rows = [
+        [
+            f"{step.verdict.scenario.ranks:,}"
+            + " (crowded)" * step.verdict.scenario.oversubscribed,
+            step.fastest.label,
+            time_text(step.fastest.time.median),
+            f"{step.speed_up:,.2f}x",
+            f"{step.efficiency:.0%}",
+            *_outcomes(step.verdict),
+        ]
+        for step in study.steps
+    ]
+    headings = ["Ranks", "Variant", "Time", "Speed-up", "Efficiency"]
+    return Table([*headings, "One-sided", "Overlap"], rows)
 
 
-def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value
-    return "" if isinstance(value, float) and math.isnan(value) else value
-
-
-def _csv_rows(groups: Groups, ft: bool) -> Iterator[dict[str, object]]:
-    for scenario in (scenario for scenario in groups if bool(scenario.grid) == ft):
-        for series in groups[scenario]:
-            variant = series.variant
-            common = {
-                "scenario": scenario.title,
-                "machine": scenario.cpu,
-                "source": dict(variant.settings).get("source", scenario.source),
-                "ranks": scenario.ranks,
-                "nodes": scenario.nodes,
-                "link_bits_per_second": scenario.link or "",
-                "variant": series.label,
-                "transport": variant.transport,
-                "network": variant.network,
-            }
-            if ft:
-                time = series.time
-                yield common | {
-                    "algorithm": variant.algorithm,
-                    "direct": variant.direct,
-                    "overlap": variant.overlap,
-                    "launches": time.count,
-                    "seconds": time.median,
-                    "low": time.low,
-                    "high": time.high,
-                    "mops": _rate(scenario, series),
-                    "computing_seconds": series.spent(*COMPUTING).median,
-                    "exposed_seconds": series.spent(*COMMUNICATING).median,
-                    "memory_ceiling_share": series.ceiling_share,
-                    "configuration": variant.configuration,
-                    "traced": variant.traced,
-                }
-            for size in sorted(series.points):
-                value = series.at(size)
-                test, _, operation = variant.algorithm.partition(" ")
-                yield common | {
-                    "test": test,
-                    "operation": operation,
-                    "bytes": size,
-                    "launches": value.count,
-                    "median": value.median,
-                    "low": value.low,
-                    "high": value.high,
-                    "unit": clean(series.points[size][0]["unit"]),
-                    "configuration": variant.configuration,
-                }
-
-
-def write_csv(groups: Groups, folder: Path) -> None:
-    for name in ("ft", "net"):
-        if rows := list(_csv_rows(groups, name == "ft")):
-            text = io.StringIO()
-            writer = csv.writer(text)
-            writer.writerow(rows[0])
-            writer.writerows(map(_cell, row.values()) for row in rows)
-            outputs.write(folder / f"{name}.csv", "table of results", text.getvalue())
+def sites_table(verdicts: dict[str, Verdict]) -> Table:
+    rows = []
+    for name, verdict in verdicts.items():
+        best = (best_plain(verdict.members, side) for side in ("one-sided", "mpi"))
+        times = (f"{time_text(s.time.median)} ({s.label})" if s else "" for s in best)
+        rows.append([name, verdict.period, *times, *_outcomes(verdict)])
+    return Table(
+        ["Where", "When", "Best one-sided", "Best two-sided", "One-sided", "Overlap"], rows
+    )

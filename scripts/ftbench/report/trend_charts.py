@@ -1,6 +1,5 @@
 """Figures across scenarios that differ in one thing: ranks, link rate, or imbalance."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure
 
 from ftbench.analysis.groups import Groups
 from ftbench.analysis.rankings import best_plain
+from ftbench.analysis.scaling import common_title, strong_family, weak_family, work_of
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import Estimate, ratio
@@ -24,7 +24,7 @@ Line = dict[Scenario, Series]
 class Trend:
     name: str
     caption: str
-    family: Callable[[Scenario], object]  # equal for the scenarios of one figure
+    family: Callable[[Scenario, list[Series]], object]  # equal for the scenarios of one figure
     x: Callable[[Scenario], float]
     x_label: str
     measure: Callable[[Groups, Line, Scenario], Estimate | None]
@@ -32,19 +32,15 @@ class Trend:
     is_scaling: bool = False
 
 
-def _times(value: Estimate, factor: float) -> Estimate:
-    return Estimate(value.median * factor, value.low * factor, value.high * factor, value.count)
-
-
 def _work(scenario: Scenario) -> float:
-    """A rank's. It grows as N log N."""
-    return math.prod(scenario.grid) * math.log(math.prod(scenario.grid) + 1) / scenario.ranks
+    """A rank's."""
+    return work_of(scenario) / scenario.ranks
 
 
 def _efficiency(_: Groups, line: Line, at: Scenario) -> Estimate:
     """Work per rank and second, against the smallest run's."""
     first = next(iter(line))
-    return _times(ratio(line[first].time, line[at].time), _work(at) / _work(first))
+    return ratio(line[first].time, line[at].time).scaled(_work(at) / _work(first))
 
 
 def _draw_ideal(axes: Axes, lines: list[Line], scenarios: list[Scenario]) -> None:
@@ -67,17 +63,11 @@ def _slowdown(_: Groups, line: Line, at: Scenario) -> Estimate:
     return ratio(line[at].time, next(iter(line.values())).time)
 
 
-def _any_size(scenario: Scenario) -> Scenario:
-    return scenario._replace(
-        ranks=0, nodes=0, bound=False, oversubscribed=False, shared_cores=False
-    )
-
-
 TRENDS = [
     Trend(
         "strong-scaling",
         "Strong scaling. A * marks more ranks than cores",
-        _any_size,
+        strong_family,
         lambda s: s.ranks,
         "ranks",
         _efficiency,
@@ -87,7 +77,7 @@ TRENDS = [
     Trend(
         "weak-scaling",
         "Weak scaling. A * marks more ranks than cores",
-        lambda s: (_any_size(s)._replace(grid=()), math.prod(s.grid) / s.ranks),
+        weak_family,
         lambda s: s.ranks,
         "ranks",
         _efficiency,
@@ -97,7 +87,7 @@ TRENDS = [
     Trend(
         "link-rates",
         "The gain from overlap, by link rate",
-        lambda s: s._replace(link=bool(s.link)),
+        lambda s, _: s._replace(link=bool(s.link)),
         lambda s: s.link / 1e9,
         "link rate (Gbit/s)",
         _gain,
@@ -106,7 +96,7 @@ TRENDS = [
     Trend(
         "imbalance",
         "How each algorithm absorbs a slow rank",
-        lambda s: s._replace(imbalance=0),
+        lambda s, _: s._replace(imbalance=0),
         lambda s: s.imbalance,
         "one rank's extra computing (%)",
         _slowdown,
@@ -143,12 +133,7 @@ def _draw(trend: Trend, groups: Groups, scenarios: list[Scenario]) -> Figure:
             lines[label].setdefault(scenario, series)
     # A lone point has no trend, and would show an efficiency of 1.
     lines = {label: line for label, line in lines.items() if len(line) > 1} or lines
-    common = [
-        part
-        for part in scenarios[0].title.split(", ")
-        if all(part in s.title.split(", ") for s in scenarios)
-    ]
-    figure, (left, right) = style.new_figure(", ".join(common), 4.4, 2)
+    figure, (left, right) = style.new_figure(common_title(scenarios), 4.4, 2)
     for label, line in sorted(lines.items())[: style.MOST_LINES]:
         series = next(iter(line.values()))
         _plot(
@@ -182,7 +167,9 @@ def trend_charts(groups: Groups) -> Iterator[Chart]:
     for trend in TRENDS:
         families: dict[object, dict[float, Scenario]] = defaultdict(dict)
         for scenario in (s for s in groups if s.grid and any(map(_is_drawn, groups[s]))):
-            families[trend.family(scenario)].setdefault(trend.x(scenario), scenario)
+            families[trend.family(scenario, groups[scenario])].setdefault(
+                trend.x(scenario), scenario
+            )
         for family in (family for family in families.values() if len(family) > 1):
             yield Chart(
                 trend.name,

@@ -8,7 +8,7 @@ import os
 import signal
 from pathlib import Path
 
-from ftbench.running.process import Command
+from ftbench.processes.process import Command
 
 MOST_NODES = 64
 NAMESPACES = ["--net", "--mount", "--uts", "--ipc", "--pid", "--fork", "--mount-proc"]

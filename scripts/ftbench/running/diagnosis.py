@@ -4,8 +4,8 @@ import os
 import re
 import signal
 
+from ftbench.processes.process import Command, Outcome
 from ftbench.running.libraries import ofi_providers, spawner_of
-from ftbench.running.process import Command, Outcome
 from ftbench.running.runs import Run
 from ftbench.running.starters import NAMED_LAUNCHERS, starter_of
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ftbench.errors import RUNTIME, UserError
-from ftbench.records import Record
+from ftbench.problems import TRANSPORTS
+from ftbench.records.types import Fabric, NetRecord
 from ftbench.running import namespaces, programs
 from ftbench.running.campaign import Campaign, trials_for
 from ftbench.running.diagnosis import remedy
@@ -31,11 +32,11 @@ def _say(status: str, text: str) -> None:
     print(f"{status:8} {text}", flush=True)
 
 
-def _fabric_text(fabric: Record) -> str:
-    path = " over ".join(dict.fromkeys(filter(None, [fabric["layer"], fabric["provider"]])))
-    device = f" ({fabric['device']})" if fabric["device"] else ""
-    rdma = "RDMA in software" if fabric["software"] else RDMA_TEXTS[fabric["rdma"]]
-    return f"{path}{device}{' on some nodes' * fabric['mixed']}, {rdma}"
+def _fabric_text(fabric: Fabric) -> str:
+    path = " over ".join(dict.fromkeys(filter(None, [fabric.layer, fabric.provider])))
+    device = f" ({fabric.device})" if fabric.device else ""
+    rdma = "RDMA in software" if fabric.software else RDMA_TEXTS[fabric.rdma]
+    return f"{path}{device}{' on some nodes' * fabric.mixed}, {rdma}"
 
 
 def _flood(campaign: Campaign, run: Run, trial: Trial) -> Launch | None:
@@ -45,7 +46,7 @@ def _flood(campaign: Campaign, run: Run, trial: Trial) -> Launch | None:
     return launch(flood, campaign.command(flood, trial), 2 * campaign.trial_seconds(run))
 
 
-def _examine(campaign: Campaign, run: Run) -> Record | None:
+def _examine(campaign: Campaign, run: Run) -> Fabric | None:
     """Returns its fabric, or None if it does not run."""
     name, trial = run.program.name, try_out(run, campaign.planner, campaign.trial_seconds(run))
     last = (None if trial.launch.problem else _flood(campaign, run, trial)) or trial.launch
@@ -54,11 +55,13 @@ def _examine(campaign: Campaign, run: Run) -> Record | None:
         _say("", f"{remedy(run, last.outcome)}. To see all of its output: {last.command}")
         return None
     record = last.records[0]
-    library = record["environment"]["libraries"]["communication"]
+    library = dict(record.environment.libraries).get("communication")
     _say("ok", f"{name}: verified on {run.placement}, {library}")
-    fabric: Record = record.get("fabric", {})
-    rate = f"; {record['median']:.0f} MB/s with 1 MiB messages" if "median" in record else ""
-    lines = [_fabric_text(fabric) + rate] if fabric else []
+    fabric = record.fabric
+    rate = (
+        f"; {record.median:.0f} MB/s with 1 MiB messages" if isinstance(record, NetRecord) else ""
+    )
+    lines = [_fabric_text(fabric) + rate] if fabric.provider else []
     lines += [f"needs {trial.fallback_text}"] if trial.fallback else []
     for line in [*lines, *(f"warning: {text}" for text in last.warnings)]:
         _say("", line)
@@ -75,7 +78,7 @@ def _launch_all(built: list[programs.Program], placement: dict[str, Any]) -> boo
     untried = [] if "transport" in placement else [p for p in built if p.name not in fabrics]
     for program in untried:
         _say("note", f"{program.name} is for one node's shared memory, so it was not tried")
-    on_sockets = [name for name, f in fabrics.items() if f and f["provider"] in ("tcp", "udp")]
+    on_sockets = [name for name, f in fabrics.items() if f and f.provider in ("tcp", "udp")]
     where = runs[0].placement
     if on_sockets and not (where.is_local or where.cluster):
         _say(
@@ -90,7 +93,7 @@ def examine(folder: Path | None, placement: dict[str, Any]) -> int:
     """`placement` has a sweep's keys for where and what to launch."""
     built = programs.find(folder)
     healthy = bool(built) and _launch_all(built, placement)
-    for transport in programs.TRANSPORTS:
+    for transport in TRANSPORTS:
         if all(program.transport != transport for program in built):
             _say("missing", f"{transport}: {REMEDIES[transport]}; then run make")
     for kind in ("link", "cluster"):

@@ -3,6 +3,8 @@
 records=records-$name.jsonl
 held=logs/$name.held
 failed=0
+cpu=
+in_vain=0
 
 cannot_write() {
     echo "cannot write $PWD/$1; make room on its disk, and submit job-$name.sh again" >&2
@@ -29,11 +31,15 @@ whole() {
         bare ~ /[}]\r?$/ && gsub(/[{]/, "", bare) == gsub(/[}]/, "", bare)'
 }
 
-# setup KEY PROGRAM LAUNCHING NAMES EXCEPTIONS VARIABLE=VALUE...
-# Keeps digests of the program with its libraries, and of their variables, as setups.py makes them.
+# setup KEY PROGRAM LAUNCHING NAMES EXCEPTIONS FILES VARIABLE=VALUE...
+# Keeps digests of the program with its libraries, of their variables, and of the FILES that hold
+# their parameters, one a line, as setups.py makes them.
 setup() {
-    kept=logs/$name-$1 program=$2 launching=$3 names=$4 exceptions=$5
-    shift 5
+    kept=logs/$name-$1 program=$2 launching=$3 names=$4 exceptions=$5 files=$6
+    shift 6
+    echo "$files" | while IFS= read -r file; do
+        cat "$file" 2>/dev/null
+    done | digest >"$kept.files" || cannot_write "$kept.files"
     {
         cat "$program"
         env "$@" ldd "$program" 2>/dev/null | sed -n 's|.* => \(/.*\) (.*|\1|p'
@@ -55,6 +61,10 @@ start() {
         exec timeout --kill-after=10 "$seconds" "$@" >"$log" 2>&1 </dev/null 9>&-
     )
     status=$?
+    # GASNet may abort a job that has ended well; see launch.py.
+    if [ "$status" != 124 ] && [ "$(grep -a '^with errorcode' "$1" | sort -u)" = 'with errorcode 0.' ]; then
+        status=0
+    fi
     # Launchers end well even if their output was lost. This line would then be lost too.
     printf '\nThe launch ended with status %s.\n' "$status" >>"$1" || cannot_write "$1"
 }
@@ -92,6 +102,7 @@ trial() {
         start "$log" "$settings" "$@"
         if [ "$status" = 0 ] && grep -aEq "$expected" "$log"; then
             echo "$settings" >"$kept" || cannot_write "$kept"
+            cpu=$(grep -ao '"cpu": .*"node_cpus": [0-9]*' "$log")
             return
         fi
         [ "$log" = "$first" ] && ended=$(ending)
@@ -117,8 +128,13 @@ is_done() {
     if [ "$kind" = nas ]; then
         [ -e "$mark" ]
     else
-        [ -f "$records" ] && grep -aF "{$fields, \"format\"" "$records" | whole | grep -q .
+        [ -f "$records" ] && grep -aF "{$fields, \"format\"" "$records" | grep -aF "$cpu" |
+            undisturbed | whole | grep -q .
     fi
+}
+
+undisturbed() {
+    if [ -n "${FTBENCH_ALLOW_DISTURBED:-}" ]; then cat; else grep -avF '"disturbance": {"cause": "'; fi
 }
 
 # run ID TRANSPORT KIND EXPECTED LABELS FAILURE COMMAND...
@@ -127,18 +143,35 @@ run() {
     shift 6
     build=$(cat "logs/$name-$transport-$kind.build")
     variables=$(cat "logs/$name-$transport-$kind.variables")
-    fields="$labels, \"build\": \"$build\", \"variables\": \"$variables\""
+    files=$(cat "logs/$name-$transport-$kind.files")
+    fields="$labels, \"build\": \"$build\", \"variables\": \"$variables\", \"files\": \"$files\""
     log=logs/$id.log
-    mark=logs/$id-$build-$variables.done
+    mark=logs/$id-$build-$variables-$files.done
     kept=logs/$name-$transport.settings
     [ "$kind" = nas ] && kept=/dev/null
     if [ ! -e "$kept" ] || is_done; then
         return
     fi
+    # As in conductor.py, repeats stop once they keep being in vain.
+    for _ in 1 2 3; do
+        if attempt "$fields" "$@"; then
+            in_vain=0
+            return
+        fi
+        echo "it was disturbed: $*" >&2
+        [ "$in_vain" -lt 2 ] || break
+    done
+    in_vain=$((in_vain + 1))
+}
+
+# attempt FIELDS COMMAND...: fails only if it was disturbed.
+attempt() {
+    own=$1 disturbed=0
+    shift
     start "$log" "$(cat "$kept")" "$@"
     if [ "$kind" = nas ] && [ "$status" = 0 ] && grep -aEq "$expected" "$log"; then
         { sync "$log" && touch "$mark"; } || cannot_write "$log"
-        return
+        return 0
     fi
     printed=$(sed -n 's/^[^{]*{"format"/{"format"/p' "$log")
     found=$(printf '%s\n' "$printed" | grep -aE "$expected" | whole)
@@ -146,13 +179,17 @@ run() {
     if [ "$status" != 0 ] || [ -z "$found" ] || [ "$found" != "$printed" ]; then
         echo "$(ending); its output is in $log: $*" >&2
         add_failure "{\"run\": \"$id\", $failure, \"problem\": \"$(ending)\"}"
-        fields="$fields, \"partial\": true"
+        own="$own, \"partial\": true"
         wanted='"benchmark": "net"|"verification": "failed"'
+    elif [ "$(printf '%s\n' "$found" | undisturbed)" != "$found" ]; then
+        [ "$kind" != net ] || own="$own, \"partial\": true"
+        disturbed=1
     fi
     printf '%s\n' "$found" | grep -aE "$wanted" |
         while IFS= read -r record; do
-            printf '{%s, %s\n' "$fields" "${record#?}" || exit
+            printf '{%s, %s\n' "$own" "${record#?}" || exit
         done >>"$held" || cannot_write "$held"
+    return "$disturbed"
 }
 
 # The file is replaced in one step, so it never holds half a round or half a record.

@@ -5,9 +5,9 @@ import shlex
 import socket
 
 from ftbench.errors import UserError, unknown
+from ftbench.processes.process import Command
 from ftbench.running.libraries import launcher_of, spawner_of
 from ftbench.running.mpiruns import flux_run, is_crowded, mpirun, srun
-from ftbench.running.process import Command
 from ftbench.running.runs import Run
 from ftbench.running.settings import Settings, forwarded, forwarded_patterns, unless_set, unpinned
 from ftbench.running.starters import NAMED_LAUNCHERS, scheduler_of, starter_of, starts_by_pmi

@@ -6,8 +6,8 @@ Each run gets a new user and network namespace, so this needs no root and touche
 import re
 
 from ftbench.errors import UserError
+from ftbench.processes.process import Command
 from ftbench.running.libraries import launcher_of, ofi_providers
-from ftbench.running.process import Command
 from ftbench.running.programs import Program
 
 # What forces each library off shared memory. Without osc, RMA would skip the link silently.
@@ -42,10 +42,6 @@ def parse_rate(text: str) -> int:
             f"a link rate is from 1mbit to 1000gbit, as in 4gbit or 500mbit, not '{text}'"
         )
     return rate
-
-
-def rate_text(rate: float) -> str:
-    return f"{rate / 1e9:g} Gbit/s" if rate >= 1e9 else f"{rate / 1e6:g} Mbit/s"
 
 
 def wrap(command: Command, rate: int) -> Command:

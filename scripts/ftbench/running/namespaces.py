@@ -3,8 +3,8 @@
 import functools
 
 from ftbench.errors import RUNTIME, UserError
+from ftbench.processes.process import Command, execute
 from ftbench.running import cluster, link
-from ftbench.running.process import Command, execute
 from ftbench.running.runs import Run
 
 

@@ -5,20 +5,20 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from ftbench import records
 from ftbench.errors import RUNTIME, UserError
-from ftbench.records import Record
+from ftbench.processes.process import Command, execute
+from ftbench.records.reading import parse
+from ftbench.records.types import FtPlan
 from ftbench.running import link
 from ftbench.running.launchers import command_for
 from ftbench.running.namespaces import enclosed
-from ftbench.running.process import Command, execute
 from ftbench.running.programs import Program
 from ftbench.running.runs import Placement, Run
 from ftbench.running.settings import Settings
 from ftbench.running.setups import setup_of
 
 HEAP_RESERVE_MB = 50
-_plans: dict[tuple[Program, tuple[str, ...]], Record] = {}
+_plans: dict[tuple[Program, tuple[str, ...]], FtPlan] = {}
 
 
 @functools.cache
@@ -39,10 +39,14 @@ def _question(ranks: int, arguments: Iterable[str]) -> tuple[str, ...]:
     return *words, "--plan", "--ranks", str(ranks), "--json", "-"
 
 
-def plan(planner: Program, ranks: int, *arguments: str) -> Record:
+def _plans_in(text: str, origin: str) -> list[FtPlan]:
+    return [record for record in parse(text, origin) if isinstance(record, FtPlan)]
+
+
+def plan(planner: Program, ranks: int, *arguments: str) -> FtPlan:
     key = planner, _question(ranks, arguments)
     if key not in _plans:
-        found = list(records.parse(ask(planner, *key[1]), planner.path.name))
+        found = _plans_in(ask(planner, *key[1]), planner.path.name)
         if not found:
             raise UserError(f"{planner.path} gave no plan; is it one of ftbench's?", RUNTIME)
         _plans[key] = found[0]
@@ -58,11 +62,11 @@ def plan_together(runs: Iterable[Run], planner: Program) -> None:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         print(*("\t".join(question) for question in new), sep="\n", file=file, flush=True)
         outcome = execute(Command([str(planner.path), "--plans", file.name]), timeout=600)
-    for question, record in zip(new, records.parse(outcome.output, "--plans"), strict=False):
+    for question, record in zip(new, _plans_in(outcome.output, "--plans"), strict=False):
         _plans[planner, question] = record
 
 
-def plan_of(run: Run, planner: Program) -> Record:
+def plan_of(run: Run, planner: Program) -> FtPlan:
     return plan(planner, run.placement.ranks, *run.arguments)
 
 
@@ -71,7 +75,7 @@ def heap_mb(run: Run, planner: Program) -> int | None:
     if run.benchmark == "nas":
         return None
     if run.benchmark == "ft":
-        segment = int(plan_of(run, planner)["segment_bytes"] or 0)
+        segment = plan_of(run, planner).segment_bytes
     else:
         question = [*run.arguments, "--segment-for", str(run.placement.ranks)]
         segment = int(ask(planner.microbenchmarks or run.program, *question).split()[-1])
@@ -83,7 +87,7 @@ def command_of(run: Run, planner: Program, folder: Path | None, settings: Settin
     arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
     if run.benchmark == "ft" and folder:
         if "--trace" in arguments:  # the sweep says only whether, and each run gets its own file
-            name = "-".join(["trace", run.id, *setup_of(run).values()])
+            name = "-".join(["trace", run.id, *setup_of(run)])
             arguments.insert(arguments.index("--trace") + 1, f"{folder.absolute() / name}.json")
         arguments += ["--wisdom", str(folder.absolute() / "wisdom")]
         if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ftbench.errors import RUNTIME, UserError, unknown
+from ftbench.problems import TRANSPORTS
 from ftbench.running.configurations import Configuration
 
-TRANSPORTS = ["mpi", "rma", "shmem", "gasnet", "upc", "fftw-mpi"]
-ONE_SIDED = ("rma", "shmem", "gasnet", "upc")
 NO_CONFIGURATION = Configuration()
 _NAME = re.compile(r"ft-(?:(mpi|rma|shmem|fftw-mpi)|(gasnet|upc)-([a-z]+))")
 

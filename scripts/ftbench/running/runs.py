@@ -6,7 +6,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ftbench.running.programs import ONE_SIDED, Program
+from ftbench.problems import ONE_SIDED
+from ftbench.running.programs import Program
 
 Options = tuple[tuple[str, str], ...]
 
@@ -99,6 +100,12 @@ class Run:
         """What its records get, to say which launch they are."""
         optional = {"configuration": self.program.configuration.name, "confirms": dict(self.roles)}
         return {"run": self.id, "round": self.launch} | {k: v for k, v in optional.items() if v}
+
+    @property
+    def maker(self) -> tuple[str, ...]:
+        """As its records will give it."""
+        program, kind = self.program, "net" if self.benchmark == "net" else "ft"
+        return program.transport, program.network, program.configuration.name, kind
 
     @property
     def whereabouts(self) -> dict[str, object]:

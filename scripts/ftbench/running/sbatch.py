@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ftbench.errors import UserError, unknown
-from ftbench.running.process import Command, execute
+from ftbench.processes.process import Command, execute
 
 # From sbatch(1) of Slurm 22.05 and later, without those that would run no script.
 _FLAGS = """

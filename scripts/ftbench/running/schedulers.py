@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ftbench.errors import RUNTIME, UserError
+from ftbench.processes.process import Command, execute
 from ftbench.running.hosts import LARGEST_FILE, MOST_HOSTS, Host, parse_counted, parse_names
-from ftbench.running.process import Command, execute
 from ftbench.textfiles import read_text
 
 # Flux comes first, since it often runs inside another scheduler's job.

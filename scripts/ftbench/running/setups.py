@@ -1,6 +1,6 @@
 """Digests of what a launch depends on beside its options, so that a change is never resumed over.
 
-job.sh computes the same two.
+job.sh computes the same three.
 """
 
 import functools
@@ -8,10 +8,12 @@ import hashlib
 import json
 import os
 
+from ftbench.records.types import Setup
 from ftbench.running.libraries import shared_libraries
+from ftbench.running.parameter_files import contents_of, parameter_files, parameters_in
 from ftbench.running.programs import Program
 from ftbench.running.runs import Run
-from ftbench.running.variables import concerns
+from ftbench.variables import concerns
 
 DIGITS = 10
 
@@ -36,13 +38,27 @@ def launching_of(run: Run) -> str:
     return _digest(b"", [json.dumps(description, sort_keys=True)])
 
 
+def _users_variables(program: Program) -> dict[str, str]:
+    own = (name for name in os.environ if concerns(name, program.transport, program.network))
+    return {name: os.environ[name] for name in own}
+
+
 @functools.cache
-def _users_lines(program: Program) -> list[str]:
-    names = (name for name in os.environ if concerns(name, program.transport, program.network))
-    return sorted(f"{name}={os.environ[name]}" for name in names)
+def _users_setup(program: Program) -> tuple[list[str], str]:
+    """The lines of the variables, and the digest of the files."""
+    lines = sorted(map("=".join, _users_variables(program).items()))
+    return lines, _digest(b"".join(map(contents_of, parameter_files(program).values())), [])
 
 
-def setup_of(run: Run) -> dict[str, str]:
-    """As fields of its records. Values are digested, since records get published."""
-    variables = _digest(b"", [*_users_lines(run.program), launching_of(run)])
-    return {"build": build_of(run.program), "variables": variables}
+def setup_of(run: Run) -> Setup:
+    lines, files = _users_setup(run.program)
+    return Setup(build_of(run.program), _digest(b"", [*lines, launching_of(run)]), files)
+
+
+def settings_of(program: Program) -> dict[str, str]:
+    """What is set for its libraries, so that a check can name what has changed. Values are
+    digested, since records get published."""
+    settings = _users_variables(program) | program.variables
+    for label, path in parameter_files(program).items():
+        settings |= {f"{name} in {label}": value for name, value in parameters_in(path).items()}
+    return {name: _digest(b"", [value])[:4] for name, value in settings.items()}

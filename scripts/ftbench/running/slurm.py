@@ -9,6 +9,7 @@ import re
 import shlex
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,17 @@ from typing import Any
 from ftbench import outputs
 from ftbench.errors import UserError
 from ftbench.running import sbatch
-from ftbench.running.budget import START_SECONDS, Budget
 from ftbench.running.campaign import Campaign, trials_for
+from ftbench.running.parameter_files import parameter_files
 from ftbench.running.planning import command_of, heap_mb, plan_of
 from ftbench.running.runs import Placement, Run
 from ftbench.running.settings import defaults, fallbacks
 from ftbench.running.setups import launching_of
 from ftbench.running.trial import left_out
-from ftbench.running.variables import patterns
 from ftbench.units import duration_text
+from ftbench.variables import patterns
+
+Cost = Callable[[Run], float]  # in seconds
 
 MARGIN = 1.5  # on expected times, when rounds are shared out among jobs
 LIBRARY_MB = 300  # a rank's, beside its arrays
@@ -58,11 +61,11 @@ def _limit_seconds(value: object) -> float:
     return 86400 * int(match[1] or 0) + sum(n * unit for n, unit in zip(parts, units, strict=False))
 
 
-def _split(rounds: list[list[Run]], budget: Budget, limit: float) -> list[list[list[Run]]]:
+def _split(rounds: list[list[Run]], cost: Cost, limit: float) -> list[list[list[Run]]]:
     parts: list[list[list[Run]]] = []
     used = 0.0
     for one in rounds:
-        seconds, trials = sum(map(budget.seconds, one)), START_SECONDS * len(trials_for(one))
+        seconds, trials = sum(map(cost, one)), sum(map(cost, trials_for(one)))
         if seconds + trials > limit:
             raise UserError(
                 f"one round of {len(one)} launches on {one[0].placement} is expected to take "
@@ -77,7 +80,7 @@ def _split(rounds: list[list[Run]], budget: Budget, limit: float) -> list[list[l
     return parts
 
 
-def plan_jobs(campaign: Campaign, budget: Budget) -> list[Job]:
+def plan_jobs(campaign: Campaign, cost: Cost) -> list[Job]:
     if any(run.link for run in campaign.runs):
         raise UserError("--slurm does not go with a link; run that sweep directly")
     limit = _limit_seconds(campaign.slurm.get("time", "unlimited"))
@@ -90,7 +93,7 @@ def plan_jobs(campaign: Campaign, budget: Budget) -> list[Job]:
         name = f"{where.ranks}-ranks" + (f"-{where.nodes}-nodes" if where.nodes else "")
         name += f"-{len(names)}" if name in names else ""
         names.add(name)
-        parts = _split(list(rounds.values()), budget, limit)
+        parts = _split(list(rounds.values()), cost, limit)
         jobs += [
             Job(name + f"-part-{number}" * (len(parts) > 1), part)
             for number, part in enumerate(parts, 1)
@@ -102,7 +105,7 @@ def _rank_mb(campaign: Campaign, run: Run) -> int:
     heap = heap_mb(run, campaign.planner) or 0
     if run.benchmark == "net":  # its memory test copies between two private buffers
         return heap + 2 * 256 + LIBRARY_MB
-    arrays = (plan_of(run, campaign.planner)["memory_bytes"] or 0) / 2**20
+    arrays = plan_of(run, campaign.planner).memory_bytes / 2**20
     is_peer = run.program.transport in ("nas", "fftw-mpi")
     heap = 0 if run.option("scratch") else heap
     return math.ceil(max(heap, arrays * (NAS_ARRAYS if is_peer else 1))) + LIBRARY_MB
@@ -160,6 +163,7 @@ def _setup_line(run: Run) -> str:
     program = run.program
     words = [f"{_key(run)}-{run.benchmark}", str(program.path), launching_of(run)]
     words += patterns(program.transport, program.network)
+    words.append("\n".join(map(str, parameter_files(program).values())))
     return f"setup {shlex.join(words + [f'{k}={v}' for k, v in program.variables.items()])}"
 
 

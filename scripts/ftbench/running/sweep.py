@@ -8,8 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ftbench import declared, nas
+from ftbench import declared
 from ftbench.errors import UserError, unknown
+from ftbench.problems import (
+    ALGORITHMS,
+    GRIDS,
+    ITERATIONS,
+    MOST_RANKS,
+    grid_from,
+    grown,
+    whole_number,
+)
 from ftbench.running import link, programs, sbatch
 from ftbench.running.campaign import Campaign
 from ftbench.running.configurations import Configuration, read_configurations
@@ -21,7 +30,6 @@ from ftbench.running.starters import NAMED_LAUNCHERS
 
 Table = dict[str, Any]
 
-ALGORITHMS = ["exchange", "slabs", "pencils"]
 PROBLEM_KEYS = ["class", "grid", "iterations", "repeat"]
 SWEPT_ROLES = ("PROBLEM", "SAMPLING", "METHOD", "TUNED")
 OPTION_KEYS = {
@@ -54,7 +62,6 @@ PLURALS = {
     "configurations": "configuration",
 }
 DEFAULT_LAUNCHES, DEFAULT_TIMEOUT, MOST_RUNS = 6, 3600, 100_000
-MOST_RANKS = 2**24
 
 
 @dataclass(frozen=True)
@@ -82,15 +89,6 @@ def _checked(table: Table, known: list[str]) -> Table:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _count(key: str, value: Any, least: int = 1, most: int = 2**64) -> int:
-    text = str(value).strip()
-    if not (text.isascii() and text.isdigit()) or len(text) > 30 or int(text) < least:
-        raise UserError(f"'{key}' takes a whole number from {least} up, not {value!r}")
-    if int(text) > most:
-        raise UserError(f"'{key}' is {text}, over the limit of {most:,}")
-    return int(text)
 
 
 def _word(key: str, value: Any) -> str:
@@ -126,35 +124,17 @@ def _option_sets(table: Table, keys: list[str]) -> Iterator[Options]:
 def _placements(table: Table, base: Path, batch: bool, shaped: bool) -> list[Placement]:
     site = find_site(
         base / str(table["hostfile"]) if "hostfile" in table else None,
-        _count("cluster", table["cluster"], least=2) if "cluster" in table else 0,
+        whole_number("cluster", table["cluster"], least=2) if "cluster" in table else 0,
         batch,
         local=shaped,
     )
     counts = [
-        [_count(key, value, most=MOST_RANKS) for value in _listed(table[key])]
+        [whole_number(key, value, most=MOST_RANKS) for value in _listed(table[key])]
         if key in table
         else [0]
         for key in ("ranks", "nodes", "ranks_per_node")
     ]
     return [site.place(*chosen) for chosen in itertools.product(*counts)]
-
-
-def grid_from(text: str) -> tuple[int, ...]:
-    grid = tuple(_count("grid", size) for size in text.lower().split("x"))
-    if len(grid) != 3 or max(grid) >= 2**31:
-        raise UserError(f"'grid' takes three sizes below 2^31, as in 96x60x45, not '{text}'")
-    return grid
-
-
-def grown(grid: tuple[int, ...], factor: int) -> tuple[int, ...]:
-    """For weak scaling: each prime of `factor` goes to the shortest axis, z first."""
-    sizes, prime = list(grid), 2
-    while factor > 1:
-        while factor % prime:
-            prime += 1
-        sizes[min((2, 1, 0), key=sizes.__getitem__)] *= prime
-        factor //= prime
-    return tuple(sizes)
 
 
 def _scaled_weakly(options: Options, ranks: int, fewest: int) -> Options:
@@ -164,10 +144,10 @@ def _scaled_weakly(options: Options, ranks: int, fewest: int) -> Options:
         raise UserError(
             f"weak scaling needs multiples of the smallest rank count, {fewest}, not {ranks}"
         )
-    if name not in nas.GRIDS:
-        raise UserError(unknown("class", name, nas.GRIDS))
-    grid = grid_from(size) if size else nas.GRIDS[name]
-    settings.setdefault("iterations", "6" if size else str(nas.ITERATIONS[name]))
+    if name not in GRIDS:
+        raise UserError(unknown("class", name, GRIDS))
+    grid = grid_from(size) if size else GRIDS[name]
+    settings.setdefault("iterations", "6" if size else str(ITERATIONS[name]))
     return (("grid", "x".join(map(str, grown(grid, ranks // fewest)))), *settings.items())
 
 
@@ -247,7 +227,7 @@ def _expand(table: Table, benchmark: str, context: _Context) -> Iterator[tuple[R
         own: _launcher(own or table.get("launcher", "native"), table)
         for own in [None, *(configuration.launcher for configuration in context.configurations)]
     }
-    launches = _count("launches", table.get("launches", DEFAULT_LAUNCHES))
+    launches = whole_number("launches", table.get("launches", DEFAULT_LAUNCHES))
     placements = _placements(table, context.base, context.batch, any(rates))
     fewest = min(where.ranks for where in placements)
     for where, rate in itertools.product(placements, rates):
@@ -304,9 +284,9 @@ def build_campaign(
             }
             variants |= dict(_expand(defaults | own, kind, context))
             _check_size(sum(variants.values()))
-    runs = interleave(list(variants.items()), _count("seed", sweep.get("seed", 1), least=0))
-    timeout = _count("timeout", sweep.get("timeout", DEFAULT_TIMEOUT), most=2**31)
+    runs = interleave(list(variants.items()), whole_number("seed", sweep.get("seed", 1), least=0))
+    timeout = whole_number("timeout", sweep.get("timeout", DEFAULT_TIMEOUT), most=2**31)
     for_trials = None
     if "trial_timeout" in sweep:
-        for_trials = _count("trial_timeout", sweep["trial_timeout"], most=2**31)
+        for_trials = whole_number("trial_timeout", sweep["trial_timeout"], most=2**31)
     return Campaign(runs, built[0], folder, timeout, slurm, for_trials)

@@ -3,7 +3,8 @@
 import math
 import re
 
-from ftbench.records import Record
+from ftbench.problems import PEERS
+from ftbench.records.types import FtRecord, Json, NetRecord, Record
 from ftbench.running.runs import Run
 
 
@@ -21,40 +22,35 @@ def _crossing_share(blocks: list[int], ny: int, nz: int) -> float:
 
 def _expected_bytes(record: Record, run: Run) -> float:
     """The payload alone: a lower bound."""
-    where, ranks = run.placement, record["ranks"]
-    blocks = where.blocks if where.cluster else [1] * ranks
-    if record["benchmark"] == "net":
+    where = run.placement
+    blocks = where.blocks if where.cluster else [1] * record.ranks
+    if isinstance(record, NetRecord):
         # "finish" times the very transfers that "start" does.
-        if record["operation"] == "finish" or (where.cluster and record.get("same_node")):
+        if record.operation == "finish" or (where.cluster and record.same_node):
             return 0
-        pairs = ranks**2 - sum(block**2 for block in blocks)
-        peers = {"alltoall": pairs, "memory": 0, "bus": 0}.get(record["test"], 1)
-        return float(
-            record["bytes"] * record["depth"] * record["repeats"] * record["samples"] * peers
-        )
-    transforms = record["iterations"] + 1
-    if record["transport"] not in ("nas", "fftw-mpi"):
-        sent = record["bytes_between_nodes"] if where.cluster else record["bytes"]["messages"]
-        warm_up = 0 if record.get("scratch") else 2 / transforms
-        return float(sent * (len(record["seconds"]) + warm_up))
-    return float(
-        16 * math.prod(record["grid"]) * _crossing_share(blocks, *record["grid"][1:]) * transforms
-    )
+        pairs = record.ranks**2 - sum(block**2 for block in blocks)
+        peers = {"alltoall": pairs, "memory": 0, "bus": 0}.get(record.test, 1)
+        return record.bytes * record.depth * record.repeats * record.samples * peers
+    assert isinstance(record, FtRecord)
+    transforms = record.iterations + 1
+    if record.transport in PEERS:
+        return 16 * math.prod(record.grid) * _crossing_share(blocks, *record.grid[1:]) * transforms
+    sent = (record.bytes_between_nodes or 0) if where.cluster else record.sent_bytes
+    warm_up = 0 if run.option("scratch") else 2 / transforms
+    return sent * (len(record.seconds) + warm_up)
 
 
-def account(records: list[Record], run: Run, errors: str) -> str | None:
-    """Adds `link` and `cluster` to a run's records. Says so if its traffic went another way."""
+def account(records: list[Record], run: Run, errors: str) -> tuple[Json, str | None]:
+    """The fields `link` and `cluster` for a run's records; and if its traffic went another way, a
+    sentence that says so."""
     if not (run.link or run.placement.cluster):
-        return None
+        return {}, None
     counts = re.findall(r"^ Sent (\d+) bytes", errors, re.MULTILINE)
     counted = int(counts[-1]) if counts else 0
     expected = round(sum(_expected_bytes(record, run) for record in records))
-    for record in records:
-        both = {"bytes": counted, "expected_bytes": expected}
-        if run.link:
-            record["link"] = {"rate": run.link} | both
-        if run.placement.cluster:
-            record["cluster"] = {"nodes": run.placement.cluster} | both
-    if counted < expected:
-        return f"its traffic skipped the link: {counted} bytes crossed, of {expected} expected"
-    return None
+    both = {"bytes": counted, "expected_bytes": expected}
+    fields: Json = {"link": {"rate": run.link} | both} if run.link else {}
+    if run.placement.cluster:
+        fields["cluster"] = {"nodes": run.placement.cluster} | both
+    problem = f"its traffic skipped the link: {counted} bytes crossed, of {expected} expected"
+    return fields, problem if counted < expected else None

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from ftbench.records import Record
+from ftbench.processes.process import Outcome
+from ftbench.records.types import Json
 from ftbench.running.diagnosis import remedy
 from ftbench.running.launch import Launch, launch
 from ftbench.running.planning import command_of
-from ftbench.running.process import Outcome
 from ftbench.running.programs import Program
 from ftbench.running.runs import Run
 from ftbench.running.settings import Settings, defaults, fallbacks, unless_set
@@ -21,7 +21,7 @@ def trial_run(run: Run) -> Run:
 
 @dataclass
 class Trial:
-    launch: Launch  # the one that worked, or else the first
+    launch: Launch  # the one that worked, or else the first of those that got furthest
     settings: Settings
     fallback: Settings  # the part of them without which it did not run
 
@@ -30,7 +30,7 @@ class Trial:
         return " ".join(f"{name}={value}" for name, value in self.fallback.items())
 
 
-def left_out(run: Run, outcome: Outcome | None = None) -> Record:
+def left_out(run: Run, outcome: Outcome | None = None) -> Json:
     """What a failure needs beside its problem, so that a verdict can name the transport."""
     return {"left_out": run.program.name, "remedy": remedy(run, outcome)} | run.whereabouts
 
@@ -46,4 +46,4 @@ def try_out(run: Run, planner: Program, timeout: float) -> Trial:
         if not trial.launch.problem:
             return trial
         failed.append(trial)
-    return failed[0]
+    return max(failed, key=lambda trial: bool(trial.launch.records or trial.launch.outcome.output))

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 
-from ftbench.running import sessions
+from ftbench.processes import sessions
 
 PR_SET_PDEATHSIG = 1
 # If this tool runs as a job step, its children must not take themselves for that step's ranks.

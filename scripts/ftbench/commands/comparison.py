@@ -4,13 +4,13 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from ftbench import nas
 from ftbench.errors import UserError
+from ftbench.problems import ALGORITHMS, GRIDS
 from ftbench.running import programs
 from ftbench.running.campaign import Campaign
 from ftbench.running.configurations import table_from_words
 from ftbench.running.planning import plan_of
-from ftbench.running.sweep import ALGORITHMS, LAUNCH_KEYS
+from ftbench.running.sweep import LAUNCH_KEYS
 
 Table = dict[str, Any]
 
@@ -71,6 +71,10 @@ def _beyond_the_paper(arguments: Namespace, algorithms: list[str]) -> list[Table
     return tables
 
 
+def _with_peers(arguments: Namespace) -> Table:
+    return {"ranks": [count for count in arguments.ranks if count > 1]} if arguments.ranks else {}
+
+
 def _ft_tables(arguments: Namespace) -> list[Table]:
     quick = arguments.quick
     problem = given(arguments, PROBLEM)
@@ -81,12 +85,13 @@ def _ft_tables(arguments: Namespace) -> list[Table]:
     algorithms = arguments.algorithm or ALGORITHMS
     overlapped = [name for name in algorithms if name.lower() in ("slabs", "pencils")]
     tables: list[Table] = [{"algorithm": algorithms}]
-    if arguments.ranks != 1:  # one rank has no messages to control
+    if arguments.ranks != [1]:  # one rank has no messages to control
+        more: list[Table] = []
         if overlapped:
-            tables.append({"algorithm": overlapped[:1] if quick else overlapped, "overlap": "off"})
-        tables.append({"algorithm": algorithms[-1:] if quick else algorithms, "direct": "on"})
-    if arguments.ranks != 1:
-        tables += _beyond_the_paper(arguments, algorithms)
+            more.append({"algorithm": overlapped[:1] if quick else overlapped, "overlap": "off"})
+        more.append({"algorithm": algorithms[-1:] if quick else algorithms, "direct": "on"})
+        more += _beyond_the_paper(arguments, algorithms)
+        tables += [table | _with_peers(arguments) for table in more]
     if arguments.tune:
         tables.append({"algorithm": "auto", "tune_seconds": arguments.tune})
     if arguments.trace:
@@ -111,18 +116,23 @@ def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
     runs = [run for run in campaign.runs if run.benchmark == "ft" and run.placement.ranks > 1]
     if arguments.no_micro or not runs:
         return []
-    messages = [plan_of(run, campaign.planner)["messages"] for run in runs]
-    sizes = {min(one["max_bytes"], LARGEST_FLOODED) for one in messages if one}
-    time = {"milliseconds": 5 if arguments.quick else 20}
+    sizes: dict[int, set[int]] = {run.placement.ranks: set() for run in runs}
+    for run in runs:
+        if largest := plan_of(run, campaign.planner).message_bytes:
+            sizes[run.placement.ranks].add(min(largest, LARGEST_FLOODED))
+    time: Table = {"milliseconds": 5 if arguments.quick else 20}
     # A small grid is a check that things run, and the usual curves would move far more than it.
-    is_small = math.prod(plan_of(runs[0], campaign.planner)["grid"]) <= math.prod(nas.GRIDS["W"])
-    curves = {
+    is_small = math.prod(plan_of(runs[0], campaign.planner).grid) <= math.prod(GRIDS["W"])
+    curves: Table = {
         "test": "latency,flood" if arguments.quick else "all",
         "sizes": MICRO_SIZES + ("" if is_small else ",4M"),
     }
-    depth = {"depth": 8} if arguments.link or arguments.quick or is_small else {}
-    flood = {"test": "flood", "sizes": sorted(sizes), "both_ways": True, "all_pairs": True}
-    tables: list[Table] = [curves | time | depth, *([flood | time] if sizes else [])]
+    depth: Table = {"depth": 8} if arguments.link or arguments.quick or is_small else {}
+    flood = {"test": "flood", "both_ways": True, "all_pairs": True} | time
+    tables: list[Table] = [curves | time | depth | _with_peers(arguments)]
+    for ranks, own in sizes.items():
+        where = {"ranks": ranks} if arguments.ranks else {}
+        tables += [flood | where | {"sizes": sorted(own)}] if own else []
     if (arguments.device or "none").lower() != "none":  # any transport measures the same bus
         bus = {"test": "bus", "transport": runs[0].program.name}
         tables.append(bus | time | given(arguments, ["device", "device_index"]))
@@ -130,8 +140,9 @@ def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
 
 
 def default_budget(campaign: Campaign) -> float:
-    """In seconds."""
+    """In seconds. Each count of ranks in a scaling study has its own questions to settle."""
     run = next(run for run in campaign.runs if run.benchmark != "net")
-    size = math.prod(plan_of(run, campaign.planner)["grid"])
-    fitting = (m for name, m in BUDGETS.items() if size <= math.prod(nas.GRIDS[name]))
-    return 60 * next(fitting, LARGE_BUDGET)
+    size = math.prod(plan_of(run, campaign.planner).grid)
+    fitting = (m for name, m in BUDGETS.items() if size <= math.prod(GRIDS[name]))
+    placements = {run.placement for run in campaign.runs if run.placement.ranks > 1}
+    return 60 * next(fitting, LARGE_BUDGET) * max(1, len(placements))

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from ftbench.analysis.groups import group
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.model import predict
-from ftbench.records import Record
+from ftbench.problems import MOST_RANKS
+from ftbench.records.types import Record
 from ftbench.running.campaign import Campaign, trials_for
 from ftbench.running.planning import plan_of
 from ftbench.running.runs import Run
-from ftbench.running.sweep import MOST_RANKS
 from ftbench.units import duration_text
 
 # One core of a busy node, on the slow side. Its link is the node's, which the ranks share.
@@ -66,7 +66,7 @@ def _micro_seconds(run: Run) -> float:
     return results * (count * 2e-3 * int(run.option("milliseconds", "200")) + largest)
 
 
-class Budget:
+class Estimates:
     def __init__(self, campaign: Campaign, earlier: Iterable[Record]) -> None:
         self.campaign = campaign
         self.used_records = False
@@ -96,10 +96,10 @@ class Budget:
         case = Case(
             (nodes > 1, bool(where.cluster), run.link or 0),
             run.program.name,
-            (tuple(plan["grid"]), where.ranks, nodes, run.threads),
+            (plan.grid, where.ranks, nodes, run.threads),
             run.option("algorithm", "exchange"),
         )
-        transforms = (plan["iterations"] + 1) * int(run.option("repeat", "1")) + UNTIMED_TRANSFORMS
+        transforms = (plan.iterations + 1) * int(run.option("repeat", "1")) + UNTIMED_TRANSFORMS
         tuning = int(run.option("tune-seconds", "10")) if case.algorithm == "auto" else 0
         return float(START_SECONDS + tuning + transforms * self._transform_seconds(case))
 

@@ -8,35 +8,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ftbench.errors import warn
-from ftbench.records import FORMAT, Record
+from ftbench.problems import class_of, mops
+from ftbench.records.reading import FORMAT, read_record
+from ftbench.records.types import FtRecord, Json, Record
 
-GRIDS = {
-    "S": (64, 64, 64),
-    "W": (128, 128, 32),
-    "A": (256, 256, 128),
-    "B": (512, 256, 256),
-    "C": (512, 512, 512),
-    "D": (2048, 1024, 1024),
-    "E": (4096, 2048, 2048),
-    "F": (8192, 4096, 4096),
-}
-ITERATIONS = {"S": 6, "W": 6, "A": 6, "B": 20, "C": 20, "D": 25, "E": 25, "F": 25}
 _NUMBER = r"([-+]?\d*\.?\d+(?:[DE][-+]?\d+)?)(?![\d,.])"
 _COUNT = r"([1-9]\d{0,9})(?![\d.])"
 # By preference. Versions and ports label these differently.
 _RANKS = ("Active (?:procs|processes)", "Total (?:procs|processes)", "(?:procs|processes)")
 _THREADS = ("Total threads", r"(?<!Avail\s)threads")
 _END = re.compile(r"FT\s+Benchmark\s+Completed", re.IGNORECASE)
-
-
-def mops(elements: int, iterations: int, seconds: float) -> float:
-    log = math.log(elements)
-    return (
-        1e-6
-        * elements
-        * (14.8157 + 7.19641 * log + (5.23518 + 7.21113 * log) * iterations)
-        / seconds
-    )
 
 
 def _field(block: str, label: str, value: str = _NUMBER) -> str | None:
@@ -52,7 +33,7 @@ def _number(text: str) -> float:
     return float(text.upper().replace("D", "E"))
 
 
-def _record(before: str, block: str) -> Record | str:
+def _record(before: str, block: str) -> Json | str:
     """A record, or the label that is missing."""
     fields = {
         "Size": _field(block, "Size", r"((?:[1-9]\d{0,9}\s*x\s*){2}[1-9]\d{0,9})(?!\d)"),
@@ -82,7 +63,7 @@ def _record(before: str, block: str) -> Record | str:
         "ranks": _count(block, _RANKS),
         "threads": _count(block, _THREADS),
         "algorithm": "exchange",
-        "class": next((name for name, known in GRIDS.items() if known == grid), None),
+        "class": class_of(grid),
         "grid": list(grid),
         "iterations": iterations,
         "direct": False,
@@ -99,25 +80,25 @@ def _record(before: str, block: str) -> Record | str:
     }
 
 
-def identity(record: Record) -> str:
+def _identity(data: Json) -> str:
     """Of a result, whatever else its log holds. Its rate has more digits than its time."""
     keys = ("grid", "iterations", "ranks", "threads", "seconds", "verification", "environment")
-    what = [record.get(key) for key in (*keys, "printed_mops")]
+    what = [data.get(key) for key in (*keys, "printed_mops")]
     return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def not_among(found: Iterable[Record], stored: Iterable[Record]) -> Iterator[Record]:
+def not_among(found: Iterable[FtRecord], stored: Iterable[Record]) -> Iterator[FtRecord]:
     """Each stored result accounts for one that was found. One with no rate may be any of a tie."""
-    unmatched = Counter(identity(record) for record in stored if record["transport"] == "nas")
+    unmatched = Counter(_identity(record.stored) for record in stored if record.transport == "nas")
     for record in found:
-        forms = (identity(record), identity(record | {"printed_mops": None}))
+        forms = (_identity(record.stored), _identity(record.stored | {"printed_mops": None}))
         if same := next((form for form in forms if unmatched[form]), None):
             unmatched[same] -= 1
         else:
             yield record
 
 
-def parse(text: str, origin: str) -> Iterator[Record]:
+def parse(text: str, origin: str) -> Iterator[FtRecord]:
     """One record for each finished run in a log. Equal results in one log are separate launches."""
     parts = _END.split(text)
     seen: Counter[str] = Counter()
@@ -127,5 +108,7 @@ def parse(text: str, origin: str) -> Iterator[Record]:
         if isinstance(record, str):
             warn(f"{origin}: skipped NAS result {index}, whose '{record}' is missing or unreadable")
         else:
-            seen[digest := identity(record)] += 1
-            yield record | {"run": f"{digest}-{seen[digest]}"}
+            seen[digest := _identity(record)] += 1
+            found = read_record(record | {"run": f"{digest}-{seen[digest]}"})
+            assert isinstance(found, FtRecord)
+            yield found

@@ -7,23 +7,27 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ftbench import nas, outputs, records
-from ftbench.analysis.fields import clean
-from ftbench.analysis.groups import group, plain_label
+from ftbench import outputs
+from ftbench.analysis.groups import group
+from ftbench.analysis.labels import plain_label
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
 from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction import gains, paper, what_if
 from ftbench.prediction.calibrate import calibration_sweep, machine_from
 from ftbench.prediction.machine import Machine, load_machine
-from ftbench.prediction.model import Grid, Method, best_grid, predict
+from ftbench.prediction.model import Method, best_grid, predict
 from ftbench.prediction.simulate import MOST_RANKS
 from ftbench.prediction.simulate import simulate as run_simulation
-from ftbench.report.tables import print_table
+from ftbench.problems import ALGORITHMS, GRIDS, ITERATIONS, ONE_SIDED, Grid, grid_from
+from ftbench.records import files
+from ftbench.report.terminal import print_table
 from ftbench.running import link, programs
-from ftbench.running.campaign import conduct
+from ftbench.running.conductor import conduct
 from ftbench.running.planning import plan
-from ftbench.running.sweep import ALGORITHMS, PLACEMENT_KEYS, build_campaign, grid_from
+from ftbench.running.sweep import PLACEMENT_KEYS, build_campaign
+from ftbench.units import time_text
+from ftbench.wording import clean
 
 KINDS = [*ALGORITHMS, "chunks"]
 
@@ -45,14 +49,14 @@ def calibrate(arguments: Namespace) -> int:
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     # Beside the result, where other nodes can see the wisdom.
     folder = Path(tempfile.mkdtemp(prefix="calibration-", dir=arguments.out.parent))
-    failures = folder / records.FAILURES
+    failures = folder / files.FAILURES
     try:
         if status := conduct(build_campaign(calibration_sweep(settings), built, folder, Path())):
             raise UserError(
                 "a calibration run failed, so nothing was written; try 'ftbench doctor'", status
             )
         machine = machine_from(
-            list(records.load([folder])),
+            list(files.load([folder])),
             chosen[0].name,
             link.parse_rate(arguments.link) if arguments.link else None,
         )
@@ -66,17 +70,15 @@ def calibrate(arguments: Namespace) -> int:
 
 def _problem(arguments: Namespace) -> tuple[Grid, int]:
     grid = (
-        grid_from(arguments.grid)
-        if arguments.grid
-        else nas.GRIDS[getattr(arguments, "class") or "B"]
+        grid_from(arguments.grid) if arguments.grid else GRIDS[getattr(arguments, "class") or "B"]
     )
-    known = next((nas.ITERATIONS[name] for name, size in nas.GRIDS.items() if size == grid), 6)
+    known = next((ITERATIONS[name] for name, size in GRIDS.items() if size == grid), 6)
     return grid, arguments.iterations or known
 
 
 def _measured(machine: Machine, paths: list[Path]) -> Iterator[tuple[Scenario, str, Series]]:
     """The best run of each kind by the machine's transport, on its kind of network."""
-    groups, _ = group(records.load(paths))
+    groups, _ = group(files.load(paths))
     for s, members in groups.items():
         usual = (
             s.source == "measured"
@@ -130,7 +132,7 @@ def _check(machine: Machine, paths: list[Path]) -> None:
 
 def _what_if(arguments: Namespace, machine: Machine, grid: Grid, ranks: int) -> None:
     one_sided = load_machine(arguments.one_sided) if arguments.one_sided else machine
-    if arguments.one_sided and not one_sided.transport.startswith(programs.ONE_SIDED):
+    if arguments.one_sided and not one_sided.transport.startswith(ONE_SIDED):
         raise UserError(
             f"{arguments.one_sided} was calibrated with {clean(one_sided.transport)}; --one-sided "
             "takes a file from 'calibrate --transport' with a one-sided transport"
@@ -249,20 +251,18 @@ def simulate(arguments: Namespace) -> int:
         for name in names
     ]
     if arguments.out:
-        records.append(arguments.out / records.RECORDS, [])
+        files.append(arguments.out / files.RECORDS, [])
     for one in plans:
         record = run_simulation(program, machine, platform, one, arguments.timeout)
-        method = Method(one["planes"], one["pipeline"], imbalance=one["imbalance"])
-        rows, columns = one["procs"]
-        modelled = predict(
-            machine, grid, iterations, rows, columns, one["algorithm"], method
-        ).seconds
+        method = Method(one.planes or None, one.pipeline, imbalance=one.imbalance)
+        rows, columns = one.procs
+        modelled = predict(machine, grid, iterations, rows, columns, one.algorithm, method).seconds
         print(
-            f"Simulated: {one['algorithm']}{' pipelined' * one['pipeline']} "
-            f"on {one['ranks']} ranks, {platform}: "
-            f"{record['seconds'][0]:.4g} s (modelled {modelled:.4g} s)",
+            f"Simulated: {one.algorithm}{' pipelined' * one.pipeline} "
+            f"on {one.ranks} ranks, {platform}: "
+            f"{time_text(record.seconds[0])} (modelled {time_text(modelled)})",
             flush=True,
         )
         if arguments.out:
-            records.append(arguments.out / records.RECORDS, [record])
+            files.append(arguments.out / files.RECORDS, [record.stored])
     return 0

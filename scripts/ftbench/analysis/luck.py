@@ -1,0 +1,35 @@
+"""The best of many looks better than it is. So each half of the launches measures the pair that
+the other half chooses."""
+
+import functools
+import math
+
+from ftbench.analysis.intervals import centre
+from ftbench.analysis.questions import Candidates, Question
+from ftbench.analysis.series import Sample, Series
+from ftbench.analysis.sides import choose, logs
+
+
+def _half(series: Series, parity: int) -> list[Sample]:
+    return [
+        sample
+        for index, sample in enumerate(series.samples)
+        if (sample.round.number if sample.round else index) % 2 == parity
+    ]
+
+
+def _score(question: Question, parity: int, series: Series) -> tuple[float]:
+    return (centre(logs(question, _half(series, parity)) or [math.inf]),)
+
+
+def ratio_without_luck(question: Question, found: Candidates, ratio: float) -> float:
+    """Luck only flatters, so this is never further from 1 in the direction of `ratio`."""
+    values: tuple[list[float], list[float]] = ([], [])
+    for parity in (0, 1):
+        pair = choose(found, functools.partial(_score, question, 1 - parity))
+        for side, series in zip(values, pair, strict=True):
+            if not (half := logs(question, _half(series, parity))):
+                return ratio
+            side.extend(half)
+    fitted = centre(values[1]) - centre(values[0])
+    return ratio if fitted * math.log(ratio) > math.log(ratio) ** 2 else math.exp(fitted)

@@ -1,0 +1,1 @@
+"""What each command does with its arguments. Only these put the other packages together."""

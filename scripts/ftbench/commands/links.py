@@ -1,0 +1,41 @@
+"""The command links: which node or cable of an allocation is bad?"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ftbench import outputs
+from ftbench.analysis.links import findings_in
+from ftbench.commands.comparison import Table, given, timeouts
+from ftbench.errors import FOUND_SLOW, UserError
+from ftbench.report.links import FILES, write_survey
+from ftbench.running import programs
+from ftbench.running.surveys import survey
+from ftbench.running.sweep import PLACEMENT_KEYS, build_campaign
+
+
+def links(arguments: Namespace) -> int:
+    built = programs.require(arguments.bin)
+    across = (one.name for one in built if one.microbenchmarks and one.network != "smp")
+    sweep: Table = {
+        "transport": arguments.transport or next(across, "mpi"),
+        "net": {},
+        "launches": 1,
+    }
+    sweep |= given(arguments, PLACEMENT_KEYS) | timeouts(arguments)
+    campaign = build_campaign(sweep, built, arguments.out, Path())
+    if len(campaign.runs) != 1:
+        raise UserError(
+            "--transport must name one program that runs across nodes, such as mpi or upc-ibv"
+        )
+    if (campaign.runs[0].placement.nodes or 1) < 2:
+        raise UserError(
+            "links needs two nodes or more; run it in an allocation, or give --hostfile, --nodes "
+            "or --cluster"
+        )
+    for name, kind in FILES.items():
+        outputs.check_replaceable(arguments.out / name, kind)
+    with outputs.exclusive(arguments.out):
+        found = survey(campaign)
+    findings = findings_in(found)
+    write_survey(found, findings, arguments.out)
+    return FOUND_SLOW if findings else 0

@@ -1,0 +1,38 @@
+"""Text and tables that fit the terminal."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+WIDEST = 100
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([mµn]?s|[KMG]i?B|B)\b)")
+
+
+def width() -> int:
+    return max(30, min(WIDEST, shutil.get_terminal_size((WIDEST, 0)).columns))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """What a line is wrapped into is indented a little more than its start."""
+    for line in lines:
+        indent = line[: len(line) - len(line.lstrip())] + "  "
+        tied = _BEFORE_UNIT.sub("\xa0", line)
+        text = textwrap.fill(tied, width(), subsequent_indent=indent, break_on_hyphens=False)
+        print(text.replace("\xa0", " "))
+
+
+def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False, width=width())
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console.print(f"\n{title}", style="bold")
+    console.print(table)
+    console.print()
