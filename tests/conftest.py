@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from mock_site import InProcess, MockSite
-from programs import ROOT, Build, run
+from programs import BARE, ROOT, Build, run
 
 OTHER_CONDUITS = ("gasnet-smp", "gasnet-mpi", "upc-udp", "upc-mpi")
 EVERY_CONDUIT = ("test_process_grid", "test_transport_across_two_nodes")
@@ -95,4 +95,4 @@ def site(build, tmp_path, monkeypatch, capsys):
 def on_cluster(build, ftbench):
     """The tool with nothing set, for runs that stay inside a private cluster."""
     build.needs("cluster")
-    return lambda *arguments, **options: ftbench(*arguments, base={}, timeout=300, **options)
+    return lambda *arguments, **options: ftbench(*arguments, base=BARE, timeout=300, **options)

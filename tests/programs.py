@@ -21,6 +21,7 @@ ACROSS_NODES = ["mpi", "rma", "shmem"] + [
 ]
 TRANSPORTS = ["mpi", "rma", "shmem"] + [f"{t}-{c}" for t in ["gasnet", "upc"] for c in CONDUITS]
 
+BARE = {"FTBENCH_ALLOW_DISTURBED": "1"}  # the tests run side by side
 # Ranks outnumber cores here, so waiting ones must yield.
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -42,7 +43,7 @@ ENVIRONMENT = {
     "GASNET_WORKERIP": "127.0.0.0",
     "GASNET_HOST_DETECT": "hostname",
     "OMP_WAIT_POLICY": "passive",
-    "FTBENCH_ALLOW_DISTURBED": "1",  # the tests run side by side
+    **BARE,
     "ASAN_OPTIONS": "detect_leaks=0",  # MPI libraries leak
 }
 SOCKETS = {

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from mock_site import stored_record
-from programs import ROOT, run, script, slow
+from programs import ROOT, run, script, slow, words_of
 from samples import launches, read, write
 
 TINY = 'grid = "16x12x8"\ntransport = "mpi"\nranks = 1\n'
@@ -210,4 +210,4 @@ def test_failed_trial_leaves_the_transport_out_of_the_job(tool, tmp_path):
     assert run([job]).returncode == 3
     assert len(read(tmp_path / "out/records-1-ranks.jsonl")) == 6
     verdict = tool("report", "out", "--figures", 0).stdout
-    assert re.search("Left out: rma, .*error: no window", verdict)
+    assert re.search("Left out: rma, .*error: no window", words_of(verdict))

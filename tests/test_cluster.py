@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from ftbench.processes.process import Command
 from ftbench.running import cluster
-from programs import ACROSS_NODES, ROOT, records_of, run, script, slow
+from programs import ACROSS_NODES, BARE, ROOT, records_of, run, script, slow, words_of
 from reference import checksums_of, nas_checksums
 from samples import read
 
@@ -32,7 +32,7 @@ def sweep(on_cluster, tmp_path, text, *options, status=0, **more):
 def by_hand(build, *words, env=None):
     build.needs("cluster")
     command = cluster.wrap(Command([str(word) for word in words]), 2, None)
-    return run(command.words, AS_ROOT | (env or {}), base={}, timeout=180)
+    return run(command.words, AS_ROOT | (env or {}), base=BARE, timeout=180)
 
 
 @pytest.mark.parametrize("name", [slow(n) if n in SECOND_USERS else n for n in ACROSS_NODES])
@@ -101,7 +101,7 @@ def test_transport_that_cannot_run_is_left_out_and_named(build, on_cluster, tmp_
     result = on_cluster("compare", *options, "--transport", "mpi,shmem", env=env)
     assert result.returncode == 3
     assert "private cluster of 2 nodes" in result.stdout
-    for text in (result.stdout, (tmp_path / "out/report.html").read_text()):
+    for text in (words_of(result.stdout), (tmp_path / "out/report.html").read_text()):
         assert "Left out: shmem, as it" in text
         assert "Remedy: check UCX_TLS and UCX_NET_DEVICES" in text
     assert len(read(tmp_path / "out/failures.jsonl")) == 1

@@ -36,7 +36,7 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     answer = verdict(tmp_path)["configuration"]
     assert (answer["a"], answer["b"]) == ("usual: mpi exchange", "slow: mpi exchange")
     assert (answer["outcome"], answer["method"]) == ("faster", "confirmed")
-    assert "that a two-way flood reaches" in " ".join(answer["why"])
+    assert "sits in" in " ".join(answer["why"]) or "spread over" in " ".join(answer["why"])
     records = read(tmp_path / "out/records.jsonl")
     rounds = Counter(r["round"] for r in records if "configuration" in r.get("confirms", {}))
     assert sum(count == 2 for count in rounds.values()) == answer["launches"]

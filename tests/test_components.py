@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from programs import ACROSS_NODES, ROOT, run
+from programs import ACROSS_NODES, BARE, ROOT, run
 from samples import read
 from test_cluster import by_hand
 
@@ -33,7 +33,7 @@ def under_slurm(tmp_path, command, env=None):
     if os.geteuid() != 0:
         pytest.skip("slurmd needs real root")
     words = [ROOT / "tests/slurm-cluster.sh", "bash", "-c", command]
-    result = run(words, env, timeout=HOUR, base={}, cwd=tmp_path)
+    result = run(words, env, timeout=HOUR, base=BARE, cwd=tmp_path)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result
 

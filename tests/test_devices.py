@@ -248,5 +248,5 @@ def test_verdict_names_the_bus_when_it_is_the_limit(tool, tmp_path, bus, is_name
     (tmp_path / "records.jsonl").write_text("".join(json.dumps(one) + "\n" for one in records))
     text = " ".join(tool("report", ".", "--figures", 0).stdout.split())
     assert "on cuda Test GPU" in text
-    assert ("The bus is the limit: rma slabs waits for it for 5 s" in text) == is_named
+    assert ("The bus is the limit: rma slabs waits for it for 5.00 s" in text) == is_named
     assert ("moves 1,000 MB/s" in text) == is_named

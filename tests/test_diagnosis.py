@@ -98,7 +98,7 @@ def test_timeout_lengthens_the_doctors_trial(slow_start):
 
 
 def test_timeout_lengthens_the_trials_of_compare(slow_start, monkeypatch):
-    monkeypatch.setattr("ftbench.commands._write_report", lambda *_: None)
+    monkeypatch.setattr("ftbench.report.reports.write_report", lambda *_: None)
     assert slow_start.tool("compare", *QUICK).returncode == 3
     assert slow_start.tool("compare", *QUICK, "--timeout", 120).returncode == 0
     assert len(read(slow_start.folder / "out/records.jsonl")) == 1

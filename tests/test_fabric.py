@@ -1,7 +1,7 @@
 """What a run says of its fabric, on cards that are made up in a sysfs of their own."""
 
 import pytest
-from programs import ROOT, run
+from programs import ROOT, run, words_of
 from samples import ft_record, launches, write
 
 PAYLOAD = 9_000_000
@@ -106,7 +106,7 @@ def test_within_a_node_the_counters_tell(build, sysfs, card, expected):
     ("seen", "nodes", "expected"),
     [
         ({"rdma": False, "software": True}, 2, "The RDMA card is only software"),
-        ({"rdma": None}, 2, "not known whether the card moved the puts of rma"),
+        ({"rdma": None}, 2, "not known whether this network moved the data by RDMA"),
         ({"rdma": False, "mixed": True}, 2, "Some nodes had a slower fabric"),
         ({"rdma": True}, 1, "2 ranks, verbs within one node"),
     ],
@@ -118,7 +118,7 @@ def test_verdict_says_what_the_fabric_was(tool, tmp_path, seen, nodes, expected)
     }
     records = [r for name in ("mpi", "rma") for r in launches(name, "slabs", 5, 1, **changes)]
     result = tool("report", write(tmp_path / "out", records), "--figures", 0)
-    assert expected in result.stdout
+    assert expected in words_of(result.stdout)
 
 
 @pytest.mark.parametrize(

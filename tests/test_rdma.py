@@ -16,7 +16,7 @@ import pytest
 from ftbench.running import programs
 from ftbench.running.launchers import command_for
 from ftbench.running.runs import Placement, Run
-from programs import Program, records_of, run
+from programs import BARE, Program, records_of, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 from samples import read
 from test_library import assert_cases_match_numpy
@@ -58,7 +58,7 @@ class OverVerbs(Program):
         command = command_for(job, list(map(str, arguments)), 100, SETTINGS | (env or {}))
         at = command.words.index(str(self.path))
         words = [*around, *command.words[:at], *before, *command.words[at:]]
-        return run(words, command.environment, timeout=10 * MINUTE, base={})
+        return run(words, command.environment, timeout=10 * MINUTE, base=BARE)
 
 
 def uses_verbs(path):
@@ -216,7 +216,7 @@ def on_verbs(build, ftbench, tmp_path):
     options += ["--hostfile", "hosts"] if HOSTS else []
 
     def start(*words):
-        result = ftbench(*words, *options, env=SETTINGS, base={}, timeout=120 * MINUTE)
+        result = ftbench(*words, *options, env=SETTINGS, base=BARE, timeout=120 * MINUTE)
         assert result.returncode == 0, result.stdout + result.stderr
         return names, result.stdout
 

@@ -218,7 +218,7 @@ def is_running(pid_file):
 
 
 def test_crash_and_hang_are_recorded_and_the_sweep_resumes(tool, tmp_path, monkeypatch):
-    monkeypatch.setattr("ftbench.running.sessions.GRACE_SECONDS", 0.3)
+    monkeypatch.setattr("ftbench.processes.sessions.GRACE_SECONDS", 0.3)
     text = troubled_sweep(
         tmp_path, f"*exchange*) echo boom >&2; kill -SEGV $$;; *pencils*) {HANG};;", 4
     )

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 
 WIDEST = 100
@@ -26,11 +26,15 @@ def print_lines(lines: Iterable[str]) -> None:
         print(text.replace("\xa0", " "))
 
 
-def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     console = Console(markup=False, emoji=False, highlight=False, width=width())
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    gap = int(width() == WIDEST)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, gap, 0, 0))
     for column, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if column else "left", overflow="fold")
+        # A column of single words keeps them whole, and those of several give way.
+        is_wordy = not column or " " in heading or any(" " in row[column] for row in rows)
+        side: JustifyMethod = "right" if column else "left"
+        table.add_column(heading, justify=side, overflow="fold", no_wrap=not is_wordy)
     for row in rows:
         table.add_row(*row)
     console.print(f"\n{title}", style="bold")
