@@ -6,8 +6,8 @@ ftbench=$1
 stage=$2
 : "${NAS_FT:?set it to the folder of the NAS programs ft.A.x, ft.B.x and ft.C.x}"
 
-"$ftbench" compare --class A --ranks 2 --no-micro --budget 3min --out "$stage"
-"$ftbench" compare --class A --ranks 2 --no-micro --budget 6min --cluster 2 --link 2gbit --out "$stage"
+"$ftbench" compare --class A --ranks 2 --no-micro --budget 6min --out "$stage"
+"$ftbench" compare --class A --ranks 2 --no-micro --budget 7min --timeout 30 --cluster 2 --link 2gbit --out "$stage"
 for sweep in results/*.toml; do
     "$ftbench" sweep "$sweep" --out "$stage"
 done

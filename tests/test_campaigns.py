@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from ftbench.analysis.scaling import studies
+from ftbench.analysis.verdict import verdicts
 from programs import run, script, words_of
 from samples import comparison, ft_record, groups_of, launches, read, read_csv, verdict_of, write
 from test_compare import ALONE
@@ -64,6 +66,13 @@ def test_runs_by_hand_are_parted_by_their_dates_or_said_to_differ():
     assert len(groups_of(dated(early, "05-01") + dated(late, "06-01"))) == 2
     verdict = verdict_of(dated(early, "05-01") + dated(late, "05-02"))
     assert "range from 3.97 s to 36.0 s" in " ".join(verdict.caveats)
+
+
+def test_scaling_study_stays_within_its_campaign():
+    alone = [one | {"ranks": 1, "run": f"alone{one['run']}"} for one in campaign(6, "05-01")]
+    groups = groups_of(alone + campaign(4, "05-01") + campaign(36, "06-01"))
+    (study,) = studies(verdicts(groups).values())
+    assert [step.efficiency for step in study.steps] == pytest.approx([1, 0.75])
 
 
 def test_variants_of_other_rounds_are_put_on_one_scale():

@@ -86,6 +86,15 @@ def test_unchanged_machine_raises_no_alarm(noise, count):
     assert outcomes.count("not slower") >= 36
 
 
+@pytest.mark.parametrize(
+    ("provider", "outcome"), [("shared memory", "not slower"), ("verbs", "slower")]
+)
+def test_small_messages_in_shared_memory_may_meet_other_cores(provider, outcome):
+    changes = {"fabric": {"provider": provider}, "bytes": 8}
+    baseline = groups_of([day(n, changes=changes).data("net") for n in range(6)])
+    assert day(9, network=2.6, changes=changes).check(baseline).outcome == outcome
+
+
 def test_clear_figures_get_few_launches():
     today = day(2)
     assert today.check(day().baseline()).outcome == "not slower"

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from ftbench.analysis.links import Survey, findings_in
 from ftbench.report.links import write_survey
+from ftbench.running import cluster
 from programs import script, slow
+from test_disturbance import busy
 
 
 def healthy(count):
@@ -41,6 +43,13 @@ def test_nothing_stands_out_in_a_healthy_machine(count):
 def test_node_that_sends_slowly_is_named_and_its_partners_are_not(count):
     survey = healthy(count)
     survey.bandwidth[1] /= 2
+    assert standing_out(survey) == {("n1",)}
+
+
+def test_of_two_nodes_the_sender_is_not_blamed_for_a_busy_receiver():
+    survey = healthy(2)
+    survey.bandwidth[0, 1] /= 4
+    survey.fft[1] /= 2
     assert standing_out(survey) == {("n1",)}
 
 
@@ -129,3 +138,13 @@ def test_private_cluster_gives_each_direction_its_links_rate(build, on_cluster, 
     ]
     for pair in data["pairs"]:
         assert 5 < pair["bandwidth_mb_s"] < 53
+
+
+@pytest.mark.slow
+def test_private_cluster_with_one_cpu_kept_busy(on_cluster, tmp_path):
+    cpus = cluster.cpu_shares(2)[1]
+    with busy(cpus[0], count=8):
+        status, data = survey_of(
+            on_cluster, tmp_path, "--cluster", 2, "--ranks-per-node", len(cpus)
+        )
+    assert (status, data["slow_nodes"]) == (4, ["node2"])

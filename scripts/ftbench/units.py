@@ -54,7 +54,7 @@ def rate_text(rate: float) -> str:
 
 def decimals_for(value: float) -> int:
     """For three figures, or four if the first is small, so that quotients can be checked."""
-    return max(0, 2 - math.floor(math.log10(value / 3))) if value > 0 else 0
+    return max(0, 2 - math.floor(math.log10(value / 3))) if 0 < value < math.inf else 0
 
 
 def figure_text(value: float) -> str:

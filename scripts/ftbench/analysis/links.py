@@ -61,36 +61,40 @@ def _rate_text(cost: float, unit: str) -> str:
     return f"{figure_text(1 / cost)} {unit}" if unit else time_text(1e-6 * cost)
 
 
-def _slow_nodes(survey: Survey) -> Iterator[Finding]:
-    # With two nodes, what one receives is what the other sends.
-    has_third, is_calm = len(survey.hosts) > 2, not survey.oversubscribed
-    tests = [
-        ("sends at", _of_most_links(1 / survey.bandwidth, 1), NODE_RATE, "MB/s", True),
-        ("receives at", _of_most_links(1 / survey.bandwidth, 0), NODE_RATE, "MB/s", has_third),
-        (
-            "takes for a round trip",
-            _of_most_links(survey.latency, 1),
-            NODE_LATENCY,
-            "",
-            has_third and is_calm,
-        ),
-        ("copies memory at", 1 / survey.memory, NODE_RATE, "MB/s", is_calm),
-        ("computes FFTs at", 1 / survey.fft, NODE_RATE, "Mflop/s", is_calm),
-    ]
-    for verb, costs, factor, unit, applies in tests:
-        slow, usual = _standing_out(costs, factor)
-        for node in np.flatnonzero(slow & applies):
-            host, cost = survey.hosts[node], float(costs[node])
-            text = (
-                f"{host} {verb} {_rate_text(cost, unit)}, where {_rate_text(usual, unit)} is usual."
-            )
-            yield Finding((host,), text, cost / usual)
+def _nodes(survey: Survey, verb: str, costs: Array, factor: float, unit: str) -> Iterator[Finding]:
+    slow, usual = _standing_out(costs, factor)
+    for node in np.flatnonzero(slow):
+        host, cost = survey.hosts[node], float(costs[node])
+        text = f"{host} {verb} {_rate_text(cost, unit)}, where {_rate_text(usual, unit)} is usual."
+        yield Finding((host,), text, cost / usual)
+
+
+def _slow_nodes(survey: Survey) -> list[Finding]:
+    found: list[Finding] = []
+    is_calm, has_third = not survey.oversubscribed, len(survey.hosts) > 2
+    if is_calm:
+        found += _nodes(survey, "copies memory at", 1 / survey.memory, NODE_RATE, "MB/s")
+        found += _nodes(survey, "computes FFTs at", 1 / survey.fft, NODE_RATE, "Mflop/s")
+    # With two nodes, what one receives is what the other sends, and a slow CPU may slow either.
+    if has_third or not found:
+        found += _nodes(
+            survey, "sends at", _of_most_links(1 / survey.bandwidth, 1), NODE_RATE, "MB/s"
+        )
+    if has_third:
+        found += _nodes(
+            survey, "receives at", _of_most_links(1 / survey.bandwidth, 0), NODE_RATE, "MB/s"
+        )
+    if has_third and is_calm:
+        found += _nodes(
+            survey, "has round trips of", _of_most_links(survey.latency, 1), NODE_LATENCY, ""
+        )
+    return found
 
 
 def _slow_links(survey: Survey, slow_hosts: set[str]) -> Iterator[Finding]:
     healthy = np.array([host not in slow_hosts for host in survey.hosts])
     tests = [("carries", 1 / survey.bandwidth, LINK_RATE, "MB/s")]
-    tests += [("takes for a round trip", survey.latency, LINK_LATENCY, "")] * (
+    tests += [("has round trips of", survey.latency, LINK_LATENCY, "")] * (
         not survey.oversubscribed
     )
     for verb, costs, factor, unit in tests:
@@ -109,6 +113,6 @@ def _slow_links(survey: Survey, slow_hosts: set[str]) -> Iterator[Finding]:
 
 def findings_in(survey: Survey) -> list[Finding]:
     """Nodes, and then the links that no slow node explains. The worst of each come first."""
-    nodes = list(_slow_nodes(survey))
+    nodes = _slow_nodes(survey)
     links = _slow_links(survey, {finding.hosts[0] for finding in nodes})
     return sorted([*nodes, *links], key=lambda finding: (len(finding.hosts), -finding.badness))

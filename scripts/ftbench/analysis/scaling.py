@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from ftbench.analysis.groups import Groups
 from ftbench.analysis.rankings import best_plain
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
@@ -28,20 +29,31 @@ def work_of(scenario: Scenario) -> float:
     return math.prod(scenario.grid) * math.log(math.prod(scenario.grid) + 1)
 
 
-def at_any_size(scenario: Scenario) -> Scenario:
+def strong_family(scenario: Scenario) -> Scenario:
     return scenario._replace(
-        ranks=0, nodes=0, bound=False, oversubscribed=False, shared_cores=False, campaign=""
+        ranks=0, nodes=0, bound=False, oversubscribed=False, shared_cores=False
     )
 
 
-def strong_family(scenario: Scenario, members: list[Series]) -> object:
-    """A scenario that was measured again belongs with its own campaign only."""
-    return at_any_size(scenario), members[0].example.campaign if scenario.campaign else None
+def weak_family(scenario: Scenario) -> object:
+    return strong_family(scenario)._replace(grid=()), math.prod(scenario.grid) / scenario.ranks
 
 
-def weak_family(scenario: Scenario, members: list[Series]) -> object:
-    per_rank = math.prod(scenario.grid) / scenario.ranks
-    return strong_family(scenario._replace(grid=()), members), per_rank
+def families(
+    groups: Groups, family: Callable[[Scenario], object], place: Callable[[Scenario], float]
+) -> Iterator[list[Scenario]]:
+    """Scenarios that differ only in their place, in its order. If some were measured more than
+    once, each campaign has a family of its own."""
+    alike: dict[object, list[Scenario]] = defaultdict(list)
+    for scenario in groups:
+        alike[family(scenario._replace(campaign=""))].append(scenario)
+    for scenarios in alike.values():
+        is_split = any(scenario.campaign for scenario in scenarios)
+        parts: dict[object, dict[float, Scenario]] = defaultdict(dict)
+        for one in scenarios:
+            campaign = groups[one][0].example.campaign if is_split else None
+            parts[campaign].setdefault(place(one), one)
+        yield from ([part[x] for x in sorted(part)] for part in parts.values() if len(part) > 1)
 
 
 def common_title(scenarios: list[Scenario]) -> str:
@@ -58,14 +70,9 @@ def _steps(found: list[tuple[Verdict, Series]]) -> Iterator[Step]:
 
 
 def studies(verdicts: Iterable[Verdict]) -> Iterator[Study]:
-    families: dict[tuple[str, object], dict[int, tuple[Verdict, Series]]] = defaultdict(dict)
-    for verdict in verdicts:
-        if fastest := best_plain(verdict.members):
-            for kind, family in (("Strong", strong_family), ("Weak", weak_family)):
-                by_ranks = families[kind, family(verdict.scenario, verdict.members)]
-                by_ranks.setdefault(verdict.scenario.ranks, (verdict, fastest))
-    for (kind, _), by_ranks in families.items():
-        if len(by_ranks) > 1:
-            found = [by_ranks[ranks] for ranks in sorted(by_ranks)]
-            common = common_title([verdict.scenario for verdict, _ in found])
-            yield Study(": ".join(filter(None, [f"{kind} scaling", common])), list(_steps(found)))
+    found = {v.scenario: (v, best) for v in verdicts if (best := best_plain(v.members))}
+    groups = {scenario: verdict.members for scenario, (verdict, _) in found.items()}
+    for kind, family in (("Strong", strong_family), ("Weak", weak_family)):
+        for scenarios in families(groups, family, lambda scenario: scenario.ranks):
+            title = ": ".join(filter(None, [f"{kind} scaling", common_title(scenarios)]))
+            yield Study(title, list(_steps([found[scenario] for scenario in scenarios])))

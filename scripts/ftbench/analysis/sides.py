@@ -75,8 +75,7 @@ def sides_of(question: Question, found: Candidates, was_screened: bool) -> tuple
         a, b = choose(found, lambda series: (series.is_disturbed, question.seconds(series)))
     own = [series for series, rivals in found.items() if rivals is found[a] or rivals == found[a]]
     lists = {id(rivals): rivals for rivals in found.values()}.values()
-    counts = (len(own), len(found[a])) if was_screened else (len(found), len(set().union(*lists)))
     return (
-        Side(a, _possible(question, own), counts[0]),
-        Side(b, _possible(question, found[a]), counts[1]),
+        Side(a, _possible(question, own), len(found)),
+        Side(b, _possible(question, found[a]), len(set().union(*lists))),
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ftbench.analysis.groups import Groups
 from ftbench.analysis.regression import FINE, UNCLEAR, Change, change_between
-from ftbench.analysis.scenarios import Scenario
+from ftbench.analysis.scenarios import SHARED_MEMORY, Scenario
 from ftbench.analysis.series import Series
 from ftbench.analysis.variants import variant_of
 from ftbench.records.ledger import OTHER_PROGRAMS
@@ -19,6 +19,9 @@ WELL_MEASURED = 3  # launches
 MOST_OF_A_PROGRAM = 4  # variants in one scenario
 # Which of a curve's smallest, middle and largest size each test is checked at.
 CHECKED_SIZES = {"latency": [0], "flood": [1, 2], "alltoall": [0, 2], "memory": [2], "bus": [2]}
+# A small message through shared memory goes from one core's cache to another's. That takes up to
+# three times as long for some pairs of cores, and a virtual machine gets other ones as time passes.
+SMALL_MESSAGE, BETWEEN_CORES = 2**16, 2.0
 BLIND = math.log(2)  # a time of FT is too noisy if even so much would not count as slower
 
 
@@ -103,6 +106,8 @@ def _figure(subject: Subject, size: int, margin: float, count: int, is_final: bo
     if not (now and days):
         return Figure(subject, size, None, UNCLEAR, math.inf)
     *before, after = ([sign * math.log(value) for value in values] for values in (*days, now))
+    if 0 < size <= SMALL_MESSAGE and subject.before.example.fabric.provider == SHARED_MEMORY:
+        margin = max(margin, BETWEEN_CORES)
     change = change_between(before, after, margin)
     outcome, limit = change.outcome(count, is_final), change.limit(count)
     if outcome == FINE and not size and limit > max(BLIND, 2 * change.margin):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ftbench.analysis.answers import CONFIRMED, Answer
+from ftbench.analysis.answers import Answer
 from ftbench.analysis.bandwidth import Bandwidth, bandwidth_of, bandwidth_text
 from ftbench.analysis.intervals import FASTER, SLOWER, TIE
 from ftbench.analysis.phases import Gap, gaps_between, main_gap
@@ -84,7 +84,8 @@ def _more_launches(answer: Answer) -> str:
         return "run it again when nothing else uses these CPUs"
     pairs = answer.obstacles or [answer.pair]
     needed, done = answer.launches_to_settle, min(pair.difference.launches for pair in pairs)
-    how = "the same command again" if answer.pair.method == CONFIRMED else "'ftbench compare'"
+    was_compared = any(key.confirming for series in (answer.a, answer.b) for key in series.rounds)
+    how = "the same command again" if was_compared else "'ftbench compare'"
     if not needed:
         return f"run {how}, or give each variant at least {FEWEST_LAUNCHES} launches"
     if needed - done > MOST_ROUNDS_TO_ASK_FOR:

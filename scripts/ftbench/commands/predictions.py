@@ -21,7 +21,7 @@ from ftbench.prediction.simulate import MOST_RANKS
 from ftbench.prediction.simulate import simulate as run_simulation
 from ftbench.problems import ALGORITHMS, GRIDS, ITERATIONS, ONE_SIDED, Grid, grid_from
 from ftbench.records import files
-from ftbench.report.terminal import print_table
+from ftbench.report.terminal import print_lines, print_table
 from ftbench.running import link, programs
 from ftbench.running.conductor import conduct
 from ftbench.running.planning import plan
@@ -114,8 +114,8 @@ def _check(machine: Machine, paths: list[Path]) -> None:
             [
                 scenario.title,
                 algorithm,
-                f"{seconds:.3g}",
-                f"{modelled:.3g}",
+                time_text(seconds),
+                time_text(modelled),
                 f"{modelled / seconds - 1:+.0%}",
             ]
         )
@@ -125,7 +125,7 @@ def _check(machine: Machine, paths: list[Path]) -> None:
         )
     print_table(
         "Modelled against measured",
-        ["Scenario", "Algorithm", "Measured s", "Modelled s", "Error"],
+        ["Scenario", "Algorithm", "Measured", "Modelled", "Error"],
         rows,
     )
 
@@ -145,10 +145,8 @@ def _what_if(arguments: Namespace, machine: Machine, grid: Grid, ranks: int) -> 
         heading = curve.axis[0].upper() + curve.axis[1:]
         print_table(f"What if. {title}", [heading, *curve.gains], curve.rows())
         for name in (name for name in curve.gains if name.startswith("Overlap")):
-            print(
-                f"{name}: worth having ({what_if.WORTH_HAVING:.2f}x or more) "
-                f"{curve.worthwhile(name)}."
-            )
+            worth = f"worth having ({what_if.WORTH_HAVING:.2f}x or more)"
+            print_lines([f"{name}: {worth} {curve.worthwhile(name)}."])
     if not arguments.one_sided:
         print("\nOne-sided messages start from this file's costs; --one-sided gives measured ones.")
     if arguments.plot_what_if:
@@ -168,9 +166,9 @@ def model(arguments: Namespace) -> int:
     title = f"Modelled: {'x'.join(map(str, grid))} on {clean(machine.name)}"
     terms = [paper.equations(machine, math.prod(grid), ranks) for ranks in counts]
     print_table(
-        f"{title}. One transform by the paper's equations, in seconds",
+        f"{title}. One transform by the paper's equations",
         ["Term", *(f"{ranks} ranks" for ranks in counts)],
-        [[name, *(f"{term[name]:.3g}" for term in terms)] for name in terms[0]],
+        [[name, *(time_text(term[name]) for term in terms)] for name in terms[0]],
     )
     method = Method(planes=arguments.planes, imbalance=arguments.imbalance)
     slow = f", one rank {method.imbalance}% slower" * bool(method.imbalance)
@@ -186,7 +184,7 @@ def model(arguments: Namespace) -> int:
             str(ranks),
             p.algorithm + " (best)" * (p is found[0]),
             f"{p.rows}x{p.columns}",
-            f"{p.seconds:.4g}",
+            time_text(p.seconds),
             p.bottleneck,
         ]
         for ranks, found in predictions.items()
@@ -194,7 +192,7 @@ def model(arguments: Namespace) -> int:
     ]
     print_table(
         f"The whole benchmark, {iterations} iterations{slow}",
-        ["Ranks", "Algorithm", "Process grid", "Seconds", "Bottleneck"],
+        ["Ranks", "Algorithm", "Process grid", "Time", "Bottleneck"],
         rows,
     )
     if arguments.plot:

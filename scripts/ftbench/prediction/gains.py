@@ -5,8 +5,9 @@ from ftbench.analysis.series import Series
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.model import Method, best_grid
 from ftbench.problems import Grid
+from ftbench.units import time_text
 
-HEADINGS = ["Variant", "Process grid", "Seconds", "Gain over exchange", "Gain over slabs"]
+HEADINGS = ["Variant", "Process grid", "Time", "Gain over exchange", "Gain over slabs"]
 VARIANTS = {
     "exchange": ("exchange", Method()),
     "slabs": ("slabs", Method()),
@@ -27,7 +28,7 @@ def gain_rows(
         method = own._replace(planes=common.planes, imbalance=common.imbalance)
         found[name] = best_grid(machine, grid, iterations, ranks, algorithm, method)
     return [
-        [name, f"{p.rows}x{p.columns}", f"{p.seconds:.4g}"]
+        [name, f"{p.rows}x{p.columns}", time_text(p.seconds)]
         + [f"{found[base].seconds / p.seconds:.3f}x" for base in ("exchange", "slabs")]
         for name, p in found.items()
     ]

@@ -28,7 +28,8 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     console = Console(markup=False, emoji=False, highlight=False, width=width())
-    gap = int(width() == WIDEST)
+    needed = sum(max(map(len, column)) + 2 for column in zip(headings, *rows, strict=True)) - 2
+    gap = int(needed <= width())
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, gap, 0, 0))
     for column, heading in enumerate(headings):
         # A column of single words keeps them whole, and those of several give way.

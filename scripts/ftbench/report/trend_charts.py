@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ftbench.analysis.groups import Groups
 from ftbench.analysis.rankings import best_plain
-from ftbench.analysis.scaling import common_title, strong_family, weak_family, work_of
+from ftbench.analysis.scaling import common_title, families, strong_family, weak_family, work_of
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
 from ftbench.analysis.statistics import Estimate, ratio
@@ -24,7 +24,7 @@ Line = dict[Scenario, Series]
 class Trend:
     name: str
     caption: str
-    family: Callable[[Scenario, list[Series]], object]  # equal for the scenarios of one figure
+    family: Callable[[Scenario], object]  # equal for the scenarios of one figure
     x: Callable[[Scenario], float]
     x_label: str
     measure: Callable[[Groups, Line, Scenario], Estimate | None]
@@ -87,7 +87,7 @@ TRENDS = [
     Trend(
         "link-rates",
         "The gain from overlap, by link rate",
-        lambda s, _: s._replace(link=bool(s.link)),
+        lambda s: s._replace(link=bool(s.link)),
         lambda s: s.link / 1e9,
         "link rate (Gbit/s)",
         _gain,
@@ -96,7 +96,7 @@ TRENDS = [
     Trend(
         "imbalance",
         "How each algorithm absorbs a slow rank",
-        lambda s, _: s._replace(imbalance=0),
+        lambda s: s._replace(imbalance=0),
         lambda s: s.imbalance,
         "one rank's extra computing (%)",
         _slowdown,
@@ -164,15 +164,7 @@ def _draw(trend: Trend, groups: Groups, scenarios: list[Scenario]) -> Figure:
 
 
 def trend_charts(groups: Groups) -> Iterator[Chart]:
+    drawn = {s: own for s, own in groups.items() if s.grid and any(map(_is_drawn, own))}
     for trend in TRENDS:
-        families: dict[object, dict[float, Scenario]] = defaultdict(dict)
-        for scenario in (s for s in groups if s.grid and any(map(_is_drawn, groups[s]))):
-            families[trend.family(scenario, groups[scenario])].setdefault(
-                trend.x(scenario), scenario
-            )
-        for family in (family for family in families.values() if len(family) > 1):
-            yield Chart(
-                trend.name,
-                trend.caption,
-                partial(_draw, trend, groups, [family[x] for x in sorted(family)]),
-            )
+        for scenarios in families(drawn, trend.family, trend.x):
+            yield Chart(trend.name, trend.caption, partial(_draw, trend, groups, scenarios))
