@@ -25,12 +25,12 @@ rm -rf "$stage/simulated" "$stage/figures"
 "$ftbench" report "$stage" --figures 200
 
 rm -rf results/figures results/machines results/simulated
-for name in records.jsonl ft.csv net.csv verdict.json model-errors.txt machines simulated report.html; do
+for name in records.jsonl ft.csv net.csv scaling.csv verdict.json model-errors.txt machines simulated report.html; do
     cp -R "$stage/$name" results/
 done
 # The page has every figure. Only the main ones are kept in the repository.
 mkdir results/figures
-for figure in 'link-rates*' 'class-[bc]-2-ranks-*' 'class-b-*-4-gbit-s-*' '*-timeline-*' imbalance strong-scaling 'microbenchmarks-*'; do
+for figure in 'class-a-side-by-side-breakdown' 'link-rates*' 'class-[bc]-2-ranks-*' 'class-b-*-4-gbit-s-*' '*-timeline-*' imbalance strong-scaling 'microbenchmarks-*'; do
     find "$stage/figures" -name "$figure.png" -exec cp {} results/figures \;
 done
 rm -rf "$stage"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from ftbench.analysis.groups import Groups
+from ftbench.analysis.groups import Groups, period_of
 from ftbench.analysis.rankings import best_plain
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
@@ -74,5 +74,6 @@ def studies(verdicts: Iterable[Verdict]) -> Iterator[Study]:
     groups = {scenario: verdict.members for scenario, (verdict, _) in found.items()}
     for kind, family in (("Strong", strong_family), ("Weak", weak_family)):
         for scenarios in families(groups, family, lambda scenario: scenario.ranks):
-            title = ": ".join(filter(None, [f"{kind} scaling", common_title(scenarios)]))
+            when = period_of(series for scenario in scenarios for series in groups[scenario])
+            title = ", ".join(filter(None, [f"{kind} scaling: {common_title(scenarios)}", when]))
             yield Study(title, list(_steps([found[scenario] for scenario in scenarios])))

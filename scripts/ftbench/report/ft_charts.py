@@ -115,5 +115,5 @@ def _kinds(members: list[Series]) -> Iterator[tuple[str, list[Bar], str]]:
 
 def ft_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
     for name, bars, unit in _kinds([series for series in members if not series.variant.traced]):
-        if bars:
+        if bars and (name != "overlap" or scenario.ranks > 1):
             yield Chart(name, CAPTIONS[name], partial(bar_chart, scenario.title, bars, unit))

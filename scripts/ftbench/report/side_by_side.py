@@ -31,7 +31,9 @@ def _named(scenarios: list[Scenario], groups: Groups) -> Sites:
 def comparisons(groups: Groups) -> Iterator[tuple[str, Sites]]:
     """For each problem that ran in more than one place, its largest scenario in each."""
     families: dict[object, dict[object, Scenario]] = defaultdict(dict)
-    for s in (s for s in groups if s.cpu and not (s.imbalance or s.oversubscribed)):
+    for s in (s for s in groups if s.cpu and s.ranks > 1 and not (s.imbalance or s.oversubscribed)):
+        if s.grid and not best_plain(groups[s]):
+            continue
         site = s.cpu, s.source, s.private, s.link, s.loopback, s.nodes > 1, s.device, s.campaign
         families[s.grid, s.iterations, s.precision].setdefault(site, s)
     for sites in (list(family.values()) for family in families.values() if len(family) > 1):
