@@ -12,7 +12,7 @@ from ftbench.analysis.intervals import MARGIN
 from ftbench.analysis.questions import CLAIM, MAIN, QUESTIONS, Question, candidates, may_have_rdma
 from ftbench.analysis.scenarios import Scenario
 from ftbench.analysis.series import Series
-from ftbench.analysis.sides import choose, standing
+from ftbench.analysis.sides import HOPELESS_AT_ONCE, choose, standing
 
 # After a first round of every variant, each side of a main question keeps so many.
 SHORTLISTS = (12, 6, 4, 2)
@@ -47,6 +47,7 @@ class Inquiry:
     def shortlist(self, number: int) -> list[Series]:
         """For the screening round of that number, from 1."""
         kept: list[Series] = []
+        limit = FAR_BEHIND if number > 1 else HOPELESS_AT_ONCE  # one launch may be a stray
         for question in (q for q in QUESTIONS if q.priority == MAIN):
             if not (found := candidates(question, self.scenario, self.members)):
                 continue
@@ -54,7 +55,7 @@ class Inquiry:
             for side in (list(found), found[choose(found, so_far)[0]]):
                 best = sorted(side, key=so_far)[: SHORTLISTS[number - 1]]
                 launches, score = so_far(best[0])
-                near = [s for s in best if so_far(s) <= (launches, score + FAR_BEHIND)]
+                near = [s for s in best if so_far(s) <= (launches, score + limit)]
                 kept += near if len(near) > 1 else []
         return list(dict.fromkeys(kept))
 

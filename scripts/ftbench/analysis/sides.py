@@ -4,10 +4,9 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from statistics import median
+from statistics import median, median_low
 from typing import NamedTuple
 
-from ftbench.analysis.intervals import centre
 from ftbench.analysis.questions import Candidates, Question
 from ftbench.analysis.series import Sample, Series
 
@@ -28,9 +27,10 @@ def logs(question: Question, samples: Iterable[Sample]) -> list[float]:
 
 
 def standing(question: Question, series: Series, rounds: float = math.inf) -> tuple[float, float]:
-    """By the first `rounds` of screening. Survivors lead, as they share their rounds."""
+    """By the first `rounds` of screening. Survivors lead, as they share their rounds.
+    Strays are slow, so of two middle launches the faster counts."""
     samples = [s for key, s in series.rounds.items() if not key.confirming and key.number < rounds]
-    return -len(samples), centre(logs(question, samples) or [math.inf])
+    return -len(samples), median_low(logs(question, samples) or [math.inf])
 
 
 def choose(
