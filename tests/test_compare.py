@@ -138,7 +138,7 @@ def test_resuming_never_mixes_builds_or_variables(build, ftbench, tmp_path):
         file.write(b"rebuilt")
     assert [launches(), launches()] == [3, 3]
     assert ftbench("report", "out", "--figures", 0).returncode == 0
-    assert len({row["variant"] for row in read_csv(tmp_path / "out/ft.csv")}) == 3
+    assert len({row["scenario"] for row in read_csv(tmp_path / "out/ft.csv")}) == 3
 
 
 @pytest.mark.slow

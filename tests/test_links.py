@@ -111,7 +111,8 @@ def survey_of(on_cluster, tmp_path, *words):
 def with_launcher(tmp_path, host, command):
     """Runs the command on that node, before its rank."""
     before = script(tmp_path / "before", f'[ "$(hostname)" != {host} ] || {command}\nexec "$@"')
-    return "--launcher", f"mpirun -np {{ranks}} --host {{hosts}} --bind-to none {before}"
+    mpirun = "mpirun --allow-run-as-root -np {ranks} --host {hosts} --bind-to none"
+    return "--launcher", f"{mpirun} {before}"
 
 
 @pytest.mark.slow

@@ -63,7 +63,7 @@ def test_page_in_a_browser(build, ftbench, tmp_path):
         page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 500
         assert "<script>" in page.inner_text("body")
-        assert page.locator(".claims .status").nth(9).inner_text() == "not held"
+        assert page.locator(".claims .status").nth(1).inner_text() == "not held"
     assert not any(b"/Type3" in file.read_bytes() for file in figures.glob("*.pdf"))
 
 
