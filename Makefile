@@ -11,7 +11,7 @@ CORE_OBJ ?= $(OBJ)
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SUFFIXES:
-.PHONY: all help info clean install dist FORCE
+.PHONY: all help info clean install install-programs dist FORCE
 
 include mk/core.mk
 include mk/engines.mk
@@ -20,6 +20,7 @@ include mk/library.mk
 include mk/transport.mk
 include $(sort $(wildcard mk/transports/*.mk))
 include mk/kernelbench.mk
+include mk/predict.mk
 include mk/simgrid.mk
 include mk/python.mk
 include mk/develop.mk
@@ -73,13 +74,14 @@ info:
 	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 
-install: all install-libraries install-python
+install: all install-programs install-libraries install-python
+install-programs: $(PROGRAMS) $(PLAN_STEPS)
 	$(call step,install,the programs)install -d $(call quote,$(DESTDIR)$(PREFIX)/bin)
-	$(Q)install -m 755 $(PROGRAMS) $(call quote,$(DESTDIR)$(PREFIX)/bin)
+	$(Q)install -m 755 $^ $(call quote,$(DESTDIR)$(PREFIX)/bin)
 
 # Lists the sources instead of asking git, so that it works in an unpacked archive too.
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore CHANGELOG.md CONTRIBUTING.md Makefile README.md VERSION \
-    pyproject.toml common docs examples gasnet kernelbench microbench mk mpi results scripts shmem tests upc)
+    MANIFEST.in pyproject.toml setup.py common docs examples gasnet kernelbench microbench mk mpi results scripts shmem tests upc)
 
 dist:
 	$(Q)rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)

@@ -23,9 +23,9 @@ program poisson
     if (ftb_plan_mpi(plan, MPI_COMM_WORLD%mpi_val, n, options) /= FTB_OK) error stop ftb_options_error(options)
     field = ftb_field_box(plan)
     spectrum = ftb_spectrum_box(plan)
-    allocate (u(field%stride(2), field%count(2), field%count(3)), source=0d0)
+    allocate (u(field%count(1), field%count(2), field%count(3)), source=0d0)
     allocate (exact, source=u)
-    allocate (modes(spectrum%stride(3), spectrum%count(3), spectrum%count(2)))
+    allocate (modes(spectrum%count(1), spectrum%count(3), spectrum%count(2)))
 
     do concurrent(i=1:field%count(1), j=1:field%count(2), k=1:field%count(3))
         p = 2*pi*real(field%start + [i, j, k] - 1, c_double)/real(n, c_double)

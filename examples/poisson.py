@@ -1,6 +1,6 @@
 """Solves Poisson's equation on a periodic cube, and compares with the exact solution.
 
-PYTHONPATH=PREFIX/lib/ftbench mpirun -np 3 python poisson.py
+mpirun -np 3 python poisson.py
 """
 
 import math

@@ -101,8 +101,8 @@ lint-build:
 	@$(MAKE) --no-print-directory BUILD=$(LINT_BUILD) WERROR=yes lint-c
 lint: packages-lint
 	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/linters lint-build
-	$(VENV)/bin/ruff check examples scripts tests
-	$(VENV)/bin/ruff format --check examples scripts tests
+	$(VENV)/bin/ruff check examples scripts tests setup.py
+	$(VENV)/bin/ruff format --check examples scripts tests setup.py
 	$(VENV)/bin/mypy
 	shellcheck .ci/run scripts/*.sh scripts/ftbench/running/*.sh tests/*.sh tests/rdma/*.sh
 

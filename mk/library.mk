@@ -50,5 +50,5 @@ install-libraries: libraries
 	$(Q)for name in $(notdir $(filter %.so,$(LIBRARIES))); do \
 	    install -m 755 $(LIB)/$$name.$(INTERFACE) $(call installed,lib) && \
 	    ln -sf $$name.$(INTERFACE) $(call installed,lib)/$$name || exit; done
-	$(Q)install -m 644 mk/ftbenchConfig.cmake $(call installed,lib/cmake/ftbench)
+	$(Q)sed $(call quote,s|@MPIFORT@|$(MPIFORT)|) mk/ftbenchConfig.cmake >$(call installed,lib/cmake/ftbench/ftbenchConfig.cmake)
 	$(Q)sed 's/@VERSION@/$(VERSION)/' mk/ftbenchConfigVersion.cmake >$(call installed,lib/cmake/ftbench/ftbenchConfigVersion.cmake)

@@ -27,16 +27,19 @@ $(VENV)/tool $(VENV)/development $(VENV)/linters: pyproject.toml
 
 python: $(VENV)/tool $(BIN)/ftbench
 
-# Libraries go beside the tool, never into the system. Without pip or a network, the tool is still
-# copied, and uses whatever libraries $(PYTHON) has.
+# The tool's libraries go beside it, never into the system, and apart from the package that users
+# import. Without pip or a network, the tool is still copied, and uses what $(PYTHON) has.
 PACKAGES := $(call quote,$(DESTDIR)$(PREFIX)/lib/ftbench)
+TOOL_LIBRARIES := $(call quote,$(DESTDIR)$(PREFIX)/lib/ftbench-tool)
 PYTHON_PACKAGES ?= yes
 install-python: $(BIN)/ftbench
+	$(Q)rm -rf $(PACKAGES)
 	$(call step,install,the tool)install -d $(call quote,$(DESTDIR)$(PREFIX)/bin) $(PACKAGES)
 	$(Q)install -m 755 $< $(call quote,$(DESTDIR)$(PREFIX)/bin)
 ifeq ($(PYTHON_PACKAGES),yes)
-	@echo Installing the libraries of the Python tool into $(PACKAGES)
-	@$(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) $(PIP_INSTALL) --retries 1 --upgrade --target $(PACKAGES) . || \
+	@echo Installing the libraries of the Python tool into $(TOOL_LIBRARIES)
+	@$(PYTHON) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >$(BUILD)/requirements.txt && \
+	    $(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) $(PIP_INSTALL) --retries 1 --upgrade --target $(TOOL_LIBRARIES) -r $(BUILD)/requirements.txt || \
 	    echo 'That failed. The C programs are installed; ftbench needs the packages in pyproject.toml.' >&2
 endif
 	$(Q)cp -RL scripts/ftbench $(PACKAGES)

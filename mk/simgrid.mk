@@ -3,8 +3,8 @@ SMPICC ?= smpicc
 FOUND_simgrid := $(shell command -v $(SMPICC))
 MISSING_simgrid := optional; ftbench simulate needs SimGrid (Debian: libsimgrid-dev), or set SMPICC
 
-SIMULATED_SOURCES := $(wildcard common/plan/*.c common/execute/*.c) \
-    $(patsubst %,common/base/%.c,cards error files host locking memory option room sockets stores words) \
+SIMULATED_SOURCES := $(PLAN_SOURCES) $(wildcard common/execute/*.c) \
+    $(patsubst %,common/base/%.c,cards files host locking memory room sockets stores) \
     $(patsubst %,common/transport/%.c,agreement transport) \
     $(patsubst %,common/runtime/%.c,allocate command_line job json launch lock_watch start status text) \
     $(patsubst %,mpi/%.c,collective open_mpi ranks runtime simulated two_sided)

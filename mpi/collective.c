@@ -65,7 +65,9 @@ static Call call_of(Collectives *collectives, int key, Ranks *ranks, char *segme
                  .in = {.array = segment + exchange->target_array,
                         .counts = arrays + 2 * size,
                         .starts = arrays + 3 * size},
-                 .element = unit == 2 * sizeof(double) ? MPI_C_DOUBLE_COMPLEX : MPI_C_FLOAT_COMPLEX,
+                 .element = unit == 2 * sizeof(double) ? MPI_C_DOUBLE_COMPLEX
+                            : unit == sizeof(double)   ? MPI_C_FLOAT_COMPLEX
+                                                       : MPI_FLOAT,
                  .communicator = communicator_of(ranks, exchange->group)};
     for (int member = 0; member < size; member++) {
         const Block *block = &exchange->blocks[member];

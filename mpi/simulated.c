@@ -1,8 +1,11 @@
 /* Inverse transforms under SimGrid's SMPI: the real plan, passes and two-sided transport, with
  * an engine that only lets simulated time go by. `ftbench simulate` starts it, and reads one line
  * of JSON: the slowest rank's seconds, then min, mean and max of each phase. */
+#include "base/memory.h"
 #include "execute/round.h"
+#include "execute/stages.h"
 #include "ft/meter.h"
+#include "predict/question.h"
 #include "runtime/allocate.h"
 #include "runtime/job.h"
 #include "runtime/json.h"
@@ -10,24 +13,6 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The command line. Times are seconds per element, for each pass of the inverse. */
-enum {
-    NX = 1,
-    NY,
-    NZ,
-    PROCESS_ROWS,
-    ALGORITHM,
-    BATCH,
-    WINDOW,
-    POLL,
-    PLANES,
-    PIPELINE,
-    INVERSES,
-    IMBALANCE,
-    PASS_SECONDS,
-    ARGUMENTS = PASS_SECONDS + MOST_PASSES
-};
 
 #define HOST_FLOPS 1e9                            /* as in the platforms that the tool writes */
 enum { BLOCKS_PER_PLANE = 8, ROWS_AT_ONCE = 16 }; /* every delay costs the simulator real time */
@@ -58,7 +43,7 @@ static void fill_parcels(const Delay *delay, const Chunk *chunk, int64_t element
     for (ParcelState state = PARCEL_READY; state != PARCEL_NONE;) {
         Parcel parcel;
         state = outlet->next(outlet, chunk->planes.start, &parcel);
-        rows += state == PARCEL_READY ? parcel.rows.count : 0;
+        rows += state == PARCEL_READY ? parcel.patch.rows.count : 0;
         finished += state == PARCEL_READY && parcel.awaited;
         if (state == PARCEL_READY && rows < ROWS_AT_ONCE)
             continue;
@@ -71,13 +56,14 @@ static void fill_parcels(const Delay *delay, const Chunk *chunk, int64_t element
 static void submit(Engine *engine, const Chunk *chunk) {
     const Delay *delay = (Delay *)engine;
     const Stage *stage = &delay->stages[chunk->stage];
-    if (stage->along_columns)
-        compute_in_blocks(delay, chunk, stage->columns, stage->rows,
-                          max64(1, stage->columns / BLOCKS_PER_PLANE));
+    Extent extent = extent_of(stage, chunk->planes.start, true);
+    int64_t columns = extent.row_bytes / stage->element_bytes;
+    if (stage->column_line.length)
+        compute_in_blocks(delay, chunk, columns, extent.rows, max64(1, columns / BLOCKS_PER_PLANE));
     if (chunk->outlet)
-        fill_parcels(delay, chunk, stage->row_length);
-    else if (stage->row_length)
-        compute_in_blocks(delay, chunk, stage->rows, stage->columns, ROWS_AT_ONCE);
+        fill_parcels(delay, chunk, stage->row_line.length);
+    else if (stage->row_line.length)
+        compute_in_blocks(delay, chunk, extent.rows, columns, ROWS_AT_ONCE);
 }
 
 static EngineState test(Engine *engine) {
@@ -85,15 +71,17 @@ static EngineState test(Engine *engine) {
     return ENGINE_DONE;
 }
 
-static Engine *delaying_engine(const Plan *plan, char **pass_seconds, double slowdown) {
+static Engine *delaying_engine(const Plan *plan, const Question *question, const Job *job) {
     Delay *delay = allocate(1, sizeof *delay);
     delay->engine = (Engine){.submit = submit, .test = test};
-    int first = stages_of(plan, delay->stages) - plan->pass_count; /* of the inverse */
-    for (int i = 0; i < plan->pass_count; i++) {
-        const Stage *stage = &delay->stages[first + i];
-        delay->engine.chunk_planes[first + i] = 1;
-        delay->seconds[first + i] = slowdown * strtod(pass_seconds[i], NULL) /
-                                    (stage->along_columns + (stage->row_length > 0));
+    double slowdown = job->rank == job->size - 1 ? 1 + 0.01 * (double)question->imbalance : 1;
+    char *next = (char *)question->seconds;
+    for (int i = stage_index(plan, INVERSE, 0), end = stages_of(plan, job->rank, delay->stages);
+         i < end; i++, next += *next == ',') {
+        const Stage *stage = &delay->stages[i];
+        int lines = (stage->column_line.length > 0) + (stage->row_line.length > 0);
+        delay->engine.chunk_planes[i] = 1;
+        delay->seconds[i] = slowdown * strtod(next, &next) / (double)max64(1, lines);
     }
     return &delay->engine;
 }
@@ -121,25 +109,14 @@ static void print_times(const Job *job, const Meter *meter) {
 int program_main(int argc, char **argv) {
     Error error = {0};
     Job job = job_start(&argc, &argv, true, NO_THREADS, &error);
-    if (argc != ARGUMENTS)
+    Text words = {0};
+    for (int i = 1; i < argc; i++)
+        text_add(&words, "%s ", argv[i]);
+    Question question = {0};
+    Plan plan = {0};
+    if (!words.text || (question_read(&question, &plan, words.text, &error) && !question.seconds))
         fail(&error, FTB_BAD_OPTION, "this program is for 'ftbench simulate' to start");
     job_require(&job, &error);
-    int64_t n[PASS_SECONDS];
-    for (int i = NX; i < PASS_SECONDS; i++)
-        n[i] = strtoll(argv[i], NULL, 10);
-    int rows = (int)n[PROCESS_ROWS];
-    PlanSettings settings = {.grid = {{n[NX], n[NY], n[NZ]}},
-                             .own_arrays = true,
-                             .process_rows = rows,
-                             .process_columns = job.size / rows,
-                             .algorithm = (Algorithm)n[ALGORITHM],
-                             .layout = {.element_bytes = 2 * sizeof(double),
-                                        .pad = AUTOMATIC_PAD,
-                                        .batch = n[BATCH] ? n[BATCH] : WHOLE_SHARE},
-                             .window = n[WINDOW],
-                             .planes = n[PLANES],
-                             .pipeline = n[PIPELINE]};
-    Plan plan = plan_create(settings, job.rank);
     /* All ranks' arrays fold onto a few real pages. */
     SegmentRequest request = {.bytes = plan.segment_bytes,
                               .memory = SMPI_SHARED_MALLOC((size_t)plan.segment_bytes),
@@ -147,21 +124,23 @@ int program_main(int argc, char **argv) {
                               .collectives = (int)plan.most_chunks * ROUND_KEYS};
     Meter meter = {0};
     Executor executor = {
-        .plan = plan,
-        .settings = {.overlap = true, .poll = n[POLL]},
-        .engine = delaying_engine(&plan, argv + PASS_SECONDS,
-                                  job.rank == job.size - 1 ? 1 + 0.01 * (double)n[IMBALANCE] : 1),
+        .settings = {.overlap = true, .poll = question.poll},
+        .engine = delaying_engine(&plan, &question, &job),
         .transport = job.transport,
         .segment = job.transport->table->attach(job.transport, &request, &error),
         .reachable = allocate(job.size, sizeof(char *)),
         .bytes_sent = allocate(job.size, sizeof(int64_t)),
-        .blocks = allocate(algorithms[settings.algorithm].in_blocks ? job.size : 0, sizeof(Block)),
+        .blocks =
+            allocate(algorithms[plan.settings.algorithm].in_blocks ? job.size : 0, sizeof(Block)),
         .observer = {.enter = enter, .state = &meter}};
     executor.reachable[job.rank] = executor.segment;
+    if (!executor_follow(&executor, &plan))
+        fail_for_tables(&error);
+    job_require(&job, &error);
     job_barrier(&job);
     meter_restart(&meter);
     Batch batch = batch_of_one(&(Task){.direction = INVERSE});
-    batch.count = n[INVERSES];
+    batch.count = question.inverses;
     execute_batch(&executor, &batch);
     meter_enter(&meter, PHASE_CHECKSUM);
     job_barrier(&job);

@@ -5,6 +5,6 @@ FTBENCH_BIN=$(dirname "$(readlink -f "$0")")
 python=$FTBENCH_BIN/../venv/bin/python
 [ -x "$python" ] || python='@PYTHON@'
 package=$FTBENCH_BIN/../lib/ftbench
-[ -d "$package/ftbench" ] || package='@SOURCE@'
+if [ -d "$package/ftbench" ]; then package=$package:$package-tool; else package='@SOURCE@'; fi
 export FTBENCH_BIN PYTHONPATH="$package${PYTHONPATH:+:$PYTHONPATH}" PYTHONSAFEPATH=1
 exec "$python" -m ftbench "$@"

@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 import pytest
+from library_cases import assert_cases_match_numpy, checker
 from programs import TRANSPORTS, records_of, slow
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 from samples import ft_record
-from test_library import assert_cases_match_numpy, checker, random_cases
+from test_library import random_cases
 
 STAGED = ("--device-memory", "1MiB")
 # Each new size has its kernels compiled.

@@ -4,8 +4,8 @@ import re
 import sys
 
 import pytest
+from library_cases import checker
 from programs import ROOT, run, slow
-from test_library import checker
 from test_placement import in_namespace
 from test_wisdom import plans_in
 

@@ -10,6 +10,7 @@ import pytest
 from programs import ROOT, Program, mpirun_beside, run
 from samples import read, write
 
+MANUAL = (ROOT / "docs" / "library.md").read_text()
 SMALL_HEAPS = {"GASNET_MAX_SEGSIZE": "64MB", "SHMEM_SYMMETRIC_HEAP_SIZE": "64M"}
 
 
@@ -79,6 +80,23 @@ def test_cmake_package(make, prefix):
     assert_solves(make("mpi", command).launch(2))
 
 
+@pytest.mark.parametrize(
+    ("language", "sources"),
+    [("CXX", "app.cpp"), ("Fortran", "${ftbench_FORTRAN_MODULE} arrays.f90")],
+)
+def test_cmake_lines_of_the_manual(make, build, prefix, tmp_path, language, sources):
+    if not shutil.which("gfortran"):
+        build.missing("fortran", "no gfortran")
+    find, link = re.search(r"```cmake\n(.*?)\n```", MANUAL, re.S)[1].splitlines()
+    lines = ["cmake_minimum_required(VERSION 3.13)", f"project(app {language})", find]
+    (tmp_path / "CMakeLists.txt").write_text(
+        "\n".join([*lines, f"add_executable(app {sources})", link])
+    )
+    shutil.copy(tmp_path / "mpi.c", tmp_path / "app.cpp")
+    command = f"cmake -B b -DCMAKE_PREFIX_PATH={prefix} && cmake --build b && cp b/app a.out"
+    assert_done(make("mpi", command).launch(2 if language == "Fortran" else 4))
+
+
 def test_static_libraries(make, prefix, tmp_path):
     shutil.copytree(prefix, tmp_path / "static", ignore=shutil.ignore_patterns("*.so*", "ftbench"))
     search = "PKG_CONFIG_PATH=static/lib/pkgconfig"
@@ -89,7 +107,7 @@ def test_static_libraries(make, prefix, tmp_path):
 
 
 def test_program_that_opens_the_manual(make, tmp_path):
-    page = (ROOT / "docs" / "library.md").read_text()
+    page = MANUAL
     (tmp_path / "app.c").write_text(re.search(r"```c\n(.*?)```", page, re.S)[1])
     result = make("mpi", re.search(r"^cc app\.c .*", page, re.M)[0]).launch(2)
     assert (result.returncode, f"\n{result.stdout}" in page, bool(result.stdout)) == (0, True, True)
@@ -104,7 +122,28 @@ def test_python_binding(build, prefix, script):
     (assert_solves if "poisson" in script else assert_done)(result)
 
 
-@pytest.mark.parametrize("compiler", ["cc -std=c99 -pedantic", "c++ -DOMPI_SKIP_MPICXX -x c++"])
+def test_taylor_green_vortex_has_its_published_energy(build):
+    launcher = build.program("ft-mpi").launcher(2)
+    result = run([*launcher, sys.executable, ROOT / "examples/taylor_green.py"])
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert float(re.search(r": (\S+);", result.stdout)[1]) == pytest.approx(
+        0.124953117517, abs=2e-12
+    )
+
+
+def test_python_path_holds_nothing_but_the_package(prefix):
+    assert os.listdir(prefix / "lib" / "ftbench") == ["ftbench"]
+
+
+@pytest.mark.slow
+def test_mpi4py_on_another_mpi_is_named(build, prefix):
+    build.program("ft-mpi", "mpich")
+    code = "from ftbench.fft import Plan; Plan((4, 4))"
+    result = run([sys.executable, "-c", code], {"MPI4PY_LIBMPI": "libmpich.so.12"})
+    assert re.search("built with 'Open MPI.*mpi4py runs on 'MPICH", result.stderr), result.stderr
+
+
+@pytest.mark.parametrize("compiler", ["cc -std=c99 -pedantic", "c++ -x c++"])
 def test_inside_an_mpi_program(make, compiler):
     flags = "$(pkg-config --cflags --libs ftbench-mpi ftbench-rma)"
     assert_done(make("mpi", f"{compiler} -Wall -Werror mpi.c {flags}").launch(4))

@@ -22,6 +22,7 @@ ALLOWED = {
     "common/transport": {"base"},
     "common/execute": {"base", "plan", "engine", "transport"},
     "common/api": LIBRARY,
+    "common/predict": {"base", "plan"},
     "common/runtime": PROGRAM,
     "common/nas": {"base", "runtime"},
     "common/ft": PROGRAM | {"nas"},

@@ -4,8 +4,8 @@ import itertools
 import random
 import re
 
-import numpy as np
 import pytest
+from library_cases import assert_cases_match_numpy, checker
 from programs import ACROSS_NODES, TRANSPORTS
 
 # Both engines for rows and for columns, odd and even real rows, and ranks that own nothing.
@@ -36,40 +36,6 @@ def random_cases(seed, ranks, count):
         (draw.choice(GRIDS), ",".join(filter(None, map(draw.choice, [*CHOICES, grids]))))
         for _ in range(count)
     ]
-
-
-def assert_cases_match_numpy(program, ranks, cases, folder, **options):
-    """Returns the bytes that each case has sent."""
-    generator, fields = np.random.default_rng(2006), []
-    for number, (grid, words) in enumerate(cases):
-        parts = generator.normal(size=(*grid[::-1], 2))
-        parts = parts.astype(np.float32 if "single" in words else np.float64)
-        field = parts[..., 0] if "real" in words else parts[..., 0] + 1j * parts[..., 1]
-        field.tofile(folder / f"{number}.field")
-        fields.append(field)
-    descriptions = ["x".join(map(str, grid)) + "," + words for grid, words in cases]
-    result = program.launch(ranks, "transform", folder, *descriptions, **options)
-    assert (result.returncode, result.stdout[-5:]) == (0, "done\n"), result.stderr
-    for number, (field, words) in enumerate(zip(fields, descriptions, strict=True)):
-        real, (nz, _, _) = "real" in words, field.shape
-        forward = np.fft.rfftn if real else np.fft.fftn
-        spectrum = forward(field.astype(float if real else complex))
-        factor = 0.5 * np.outer(2 + np.arange(nz), 1 + np.arange(spectrum.shape[2]))[:, None]
-        scaled = spectrum * (factor if "+scaled" in words else 1)
-        back = (np.fft.irfftn if real else np.fft.ifftn)(scaled, field.shape, (0, 1, 2), "forward")
-        complex_type = np.result_type(field.dtype, np.complex64)
-        for kind, dtype, expected in [
-            ("spectrum", complex_type, forward(back) if "layout=own" in words else spectrum),
-            ("back", field.dtype, back),
-        ]:
-            got = np.fromfile(folder / f"{number}.{kind}", dtype).reshape(expected.shape)
-            limit = 30 * np.finfo(dtype).eps * abs(expected).max()
-            np.testing.assert_allclose(got, expected, rtol=0, atol=limit, err_msg=f"{kind} {words}")
-    return [int(line) for line in result.stdout.split()[:-1]]
-
-
-def checker(build, name, flavour=None):
-    return build.program(f"library-{name}", flavour, folder="test")
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ import pytest
 from ftbench.errors import UserError
 from ftbench.prediction.calibrate import LARGE, SMALL, machine_from
 from ftbench.prediction.machine import load_machine
-from ftbench.prediction.model import Method, best_grid, inverse_passes, predict
+from ftbench.prediction.model import Method, best_grid, predict
 from ftbench.prediction.paper import equations
+from ftbench.prediction.plans import Question, inverse_steps
 from ftbench.prediction.what_if import Study
 from programs import records_of
 from samples import comparison, flood_record, ft_record, loaded, read, read_csv, write
@@ -115,34 +116,12 @@ def test_model_has_the_programs_process_grid(build, algorithm, rows, columns):
         rows * columns, *options, "--iterations", 1, "--json", "-", env={"FAULT": "tell"}
     )
     (record,) = records_of(result)
-    sent = [work.traffic for work in inverse_passes((12, 18, 24), rows, columns, algorithm)[:2]]
+    sent = [
+        work.traffic for work in inverse_steps(Question((12, 18, 24), rows, columns, algorithm))[:2]
+    ]
     writes = [int(count) for count in re.findall(r"(\d+) writes", result.stderr)]
     assert writes[-2:] == [traffic.messages for traffic in sent]
     assert record["bytes"]["messages"] == 2 * rows * columns * sum(t.bytes for t in sent)
-
-
-@pytest.mark.parametrize("algorithm", ["exchange", "slabs", "pencils"])
-@pytest.mark.parametrize(("ny", "nz", "ranks"), [(45, 60, 7), (3, 4, 6)])
-def test_model_counts_the_programs_messages(build, algorithm, ny, nz, ranks):
-    options = (
-        "--plan",
-        "--grid",
-        f"10x{ny}x{nz}",
-        "--procs",
-        f"1x{ranks}",
-        "--algorithm",
-        algorithm,
-    )
-    (plan,) = records_of(build.program("ft-mpi").alone(*options, "--json", "-"))
-    traffic = inverse_passes((10, nz, ny), 1, ranks, algorithm)[
-        0
-    ].traffic  # mirrors the forward one
-    own = {
-        "exchange": 1,
-        "slabs": traffic.planes,
-        "pencils": traffic.planes * math.ceil(ny / ranks),
-    }
-    assert traffic.messages + own[algorithm] == plan["messages"]["count"]
 
 
 @pytest.mark.parametrize(

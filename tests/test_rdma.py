@@ -16,10 +16,10 @@ import pytest
 from ftbench.running import programs
 from ftbench.running.launchers import command_for
 from ftbench.running.runs import Placement, Run
+from library_cases import assert_cases_match_numpy
 from programs import BARE, Program, records_of, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 from samples import read
-from test_library import assert_cases_match_numpy
 
 NAMES = ["mpi", "rma", "shmem", "gasnet-ucx", "upc-ucx", "gasnet-ofi", "upc-ofi"]
 HOSTS = tuple(os.environ.get("RDMA_HOSTS", "").replace(",", " ").split()[:2])

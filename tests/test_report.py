@@ -3,12 +3,10 @@
 import codecs
 import json
 import shutil
-import sys
-import zipfile
 
 import pytest
 from playwright.sync_api import sync_playwright
-from programs import ROOT, run, words_of
+from programs import words_of
 from samples import NAS_LOG, comparison, launches, read, read_csv, write
 
 HOSTILE = (
@@ -175,38 +173,3 @@ def test_other_nas_benchmarks_are_not_imported(tool, tmp_path):
     (tmp_path / "cg.out").write_text(NAS_LOG.replace("FT Benchmark", "CG Benchmark"))
     result = tool("import", "cg.out", "--out", "runs")
     assert (result.returncode, "no finished NAS FT result" in result.stderr) == (2, True)
-
-
-@pytest.mark.slow
-def test_wheel_reads_records_without_the_programs(tmp_path):
-    source = tmp_path / "source"
-    shutil.copytree(ROOT / "scripts", source / "scripts")
-    for name in ("pyproject.toml", "README.md", "VERSION"):
-        shutil.copy(ROOT / name, source)
-    built = run(
-        [
-            sys.executable,
-            "-m",
-            "pip",
-            "wheel",
-            "--no-deps",
-            "--no-build-isolation",
-            "-w",
-            tmp_path,
-            source,
-        ]
-    )
-    assert built.returncode == 0, built.stderr
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    tool, env = (
-        [sys.executable, "-m", "ftbench"],
-        {"PYTHONPATH": str(tmp_path / "site"), "PATH": "/nowhere"},
-    )
-    assert (
-        run(
-            [*tool, "report", write(tmp_path / "runs", comparison()), "--figures", 1], env
-        ).returncode
-        == 0
-    )
-    refused = run([*tool, "compare", "--out", tmp_path / "new"], env)
-    assert (refused.returncode, "no ft-* program" in refused.stderr) == (3, True)

@@ -1,7 +1,9 @@
 /* Gives a plan its schedule and its engine, once or for each of the tuner's trials. */
+#include "api/boxes.h"
 #include "api/on_device.h"
 #include "base/clock.h"
 #include "engine/wisdom.h"
+#include "execute/stages.h"
 #include "transport/agreement.h"
 
 #include <math.h>
@@ -32,9 +34,11 @@ static bool share_wisdom(Transport *transport, Error *error) {
 static void create_engine(ftb_plan *plan, const Spec *spec, Error *error) {
     Executor *executor = &plan->executor;
     Stage stages[MOST_STAGES];
-    executor->engine = plan->device ? create_device_engine(plan, spec, error)
-                                    : cpu_engine_create(variant_of(spec).engine, stages,
-                                                        stages_of(&executor->plan, stages));
+    executor->engine =
+        plan->device
+            ? create_device_engine(plan, spec, error)
+            : cpu_engine_create(variant_of(spec).engine, stages,
+                                stages_of(&executor->plan, executor->transport->rank, stages));
     if (!executor->engine)
         fail_for_tables(error);
 }
@@ -67,10 +71,14 @@ static bool replace_engine(ftb_plan *plan, const Spec *spec, Error *error) {
 bool adopt(ftb_plan *plan, const Spec *spec, Error *error) {
     Executor *executor = &plan->executor;
     Variant variant = variant_of(spec);
-    bool same_grid = executor->plan.settings.process_rows == variant.plan.process_rows;
+    bool same_grid =
+        executor->plan.settings.geometry.process_rows == variant.plan.geometry.process_rows;
     settle_signals(executor);
-    executor->epoch++;
-    executor->plan = plan_create(variant.plan, executor->transport->rank);
+    Plan made = plan_for(spec);
+    if (!executor_follow(executor, &made))
+        fail_for_tables(error);
+    plan->axes = spec->axes;
+    callers_boxes(spec, &made, executor->transport->rank, plan->boxes);
     variant.send.direct = executor->settings.direct;
     variant.send.signals &= !executor->transport->table->two_sided; /* whose receives are signals */
     executor->settings = variant.send;
@@ -91,12 +99,15 @@ static TrialResult try_transform(void *state, const Spec *candidate) {
     double begun = clock_seconds();
     if (!adopt(plan, candidate, trials->error))
         return (TrialResult){.seconds = INFINITY, .spent = INFINITY};
-    Factor factor = {
-        .scale = 1, .by_plane = plan->ones, .by_row = plan->ones, .by_column = plan->ones};
-    End end = {.array = trials->array};
+    SpectrumFactor factor = {.scale = 1, .along = {plan->ones, plan->ones, plan->ones}};
+    ftb_box boxes[SIDES];
+    library_boxes(candidate, &plan->executor.plan, plan->executor.transport->rank, boxes);
+    Task task = {.direction = INVERSE,
+                 .from = end_in_array(&plan->axes, SPECTRUM, trials->array, boxes[SPECTRUM].stride),
+                 .to = end_in_array(&plan->axes, FIELD, trials->array, boxes[FIELD].stride),
+                 .factor = &factor};
     double start = clock_seconds();
-    execute(&plan->executor,
-            (Task){.direction = INVERSE, .from = end, .to = end, .factor = &factor});
+    execute(&plan->executor, task);
     double seconds = largest_of_all(plan->executor.transport, clock_seconds() - start);
     return (TrialResult){.seconds = seconds,
                          .spent =

@@ -1,6 +1,7 @@
 /* Making and destroying plans. After each step that can fail on one rank, all ranks agree. */
 #include "api/create.h"
 
+#include "api/boxes.h"
 #include "api/on_device.h"
 #include "base/clock.h"
 #include "base/host.h"
@@ -15,7 +16,7 @@
 
 /* Only rank 0 reads the wisdom, and each rank may choose its device, so those may differ. */
 static bool check_alike(Transport *transport, const Spec *spec, bool has_memory, Error *error) {
-    enum { SIZES = OPTION_COUNT, MEMORY = SIZES + AXES, VALUES };
+    enum { SIZES = OPTION_COUNT, MEMORY = SIZES + AXES, BOXES, VALUES = BOXES + SIDES };
     Settings given = spec->given;
     given.wisdom = NULL;
     given.device_index = NULL;
@@ -28,7 +29,14 @@ static bool check_alike(Transport *transport, const Spec *spec, bool has_memory,
     for (int axis = 0; axis < AXES; axis++)
         values[SIZES + axis] = spec->grid.n[axis];
     values[MEMORY] = has_memory;
+    for (Side side = FIELD; side < SIDES; side++)
+        values[BOXES + side] = spec->has_box[side];
     int differing = first_difference(transport, values, VALUES);
+    if (differing >= BOXES)
+        return fail(
+            error, FTB_RANKS_DISAGREE,
+            "only some of the ranks have given a box for the %s; the others need an empty one",
+            differing - BOXES == FIELD ? "field" : "spectrum");
     if (differing == MEMORY)
         return fail(error, FTB_RANKS_DISAGREE, "only some of the ranks have handed over memory");
     if (differing >= SIZES)
@@ -149,21 +157,22 @@ static bool make_ones(ftb_plan *plan, Grid grid, Error *error) {
 static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
     const TransportTable *table = executor->transport->table;
     bool has_signals = table->two_sided || table->signal;
-    if (!has_signals && spec->given.sync == true)
+    if (!has_signals && spec->given.sync == CHOICE(sync, "signal"))
         return fail(error, FTB_UNSUPPORTED, "this transport has no signals; set `sync` barrier");
     if (!has_signals)
-        spec->given.sync = false;
-    if (spec->given.progress)
+        spec->given.sync = CHOICE(sync, "barrier");
+    if (has_progress_thread(&spec->given))
         executor->transport =
             with_progress_thread(executor->transport, (int)spec->given.pause, error);
     return error->status == FTB_OK;
 }
 
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
-    if (!suit_transport(&plan->executor, asked, error))
+    if (!suit_transport(&plan->executor, asked, error) ||
+        !gather_boxes(asked, plan->executor.transport, &plan->holdings, error))
         return false;
     NodePlace place = place_on_node(&plan->executor, 0);
-    if (asked->given.device && !open_device(plan, asked, options, place, error))
+    if (has_device(&asked->given) && !open_device(plan, asked, options, place, error))
         return false;
     Spec chosen = *asked;
     if (!attach_memory(plan, asked, options, place.ranks, error) ||
@@ -205,6 +214,7 @@ void ftb_destroy(ftb_plan *plan) {
     if (plan->device) /* it has pinned the transport's memory */
         plan->device->table->close(plan->device);
     transport_release(plan->executor.transport);
+    executor_drop_schedules(&plan->executor);
     holdings_free(&plan->holdings);
     free(plan);
 }

@@ -6,8 +6,8 @@ static void describe_options(ftb_info *info, const Variant *variant, const Plan 
     const PlanSettings *settings = &plan->settings;
     info->algorithm = algorithms[settings->algorithm].name;
     info->engine = variant->engine.choice.kind == ENGINE_FFTW ? "fftw" : "vector";
-    info->process_rows = settings->process_rows;
-    info->process_columns = settings->process_columns;
+    info->process_rows = settings->geometry.process_rows;
+    info->process_columns = settings->geometry.process_columns;
     info->direct = variant->send.direct;
     info->overlap = variant->send.overlap;
     info->pipeline = settings->pipeline;
@@ -16,34 +16,40 @@ static void describe_options(ftb_info *info, const Variant *variant, const Plan 
     info->stream = variant->send.stream;
     info->threads = variant->engine.threads;
     info->vector_width = variant->engine.choice.vector_bits;
-    info->element_bytes = settings->layout.element_bytes;
-    info->batch = settings->layout.batch == WHOLE_SHARE ? 0 : settings->layout.batch;
-    info->pad = settings->layout.pad;
+    info->element_bytes = variant->engine.element_bytes;
+    info->batch = settings->batch == WHOLE_SHARE ? 0 : settings->batch;
+    info->pad = settings->pad;
     info->poll = variant->send.poll;
     info->window = settings->window;
 }
 
+static void describe_steps(ftb_info *info, const Plan *plan) {
+    info->steps = plan->step_count;
+    info->passes = (int)min64(plan->step_count, COUNT_OF(info->flops[0]));
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i < plan->step_count; i++) {
+            int pass = i + 1 == plan->step_count ? info->passes - 1 : i > 0;
+            info->flops[direction][pass] += step_flops(&plan->steps[direction][i]);
+        }
+}
+
 void describe(ftb_info *info, const Spec *asked, const Spec *chosen) {
     Variant variant = variant_of(chosen);
-    Plan plan = plan_create(variant.plan, 0);
+    Plan plan = plan_for(chosen);
     describe_options(info, &variant, &plan);
-    info->progress_thread = asked->given.progress;
+    info->progress_thread = has_progress_thread(&asked->given);
     info->tuned = spec_is_tuned(asked);
     info->node_size = given_or(asked->given.node_size, 0);
     info->tune_budget = info->tuned ? given_or(asked->given.tune_seconds, DEFAULT_TUNE_SECONDS) : 0;
-    MessageSummary messages = plan_messages(&plan, FORWARD);
-    info->messages = messages.count;
-    info->largest_message = messages.max_bytes;
+    info->messages = plan.messages;
+    info->largest_message = plan.largest_message;
     Footprint footprint = footprint_of(asked);
     info->shared_bytes = footprint.segment_bytes;
     info->memory_bytes = footprint.memory_bytes;
     info->array_bytes = plan_arrays_bytes(&plan);
-    info->passes = plan.pass_count;
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        for (int pass = 0; pass < plan.pass_count; pass++)
-            info->flops[direction][pass] = plan_flops(&plan, (Direction)direction, pass);
+    describe_steps(info, &plan);
     info->fft_library = fftw_library_version();
-    if (chosen->given.device)
+    if (has_device(&chosen->given))
         describe_device(info, chosen);
 }
 
@@ -52,6 +58,10 @@ ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_o
     Spec spec;
     if (!info) {
         fail(&error, FTB_BAD_ARGUMENT, "the place for the description is a null pointer");
+    } else if (options && (options->has_box[FIELD] || options->has_box[SPECTRUM])) {
+        fail(&error, FTB_UNSUPPORTED,
+             "with your own boxes, a plan depends on those of all ranks; make it, and ask "
+             "ftb_plan_info");
     } else if (spec_read(&spec, sizes, ranks, options, &error)) {
         *info = (ftb_info){0};
         describe(info, &spec, &spec);

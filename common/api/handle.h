@@ -9,6 +9,8 @@
 struct ftb_plan {
     Executor executor;
     Device *device; /* or NULL */
+    Axes axes;
+    ftb_box boxes[SIDES];
     bool checks, fences, arrays_on_device;
     double *ones; /* for the axes of a factor that has none */
     ftb_info info;
@@ -22,6 +24,9 @@ typedef struct {
 
 /* Collective, while planning. Among the ranks of this node that name the same `part` of it. */
 NodePlace place_on_node(Executor *executor, uint64_t part);
+
+/* NULL if the plan has none, or is NULL. */
+void *own_array(const ftb_plan *plan, Side side);
 
 /* Fills in all of `info` that ftb_describe knows. `chosen` is `asked` with the tuner's choices. */
 void describe(ftb_info *info, const Spec *asked, const Spec *chosen);

@@ -41,9 +41,9 @@ static void copy_block(void *state, int thread, int64_t first, int64_t count) {
 /* The best of streamed and plain copies, of up to a size that no cache holds. */
 static double measure_copy(const ftb_plan *plan) {
     const Executor *executor = &plan->executor;
-    const PlanSettings *settings = &executor->plan.settings;
-    double share = (double)grid_elements(complex_grid(settings->grid, settings->real)) *
-                   settings->layout.element_bytes / executor->transport->size;
+    const Geometry *geometry = &executor->plan.settings.geometry;
+    double share = (double)grid_elements(grid_on(geometry, SPECTRUM)) * geometry->element_bytes /
+                   executor->transport->size;
     int64_t half = min64(executor->plan.array_bytes, executor->plan.send_offset / 2);
     int64_t bytes = min64(half, 256 * MIB);
     double best = INFINITY;

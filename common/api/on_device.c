@@ -2,7 +2,7 @@
 
 #include "base/words.h"
 #include "engine/device/device_engine.h"
-#include "execute/planes.h"
+#include "execute/stages.h"
 #include "transport/agreement.h"
 
 #include <stdio.h>
@@ -11,20 +11,22 @@
 #define USABLE_SHARE 0.9
 
 static DeviceSettings settings_for(const Spec *spec) {
-    Plan plan = busiest_plan(spec);
+    Plan plan = plan_for(spec);
     Stage stages[MOST_STAGES];
-    DeviceNeeds needs = {.element_bytes = plan.settings.layout.element_bytes,
+    /* With one reshape a rank's own share can stay on the device. Else only own arrays gain. */
+    bool worth_mirroring = plan.settings.own_arrays || plan.step_count == 2;
+    DeviceNeeds needs = {.element_bytes = plan.settings.geometry.element_bytes,
                          .passes_at_once = 1 + plan.settings.pipeline,
-                         .mirrors = mirror_count(&plan),
+                         .mirrors = worth_mirroring ? plan.end_arrays : 0,
                          .alone = spec->ranks == 1,
                          .budget = spec->device_bytes};
     return (DeviceSettings){.needs = needs,
-                            .layout = device_layout(needs, stages, stages_of(&plan, stages)),
+                            .layout = device_layout(needs, stages, stages_of(&plan, 0, stages)),
                             .computes_input = spec->given.input_kernel != NULL};
 }
 
 bool check_device_memory(const Spec *spec, Error *error) {
-    int64_t least = spec->given.device ? settings_for(spec).layout.bytes : 0;
+    int64_t least = has_device(&spec->given) ? settings_for(spec).layout.bytes : 0;
     return least <= spec->device_bytes ||
            fail(error, FTB_NO_MEMORY, "chunks of one plane need %lld KiB on the device, and %s %s",
                 (long long)ceil_div(least, KIB),
@@ -46,8 +48,8 @@ bool open_device(ftb_plan *plan, Spec *spec, const ftb_options *options, NodePla
                              .indices = given->device_index,
                              .node_rank = place.rank,
                              .context = options->context,
-                             .current = given->arrays};
-    if (given->arrays && given->device == OPENCL && !request.context)
+                             .current = has_device_arrays(given)};
+    if (has_device_arrays(given) && given->device == OPENCL && !request.context)
         fail(error, FTB_BAD_OPTION,
              "`arrays` device on OpenCL needs their context; see ftb_options_set_context");
     Error opening = {0};
@@ -61,9 +63,9 @@ bool open_device(ftb_plan *plan, Spec *spec, const ftb_options *options, NodePla
         spec->device_bytes = (int64_t)-largest_of_all(transport, -share);
     snprintf(plan->info.device_name, sizeof plan->info.device_name, "%s", device->name);
     plan->info.device_is_cpu = !holds_on_all(transport, !device->is_cpu);
-    plan->arrays_on_device = given->arrays;
+    plan->arrays_on_device = has_device_arrays(given);
     if (check_device_memory(spec, error))
-        device->table->build(device, given->precision ? sizeof(double) : sizeof(float),
+        device->table->build(device, is_double(given) ? sizeof(double) : sizeof(float),
                              given->input_kernel);
     take_error(plan, &device->error, error);
     return agree(transport, error);
@@ -75,8 +77,8 @@ Engine *create_device_engine(ftb_plan *plan, const Spec *spec, Error *error) {
     DeviceSettings settings = settings_for(spec);
     settings.device = plan->device;
     Stage stages[MOST_STAGES];
-    Engine *engine =
-        device_engine_create(settings, stages, stages_of(&plan->executor.plan, stages));
+    Engine *engine = device_engine_create(
+        settings, stages, stages_of(&plan->executor.plan, plan->executor.transport->rank, stages));
     take_error(plan, &plan->device->error, error);
     return engine;
 }
@@ -97,13 +99,13 @@ static int64_t own_elements(Grid grid, int ranks) {
 
 static void count_bus_bytes(ftb_info *info, const Spec *spec) {
     const Settings *given = &spec->given;
-    Grid grid = complex_grid(spec->grid, given->type);
+    Grid grid = callers_grid(&spec->axes, SPECTRUM);
     int64_t whole = grid_elements(grid) * info->element_bytes;
     int64_t kept = info->device_resident && info->passes == 2 ? own_elements(grid, spec->ranks) : 0;
     int64_t between = (info->passes - 1) * (whole - kept * info->element_bytes);
-    bool ends_cross = given->layout ? !info->device_resident : !given->arrays;
+    bool ends_cross = has_own_arrays(given) ? !info->device_resident : !has_device_arrays(given);
     int64_t spectrum = ends_cross ? whole : 0;
-    int64_t field = ends_cross && given->type && !given->layout
+    int64_t field = ends_cross && has_real_field(given) && !has_own_arrays(given)
                         ? grid_elements(spec->grid) * info->element_bytes / 2
                         : spectrum;
     info->bus_bytes[FORWARD][0] = between + (given->input_kernel ? 0 : field);

@@ -1,8 +1,9 @@
 #include "api/options.h"
 
 #include "base/memory.h"
-#include "plan/redistribution.h"
+#include "base/words.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,12 @@ static const Option declared[OPTION_COUNT] = {
 
 OptionTable settings_table(Settings *settings) {
     return (OptionTable){.options = declared, .count = OPTION_COUNT, .values = settings};
+}
+
+int choice_of(int option, const char *word) {
+    int index = word_index(declared[option].values, word, (int)strlen(word));
+    assert(index >= 0);
+    return index;
 }
 
 Settings settings_of(const ftb_options *options) {
@@ -103,6 +110,18 @@ ftb_status ftb_options_set_memory(ftb_options *options, void *memory, int64_t by
     options->memory = memory;
     options->memory_bytes = bytes;
     return spoil(options, &error);
+}
+
+ftb_status ftb_options_set_boxes(ftb_options *options, const ftb_box *field,
+                                 const ftb_box *spectrum) {
+    if (!options)
+        return FTB_BAD_ARGUMENT;
+    const ftb_box *const boxes[SIDES] = {field, spectrum};
+    for (Side side = FIELD; side < SIDES; side++) {
+        options->has_box[side] = boxes[side] != NULL;
+        options->boxes[side] = boxes[side] ? *boxes[side] : (ftb_box){.elements = 0};
+    }
+    return FTB_OK;
 }
 
 ftb_status ftb_options_set_context(ftb_options *options, void *context) {

@@ -3,6 +3,7 @@
 
 #include "base/option.h"
 #include "plan/algorithm.h"
+#include "plan/route.h"
 
 enum { AUTOMATIC_ALGORITHM = ALGORITHMS };
 
@@ -19,12 +20,46 @@ enum {
     OPTION_COUNT
 };
 
+/* The value that a choice has with this word, wherever options.def puts the word. */
+#define CHOICE(name, word) choice_of(OPTION_INDEX_##name, word)
+int choice_of(int option, const char *word);
+
+static inline bool is_double(const Settings *given) {
+    return given->precision == CHOICE(precision, "double");
+}
+
+static inline bool has_real_field(const Settings *given) {
+    return given->type == CHOICE(type, "real");
+}
+
+static inline bool is_natural(const Settings *given) {
+    return given->order == CHOICE(order, "natural");
+}
+
+static inline bool has_own_arrays(const Settings *given) {
+    return given->layout == CHOICE(layout, "own");
+}
+
+static inline bool has_device(const Settings *given) {
+    return given->device != CHOICE(device, "none");
+}
+
+static inline bool has_device_arrays(const Settings *given) {
+    return given->arrays == CHOICE(arrays, "device");
+}
+
+static inline bool has_progress_thread(const Settings *given) {
+    return given->progress == CHOICE(progress, "thread");
+}
+
 struct ftb_options {
     Settings settings;
     char *given[OPTION_COUNT]; /* as the caller wrote them */
     char *memory;
     int64_t memory_bytes;
     void *context;
+    bool has_box[SIDES];
+    ftb_box boxes[SIDES];
     Error spoiled; /* the first failure to set one */
     Error latest;
 };

@@ -65,13 +65,14 @@ static bool check_algorithm(const Settings *given, const AlgorithmTraits *chosen
     if (given->planes != UNSET && given->batch != UNSET)
         return fail(error, FTB_BAD_OPTION,
                     "`planes` and `batch` belong to different algorithms; keep one");
-    if (given->progress && given->poll > 0)
+    if (has_progress_thread(given) && given->poll > 0)
         return fail(error, FTB_BAD_OPTION, "`progress` thread takes the place of `poll`; keep one");
     return (!given->pipeline || check_overlap(given, chosen, "`pipeline` on", error)) &&
-           (!given->progress || check_overlap(given, chosen, "`progress` thread", error));
+           (!has_progress_thread(given) ||
+            check_overlap(given, chosen, "`progress` thread", error));
 }
 
-static bool check_combination(const Settings *given, Error *error) {
+bool check_combination(const Settings *given, Error *error) {
     bool tuned = given->algorithm == AUTOMATIC_ALGORITHM;
     if (!check_algorithm(given, tuned ? NULL : &algorithms[given_or(given->algorithm, SLABS)],
                          error))
@@ -85,12 +86,12 @@ static bool check_combination(const Settings *given, Error *error) {
 
 static bool read_device(Spec *spec, Error *error) {
     const Settings *given = &spec->given;
-    const char *needs_device = given->device_memory  ? "`device_memory`"
-                               : given->device_index ? "`device_index`"
-                               : given->arrays       ? "`arrays` device"
-                               : given->input_kernel ? "`input_kernel`"
-                                                     : NULL;
-    if (!given->device)
+    const char *needs_device = given->device_memory       ? "`device_memory`"
+                               : given->device_index      ? "`device_index`"
+                               : has_device_arrays(given) ? "`arrays` device"
+                               : given->input_kernel      ? "`input_kernel`"
+                                                          : NULL;
+    if (!has_device(given))
         return !needs_device ||
                fail(error, FTB_BAD_OPTION, "%s goes with `device` opencl or cuda", needs_device);
     const char *needs_cpu = given->engine != UNSET         ? "engine"
@@ -116,10 +117,27 @@ static bool check_capabilities(const Settings *given, Error *error) {
     if (given->threads > 1 && !threads_are_built())
         return fail(error, FTB_UNSUPPORTED,
                     "`threads` needs a compiler with OpenMP; see make info");
-    if (!given->precision && !given->device && !single_precision_is_built())
+    if (!is_double(given) && !has_device(given) && !single_precision_is_built())
         return fail(error, FTB_UNSUPPORTED,
                     "`precision` single needs FFTW's libfftw3f; see make info");
     return true;
+}
+
+/* Both a device and own arrays work on the library's tilings only. */
+static bool check_layouts(const Spec *spec, Error *error) {
+    const Settings *given = &spec->given;
+    bool on_device = has_device(given);
+    const char *other = spec->has_box[FIELD] || spec->has_box[SPECTRUM] ? "ftb_options_set_boxes"
+                        : is_natural(given)                             ? "`order` natural"
+                        : given->modes                                  ? "`modes`"
+                        : on_device && has_other_lines(&spec->axes)     ? "`kinds` other than dft"
+                                                                        : NULL;
+    if (other && on_device)
+        return fail(error, FTB_UNSUPPORTED,
+                    "%s works on the CPU only, and does not go with `device`; keep one", other);
+    return !other || !has_own_arrays(given) ||
+           fail(error, FTB_BAD_OPTION,
+                "%s is about your arrays, and does not go with `layout` own; keep one", other);
 }
 
 bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,
@@ -127,10 +145,15 @@ bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options 
     *spec = (Spec){.given = settings_of(options), .ranks = ranks, .device_bytes = INT64_MAX};
     if (options && options->spoiled.status != FTB_OK)
         return fail(error, options->spoiled.status, "%s", options->spoiled.message);
+    for (Side side = FIELD; options && side < SIDES; side++) {
+        spec->has_box[side] = options->has_box[side];
+        spec->given_boxes[side] = options->boxes[side];
+    }
     if (ranks < 0 || ranks > MOST_PLANNED_RANKS)
         return fail(error, FTB_BAD_ARGUMENT, "a plan has from 1 to %d ranks, not %d",
                     MOST_PLANNED_RANKS, ranks);
     return read_sizes(&spec->grid, sizes, error) && read_process_grid(spec, error) &&
            check_combination(&spec->given, error) && read_device(spec, error) &&
+           axes_read(&spec->axes, spec->grid, &spec->given, error) && check_layouts(spec, error) &&
            check_capabilities(&spec->given, error);
 }

@@ -1,36 +1,11 @@
 /* The transforms: checks their arguments, holds ranks back where they must wait, and executes. */
+#include "api/boxes.h"
+#include "api/ends.h"
 #include "api/on_device.h"
 #include "base/scramble.h"
 #include "transport/agreement.h"
 
 #include <stdlib.h>
-
-/* `direction` is the one whose result the array holds. */
-static End end_of(ftb_plan *plan, const void *array, Direction direction, const char *name) {
-    void *own = direction == FORWARD ? ftb_own_spectrum(plan) : ftb_own_field(plan);
-    void *other = direction == FORWARD ? ftb_own_field(plan) : ftb_own_spectrum(plan);
-    if (own && array == own)
-        return (End){0};
-    Box box = plan_box(&plan->executor.plan, direction);
-    int rank = plan->executor.transport->rank;
-    int alignment = plan->executor.plan.settings.layout.element_bytes / 2;
-    if (other && array == other)
-        fail(&plan->error, FTB_BAD_ARGUMENT,
-             "on rank %d, %s is the wrong one of the plan's own arrays", rank, name);
-    else if (!array && box.planes.count && box.rows.count && box.columns.count)
-        fail(&plan->error, FTB_BAD_ARGUMENT, "on rank %d, %s is a null pointer", rank, name);
-    else if (array && plan->arrays_on_device &&
-             plan->device->table->size_of(plan->device, (void *)array) <
-                 box.planes.count * box.rows.count * box.pitch)
-        fail(&plan->error, FTB_BAD_ARGUMENT,
-             "on rank %d, %s is not on the plan's device, or is too small", rank, name);
-    else if ((uintptr_t)array % (uintptr_t)alignment)
-        fail(&plan->error, FTB_BAD_ARGUMENT, "on rank %d, %s is not aligned to %d bytes", rank,
-             name, alignment);
-    /* An empty box is never touched, so any address will do to tell it from an own array. */
-    return (End){.array = array ? (char *)array : (char *)plan,
-                 .on_device = plan->arrays_on_device};
-}
 
 /* One reduction, which is also the fence: no rank leaves it before all have left the last
  * transform. */
@@ -66,11 +41,6 @@ static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *ba
     return plan->error.status;
 }
 
-static ftb_status run(ftb_plan *plan, Task *task) {
-    Batch batch = batch_of_one(task);
-    return run_batch(plan, task->direction, &batch);
-}
-
 static bool begin_call(ftb_plan *plan) {
     if (plan) {
         plan->error.status = FTB_OK;
@@ -79,65 +49,60 @@ static bool begin_call(ftb_plan *plan) {
     return plan != NULL;
 }
 
-ftb_status ftb_forward(ftb_plan *plan, const void *in, void *out) {
-    if (!begin_call(plan))
-        return FTB_BAD_ARGUMENT;
-    Task task = {.direction = FORWARD, .from = end_of(plan, in, INVERSE, "the input")};
-    task.to = end_of(plan, out, FORWARD, "the output");
-    return run(plan, &task);
+static SpectrumFactor factor_of(const ftb_plan *plan, const ftb_factor *factor) {
+    SpectrumFactor result = {.scale = factor ? factor->scale : 1};
+    for (int axis = 0; axis < AXES; axis++) {
+        const double *along = factor ? factor->along[plan->axes.callers[axis]] : NULL;
+        result.along[axis] = along ? along : plan->ones;
+    }
+    return result;
 }
 
 ftb_status ftb_forward_from(ftb_plan *plan, ftb_row_source source, void *state, void *out) {
     if (!begin_call(plan))
         return FTB_BAD_ARGUMENT;
-    if (!source)
-        fail(&plan->error, FTB_BAD_ARGUMENT, "on rank %d, the source is a null pointer",
-             plan->executor.transport->rank);
-    return run(plan, &(Task){.direction = FORWARD,
-                             .from = {.source = source, .state = state},
-                             .to = end_of(plan, out, FORWARD, "the output")});
+    Source asked = {plan, source, state};
+    ftb_array output = array_in_box(plan, SPECTRUM, out);
+    Task task = {.direction = FORWARD, .from = end_in_source(plan, &asked)};
+    task.to = end_of(plan, &output, SPECTRUM, true, "the output");
+    Batch batch = batch_of_one(&task);
+    return run_batch(plan, FORWARD, &batch);
 }
 
-/* By this rank's planes and columns of the spectrum. */
-static Factor local_factor(const ftb_plan *plan, const ftb_factor *factor) {
-    const Pass *pass = last_pass(&plan->executor.plan, FORWARD);
-    const double *along[AXES];
-    for (int axis = 0; axis < AXES; axis++)
-        along[axis] = factor && factor->along[axis] ? factor->along[axis] : plan->ones;
-    return (Factor){.scale = factor ? factor->scale : 1,
-                    .by_plane = along[Y] + pass->planes.start,
-                    .by_row = along[Z],
-                    .by_column = along[X] + pass->columns.start};
-}
+enum { IN, OUT, ENDS };
 
-ftb_status ftb_backward_scaled(ftb_plan *plan, const void *in, void *out,
-                               const ftb_factor *factor) {
-    if (!begin_call(plan))
-        return FTB_BAD_ARGUMENT;
-    Factor local = local_factor(plan, factor);
-    Task task = {.direction = INVERSE, .from = end_of(plan, in, FORWARD, "the input")};
-    task.to = end_of(plan, out, INVERSE, "the output");
-    task.factor = factor || !task.from.array ? &local : NULL;
-    return run(plan, &task);
-}
-
-ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out) {
-    return ftb_backward_scaled(plan, in, out, NULL);
-}
-
+/* The members' inputs and outputs are lists of one kind or the other. */
 typedef struct {
     ftb_plan *plan;
     Direction direction;
-    const void *const *in;
-    void *const *out;
+    int count;
+    const void *const *addresses[ENDS];
+    const ftb_array *arrays[ENDS];
+    bool is_scaled;
+    SpectrumFactor factor;
 } Members;
 
+static const void *address_of(const Members *members, int end, int64_t index) {
+    return members->arrays[end] ? members->arrays[end][index].data : members->addresses[end][index];
+}
+
+static End member_end(const Members *members, int end, int64_t index) {
+    static const char *const names[ENDS][2] = {{"the input", "an input"},
+                                               {"the output", "an output"}};
+    Side side = (end == IN ? side_before : side_after)(members->direction);
+    ftb_array array = members->arrays[end]
+                          ? members->arrays[end][index]
+                          : array_in_box(members->plan, side, address_of(members, end, index));
+    return end_of(members->plan, &array, side, end == OUT, names[end][members->count > 1]);
+}
+
+/* The own spectrum may be packed, which only the way with a factor reads. */
 static Task member_task(void *state, int64_t index) {
     const Members *members = state;
-    Direction other = members->direction == FORWARD ? INVERSE : FORWARD;
-    Task task = {.direction = members->direction,
-                 .from = end_of(members->plan, members->in[index], other, "an input")};
-    task.to = end_of(members->plan, members->out[index], members->direction, "an output");
+    Task task = {.direction = members->direction, .from = member_end(members, IN, index)};
+    task.to = member_end(members, OUT, index);
+    if (members->direction == INVERSE && (members->is_scaled || is_own(task.from)))
+        task.factor = &members->factor;
     return task;
 }
 
@@ -145,74 +110,101 @@ static Task member_task(void *state, int64_t index) {
 typedef struct {
     int *places;
     uint64_t size;
-    void *const *out;
+    const Members *members;
 } Writers;
 
 static int *place_of(Writers writers, const void *array) {
     uint64_t at = scramble((uintptr_t)array) % writers.size;
-    while (writers.places[at] && writers.out[writers.places[at] - 1] != array)
+    while (writers.places[at] && address_of(writers.members, OUT, writers.places[at] - 1) != array)
         at = (at + 1) % writers.size;
     return &writers.places[at];
 }
 
-static void check_apart(const Members *members, int count, Error *error) {
-    Writers writers = {.size = 2 * (uint64_t)count, .out = members->out};
+/* An empty array may have any address. */
+static void check_apart(const Members *members, Error *error) {
+    const ftb_box *boxes = members->plan->boxes;
+    if (is_empty(boxes[side_after(members->direction)].count))
+        return;
+    Writers writers = {.size = 2 * (uint64_t)members->count, .members = members};
     writers.places = calloc(writers.size, sizeof *writers.places);
     if (!writers.places) {
         fail_for_tables(error);
         return;
     }
-    for (int i = 0; i < count; i++)
-        if (members->out[i])
-            *place_of(writers, members->out[i]) = i + 1;
-    for (int i = 0; i < count; i++) {
-        const void *arrays[] = {members->out[i], members->in[i]};
-        for (int end = 0; end < COUNT_OF(arrays); end++) {
-            int writer = *place_of(writers, arrays[end]) - 1;
+    for (int i = 0; i < members->count; i++)
+        *place_of(writers, address_of(members, OUT, i)) = i + 1;
+    int first_end = is_empty(boxes[side_before(members->direction)].count) ? OUT : IN;
+    for (int i = 0; i < members->count; i++)
+        for (int end = OUT; end >= first_end; end--) {
+            int writer = *place_of(writers, address_of(members, end, i)) - 1;
             if (writer >= 0 && writer != i)
                 fail(error, FTB_BAD_ARGUMENT, "members %d and %d of the batch share an array", i,
                      writer);
         }
-    }
     free(writers.places);
 }
 
-static void check_members(Members *members, int count) {
+static void check_members(Members *members, bool is_batch) {
     Error *error = &members->plan->error;
-    if (count < 0 || (count > 0 && !(members->in && members->out)))
+    bool has_lists = (members->addresses[IN] && members->addresses[OUT]) ||
+                     (members->arrays[IN] && members->arrays[OUT]);
+    if (members->count < 0 || (members->count > 0 && !has_lists))
         fail(error, FTB_BAD_ARGUMENT, "a batch has a negative count, or a null pointer for a list");
-    if (!members->in || !members->out)
-        return;
-    for (int i = 0; i < count && error->status == FTB_OK; i++) {
+    for (int i = 0; has_lists && i < members->count && error->status == FTB_OK; i++) {
         Task task = member_task(members, i);
-        if (!task.from.array || !task.to.array)
+        if (is_batch && (is_own(task.from) || is_own(task.to)))
             fail(error, FTB_BAD_ARGUMENT, "a batch cannot use the plan's own arrays");
     }
-    if (count > 1 && error->status == FTB_OK)
-        check_apart(members, count, error);
+    if (has_lists && members->count > 1 && error->status == FTB_OK)
+        check_apart(members, error);
 }
 
-static ftb_status run_members(Members members, int count) {
+static ftb_status run_members(Members members, const ftb_factor *factor, bool is_batch) {
     if (!begin_call(members.plan))
         return FTB_BAD_ARGUMENT;
-    check_members(&members, count);
+    members.is_scaled = factor != NULL;
+    members.factor = factor_of(members.plan, factor);
+    check_members(&members, is_batch);
     return run_batch(members.plan, members.direction,
-                     &(Batch){.count = count, .task = member_task, .state = &members});
+                     &(Batch){.count = members.count, .task = member_task, .state = &members});
+}
+
+ftb_status ftb_forward(ftb_plan *plan, const void *in, void *out) {
+    return run_members((Members){plan, FORWARD, 1, {&in, (const void *[]){out}}}, NULL, false);
+}
+
+ftb_status ftb_backward_scaled(ftb_plan *plan, const void *in, void *out,
+                               const ftb_factor *factor) {
+    return run_members((Members){plan, INVERSE, 1, {&in, (const void *[]){out}}}, factor, false);
+}
+
+ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out) {
+    return ftb_backward_scaled(plan, in, out, NULL);
 }
 
 ftb_status ftb_forward_batch(ftb_plan *plan, int count, const void *const in[], void *const out[]) {
-    return run_members((Members){.plan = plan, .direction = FORWARD, .in = in, .out = out}, count);
+    return run_members((Members){plan, FORWARD, count, {in, (const void *const *)out}}, NULL, true);
 }
 
 ftb_status ftb_backward_batch(ftb_plan *plan, int count, const void *const in[],
                               void *const out[]) {
-    return run_members((Members){.plan = plan, .direction = INVERSE, .in = in, .out = out}, count);
+    return run_members((Members){plan, INVERSE, count, {in, (const void *const *)out}}, NULL, true);
+}
+
+ftb_status ftb_forward_arrays(ftb_plan *plan, int count, const ftb_array in[],
+                              const ftb_array out[]) {
+    return run_members((Members){plan, FORWARD, count, .arrays = {in, out}}, NULL, count != 1);
+}
+
+ftb_status ftb_backward_arrays(ftb_plan *plan, int count, const ftb_array in[],
+                               const ftb_array out[], const ftb_factor *factor) {
+    return run_members((Members){plan, INVERSE, count, .arrays = {in, out}}, factor, count != 1);
 }
 
 typedef struct {
     const ftb_plan *plan;
     const ftb_series *series;
-    Factor factor;
+    SpectrumFactor factor;
 } Series;
 
 static Task series_task(void *state, int64_t index) {
@@ -220,7 +212,7 @@ static Task series_task(void *state, int64_t index) {
     ftb_factor factor = {.scale = 1};
     if (s->series->prepare)
         s->series->prepare(s->series->state, index, &factor);
-    s->factor = local_factor(s->plan, &factor);
+    s->factor = factor_of(s->plan, &factor);
     return (Task){.direction = INVERSE, .factor = &s->factor};
 }
 

@@ -1,6 +1,8 @@
 #include "api/tuner.h"
 
+#include "api/boxes.h"
 #include "base/order.h"
+#include "execute/stages.h"
 
 #include <math.h>
 
@@ -19,6 +21,17 @@ static Spec *add(Candidates *candidates, const Spec *base) {
     return &candidates->specs[candidates->count++];
 }
 
+static void drop_refused(Candidates *candidates) {
+    int kept = 0;
+    for (int i = 0; i < candidates->count; i++) {
+        Settings given = candidates->specs[i].given;
+        given.tune_seconds = UNSET;
+        if (check_combination(&given, &(Error){0}))
+            candidates->specs[kept++] = candidates->specs[i];
+    }
+    candidates->count = kept;
+}
+
 static bool overlaps(const Spec *spec) {
     return algorithms[variant_of(spec).plan.algorithm].overlaps;
 }
@@ -33,20 +46,21 @@ static void vary_algorithm(Candidates *candidates, const Spec *base) {
         between->given.algorithm = SLABS;
         between->given.batch = batch;
     }
-    if (!base->given.lean)
+    if (!base->given.lean) {
         add(candidates, base)->given.algorithm = CHUNKS;
-    if (!base->given.lean && !base->given.pipeline && !base->given.progress)
         add(candidates, base)->given.algorithm = EXCHANGE;
+    }
+    drop_refused(candidates);
 }
 
 /* 1 x P, then grids from the squarest down. */
 static void vary_process_grid(Candidates *candidates, const Spec *base) {
     enum { MOST_GRIDS = 5 };
     add(candidates, base);
-    if (base->process_rows != UNSET || base->given.lean)
+    if (base->process_rows != UNSET || base->given.lean || base->axes.flat)
         return;
     int ranks = base->ranks;
-    int usual = variant_of(base).plan.process_rows;
+    int usual = variant_of(base).plan.geometry.process_rows;
     if (usual != 1 && ranks <= 2 * min64(base->grid.n[Y], base->grid.n[Z]))
         add(candidates, base)->process_rows = 1;
     for (int rows = (int)sqrt(ranks); rows > 1 && candidates->count < MOST_GRIDS; rows--)
@@ -58,16 +72,17 @@ static void vary_poll(Candidates *candidates, const Spec *base) {
     static const int64_t intervals[] = {1, 16, 128, 0};
     add(candidates, base);
     for (int i = 0; i < COUNT_OF(intervals) && base->given.poll == UNSET && overlaps(base) &&
-                    base->given.overlap && !base->given.progress;
+                    base->given.overlap;
          i++)
         add(candidates, base)->given.poll = intervals[i];
+    drop_refused(candidates);
 }
 
 static void vary_window(Candidates *candidates, const Spec *base) {
     add(candidates, base);
     if (base->given.window != UNSET || algorithms[variant_of(base).plan.algorithm].in_blocks)
         return;
-    int64_t window = busiest_plan(base).settings.window;
+    int64_t window = plan_for(base).settings.window;
     add(candidates, base)->given.window = ceil_div(window, WINDOW_FACTOR);
     add(candidates, base)->given.window = window * WINDOW_FACTOR;
 }
@@ -95,16 +110,20 @@ static void cover(Footprint *footprint, const Spec *spec) {
     /* Row addresses, factors, FFT work space and a caller's own tables, for each point of an axis.
      */
     enum { TABLE_BYTES_PER_POINT = 1024 };
-    Plan plan = busiest_plan(spec);
-    Stage passes[MOST_STAGES];
-    int64_t plane =
-        cpu_plane_bytes(plan.settings.layout.element_bytes, passes, stages_of(&plan, passes));
+    Plan plan = plan_for(spec);
+    Stage stages[MOST_STAGES];
+    int64_t plane = 0;
+    for (int i = stages_of(&plan, busiest_rank(spec), stages); i-- > 0;)
+        plane = max64(plane, cpu_plane_bytes(&stages[i]));
+    ftb_box boxes[SIDES];
+    library_boxes(spec, &plan, busiest_rank(spec), boxes);
     const int64_t *n = spec->grid.n;
     footprint->segment_bytes = max64(footprint->segment_bytes, plan.segment_bytes);
     footprint->memory_bytes =
         max64(footprint->memory_bytes,
               plan.segment_bytes + plane + TABLE_BYTES_PER_POINT * (n[X] + n[Y] + n[Z]));
-    footprint->trial_bytes = max64(footprint->trial_bytes, plan_box_bytes(&plan));
+    footprint->trial_bytes =
+        max64(footprint->trial_bytes, boxes[FIELD].elements * spec->axes.element_bytes[FIELD]);
     footprint->slots = (int)max64(footprint->slots, plan.slots);
     footprint->chunks = (int)max64(footprint->chunks, plan.most_chunks);
 }
@@ -130,7 +149,7 @@ Footprint footprint_of(const Spec *spec) {
         cover_candidates(&footprint, spec);
     else
         cover(&footprint, spec);
-    if (spec->given.layout || !spec_is_tuned(spec))
+    if (has_own_arrays(&spec->given) || !spec_is_tuned(spec))
         footprint.trial_bytes = 0;
     footprint.memory_bytes += footprint.trial_bytes;
     return footprint;

@@ -14,9 +14,14 @@ typedef struct {
 
 Variant variant_of(const Spec *spec);
 
-/* The plan of rank 0, which is the busiest. */
-static inline Plan busiest_plan(const Spec *spec) {
-    return plan_create(variant_of(spec).plan, 0);
+/* Collective if there are listed boxes. */
+static inline Plan plan_for(const Spec *spec) {
+    return plan_create(variant_of(spec).plan, &spec->peers);
+}
+
+/* The rank whose private memory stands for all. Of listed boxes, each rank knows its own needs. */
+static inline int busiest_rank(const Spec *spec) {
+    return spec->boxes[FIELD] || spec->boxes[SPECTRUM] ? spec->peers.rank : 0;
 }
 
 #endif

@@ -17,11 +17,9 @@ static inline Share share_of(int64_t n, int parts, int part) {
     return (Share){part * base + min64(part, remainder), base + (part < remainder)};
 }
 
-static inline int share_owner(int64_t n, int parts, int64_t item) {
-    int64_t base = n / parts;
-    int64_t remainder = n % parts;
-    bool in_larger_part = base == 0 || item < remainder * (base + 1);
-    return (int)(in_larger_part ? item / (base + 1) : (item - remainder) / base);
+static inline Share share_meet(Share a, Share b) {
+    int64_t start = max64(a.start, b.start);
+    return (Share){start, max64(0, min64(a.start + a.count, b.start + b.count) - start)};
 }
 
 static inline bool share_holds(Share share, int64_t item) {

@@ -16,7 +16,7 @@ typedef enum { NO_DEVICE, OPENCL, CUDA } DeviceKind;
 typedef enum { UPLOADS, COMPUTING, DOWNLOADS, QUEUES } Queue;
 typedef enum { PACK, DECAY, INPUT, SAMPLE, ZERO, KERNEL_COUNT } KernelName;
 
-enum { MOST_MARKS = 18, MOST_DEVICE_FFTS = 12 };
+enum { MOST_MARKS = 18, MOST_DEVICE_FFTS = 20 };
 
 /* `rows` runs of `bytes`. */
 typedef struct {

@@ -18,7 +18,7 @@ FUNCTION Item this_item(Arguments a) {
     for (int64_t k = 0, x = item.x; k < ITEM_REALS; k++, x += GROUP_ITEMS)                         \
         if (x < a.width)
 
-FUNCTION int64_t row_at(View view, Item item) {
+FUNCTION int64_t row_at(Pitches view, Item item) {
     return view.offset + item.plane * view.plane_pitch + item.row * view.row_pitch;
 }
 

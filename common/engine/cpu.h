@@ -7,7 +7,7 @@
 
 typedef struct {
     EngineChoice choice;
-    int element_bytes;
+    int element_bytes; /* of a complex number */
     int threads;
 } CpuSettings;
 
@@ -15,6 +15,6 @@ typedef struct {
 Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count);
 
 /* The size of the buffer that holds a plane while it is worked on. Tiles need a few rows more. */
-int64_t cpu_plane_bytes(int element_bytes, const Stage *stages, int count);
+int64_t cpu_plane_bytes(const Stage *stage);
 
 #endif

@@ -2,56 +2,43 @@
  *
  *     from ──► [along rows] ──► [along columns] ──► [along rows] ──► `to`, or the outlet's parcels
  *
- * Rows come first where they turn real numbers into complex ones, or are all there is to do. */
+ * A stage has at most one of the two transforms along rows. */
 #ifndef FTBENCH_ENGINE_H
 #define FTBENCH_ENGINE_H
 
-#include "base/share.h"
-
-/* One pass of a transform. Counts are of complex numbers. */
-typedef struct {
-    int64_t planes;        /* which are submitted in order, so an engine may look ahead */
-    int64_t rows, columns; /* of a plane */
-    int64_t row_length;    /* of the FFT along rows, or 0 for none; in real numbers if `real` */
-    bool along_columns;
-    bool inverse, real;
-} Stage;
-
-enum { MOST_STAGES = 6 };
+#include "base/patch.h"
+#include "engine/stage.h"
 
 typedef enum { JUST_LANDED, IN_OWN_ARRAY, IN_HOST_ARRAY, IN_DEVICE_ARRAY, IN_A_SOURCE } Home;
 
-/* A device may keep a mirror of a landing array. They are numbered from 0. */
-enum { NO_MIRROR = -1 };
+enum { NO_ARRAY = -1 };
 
-/* Planes in memory, or planes that exist only row by row. One of the functions is set. */
+/* Where a stage reads or writes its planes. */
 typedef struct {
-    void (*list_rows)(void *state, int64_t plane, char **rows);
-    /* Into `buffer` for an input, and out of it for an output. Any thread may call it. */
-    void (*copy_row)(void *state, int64_t plane, int64_t row, char *buffer);
-    void *state;
-    bool elsewhere; /* an output that is not the input, and so is not in the cache */
-    /* The rest is for a device. */
     Home home;
-    int mirror;
-    Share own_rows; /* that have landed from this rank itself, and so are in the mirror already */
-    /* For rows that lie in `parts`: lists one part of each, and returns which bytes that is. */
-    Share (*list_part)(void *state, int64_t plane, int part, char **rows);
-    int parts;
-    int64_t row_bytes, pitch; /* of a caller's array or source; else 0 */
+    int array; /* the number of the plan's array that it is, or NO_ARRAY */
+    /* In memory. Returns how many patches make up the plane. */
+    int64_t (*list_patches)(void *state, int64_t plane, Patch *patches);
+    /* In a source. Any thread may call it. */
+    void (*fill_row)(void *state, int64_t plane, int64_t row, char *buffer);
+    void *state;
+    bool whole_rows; /* each row lies in one piece, as the engine would store it */
+    /* Unless 0, the elements of a row lie `spacing` apart. If they have fewer bytes than the
+     * engine's, they are its real parts. */
+    int64_t spacing;
+    int element_bytes;
+    /* In a caller's array on the device. */
     void *device_array;
-    int64_t first_plane, first_row; /* of a source, in the whole field */
-} Planes;
+    int64_t device_pitch;
+} View;
 
 /* Consecutive rows of a finished plane, and the place that they go to. */
 typedef struct {
-    Share rows, columns;
-    char *address;
-    int64_t pitch;
+    Patch patch;
     bool awaited;        /* the outlet wants to know when it is complete, */
     bool cached;         /* it will be read soon */
     bool own;            /* it is for this rank itself */
-    const char *segment; /* that holds `address`: this rank's, or a peer's */
+    const char *segment; /* that holds the patch: this rank's, or a peer's */
 } Parcel;
 
 typedef enum {
@@ -73,7 +60,8 @@ struct Outlet {
     bool awaits_planes; /* it must hear that a plane is done before it is asked for the next */
 };
 
-/* Element (plane, row, column) is multiplied by scale * by_plane[plane] * by_row[row] * ... */
+/* Element (plane, row, column) of the whole box, not of a strip, is multiplied by scale *
+ * by_plane[plane] * by_row[row] * ... */
 typedef struct {
     double scale;
     const double *by_plane, *by_row, *by_column;
@@ -81,22 +69,14 @@ typedef struct {
 
 enum { UNPACKED = -1 };
 
-/* The `rows` that a rank sends to itself become the next stage's planes. Its plane 0 becomes their
- * `first_row`. */
-typedef struct {
-    int mirror;
-    Share rows;
-    int64_t first_row;
-} OwnShare;
-
 typedef struct {
     int stage;
     Share planes;
-    Planes from, to;
-    Outlet *outlet; /* if set, it replaces `to` */
-    OwnShare own;
+    View from, to;
+    Outlet *outlet;       /* if set, it replaces `to` */
+    int landing;          /* the number of the array that its parcels land in */
     Outlet *stepped;      /* whose `step` to call: the outlet, that of another pass, or NULL */
-    const Factor *factor; /* on the way into an FFT along columns, or NULL */
+    const Factor *factor; /* on the way in, or NULL */
     /* A plane that only this engine will read may be kept in the order that suits its reader. */
     int pack_for;     /* the stage that will read `to`, or UNPACKED */
     bool from_packed; /* `from` was written for this stage. It then needs a factor */

@@ -3,16 +3,17 @@
 #ifndef FTBENCH_FFT_H
 #define FTBENCH_FFT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/line.h"
 
 typedef struct {
     int64_t length;
-    int64_t width; /* of the planes whose columns are transformed; 0 to transform rows */
-    bool inverse;  /* neither direction is scaled */
-    bool real;     /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
-    int element_bytes;
+    int64_t width;     /* of the planes whose columns are transformed; 0 to transform rows */
+    bool inverse;      /* neither direction is scaled */
+    bool real;         /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
+    int element_bytes; /* of a complex number */
     int threads;
+    LineKind kind;
+    bool real_elements; /* at both ends, which a Fourier transform never has */
 } FftShape;
 
 /* Element (row, column) is multiplied by plane * by_row[row] * by_column[column]. */
@@ -63,5 +64,9 @@ struct Fft {
 /* Every way to make one returns NULL if memory has run out. */
 Fft *fftw_engine_double(FftShape shape);
 Fft *fftw_engine_single(FftShape shape);
+
+/* Makes a transform whose spectrum has only the modes that `line` keeps. It takes over `whole`,
+ * which may be NULL. */
+Fft *keeping_modes(Fft *whole, FftShape shape, Line line);
 
 #endif

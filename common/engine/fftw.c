@@ -11,12 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    TILE_BYTES = 512,
-    TILE_COLUMNS = TILE_BYTES / ELEMENT_BYTES,
-    ROWS_AT_ONCE = 4,
-    ROWS_AHEAD = 8
-};
+enum { TILE_BYTES = 512, TILE_REALS = TILE_BYTES / REAL_BYTES, ROWS_AT_ONCE = 4, ROWS_AHEAD = 8 };
 #define PLANNING_SECONDS 1.0
 
 typedef struct {
@@ -34,7 +29,9 @@ static char *input_of(const Kernel *kernel, int thread) {
 
 static char *execute(const Kernel *kernel, int thread, const char *input) {
     char *output = input_of(kernel, thread) + kernel->buffer_bytes;
-    if (!kernel->shape.real)
+    if (kernel->shape.kind != FOURIER)
+        FFTW(execute_r2r)(kernel->plan, (Real *)input, (Real *)output);
+    else if (!kernel->shape.real)
         FFTW(execute_dft)(kernel->plan, (FFTW(complex) *)input, (FFTW(complex) *)output);
     else if (kernel->shape.inverse)
         FFTW(execute_dft_c2r)(kernel->plan, (FFTW(complex) *)input, (Real *)output);
@@ -49,20 +46,27 @@ static void prefetch_part(const char *part) {
         __builtin_prefetch(part + line);
 }
 
+/* Of an element, in Reals. */
+static int parts_of(FftShape shape) {
+    return shape.real_elements ? 1 : 2;
+}
+
+/* `first` and `count` are in Reals. */
 static inline void gather(const Kernel *kernel, const ColumnJob *job, int64_t first, int64_t count,
                           char *tile) {
     const Scale *scale = job->scale;
-    Real by_column[2 * TILE_COLUMNS];
-    for (int64_t i = 0; i < 2 * count; i++)
-        by_column[i] = scale ? (Real)(scale->plane * scale->by_column[first + i / 2]) : 1;
+    int halves = parts_of(kernel->shape) - 1;
+    Real by_column[TILE_REALS];
+    for (int64_t i = 0; i < count; i++)
+        by_column[i] = scale ? (Real)(scale->plane * scale->by_column[(first + i) >> halves]) : 1;
     int64_t length = kernel->shape.length;
     for (int64_t row = 0; row < length; row++) {
-        const Real *restrict from = (const Real *)job->from[row] + 2 * first;
+        const Real *restrict from = (const Real *)job->from[row] + first;
         Real *restrict to = (Real *)(tile + row * kernel->tile_pitch);
         Real by_row = scale ? (Real)scale->by_row[row] : 1;
         if (row + ROWS_AHEAD < length)
-            prefetch_part(job->from[row + ROWS_AHEAD] + first * ELEMENT_BYTES);
-        for (int64_t i = 0; i < 2 * count; i++)
+            prefetch_part(job->from[row + ROWS_AHEAD] + first * REAL_BYTES);
+        for (int64_t i = 0; i < count; i++)
             to[i] = from[i] * (by_row * by_column[i]);
     }
 }
@@ -73,8 +77,8 @@ static inline void transform_tile(const Kernel *kernel, int thread, const Column
     gather(kernel, job, first, count, tile);
     const char *output = execute(kernel, thread, tile);
     for (int64_t row = 0; row < kernel->shape.length; row++)
-        memcpy(job->to[row] + first * ELEMENT_BYTES, output + row * kernel->tile_pitch,
-               (size_t)(count * ELEMENT_BYTES));
+        memcpy(job->to[row] + first * REAL_BYTES, output + row * kernel->tile_pitch,
+               (size_t)(count * REAL_BYTES));
 }
 
 static void begin_plane(Fft *fft, const ColumnJob *job) {
@@ -82,17 +86,18 @@ static void begin_plane(Fft *fft, const ColumnJob *job) {
 }
 
 static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count) {
-    const ColumnJob *job = &((Kernel *)fft)->job;
+    const Kernel *kernel = (Kernel *)fft;
+    int parts = parts_of(kernel->shape);
     /* The constant lets the compiler unroll the copies of a full tile. */
-    if (count == TILE_COLUMNS)
-        transform_tile((Kernel *)fft, thread, job, first, TILE_COLUMNS);
+    if (count * parts == TILE_REALS)
+        transform_tile(kernel, thread, &kernel->job, first * parts, TILE_REALS);
     else
-        transform_tile((Kernel *)fft, thread, job, first, count);
+        transform_tile(kernel, thread, &kernel->job, first * parts, count * parts);
 }
 
 static int64_t row_bytes(FftShape shape, bool of_spectrum) {
     if (!shape.real)
-        return shape.length * ELEMENT_BYTES;
+        return shape.length * parts_of(shape) * REAL_BYTES;
     return of_spectrum ? (shape.length / 2 + 1) * ELEMENT_BYTES : shape.length * REAL_BYTES;
 }
 
@@ -119,11 +124,25 @@ static void destroy(Fft *fft) {
     free(kernel);
 }
 
+static FFTW(r2r_kind) fftw_kind(FftShape shape) {
+    static const FFTW(r2r_kind) kinds[LINE_KINDS][2] = {
+        [COSINE_1] = {FFTW_REDFT00, FFTW_REDFT00}, [COSINE_2] = {FFTW_REDFT10, FFTW_REDFT01},
+        [COSINE_3] = {FFTW_REDFT01, FFTW_REDFT10}, [COSINE_4] = {FFTW_REDFT11, FFTW_REDFT11},
+        [SINE_1] = {FFTW_RODFT00, FFTW_RODFT00},   [SINE_2] = {FFTW_RODFT10, FFTW_RODFT01},
+        [SINE_3] = {FFTW_RODFT01, FFTW_RODFT10},   [SINE_4] = {FFTW_RODFT11, FFTW_RODFT11}};
+    return kinds[shape.kind][shape.inverse];
+}
+
 static FFTW(plan) measure_plan(const Kernel *kernel, int columns, int stride) {
     FftShape shape = kernel->shape;
     int length = (int)shape.length;
     void *input = kernel->buffers;
     void *output = kernel->buffers + kernel->buffer_bytes;
+    int parts = parts_of(shape);
+    if (shape.kind != FOURIER) /* of real and imaginary parts alike */
+        return FFTW(plan_many_r2r)(1, &length, columns * parts, input, NULL, stride * parts, 1,
+                                   output, NULL, stride * parts, 1,
+                                   (FFTW(r2r_kind)[]){fftw_kind(shape)}, FFTW_MEASURE);
     if (shape.real && shape.inverse)
         return FFTW(plan_dft_c2r_1d)(length, input, output, FFTW_MEASURE);
     if (shape.real)
@@ -136,16 +155,17 @@ Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
     Kernel *kernel = try_allocate(1, sizeof *kernel);
     if (!kernel)
         return NULL;
-    int columns = shape.width ? (int)min64(shape.width, TILE_COLUMNS) : 1;
+    int element_bytes = parts_of(shape) * REAL_BYTES;
+    int columns = shape.width ? (int)min64(shape.width, TILE_BYTES / element_bytes) : 1;
     /* A full tile gets a line of padding, or each column would fall into a few cache sets. */
-    int stride = columns + (columns == TILE_COLUMNS ? (int)(64 / ELEMENT_BYTES) : 0);
+    int stride = columns + (columns * element_bytes == TILE_BYTES ? 64 / element_bytes : 0);
     kernel->fft = (Fft){.block = shape.width ? columns : ROWS_AT_ONCE,
                         .begin_plane = begin_plane,
                         .columns = transform_columns,
                         .rows = transform_rows,
                         .destroy = destroy};
     kernel->shape = shape;
-    kernel->tile_pitch = stride * ELEMENT_BYTES;
+    kernel->tile_pitch = (int64_t)stride * element_bytes;
     kernel->buffer_bytes = round_up(shape.length * kernel->tile_pitch, 128);
     kernel->buffers = try_allocate(shape.threads, 2 * kernel->buffer_bytes);
     HostSettings host = borrow_planner(PLANNING_SECONDS);

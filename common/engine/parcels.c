@@ -33,14 +33,15 @@ static void flush(RowQueue *queue) {
 }
 
 static void queue_parcel(RowQueue *queue, const Parcel *parcel, char *const *rows) {
-    for (int64_t i = 0; i < parcel->rows.count; i++) {
-        queue->rows[queue->queued_rows] = (RowJob){
-            .from = rows[parcel->rows.start + i] + parcel->columns.start * queue->element_bytes,
-            .to = parcel->address + i * parcel->pitch,
-            .stream = queue->stream && !parcel->cached,
-            .tile_pitch = queue->tile_pitch};
-        queue->row_bytes[queue->queued_rows++] = parcel->columns.count * queue->element_bytes;
-        queue->finished_parcels += parcel->awaited && i + 1 == parcel->rows.count;
+    const Patch *patch = &parcel->patch;
+    for (int64_t i = 0; i < patch->rows.count; i++) {
+        queue->rows[queue->queued_rows] =
+            (RowJob){.from = rows[patch->rows.start + i] + patch->bytes.start,
+                     .to = patch->address + i * patch->pitch,
+                     .stream = queue->stream && !parcel->cached,
+                     .tile_pitch = queue->tile_pitch};
+        queue->row_bytes[queue->queued_rows++] = patch->bytes.count;
+        queue->finished_parcels += parcel->awaited && i + 1 == patch->rows.count;
         if (queue->queued_rows == capacity_of(queue))
             flush(queue);
     }

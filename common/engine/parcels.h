@@ -12,7 +12,7 @@ enum { MOST_QUEUED_ROWS = 256 };
 typedef struct {
     Outlet *outlet;
     Fft *row_fft; /* NULL if rows are only copied */
-    int threads, element_bytes;
+    int threads;
     int64_t tile_pitch;
     bool stream;
     int queued_rows, finished_parcels; /* awaited ones, whose last row is queued */

@@ -2,114 +2,182 @@
 
 #include "base/stores.h"
 #include "base/threads.h"
+#include "engine/patches.h"
 
 #include <assert.h>
 #include <stddef.h>
 
 enum { ROWS_COPIED_AT_ONCE = 8 };
 
-/* One sweep over a plane, along its rows or along its columns. */
+/* One plane on its way. Each sweep takes it from `rows`, and leaves there where it has put it. */
 typedef struct {
-    const Cpu *cpu;
+    Cpu *cpu;
     const Chunk *chunk;
+    const Stage *stage;
     int64_t plane;
-    Fft *fft; /* a sweep along rows may have none */
-    char *const *from, *const *to;
-    bool fetches, stores; /* rows pass through the chunk's copy_row, before or after */
-    bool stream;
-    int64_t tile_pitch; /* if the columns leave the plane in tiles */
-} Sweep;
+    Patches from, to;
+    char *const *rows;
+    Extent extent;
+    int64_t tile_pitch; /* if the columns have left it in tiles */
+    /* What the next sweep must do first. */
+    bool unfetched;
+    const Scale *scale;
+    /* The sweep under way. */
+    Fft *fft;
+    char *const *target;
+    bool stream, stores;
+} Passage;
 
-static void step(const Sweep *sweep, int thread) {
-    if (thread == 0 && sweep->chunk->stepped)
-        sweep->chunk->stepped->step(sweep->chunk->stepped);
+static void step(const Passage *p, int thread) {
+    if (thread == 0 && p->chunk->stepped)
+        p->chunk->stepped->step(p->chunk->stepped);
 }
 
-static void copy_rows(const Sweep *sweep, const Planes *planes, int64_t first, int64_t count) {
-    for (int64_t row = first; row < first + count; row++)
-        planes->copy_row(planes->state, sweep->plane, row, sweep->cpu->buffer_rows[row]);
+static void fetch(const Passage *p, Share rows) {
+    const View *view = p->from.view;
+    for (int64_t i = 0; view->fill_row && i < rows.count; i++)
+        view->fill_row(view->state, p->plane, rows.start + i, p->rows[rows.start + i]);
+    fetch_rows(p->from, rows, p->rows);
+}
+
+/* Into the buffer, for a stage that has no columns to do it on their way in. */
+static char *scale_row(const Passage *p, int64_t row) {
+    int real_bytes = p->cpu->settings.element_bytes / 2;
+    int halves = p->stage->element_bytes / real_bytes - 1;
+    double by_row = p->scale->plane * p->scale->by_row[row];
+    const double *by_column = p->scale->by_column;
+    const char *from = p->rows[row];
+    char *to = p->cpu->buffer_rows[row];
+    int64_t count = p->extent.row_bytes / real_bytes;
+    for (int64_t i = 0; real_bytes == sizeof(double) && i < count; i++)
+        ((double *)to)[i] = ((const double *)from)[i] * (by_row * by_column[i >> halves]);
+    for (int64_t i = 0; real_bytes == sizeof(float) && i < count; i++)
+        ((float *)to)[i] = ((const float *)from)[i] * (float)(by_row * by_column[i >> halves]);
+    return to;
 }
 
 static void row_block(void *state, int thread, int64_t first, int64_t count) {
-    const Sweep *sweep = state;
-    int64_t bytes =
-        sweep->cpu->stages[sweep->chunk->stage].columns * sweep->cpu->settings.element_bytes;
-    if (sweep->fetches)
-        copy_rows(sweep, &sweep->chunk->from, first, count);
+    const Passage *p = state;
+    bool stream = p->stream && !p->stores;
+    if (p->unfetched)
+        fetch(p, (Share){first, count});
     RowJob jobs[MOST_ROWS_AT_ONCE];
     for (int64_t i = 0; i < count; i++) {
-        jobs[i] = (RowJob){.from = sweep->from[first + i],
-                           .to = sweep->to[first + i],
-                           .stream = sweep->stream,
-                           .tile_pitch = sweep->tile_pitch};
-        if (!sweep->fft && jobs[i].to != jobs[i].from)
-            copy_bytes(jobs[i].to, jobs[i].from, bytes, sweep->stream);
+        jobs[i] = (RowJob){.from = p->scale ? scale_row(p, first + i) : p->rows[first + i],
+                           .to = p->target[first + i],
+                           .stream = stream,
+                           .tile_pitch = p->tile_pitch};
+        if (!p->fft && jobs[i].to != jobs[i].from)
+            copy_bytes(jobs[i].to, jobs[i].from, p->extent.row_bytes, stream);
     }
-    if (sweep->fft)
-        sweep->fft->rows(sweep->fft, thread, jobs, count);
-    if (sweep->stores)
-        copy_rows(sweep, &sweep->chunk->to, first, count);
-    step(sweep, thread);
+    if (p->fft)
+        p->fft->rows(p->fft, thread, jobs, count);
+    if (p->stores)
+        store_rows(p->to, (Share){first, count}, p->target, p->stream);
+    step(p, thread);
 }
 
-static void sweep_rows(Sweep sweep) {
-    for_each_block(sweep.cpu->settings.threads, sweep.cpu->stages[sweep.chunk->stage].rows,
-                   sweep.fft ? sweep.fft->block : ROWS_COPIED_AT_ONCE, row_block, &sweep);
+/* With no `fft`, it only copies. */
+static void sweep_rows(Passage *p, Fft *fft, char *const *target) {
+    p->fft = fft;
+    p->target = target;
+    for_each_block(p->cpu->settings.threads, p->extent.rows, fft ? fft->block : ROWS_COPIED_AT_ONCE,
+                   row_block, p);
+    p->rows = target;
+    p->unfetched = false;
+    p->scale = NULL;
+    if (fft)
+        p->extent.row_bytes = extent_of(p->stage, p->plane, true).row_bytes;
 }
 
 static void column_block(void *state, int thread, int64_t first, int64_t count) {
-    const Sweep *sweep = state;
-    sweep->fft->columns(sweep->fft, thread, first, count);
-    step(sweep, thread);
+    const Passage *p = state;
+    p->fft->columns(p->fft, thread, first, count);
+    step(p, thread);
 }
 
 static void packed_block(void *state, int thread, int64_t first, int64_t count) {
-    const Sweep *sweep = state;
+    const Passage *p = state;
     (void)thread;
-    sweep->fft->pack(sweep->fft, first, count);
+    p->fft->pack(p->fft, first, count);
 }
 
-/* Borrows the list of tiled rows. */
-static int64_t distance_to_next_plane(const Sweep *sweep) {
-    const Cpu *cpu = sweep->cpu;
-    const Planes *from = &sweep->chunk->from;
-    if (sweep->from != cpu->from_rows ||
-        sweep->plane + 1 == cpu->stages[sweep->chunk->stage].planes)
+/* Borrows the list of the input's patches, whose rows are listed by now. */
+static int64_t distance_to_next_plane(const Passage *p) {
+    const View *from = p->from.view;
+    Patch *patches = p->cpu->from_patches;
+    if (p->rows != p->cpu->from_rows || p->plane + 1 == p->stage->planes)
         return 0;
-    from->list_rows(from->state, sweep->plane + 1, cpu->tiled_rows);
-    return cpu->tiled_rows[0] - sweep->from[0];
+    from->list_patches(from->state, p->plane + 1, patches);
+    return patches->address - p->rows[patches->rows.start];
 }
 
-static void sweep_columns(Sweep sweep, BlockWork work, const Scale *scale, bool packed) {
-    ColumnJob job = {.from = sweep.from,
-                     .to = sweep.to,
-                     .scale = scale,
-                     .packed = packed,
-                     .tiles = sweep.tile_pitch ? sweep.cpu->buffer : NULL,
-                     .to_next_plane = distance_to_next_plane(&sweep)};
-    sweep.fft->begin_plane(sweep.fft, &job);
-    for_each_block(sweep.cpu->settings.threads, sweep.cpu->stages[sweep.chunk->stage].columns,
-                   sweep.fft->block, work, &sweep);
+static void sweep_columns(Passage *p, Fft *fft, BlockWork work, ColumnJob job) {
+    job.from = p->rows;
+    job.to_next_plane = distance_to_next_plane(p);
+    p->fft = fft;
+    fft->begin_plane(fft, &job);
+    for_each_block(p->cpu->settings.threads, p->extent.row_bytes / p->stage->element_bytes,
+                   fft->block, work, p);
 }
 
-static void transform_columns(Sweep sweep) {
-    const Factor *factor = sweep.chunk->factor;
-    Scale scale = {0};
-    if (factor)
-        scale = (Scale){.plane = factor->scale * factor->by_plane[sweep.plane],
-                        .by_row = factor->by_row,
-                        .by_column = factor->by_column};
-    bool packed = sweep.chunk->from_packed && sweep.fft->pack;
-    assert(!packed || (factor && sweep.from != sweep.to));
-    sweep_columns(sweep, column_block, factor ? &scale : NULL, packed);
+static void transform_columns(Passage *p, char *const *target, bool into_tiles) {
+    Cpu *cpu = p->cpu;
+    Fft *fft = cpu->column_ffts[p->chunk->stage];
+    bool packed = p->chunk->from_packed && fft->pack;
+    assert(!packed || (p->scale && p->rows != target));
+    sweep_columns(p, fft, column_block,
+                  (ColumnJob){.to = target,
+                              .scale = p->scale,
+                              .packed = packed,
+                              .tiles = into_tiles ? cpu->buffer : NULL});
+    p->scale = NULL;
+    p->extent.rows = extent_of(p->stage, p->plane, true).rows;
+    p->rows = into_tiles ? cpu->tiled_rows : target;
+    if (into_tiles) {
+        p->tile_pitch = fft->tile_pitch;
+        fft->list_tiled_rows(fft, cpu->buffer, cpu->tiled_rows);
+    }
 }
 
-/* A plane that exists only row by row passes through the buffer. */
-static char *const *rows_of(const Cpu *cpu, const Planes *planes, int64_t plane, char **list) {
-    if (!planes->list_rows)
+static void send_away(Passage *p, Fft *row_fft) {
+    if (row_fft && p->stage->cuts_rows) {
+        sweep_rows(p, row_fft, p->cpu->buffer_rows);
+        row_fft = NULL;
+    } else if (p->unfetched || p->scale) {
+        sweep_rows(p, NULL, p->cpu->buffer_rows);
+    }
+    RowQueue *queue = &p->cpu->queue;
+    queue->outlet = p->chunk->outlet;
+    queue->row_fft = row_fft;
+    queue->stream = p->chunk->stream;
+    queue->tile_pitch = p->tile_pitch;
+    fill_parcels(queue, p->plane, p->rows);
+}
+
+/* Returns the plane's rows, or the buffer's if it must pass through that. */
+static char *const *open_view(const Passage *p, const View *view, bool is_output, Patches *opened) {
+    Cpu *cpu = p->cpu;
+    Patch *patches = is_output ? cpu->to_patches : cpu->from_patches;
+    char **rows = is_output ? cpu->to_rows : cpu->from_rows;
+    bool is_real = p->stage->row_line.real && is_output == p->stage->inverse;
+    *opened = (Patches){
+        .view = view,
+        .patches = patches,
+        .count = view->list_patches ? view->list_patches(view->state, p->plane, patches) : 0,
+        .element_bytes = p->stage->element_bytes / (is_real ? 2 : 1)};
+    if (!view->whole_rows)
         return cpu->buffer_rows;
-    planes->list_rows(planes->state, plane, list);
-    return list;
+    list_rows(*opened, rows);
+    return rows;
+}
+
+static Scale scale_of(const Factor *factor, const Stage *stage, int64_t plane) {
+    int64_t start = stage->cut == WHOLE_PLANES ? 0 : strip_of(stage, plane).start;
+    return (Scale){.plane =
+                       factor->scale * factor->by_plane[stage->cut == WHOLE_PLANES ? plane : 0],
+                   .by_row = factor->by_row + (stage->cut == ROW_STRIPS ? start : 0),
+                   .by_column = factor->by_column + (stage->cut == COLUMN_STRIPS ? start : 0)};
 }
 
 static Fft *packer_of(const Cpu *cpu, const Chunk *chunk) {
@@ -117,62 +185,39 @@ static Fft *packer_of(const Cpu *cpu, const Chunk *chunk) {
     return reader && reader->pack ? reader : NULL;
 }
 
-static void send_away(RowQueue *queue, const Sweep *sweep) {
-    queue->outlet = sweep->chunk->outlet;
-    queue->row_fft = sweep->fft;
-    queue->stream = sweep->chunk->stream;
-    queue->tile_pitch = sweep->tile_pitch;
-    fill_parcels(queue, sweep->plane, sweep->from);
-}
-
 void transform_plane(Cpu *cpu, const Chunk *chunk, int64_t plane) {
     const Stage *stage = &cpu->stages[chunk->stage];
-    bool rows_first = !stage->along_columns || (stage->real && !stage->inverse);
-    Fft *rows_before = rows_first ? cpu->row_ffts[chunk->stage] : NULL;
-    Fft *rows_after = rows_first ? NULL : cpu->row_ffts[chunk->stage];
-    Fft *packer = packer_of(cpu, chunk);
     char *const *buffer = cpu->buffer_rows;
-    char *const *target = chunk->outlet ? buffer : rows_of(cpu, &chunk->to, plane, cpu->to_rows);
-    bool stream = !chunk->outlet && chunk->stream && chunk->to.elsewhere;
+    Scale scale = chunk->factor ? scale_of(chunk->factor, stage, plane) : (Scale){0};
+    Passage p = {.cpu = cpu,
+                 .chunk = chunk,
+                 .stage = stage,
+                 .plane = plane,
+                 .extent = extent_of(stage, plane, false),
+                 .unfetched = !chunk->from.whole_rows};
+    p.rows = open_view(&p, &chunk->from, false, &p.from);
+    char *const *target = chunk->outlet ? buffer : open_view(&p, &chunk->to, true, &p.to);
+    Fft *rows_before = has_rows_first(stage) ? cpu->row_ffts[chunk->stage] : NULL;
+    Fft *rows_after = rows_before ? NULL : cpu->row_ffts[chunk->stage];
+    Fft *packer = packer_of(cpu, chunk);
+    bool stream = !chunk->outlet && chunk->stream && chunk->to.home == IN_HOST_ARRAY;
+    bool has_columns = stage->column_line.length;
     /* Columns are written a few at a time, which is slow unless the rows are in the cache. */
-    bool buffered = stage->along_columns && (rows_after || packer || stream);
+    bool buffered = rows_after || packer || stream || target == buffer;
 
-    Sweep sweep = {.cpu = cpu,
-                   .chunk = chunk,
-                   .plane = plane,
-                   .from = rows_of(cpu, &chunk->from, plane, cpu->from_rows)};
-    if (rows_before || chunk->from.copy_row) {
-        Sweep rows = sweep;
-        rows.fft = rows_before;
-        rows.to = stage->along_columns ? buffer : target;
-        rows.fetches = chunk->from.copy_row != NULL;
-        rows.stores = !stage->along_columns && !chunk->outlet && chunk->to.copy_row;
-        rows.stream = stream && !stage->along_columns;
-        sweep_rows(rows);
-        sweep.from = rows.to;
+    if (has_columns && (rows_before || p.unfetched))
+        sweep_rows(&p, rows_before, buffer);
+    p.scale = chunk->factor ? &scale : NULL;
+    if (has_columns)
+        transform_columns(&p, buffered ? buffer : target,
+                          rows_after && passes_tiles(cpu, chunk->stage) && p.rows != buffer);
+    if (chunk->outlet) {
+        send_away(&p, rows_after);
+    } else if (packer) {
+        sweep_columns(&p, packer, packed_block, (ColumnJob){.to = target});
+    } else if (buffered || !has_columns) {
+        p.stream = stream;
+        p.stores = target == buffer;
+        sweep_rows(&p, rows_after, target);
     }
-    if (stage->along_columns) {
-        assert(chunk->outlet || chunk->to.list_rows);
-        sweep.fft = cpu->column_ffts[chunk->stage];
-        sweep.to = buffered ? buffer : target;
-        if (rows_after && passes_tiles(cpu, chunk->stage) && sweep.from != buffer)
-            sweep.tile_pitch = sweep.fft->tile_pitch;
-        transform_columns(sweep);
-        if (sweep.tile_pitch)
-            sweep.fft->list_tiled_rows(sweep.fft, cpu->buffer, cpu->tiled_rows);
-    }
-    Sweep last = {.cpu = cpu,
-                  .chunk = chunk,
-                  .plane = plane,
-                  .fft = packer ? packer : rows_after,
-                  .from = sweep.tile_pitch ? cpu->tiled_rows : buffer,
-                  .tile_pitch = sweep.tile_pitch,
-                  .to = target,
-                  .stream = stream};
-    if (chunk->outlet)
-        send_away(&cpu->queue, &last);
-    else if (packer)
-        sweep_columns(last, packed_block, NULL, false);
-    else if (buffered)
-        sweep_rows(last);
 }

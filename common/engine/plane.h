@@ -14,15 +14,28 @@ typedef struct {
     char *buffer;
     char **buffer_rows, **from_rows, **to_rows;
     char **tiled_rows; /* of the buffer, when it holds tiles */
+    Patch *from_patches, *to_patches;
     RowQueue queue;
     Holdings holdings;
 } Cpu;
+
+/* Rows come last where they can, since they then go straight to the place that they leave from. */
+static inline bool has_rows_first(const Stage *stage) {
+    return stage->row_line.length && stage->column_line.length && !stage->inverse &&
+           (stage->row_line.real || stage->cuts_rows);
+}
+
+/* The columns that the FFT along columns works on. */
+static inline int64_t column_count(const Stage *stage, int64_t plane) {
+    return extent_of(stage, plane, has_rows_first(stage)).row_bytes / stage->element_bytes;
+}
 
 /* Whether a stage's columns can leave a plane in tiles for its rows. */
 static inline bool passes_tiles(const Cpu *cpu, int stage) {
     const Fft *rows = cpu->row_ffts[stage];
     const Fft *columns = cpu->column_ffts[stage];
-    return rows && columns && rows->tile_columns && rows->tile_columns == columns->tile_columns;
+    return !cpu->stages[stage].cuts_rows && rows && columns && rows->tile_columns &&
+           rows->tile_columns == columns->tile_columns;
 }
 
 /* `buffer_rows` must have been set up for the chunk's stage. */

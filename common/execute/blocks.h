@@ -13,8 +13,12 @@ bool is_uniform(const Round *round);
 /* Whether this member's block is computed into a buffer of this rank's, to leave as a message. */
 bool is_sent_to(const Round *round, int member, bool collective);
 
-/* Where the block of `planes` lands. `peer` is the one of the two members that this rank is not. */
-Piece block_between(const Redistribution *r, int source, int target, Share planes, int peer);
+/* Where the block of `units` lands that travels by a link. */
+Piece block_of(const Round *round, const Link *link, Share units);
+
+/* Fills in the executor's blocks, all but their sources. Those of members that this rank does not
+ * send to are empty. */
+void list_blocks(const Round *round, Share units, bool collective);
 
 /* An Arrivals' `next`, with the round as its state. */
 bool next_block(void *state, Piece *piece);

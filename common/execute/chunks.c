@@ -41,8 +41,8 @@ static void claim_buffers(Round *round, int64_t chunk) {
         if (round->placed < executor->plan.settings.window)
             continue;
         ftb_phase computing = enter_phase(executor, FTB_WAITING);
-        for (int member = 0;
-             member < (by_collective(round) ? 1 : round->redistribution->group.size); member++)
+        for (int member = 0; member < (by_collective(round) ? 1 : round->schedule->group.size);
+             member++)
             executor->transport->table->wait_source(executor->transport,
                                                     slot_of(round, round->placed, member));
         enter_phase(executor, computing);
@@ -50,38 +50,32 @@ static void claim_buffers(Round *round, int64_t chunk) {
 }
 
 static Placement place(Round *round, const Message *message) {
-    const Redistribution *r = round->redistribution;
-    if (!is_sent_to(round, message->target, by_collective(round))) {
-        await_leave(round, message->target);
-        return (Placement){.address = reachable_array(round, message->target) + message->offset};
+    int member = message->link->member;
+    if (!is_sent_to(round, member, by_collective(round))) {
+        await_leave(round, member);
+        return (Placement){.address = reachable_array(round, member) + message->offset};
     }
-    int64_t chunk = message->plane / round->executor->plan.settings.planes;
+    int64_t chunk = message->unit / round->executor->plan.settings.planes;
     claim_buffers(round, chunk);
-    int64_t within = message->offset - landing_offset(r, r->group.me, message->target,
-                                                      planes_of(round, chunk).start, 0);
+    int64_t within = round->landing + message->offset -
+                     block_of(round, message->link, planes_of(round, chunk)).offset;
     assert(within + message->bytes <= round->executor->plan.slot_bytes);
-    return (Placement){
-        .address = slot_buffer(round->executor, slot_of(round, chunk, message->target)) + within,
-        .cached = true};
+    return (Placement){.address =
+                           slot_buffer(round->executor, slot_of(round, chunk, member)) + within,
+                       .cached = true};
 }
 
-static Block block_of(const Round *round, int64_t chunk, int member) {
-    const Redistribution *r = round->redistribution;
-    Share planes = planes_of(round, chunk);
-    Block block = {.out = block_between(r, r->group.me, member, planes, member),
-                   .out_source = slot_buffer(round->executor, slot_of(round, chunk, member)) -
-                                 round->executor->segment,
-                   .in = block_between(r, member, r->group.me, planes, member)};
-    if (!is_sent_to(round, member, by_collective(round)))
-        block.out.bytes = block.in.bytes = 0;
-    return block;
+static void list_chunk(const Round *round, int64_t chunk) {
+    Executor *executor = round->executor;
+    list_blocks(round, planes_of(round, chunk), by_collective(round));
+    for (int member = 0; member < round->schedule->group.size; member++)
+        executor->blocks[member].out_source =
+            slot_buffer(executor, slot_of(round, chunk, member)) - executor->segment;
 }
 
 static void start_collective(Round *round, int64_t chunk) {
     Executor *executor = round->executor;
     Transport *transport = executor->transport;
-    for (int member = 0; member < round->redistribution->group.size; member++)
-        executor->blocks[member] = block_of(round, chunk, member);
     AllToAll exchange = all_to_all_of(round);
     exchange.key = (int)(chunk * ROUND_KEYS + round->key);
     transport->table->start_all_to_all(transport, slot_of(round, chunk, 0), &exchange);
@@ -92,10 +86,10 @@ static void start_collective(Round *round, int64_t chunk) {
 static void write_blocks(Round *round, int64_t chunk) {
     Executor *executor = round->executor;
     Transport *transport = executor->transport;
-    Group group = round->redistribution->group;
+    Group group = round->schedule->group;
     for (int shift = 1; shift < group.size; shift++) {
         int member = (group.me + shift) % group.size;
-        Block block = block_of(round, chunk, member);
+        Block block = executor->blocks[member];
         if (!block.out.bytes)
             continue;
         await_leave(round, member);
@@ -113,6 +107,7 @@ static void send_chunks_before(Round *round, int64_t end) {
         claim_buffers(round, round->sent);
         ftb_phase computing =
             enter_phase(executor, executor->settings.overlap ? FTB_STARTING_MESSAGES : FTB_WAITING);
+        list_chunk(round, round->sent);
         (by_collective(round) ? start_collective : write_blocks)(round, round->sent);
         enter_phase(executor, computing);
     }
@@ -123,7 +118,7 @@ static void planes_done(Round *round, int64_t planes) {
 }
 
 static void end(Round *round) {
-    int64_t planes = max64(1, planes_sent(round->redistribution, 0));
+    int64_t planes = max64(1, round->schedule->most_units);
     send_chunks_before(round, ceil_div(planes, round->executor->plan.settings.planes));
     round_end(round);
 }

@@ -10,18 +10,17 @@ static bool by_collective(const Round *round) {
 
 /* The send array holds the blocks in the members' order, each laid out as it will land. */
 static void begin(Round *round) {
-    const Redistribution *r = round->redistribution;
-    Share planes = {0, planes_sent(r, 0)};
-    int me = r->group.me;
+    const Schedule *schedule = round->schedule;
+    Block *blocks = round->executor->blocks;
+    list_blocks(round, (Share){0, schedule->most_units}, by_collective(round));
+    /* Blocks for direct stores wait in the send array too, since exchange overlaps nothing. */
+    for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++)
+        if (link->member != schedule->group.me)
+            blocks[link->member].out = block_of(round, link, (Share){0, schedule->most_units});
     int64_t source = round->executor->plan.send_offset;
-    for (int member = 0; member < r->group.size; member++) {
-        Block *block = &round->executor->blocks[member];
-        *block = (Block){.out = block_between(r, me, member, planes, member),
-                         .out_source = source,
-                         .in = block_between(r, member, me, planes, member)};
-        if (member == me && !is_sent_to(round, me, by_collective(round)))
-            block->out.bytes = block->in.bytes = 0;
-        source += block->out.bytes;
+    for (int member = 0; member < schedule->group.size; member++) {
+        blocks[member].out_source = source;
+        source += blocks[member].out.bytes;
     }
     assert(source <= round->executor->plan.signal_offset);
     if (!by_collective(round))
@@ -29,25 +28,25 @@ static void begin(Round *round) {
 }
 
 static Placement place(Round *round, const Message *message) {
-    const Block *block = &round->executor->blocks[message->target];
-    int64_t offset = round->redistribution->landing_array + message->offset;
+    const Block *block = &round->executor->blocks[message->link->member];
+    int64_t offset = round->landing + message->offset;
     if (block->out.bytes)
         offset += block->out_source - block->out.offset;
     return (Placement){.address = round->executor->segment + offset};
 }
 
 static void store_directly(Round *round) {
-    const Redistribution *r = round->redistribution;
-    for (int shift = 1; shift < r->group.size; shift++) {
-        int member = (r->group.me + shift) % r->group.size;
+    Group group = round->schedule->group;
+    for (int shift = 1; shift < group.size; shift++) {
+        int member = (group.me + shift) % group.size;
         char *array = reachable_array(round, member);
         Block *block = &round->executor->blocks[member];
-        if (!array)
+        if (!array || !block->out.bytes)
             continue;
         await_leave(round, member);
-        copy_bytes(array + (block->out.offset - r->landing_array),
+        copy_bytes(array + (block->out.offset - round->landing),
                    round->executor->segment + block->out_source, block->out.bytes, true);
-        block->out.bytes = block->in.bytes = 0;
+        block->out.bytes = 0;
     }
     fence_streams();
 }
@@ -57,7 +56,7 @@ static void store_directly(Round *round) {
 static void write_blocks(Round *round) {
     Executor *executor = round->executor;
     Transport *transport = executor->transport;
-    Group group = round->redistribution->group;
+    Group group = round->schedule->group;
     for (int shift = 1; shift < group.size; shift++) {
         int member = (group.me + shift) % group.size;
         const Block *block = &executor->blocks[member];

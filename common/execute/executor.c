@@ -1,5 +1,5 @@
-/* The one loop: for each pass, open its round, put its planes through the engine, and end the
- * round.
+/* The one loop: for each step of the plan, open its round, make a pass through its planes with the
+ * engine, and end the round.
  *
  * In a pipeline, a task's last pass is put off, and runs plane by plane between those of the next
  * task's first pass. One round is open at a time, and the tasks land in two arrays in turn:
@@ -7,8 +7,8 @@
  *     CPU      first 1 | first 2, last 1 | first 3, last 2 | last 3
  *     network  round 1 | round 2         | round 3         |
  *
- * A last pass is over before the round around it ends. So on a 1D process grid that round's end
- * also tells every rank that the array is free for the round after it. */
+ * A last pass is over before the round around it ends. So if that is the only round, and all ranks
+ * are its group, its end also tells every rank that the array is free for the round after it. */
 #include "execute/executor.h"
 
 #include "execute/pass.h"
@@ -46,22 +46,31 @@ static void run_sending_pass(PassRun *head, Tail *tail, const Batch *batch) {
     outbox_close(&head->outbox);
 }
 
+static void fence(Executor *executor) {
+    if (!needs_fences(executor))
+        return;
+    enter_phase(executor, FTB_WAITING);
+    meet(executor->transport);
+}
+
 void execute_batch(Executor *executor, const Batch *batch) {
     const Plan *plan = &executor->plan;
     bool pipeline = plan->settings.pipeline;
-    int last = plan->pass_count - 1;
+    int last = plan->step_count - 1;
+    bool rounds_fence = pipeline && last == 1 &&
+                        executor->schedules[FORWARD][0].group.size == executor->transport->size;
     PassRun head;
     Tail tail;
     tail.index = -1;
     for (int64_t index = 0; index < batch->count; index++) {
-        if (index > 0 && needs_fences(executor) && (!pipeline || last > 1)) {
-            enter_phase(executor, FTB_WAITING);
-            meet(executor->transport);
-        }
+        if (index > 0 && !rounds_fence)
+            fence(executor);
         Task task = batch->task(batch->state, index);
         bool spare =
             pipeline && (batch->count - index) % 2 == 0; /* the last stays in its own array */
         for (int pass = 0; pass < last; pass++) {
+            if (plan->landings[task.direction][pass].fence)
+                fence(executor);
             pass_begin(&head, executor, &task, pass, spare);
             run_sending_pass(&head, &tail, batch);
         }
@@ -90,4 +99,22 @@ Batch batch_of_one(Task *task) {
 void execute(Executor *executor, Task task) {
     Batch batch = batch_of_one(&task);
     execute_batch(executor, &batch);
+}
+
+void executor_drop_schedules(Executor *executor) {
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < MOST_STEPS; i++)
+            schedule_free(&executor->schedules[direction][i]);
+}
+
+bool executor_follow(Executor *executor, const Plan *plan) {
+    executor_drop_schedules(executor);
+    executor->plan = *plan;
+    executor->epoch++;
+    bool made = true;
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++)
+            made &= schedule_create(&executor->schedules[direction][i],
+                                    &plan->steps[direction][i].reshape, executor->transport->rank);
+    return made;
 }

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "ftbench.h"
 #include "plan/plan.h"
+#include "plan/schedule.h"
 #include "transport/transport.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 
 typedef struct {
     Plan plan;
+    Schedule schedules[DIRECTIONS][MOST_STEPS - 1];
     SendSettings settings;
     Engine *engine;
     Transport *transport;
@@ -34,16 +36,28 @@ typedef struct {
 
 /* One end of a transform. With neither an array nor a source, it is the plan's own array. */
 typedef struct {
-    char *array; /* laid out as the plan's box */
+    char *array; /* the first element of this rank's box */
+    int64_t pitches[AXES];
+    int element_bytes; /* if they are fewer than the plan's, the elements are its real parts */
     bool on_device;
-    ftb_row_source source;
+    void (*source)(void *state, Box row, char *buffer);
     void *state;
 } End;
+
+static inline bool is_own(End end) {
+    return !end.array && !end.source;
+}
+
+/* The spectrum's element (x, y, z) is multiplied by scale * along[X][x] * along[Y][y] * ... */
+typedef struct {
+    double scale;
+    const double *along[AXES];
+} SpectrumFactor;
 
 typedef struct {
     Direction direction;
     End from, to;
-    const Factor *factor; /* for the inverse, by this rank's own planes and columns; or NULL */
+    const SpectrumFactor *factor; /* for the inverse, or NULL */
 } Task;
 
 typedef struct {
@@ -56,9 +70,18 @@ typedef struct {
 
 Batch batch_of_one(Task *task);
 
+/* Takes the plan, and makes this rank's schedules. False if memory has run out. */
+bool executor_follow(Executor *executor, const Plan *plan);
+void executor_drop_schedules(Executor *executor);
+
 /* Collective. Without signals, no rank may still be using an array that messages land in. */
 void execute(Executor *executor, Task task);
 void execute_batch(Executor *executor, const Batch *batch);
+
+/* The one that lands the field or the spectrum. */
+static inline const Schedule *last_schedule(const Executor *executor, Side side) {
+    return &executor->schedules[direction_to(side)][executor->plan.step_count - 2];
+}
 
 /* Whether only a barrier keeps a rank's writes out of an array that its target still uses. */
 static inline bool needs_fences(const Executor *executor) {
@@ -70,9 +93,6 @@ void reset_signals(Executor *executor);
 
 /* Collective. Returns when none of this rank's signals is on its way. */
 void settle_signals(Executor *executor);
-
-/* The stages that the plan's engine must have. Returns how many. */
-int stages_of(const Plan *plan, Stage stages[MOST_STAGES]);
 
 /* Tells the observer. Returns the phase that has ended. */
 static inline ftb_phase enter_phase(Executor *executor, ftb_phase phase) {

@@ -5,33 +5,31 @@
 static ParcelState next(Outlet *outlet, int64_t plane, Parcel *parcel) {
     Outbox *outbox = (Outbox *)outlet;
     Executor *executor = outbox->round.executor;
-    const Redistribution *redistribution = outbox->round.redistribution;
+    const Schedule *schedule = outbox->round.schedule;
     if (outbox->opened - outbox->closed ==
         min64(MOST_OPEN_MESSAGES, executor->plan.settings.window))
         return PARCEL_HELD;
-    assert(plane >= outbox->cursor.plane); /* receivers expect the planes in order */
-    if (plane != outbox->cursor.plane)
-        outbox->cursor = (Cursor){.plane = plane};
+    assert(plane >= outbox->cursor.unit); /* receivers expect the planes in order */
+    if (plane != outbox->cursor.unit)
+        outbox->cursor = (Cursor){.unit = plane};
     Message *message = &outbox->open[outbox->opened % MOST_OPEN_MESSAGES];
-    if (!next_outgoing(redistribution, &outbox->cursor, message))
+    if (!next_outgoing(schedule, &outbox->cursor, message))
         return PARCEL_NONE;
     assert(message->offset + message->bytes <= executor->plan.array_bytes);
     Placement placement = outbox->delivery->place(&outbox->round, message);
     outbox->opened += placement.to_send;
-    int peer = group_rank(redistribution->group, message->target);
-    executor->bytes_sent[peer] +=
-        message->rows.count * message->columns.count * redistribution->layout.element_bytes;
+    int peer = group_rank(schedule->group, message->link->member);
+    int element_bytes = schedule->reshape.layout.element_bytes;
+    Share bytes = {message->columns.start * element_bytes, message->columns.count * element_bytes};
+    executor->bytes_sent[peer] += message->rows.count * bytes.count;
     char *mine = executor->segment;
     bool is_mine =
         (uintptr_t)placement.address - (uintptr_t)mine < (uintptr_t)executor->plan.segment_bytes;
     *parcel = (Parcel){.segment = is_mine ? mine : executor->reachable[peer],
-                       .rows = message->rows,
-                       .columns = message->columns,
-                       .address = placement.address,
-                       .pitch = message->pitch,
+                       .patch = {message->rows, bytes, placement.address, message->pitch},
                        .awaited = placement.to_send,
                        .cached = placement.cached,
-                       .own = message->target == redistribution->group.me};
+                       .own = message->link->member == schedule->group.me};
     return PARCEL_READY;
 }
 
@@ -55,16 +53,15 @@ static void step(Outlet *outlet) {
         outbox->delivery->step(&outbox->round);
 }
 
-Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution,
-                    int key) {
+Outlet *outbox_open(Outbox *outbox, Round round) {
     static const Delivery *const deliveries[ALGORITHMS] = {[EXCHANGE] = &exchange_delivery,
                                                            [SLABS] = &overlapped_delivery,
                                                            [PENCILS] = &overlapped_delivery,
                                                            [CHUNKS] = &chunks_delivery};
     outbox->outlet =
         (Outlet){.next = next, .finish = finish, .planes_done = planes_done, .step = step};
-    outbox->round = (Round){.executor = executor, .redistribution = redistribution, .key = key};
-    outbox->delivery = deliveries[executor->plan.settings.algorithm];
+    outbox->round = round;
+    outbox->delivery = deliveries[round.executor->plan.settings.algorithm];
     outbox->outlet.awaits_planes = outbox->delivery->planes_done != NULL;
     outbox->cursor = (Cursor){0};
     outbox->opened = outbox->closed = 0;

@@ -17,8 +17,7 @@ typedef struct {
 } Outbox;
 
 /* Collective. They begin and end the round. */
-Outlet *outbox_open(Outbox *outbox, Executor *executor, const Redistribution *redistribution,
-                    int key);
+Outlet *outbox_open(Outbox *outbox, Round round);
 void outbox_close(Outbox *outbox);
 
 #endif

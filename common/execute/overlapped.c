@@ -3,10 +3,9 @@
 
 #include <assert.h>
 
-static Piece piece_of(const Round *round, const Message *message, int member) {
-    const Redistribution *redistribution = round->redistribution;
-    return (Piece){.peer = group_rank(redistribution->group, member),
-                   .offset = redistribution->landing_array + message->offset,
+static Piece piece_of(const Round *round, const Message *message) {
+    return (Piece){.peer = group_rank(round->schedule->group, message->link->member),
+                   .offset = round->landing + message->offset,
                    .bytes = message->bytes};
 }
 
@@ -14,9 +13,9 @@ static Piece piece_of(const Round *round, const Message *message, int member) {
 static bool next_arrival(void *state, Piece *piece) {
     Round *round = state;
     Message message;
-    while (next_incoming(round->redistribution, &round->arrivals, &message))
-        if (!reachable_array(round, message.source)) {
-            *piece = piece_of(round, &message, message.source);
+    while (next_incoming(round->schedule, &round->arrivals, &message))
+        if (!reachable_array(round, message.link->member)) {
+            *piece = piece_of(round, &message);
             return true;
         }
     return false;
@@ -30,9 +29,9 @@ static void begin(Round *round) {
 
 /* Message i takes slot i % window, once message i - window has been sent and has left it. */
 static Placement place(Round *round, const Message *message) {
-    char *array = reachable_array(round, message->target);
+    char *array = reachable_array(round, message->link->member);
     if (array) {
-        await_leave(round, message->target);
+        await_leave(round, message->link->member);
         return (Placement){.address = array + message->offset};
     }
     Executor *executor = round->executor;
@@ -52,8 +51,8 @@ static void send(Round *round, const Message *message) {
     Transport *transport = executor->transport;
     bool overlap = executor->settings.overlap;
     int slot = (int)(round->sent++ % executor->plan.settings.window);
-    Piece piece = piece_of(round, message, message->target);
-    await_leave(round, message->target);
+    Piece piece = piece_of(round, message);
+    await_leave(round, message->link->member);
     ftb_phase computing = enter_phase(executor, overlap ? FTB_STARTING_MESSAGES : FTB_WAITING);
     if (overlap)
         transport->table->write(transport, slot, slot_buffer(executor, slot), piece);

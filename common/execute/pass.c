@@ -1,28 +1,8 @@
 #include "execute/pass.h"
 
+#include "execute/stages.h"
+
 #include <assert.h>
-
-static int stage_index(const Plan *plan, Direction direction, int pass) {
-    return (int)direction * plan->pass_count + pass;
-}
-
-int stages_of(const Plan *plan, Stage stages[MOST_STAGES]) {
-    _Static_assert(MOST_STAGES >= DIRECTIONS * MOST_PASSES, "a stage for each pass");
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        for (int i = 0; i < plan->pass_count; i++) {
-            const Pass *pass = &plan->transforms[direction].passes[i];
-            stages[stage_index(plan, (Direction)direction, i)] = (Stage){
-                .planes = pass->planes.count,
-                .rows = pass->rows.count,
-                .columns = pass->columns.count,
-                .row_length = pass->along_rows ? plan->settings.grid.n[X] : 0,
-                .along_columns = pass->along_columns,
-                .inverse = direction == INVERSE,
-                .real = plan->settings.real && pass->along_rows,
-            };
-        }
-    return DIRECTIONS * plan->pass_count;
-}
 
 static void advise(const Executor *executor, ftb_advice advice, int64_t offset, int64_t bytes) {
     if (executor->observer.advise)
@@ -30,78 +10,115 @@ static void advise(const Executor *executor, ftb_advice advice, int64_t offset, 
                                   bytes);
 }
 
-/* Planes that landed together are announced together, one batch ahead of their use. */
+/* Planes that landed together are announced together, one band ahead of their use. */
 static void announce_reads(const PassRun *run, int64_t plane) {
-    const Redistribution *landed = run->landed;
-    if (!landed || landed->kind != TRADE || landed->layout.batch == WHOLE_SHARE)
+    const Schedule *landed = run->from.landed;
+    if (!run->executor->observer.advise || !landed || !landed->reshape.has_bands ||
+        landed->reshape.layout.batch == WHOLE_SHARE || plane % landed->in->band_rows)
         return;
-    int64_t batch = landed->layout.batch;
-    if (plane % batch)
-        return;
-    int64_t bytes = min64(batch, run->pass->planes.count) * run->pass->rows.count *
-                    row_pitch(landed->layout, landed->width);
+    const Link *link = landed->in;
+    int64_t start = run->from.array - run->executor->segment;
     if (plane == 0)
-        advise(run->executor, FTB_WILL_READ, landed->landing_array, bytes);
-    if (plane + batch < run->pass->planes.count)
+        advise(run->executor, FTB_WILL_READ, start, link->band_stride);
+    if (plane + link->band_rows < run->planes)
         advise(run->executor, FTB_WILL_READ,
-               landed->landing_array + landed_element(landed, plane + batch, 0, 0), bytes);
+               start + (plane / link->band_rows + 1) * link->band_stride, link->band_stride);
 }
 
-static Redistribution redistribution_of(const Plan *plan, Direction direction, int index,
-                                        bool spare) {
-    Redistribution planned = plan->transforms[direction].redistributions[index];
+static int landing_array(const Plan *plan, Direction direction, int index, bool spare) {
     assert(!spare || plan->settings.pipeline);
-    if (spare && index + 2 == plan->pass_count)
-        planned.landing_array = plan->spare_array;
-    return planned;
+    return spare && index + 2 == plan->step_count ? spare_array(plan)
+                                                  : plan->landings[direction][index].array;
+}
+
+/* Whether the own spectrum's planes have evenly spaced rows, which an engine may reorder. */
+static bool can_pack(const Plan *plan) {
+    return plan->steps[FORWARD][plan->step_count - 2].reshape.has_bands;
+}
+
+static bool has_lines(const Step *step) {
+    return step->row_line.length || step->column_line.length;
+}
+
+/* The factor waits for the first step that computes, which applies it at little cost. */
+static void choose_factor(PassRun *run, const Task *task, int index) {
+    const Plan *plan = &run->executor->plan;
+    const Step *step = &plan->steps[task->direction][index];
+    bool is_due = task->factor && (has_lines(step) || index + 1 == plan->step_count);
+    for (int i = 0; is_due && i < index; i++)
+        is_due = !has_lines(&plan->steps[task->direction][i]);
+    if (!is_due)
+        return;
+    Axis down = step->slicing.down;
+    const double *const *along = task->factor->along;
+    const Share *on = run->from.box.on;
+    run->factor = (Factor){.scale = task->factor->scale,
+                           .by_plane = along[third_axis(down)] + on[third_axis(down)].start,
+                           .by_row = along[down] + on[down].start,
+                           .by_column = along[X] + on[X].start};
+    run->chunk.factor = &run->factor;
 }
 
 static void choose_input(PassRun *run, const Task *task, int index, bool spare) {
-    const Plan *plan = &run->executor->plan;
-    Direction other = task->direction == FORWARD ? INVERSE : FORWARD;
-    run->received = index > 0 ? redistribution_of(plan, task->direction, index - 1, spare)
-                              : *last_redistribution(plan, other);
-    run->landed = index > 0 || is_own(task->from) ? &run->received : NULL;
-    run->chunk.from = run->landed
-                          ? landed_planes(&run->from, run->executor, run->landed, false)
-                          : callers_planes(&run->from, run->executor, task->from, other, false);
-    if (index > 0)
+    const Executor *executor = run->executor;
+    const Plan *plan = &executor->plan;
+    const Step *step = &plan->steps[task->direction][index];
+    Side side = side_before(task->direction);
+    if (index > 0) {
+        run->chunk.from = landed_view(&run->from, executor, step,
+                                      &executor->schedules[task->direction][index - 1],
+                                      landing_array(plan, task->direction, index - 1, spare));
         run->chunk.from.home = JUST_LANDED;
-    run->chunk.factor = index == 0 ? task->factor : NULL;
-    run->chunk.from_packed = index == 0 && task->direction == INVERSE && is_own(task->from);
+    } else if (is_own(task->from)) {
+        run->chunk.from = landed_view(&run->from, executor, step, last_schedule(executor, side),
+                                      array_of(plan, side));
+        run->chunk.from_packed = side == SPECTRUM && can_pack(plan);
+    } else {
+        run->chunk.from = callers_view(&run->from, executor, step, side, task->from);
+    }
+    run->planes = unit_count(&step->slicing, run->from.box);
 }
 
 static void choose_destination(PassRun *run, const Task *task) {
-    Executor *executor = run->executor;
-    run->chunk.to = is_own(task->to)
-                        ? landed_planes(&run->to, executor, run->landed, true)
-                        : callers_planes(&run->to, executor, task->to, task->direction, true);
-    if (task->direction == FORWARD && is_own(task->to))
-        run->chunk.pack_for = stage_index(&executor->plan, INVERSE, 0);
+    const Plan *plan = &run->executor->plan;
+    Side side = side_after(task->direction);
+    if (!is_own(task->to)) {
+        run->chunk.to =
+            callers_view(&run->to, run->executor, step_leaving(plan, side), side, task->to);
+        return;
+    }
+    run->chunk.to = run->chunk.from;
+    run->chunk.to.home = IN_OWN_ARRAY;
+    if (side == SPECTRUM && can_pack(plan))
+        run->chunk.pack_for = stage_index(plan, INVERSE, 0);
 }
 
 static void open_outlet(PassRun *run, const Task *task, int index, bool spare) {
     Executor *executor = run->executor;
-    run->sent = redistribution_of(&executor->plan, task->direction, index, spare);
-    assert(!run->landed || run->landed->landing_array != run->sent.landing_array);
-    run->chunk.own = own_share(&executor->plan, &run->sent);
-    advise(executor, FTB_WILL_OVERWRITE, run->sent.landing_array, executor->plan.array_bytes);
+    int64_t bytes = executor->plan.array_bytes;
+    int array = run->chunk.landing = landing_array(&executor->plan, task->direction, index, spare);
+    assert(run->chunk.from.array != array);
+    advise(executor, FTB_WILL_OVERWRITE, array * bytes, bytes);
     run->chunk.outlet = run->chunk.stepped =
-        outbox_open(&run->outbox, executor, &run->sent, 2 * run->chunk.stage + spare);
+        outbox_open(&run->outbox, (Round){.executor = executor,
+                                          .schedule = &executor->schedules[task->direction][index],
+                                          .landing = array * bytes,
+                                          .key = 2 * run->chunk.stage + spare});
 }
 
 void pass_begin(PassRun *run, Executor *executor, const Task *task, int index, bool spare) {
     const Plan *plan = &executor->plan;
     assert(plan->settings.own_arrays || (!is_own(task->from) && !is_own(task->to)));
-    bool last = index + 1 == plan->pass_count;
+    bool last = index + 1 == plan->step_count;
     run->executor = executor;
-    run->pass = &plan->transforms[task->direction].passes[index];
     run->phase = index == 0 ? FTB_FIRST_PASS : last ? FTB_LAST_PASS : FTB_MIDDLE_PASS;
     run->chunk = (Chunk){.stage = stage_index(plan, task->direction, index),
+                         .landing = NO_ARRAY,
                          .pack_for = UNPACKED,
                          .stream = executor->settings.stream};
     enter_phase(executor, run->phase);
     choose_input(run, task, index, spare);
+    choose_factor(run, task, index);
     if (last)
         choose_destination(run, task);
     else
@@ -113,7 +130,7 @@ static int64_t planes_done(const PassRun *run) {
 }
 
 double pass_progress(const PassRun *run) {
-    return run->pass->planes.count ? (double)planes_done(run) / (double)run->pass->planes.count : 1;
+    return run->planes ? (double)planes_done(run) / (double)run->planes : 1;
 }
 
 /* The network is driven meanwhile, as this rank has nothing else to do. */
@@ -130,13 +147,12 @@ static void await_engine(const PassRun *run) {
 }
 
 bool pass_advance(PassRun *run) {
-    const Pass *pass = run->pass;
     Executor *executor = run->executor;
     Chunk *chunk = &run->chunk;
     int64_t first = planes_done(run);
-    chunk->planes = (Share){
-        first, min64(executor->engine->chunk_planes[chunk->stage], pass->planes.count - first)};
-    if (chunk->planes.count == 0 || pass->rows.count == 0 || pass->columns.count == 0)
+    chunk->planes =
+        (Share){first, min64(executor->engine->chunk_planes[chunk->stage], run->planes - first)};
+    if (chunk->planes.count == 0)
         return false;
     if (executor->phase != run->phase)
         enter_phase(executor, run->phase);

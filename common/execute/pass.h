@@ -1,18 +1,18 @@
-/* A pass reads what the last round has landed, and its own results leave through an outbox. */
+/* A pass runs one step. It reads what the last round has landed, and its own results leave through
+ * an outbox. */
 #ifndef FTBENCH_PASS_H
 #define FTBENCH_PASS_H
 
 #include "execute/outbox.h"
-#include "execute/planes.h"
+#include "execute/views.h"
 
 /* One pass under way. It points into itself, so it must not move. */
 typedef struct {
     Executor *executor;
-    const Pass *pass;
-    Redistribution received, sent; /* as planned, but perhaps with the spare array */
-    const Redistribution *landed;  /* if it reads a landing array */
+    int64_t planes;
     ftb_phase phase;
-    PlaneStore from, to;
+    ViewState from, to;
+    Factor factor;
     Chunk chunk;
     Outbox outbox;
 } PassRun;

@@ -24,15 +24,15 @@ static void signal_group(Round *round, SignalKind kind) {
     Executor *executor = round->executor;
     Transport *transport = executor->transport;
     order(transport);
-    if (round->redistribution->group.size > 1)
-        transport->table->signal(transport, round->redistribution->group,
+    if (round->schedule->group.size > 1)
+        transport->table->signal(transport, round->schedule->group,
                                  plan_signal(&executor->plan, kind, transport->rank),
                                  executor->round);
 }
 
 static bool has_signalled(const Round *round, SignalKind kind, int member) {
     const Executor *executor = round->executor;
-    Group group = round->redistribution->group;
+    Group group = round->schedule->group;
     int64_t offset = plan_signal(&executor->plan, kind, group_rank(group, member));
     return member == group.me || __atomic_load_n((unsigned char *)executor->segment + offset,
                                                  __ATOMIC_ACQUIRE) == executor->round;
@@ -70,7 +70,7 @@ void round_begin(Round *round, Arrivals arrivals) {
 
 void round_end(Round *round) {
     Transport *transport = round->executor->transport;
-    Group group = round->redistribution->group;
+    Group group = round->schedule->group;
     enter_phase(round->executor, FTB_WAITING);
     if (!round->executor->settings.signals) {
         transport->table->end_round(transport, group);

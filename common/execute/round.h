@@ -1,4 +1,4 @@
-/* One redistribution under way, and the ways to deliver its messages. */
+/* One reshape under way, and the ways to deliver its messages. */
 #ifndef FTBENCH_ROUND_H
 #define FTBENCH_ROUND_H
 
@@ -8,8 +8,9 @@ enum { ROUND_KEYS = 2 * MOST_STAGES };
 
 typedef struct {
     Executor *executor;
-    const Redistribution *redistribution;
-    int key; /* tells it from the plan's other rounds, and is below ROUND_KEYS */
+    const Schedule *schedule;
+    int64_t landing; /* the offset of the array that it lands in */
+    int key;         /* tells it from the plan's other rounds, and is below ROUND_KEYS */
     Cursor arrivals;
     int64_t placed, sent; /* messages or chunks that went through the ring */
     int64_t steps;        /* since the last progress call */
@@ -41,9 +42,8 @@ extern const Delivery overlapped_delivery; /* slabs and pencils, which differ in
 
 /* A member's landing array, if this rank is to store into it; else NULL. */
 static inline char *reachable_array(const Round *round, int member) {
-    const Redistribution *redistribution = round->redistribution;
-    char *segment = round->executor->reachable[group_rank(redistribution->group, member)];
-    return segment ? segment + redistribution->landing_array : NULL;
+    char *segment = round->executor->reachable[group_rank(round->schedule->group, member)];
+    return segment ? segment + round->landing : NULL;
 }
 
 /* What deliveries share. Collective: a round of writes, or of all-to-alls that were only started.

@@ -1,12 +1,15 @@
 ! libftbench for Fortran 2018, on MPI. Compile this file with your program; ftbench.h documents the calls.
 !
 ! A communicator is the integer of `use mpi`, or comm%mpi_val of `use mpi_f08`. A box counts from 0.
-! Declare a field as u(box%stride(2), box%count(2), box%count(3)), which is x, y, z, and a spectrum as
-! s(box%stride(3), box%count(3), box%count(2)), which is x, z, y.
+! Declare a field as u(box%count(1), box%count(2), box%count(3)), which is x, y, z, and a transposed spectrum
+! as s(box%count(1), box%count(3), box%count(2)), which is x, z, y. With padded rows, the first extent is their stride.
+!
+! ftb_forward and ftb_backward check the type and the shape of their arrays. They take a section, such as the
+! inside of an array with ghost cells, without a copy.
 module ftbench
     use, intrinsic :: iso_c_binding
     implicit none
-    private :: to_text
+    private :: to_text, address_of, locate, axes_in_memory, described, describe_both
 
     integer(c_int), parameter :: FTB_VERSION = 1
     enum, bind(c)
@@ -15,7 +18,12 @@ module ftbench
     end enum
 
     type, bind(c) :: ftb_box
-        integer(c_int64_t) :: start(3), count(3), stride(3), elements
+        integer(c_int64_t) :: start(3), count(3), stride(3) = 0, elements = 0
+    end type
+
+    type, bind(c) :: ftb_array
+        type(c_ptr) :: data
+        integer(c_int64_t) :: element_bytes, count(3), stride(3)
     end type
 
     type, bind(c) :: ftb_factor
@@ -47,21 +55,31 @@ module ftbench
             import
             type(c_ptr), value :: plan
         end function
-        integer(c_int) function ftb_forward(plan, in, out) bind(c)
+        integer(c_int64_t) function ftb_field_element_bytes(plan) bind(c)
             import
             type(c_ptr), value :: plan
-            type(*) :: in(*), out(*)
         end function
-        integer(c_int) function ftb_backward(plan, in, out) bind(c)
+        integer(c_int64_t) function ftb_spectrum_element_bytes(plan) bind(c)
             import
             type(c_ptr), value :: plan
-            type(*) :: in(*), out(*)
         end function
-        integer(c_int) function ftb_backward_scaled(plan, in, out, factor) bind(c)
+        integer(c_int) function ftb_options_set_boxes(options, field, spectrum) bind(c)
+            import
+            type(c_ptr), value :: options
+            type(ftb_box), intent(in), optional :: field, spectrum
+        end function
+        integer(c_int) function ftb_forward_arrays(plan, count, in, out) bind(c)
             import
             type(c_ptr), value :: plan
-            type(*) :: in(*), out(*)
-            type(ftb_factor), intent(in) :: factor
+            integer(c_int), value :: count
+            type(ftb_array), intent(in) :: in(*), out(*)
+        end function
+        integer(c_int) function ftb_backward_arrays(plan, count, in, out, factor) bind(c)
+            import
+            type(c_ptr), value :: plan
+            integer(c_int), value :: count
+            type(ftb_array), intent(in) :: in(*), out(*)
+            type(ftb_factor), intent(in), optional :: factor
         end function
         integer(c_int) function ftb_forward_batch(plan, count, in, out) bind(c)
             import
@@ -112,6 +130,135 @@ module ftbench
     end interface
 
 contains
+
+    integer(c_int) function ftb_forward(plan, in, out)
+        type(c_ptr), intent(in) :: plan
+        class(*), target :: in(..), out(..)
+        type(ftb_array) :: field(1), spectrum(1)
+        call describe_both(plan, in, out, field(1), spectrum(1))
+        ftb_forward = ftb_forward_arrays(plan, 1, field, spectrum)
+    end function
+
+    integer(c_int) function ftb_backward(plan, in, out)
+        type(c_ptr), intent(in) :: plan
+        class(*), target :: in(..), out(..)
+        type(ftb_array) :: field(1), spectrum(1)
+        call describe_both(plan, out, in, field(1), spectrum(1))
+        ftb_backward = ftb_backward_arrays(plan, 1, spectrum, field)
+    end function
+
+    integer(c_int) function ftb_backward_scaled(plan, in, out, factor)
+        type(c_ptr), intent(in) :: plan
+        class(*), target :: in(..), out(..)
+        type(ftb_factor), intent(in) :: factor
+        type(ftb_array) :: field(1), spectrum(1)
+        call describe_both(plan, out, in, field(1), spectrum(1))
+        ftb_backward_scaled = ftb_backward_arrays(plan, 1, spectrum, field, factor)
+    end function
+
+    integer(c_intptr_t) function address_of(x)
+        type(*), target :: x(..)
+        address_of = transfer(c_loc(x), address_of)
+    end function
+
+    ! The address of its first element, and the bytes to the next one along each dimension.
+    subroutine locate(x, first, steps)
+        class(*), target :: x(..)
+        integer(c_intptr_t), intent(out) :: first, steps(3)
+        integer :: i, j, k
+        first = 0
+        steps = 0
+        if (size(x) == 0) return
+        select rank (x) ! where some compilers keep the caller's lower bounds
+        rank (1)
+            i = lbound(x, 1)
+            first = address_of(x(i))
+            if (size(x) > 1) steps(1) = address_of(x(i + 1)) - first
+        rank (2)
+            i = lbound(x, 1)
+            j = lbound(x, 2)
+            first = address_of(x(i, j))
+            if (size(x, 1) > 1) steps(1) = address_of(x(i + 1, j)) - first
+            if (size(x, 2) > 1) steps(2) = address_of(x(i, j + 1)) - first
+        rank (3)
+            i = lbound(x, 1)
+            j = lbound(x, 2)
+            k = lbound(x, 3)
+            first = address_of(x(i, j, k))
+            if (size(x, 1) > 1) steps(1) = address_of(x(i + 1, j, k)) - first
+            if (size(x, 2) > 1) steps(2) = address_of(x(i, j + 1, k)) - first
+            if (size(x, 3) > 1) steps(3) = address_of(x(i, j, k + 1)) - first
+        rank default
+            first = address_of(x)
+        end select
+    end subroutine
+
+    ! From the fastest to the slowest. For an array of two dimensions, an axis of one point comes last.
+    function axes_in_memory(box, dimensions) result(axes)
+        type(ftb_box), intent(in) :: box
+        integer, intent(in) :: dimensions
+        integer :: axes(3), i
+        integer(c_int64_t) :: keys(3)
+        keys = 2*abs(box%stride) + merge(1, 0, box%count > 1)
+        if (dimensions == 2 .and. any(box%count == 1)) keys(findloc(box%count, 1, 1, back=.true.)) = huge(keys) - 1
+        do i = 1, 3
+            axes(i) = minloc(keys, 1)
+            keys(axes(i)) = huge(keys)
+        end do
+    end function
+
+    ! What does not suit the box is described as it is, so that all ranks refuse it together.
+    type(ftb_array) function described(x, box, element_bytes, in_place) result(array)
+        class(*), target :: x(..)
+        type(ftb_box), intent(in) :: box
+        integer(c_int64_t), intent(in) :: element_bytes
+        logical, intent(in) :: in_place
+        integer(c_intptr_t) :: first, steps(3)
+        integer(c_int64_t) :: bytes, short
+        integer :: axes(3), n
+        call locate(x, first, steps)
+        bytes = storage_size(x)/8
+        n = rank(x)
+        axes = axes_in_memory(box, n)
+        array = ftb_array(transfer(first, c_null_ptr), merge(element_bytes, bytes, in_place), box%count, box%stride)
+        if (n == 0 .or. size(x) < 0 .or. any(box%count == 0)) return
+        if (in_place .or. .not. (n == 3 .or. (n == 2 .and. any(box%count == 1)))) then
+            if (n == 1 .and. .not. in_place .and. size(x) > 1) array%stride = box%stride*(steps(1)/bytes)
+            short = 1 + sum((box%count - 1)*abs(box%stride)) - size(x, kind=c_int64_t)*bytes/element_bytes
+            if ((n > 1 .or. in_place) .and. .not. is_contiguous(x)) array%count(axes(3)) = 0
+            if (short > 0) array%count(axes(3)) = max(0_c_int64_t, box%count(axes(3)) - 1 - (short - 1)/abs(box%stride(axes(3))))
+            return
+        end if
+        array%count(axes(:n)) = shape(x, c_int64_t)
+        array%stride(axes(:n)) = steps(:n)/bytes
+        if (all(array%stride == box%stride .or. box%count == 1)) then ! rows may be padded, and planes to spare
+            array%count(axes(1)) = min(array%count(axes(1)), box%count(axes(1)))
+            array%count(axes(n)) = min(array%count(axes(n)), box%count(axes(n)))
+        end if
+    end function
+
+    ! One array that serves as both has the type and the shape of one side at most, so its size is checked.
+    subroutine describe_both(plan, u, s, field, spectrum)
+        type(c_ptr), intent(in) :: plan
+        class(*), target :: u(..), s(..)
+        type(ftb_array), intent(out) :: field, spectrum
+        logical :: field_suits, spectrum_suits
+        field = described(u, ftb_field_box(plan), max(1_c_int64_t, ftb_field_element_bytes(plan)), .false.)
+        spectrum = described(s, ftb_spectrum_box(plan), max(1_c_int64_t, ftb_spectrum_element_bytes(plan)), .false.)
+        if (.not. c_associated(field%data, spectrum%data)) return
+        field_suits = suits(field, ftb_field_box(plan), ftb_field_element_bytes(plan))
+        spectrum_suits = suits(spectrum, ftb_spectrum_box(plan), ftb_spectrum_element_bytes(plan))
+        if (.not. (field_suits .or. spectrum_suits .or. rank(u) == 1)) return
+        if (.not. field_suits) field = described(u, ftb_field_box(plan), ftb_field_element_bytes(plan), .true.)
+        if (.not. spectrum_suits) spectrum = described(s, ftb_spectrum_box(plan), ftb_spectrum_element_bytes(plan), .true.)
+    contains
+        logical function suits(array, box, element_bytes)
+            type(ftb_array), intent(in) :: array
+            type(ftb_box), intent(in) :: box
+            integer(c_int64_t), intent(in) :: element_bytes
+            suits = array%element_bytes == element_bytes .and. all(array%count == box%count)
+        end function
+    end subroutine
 
     type(c_ptr) function ftb_options_create()
         ftb_options_create = ftb_c_create_options(FTB_VERSION)

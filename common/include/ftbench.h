@@ -1,4 +1,4 @@
-/* libftbench: distributed 3D FFTs that overlap communication with computing.
+/* libftbench: distributed 2D and 3D FFTs that overlap communication with computing.
  *
  * A plan comes from one of ftbench_mpi.h, ftbench_rma.h, ftbench_shmem.h, ftbench_gasnet.h and
  * ftbench_upc.h. All ranks of a plan make its "collective" calls, in the same order, and from one
@@ -72,15 +72,26 @@ ftb_option ftb_option_at(int index);
  *
  *     (x - start[0]) * stride[0] + (y - start[1]) * stride[1] + (z - start[2]) * stride[2]
  *
- * Elements are complex, except in the field of a real transform. Its spectrum has x up to nx / 2.
- */
+ * Elements are complex, except in the field of a real transform. Its spectrum goes up to n / 2
+ * along its first Fourier axis, and if it has no such axis it is real too. */
 typedef struct {
     int64_t start[3], count[3], stride[3];
     int64_t elements; /* to allocate; enough to transform in place, and never 0 */
 } ftb_box;
 
+/* Makes the plan work on your boxes, which are copied. NULL leaves that side to the library, and
+ * must then be passed by all ranks. All ranks' boxes together must hold each point once; some may
+ * be empty. Strides that are all 0 stand for a dense array with x fastest, and `elements` is
+ * ignored. The transforms take the address of the element at `start`, and touch only the box. */
+ftb_status ftb_options_set_boxes(ftb_options *options, const ftb_box *field,
+                                 const ftb_box *spectrum);
+
+/* The library's own are dense, unless the option pad is set. */
 ftb_box ftb_field_box(const ftb_plan *plan);
 ftb_box ftb_spectrum_box(const ftb_plan *plan);
+
+int64_t ftb_field_element_bytes(const ftb_plan *plan);
+int64_t ftb_spectrum_element_bytes(const ftb_plan *plan);
 
 /* A zeroed array for either box, or NULL. Any memory works; this is aligned and on huge pages. */
 void *ftb_allocate(const ftb_plan *plan);
@@ -94,14 +105,15 @@ void ftb_free(void *array);
 ftb_status ftb_forward(ftb_plan *plan, const void *in, void *out);
 ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out);
 
-/* Fills `row` with the field's nx elements at global y and z. Several threads may call it at once.
- */
+/* Fills `row` with the elements that the field's box has at global y and z. Several threads may
+ * call it at once. */
 typedef void (*ftb_row_source)(void *state, int64_t y, int64_t z, void *row);
 
 /* ftb_forward of a field that is computed as it is needed, and never stored. */
 ftb_status ftb_forward_from(ftb_plan *plan, ftb_row_source source, void *state, void *out);
 
-/* scale * along[0][x] * along[1][y] * along[2][z], by global indices. A NULL axis counts as ones.
+/* scale * along[0][x] * along[1][y] * along[2][z], by indices in the whole spectrum. A NULL axis
+ * counts as ones.
  */
 typedef struct {
     double scale;
@@ -116,6 +128,20 @@ ftb_status ftb_backward_scaled(ftb_plan *plan, const void *in, void *out, const 
  * one. */
 ftb_status ftb_forward_batch(ftb_plan *plan, int count, const void *const in[], void *const out[]);
 ftb_status ftb_backward_batch(ftb_plan *plan, int count, const void *const in[], void *const out[]);
+
+/* An array with a layout of its own. `data` is the element at the box's start. */
+typedef struct {
+    void *data;
+    int64_t element_bytes;
+    int64_t count[3], stride[3]; /* the counts must be the box's */
+} ftb_array;
+
+/* The same for arrays whose strides differ from the box's, or that are to be checked against it.
+ * `factor` may be NULL. */
+ftb_status ftb_forward_arrays(ftb_plan *plan, int count, const ftb_array in[],
+                              const ftb_array out[]);
+ftb_status ftb_backward_arrays(ftb_plan *plan, int count, const ftb_array in[],
+                               const ftb_array out[], const ftb_factor *factor);
 
 /* Why the plan's last transform failed, or "". */
 const char *ftb_plan_error(const ftb_plan *plan);
@@ -176,7 +202,7 @@ typedef struct {
     int64_t shared_bytes;              /* that peers write into, or that messages leave from */
     int64_t array_bytes;               /* the start of those, which holds whole arrays */
     int64_t memory_bytes;              /* shared and private together */
-    int passes;
+    int passes;         /* the first step, those in the middle if there are any, and the last */
     double flops[2][3]; /* of all ranks, forward and backward by pass; 5 n log2 n for an FFT */
     const char *fft_library;
     /* With a device; else NULL and 0. Without device_memory, ftb_describe assumes that all fits. */
@@ -193,11 +219,12 @@ typedef struct {
     int wisdom_discarded; /* on rank 0: a part of the file was damaged */
     int mapped_ranks;     /* whose shared memory this rank could load from and store to */
     char layer[32];       /* the part of the communication library that moves the data, or "" */
-    int64_t reserved[16];
+    int64_t steps;        /* of a transform, with a reshape between each two */
+    int64_t reserved[15];
 } ftb_info;
 
 /* What a plan would be, with no communication and no allocation. With `ranks` 0, on as many as the
- * option procs names, or one. */
+ * option procs names, or one. It does not take boxes. */
 ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_options *options);
 
 /* With the tuner's choices. It lasts as long as the plan. */

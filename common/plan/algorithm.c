@@ -1,6 +1,6 @@
 #include "plan/algorithm.h"
 
-#include "plan/redistribution.h"
+#include "plan/reshape.h"
 
 /* Over sockets a poll is a system call, and sends an acknowledgement: too dear for every few rows.
  */

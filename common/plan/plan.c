@@ -5,255 +5,245 @@
 #include <assert.h>
 #include <math.h>
 
-/* The default window holds two planes, so one can drain while the next is computed. */
-enum { WINDOW_PLANES = 2, SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
+/* The default window holds two units, so one can drain while the next is computed. */
+enum { WINDOW_UNITS = 2, SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
 enum { DEFAULT_CHUNKS = 8, CHUNKS_IN_FLIGHT = 3 };
 
-/* The offsets of the arrays that redistributions land in. */
-typedef struct {
-    int64_t spectrum, field, middle;
-    int count;
-} Arrays;
-
-static Arrays arrays_of(const PlanSettings *settings, int64_t array_bytes) {
-    int ends = settings->own_arrays ? 2 : 1;
-    return (Arrays){.spectrum = 0,
-                    .field = (ends - 1) * array_bytes,
-                    .middle = ends * array_bytes,
-                    .count = ends + (settings->process_rows > 1) + settings->pipeline};
+static int plan_ranks(const Plan *plan) {
+    return plan->settings.geometry.process_rows * plan->settings.geometry.process_columns;
 }
 
-static Redistribution trade(Group group, Layout layout, Grid grid, Axis from, Axis to,
-                            int64_t width, int64_t landing_array) {
-    return (Redistribution){.kind = TRADE,
-                            .group = group,
-                            .layout = layout,
-                            .planes = grid.n[from],
-                            .rows = grid.n[to],
-                            .width = width,
-                            .landing_array = landing_array};
-}
-
-static void lay_out_transforms(Plan *plan, int rank) {
+/* A step reads one array while its messages land in another, so two serve in turn. The last array
+ * can be one of them, unless it is kept or is still being read. Returns how many there are. */
+static int assign_arrays(Plan *plan) {
     const PlanSettings *settings = &plan->settings;
-    Grid grid = complex_grid(settings->grid, settings->real);
-    const int64_t *n = grid.n;
-    int rows = settings->process_rows;
-    int columns = settings->process_columns;
-    int r = rank / columns;
-    int c = rank % columns;
-    Share x_part = share_of(n[X], rows, r);
-    Share z_part = share_of(n[Z], columns, c);
-    Group same_row = {.first = r * columns, .stride = 1, .size = columns, .me = c};
-    Group same_column = {.first = c, .stride = columns, .size = rows, .me = r};
-    Layout layout = settings->layout;
-    Arrays arrays = arrays_of(settings, plan->array_bytes);
+    int last = plan->step_count - 2;
+    int count = plan->end_arrays = 1 + settings->own_arrays + settings->pipeline;
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i <= last; i++) {
+            Landing *landing = &plan->landings[direction][i];
+            if (i == last)
+                landing->array = settings->own_arrays && direction == INVERSE;
+            else
+                landing->array = plan->end_arrays > 1 ? plan->end_arrays + i % 2 : (last - i) % 2;
+            landing->fence = i >= 2 && landing->array == landing[-2].array &&
+                             plan->steps[direction][i - 1].reshape.group_size < plan_ranks(plan);
+            count = (int)max64(count, landing->array + 1);
+        }
+    return count;
+}
 
-    Pass x_pass = {.planes = z_part,
-                   .rows = share_of(n[Y], rows, r),
-                   .columns = {0, n[X]},
-                   .along_rows = true};
-    Pass y_pass = {.planes = z_part, .rows = {0, n[Y]}, .columns = x_part, .along_columns = true};
-    Pass z_pass = {.planes = share_of(n[Y], columns, c),
-                   .rows = {0, n[Z]},
-                   .columns = x_part,
-                   .along_columns = true};
-    Redistribution to_spectrum = trade(same_row, layout, grid, Z, Y, x_part.count, arrays.spectrum);
-    Redistribution from_spectrum =
-        trade(same_row, layout, grid, Y, Z, x_part.count, rows == 1 ? arrays.field : arrays.middle);
-    if (rows == 1) {
-        plan->pass_count = 2;
-        plan->transforms[FORWARD] = (Transform){{y_pass, z_pass}, {to_spectrum}};
-        plan->transforms[INVERSE] = (Transform){{z_pass, y_pass}, {from_spectrum}};
-        /* Rows go with the pass that overlap can hide, unless they must become real again. */
-        plan->transforms[FORWARD].passes[0].along_rows = true;
-        plan->transforms[INVERSE].passes[settings->real ? 1 : 0].along_rows = true;
+/* The sender's units that a link has a part of. */
+static Share units_in(const Reshape *r, const Link *link) {
+    Share part = link->box.on[r->from.across];
+    int64_t first = (part.start - link->origin) / r->from.thickness;
+    return (Share){first,
+                   ceil_div(part.start + part.count - link->origin, r->from.thickness) - first};
+}
+
+/* Of its part of `units` units, at most. */
+static Box largest_part(const Reshape *r, const Link *link, int64_t units) {
+    Box part = link->box;
+    Share *across = &part.on[r->from.across];
+    across->count = min64(across->count, units * r->from.thickness);
+    return part;
+}
+
+static int64_t count_messages(const Reshape *r, const Link *link) {
+    Share units = units_in(r, link);
+    int64_t batch = r->layout.batch;
+    if (r->from.across != r->from.down)
+        return units.count * ceil_div(link->box.on[r->from.down].count, batch);
+    int64_t count = 0;
+    for (int64_t unit = units.start; unit < units.start + units.count; unit++)
+        count += ceil_div(link_span(r, link, (Share){unit, 1}).count / link->pitch, batch);
+    return count;
+}
+
+Sending plan_sending(const Plan *plan, const Reshape *r, int rank) {
+    Group group = group_of(r, rank);
+    int64_t units = unit_count(&r->from, tiling_box(&r->from.tiling, r->grid, rank));
+    bool in_blocks = algorithms[plan->settings.algorithm].in_blocks;
+    int64_t together = plan_has_chunks(plan) ? plan->settings.planes : in_blocks ? units : 1;
+    Sending sending = {.chunks = plan_has_chunks(plan) ? ceil_div(units, together) : 0};
+    for (int member = 0; member < group.size; member++) {
+        Link link;
+        if (!link_between(r, rank, group_rank(group, member), &link))
+            continue;
+        Share in = units_in(r, &link);
+        int64_t count = in_blocks ? ceil_div(in.start + in.count, together) - in.start / together
+                                  : count_messages(r, &link);
+        Box part = largest_part(r, &link, together);
+        part.on[r->from.down].count = min64(part.on[r->from.down].count, r->layout.batch);
+        sending.messages += count;
+        sending.largest_message =
+            max64(sending.largest_message, box_volume(part) * r->layout.element_bytes);
+        if (member == group.me)
+            continue;
+        sending.messages_out += count;
+        sending.bytes_out += box_volume(link.box) * r->layout.element_bytes;
+        sending.peers++;
+    }
+    return sending;
+}
+
+/* What a rank needs at most. Doubles hold these exactly, and every transport can compare them. */
+enum {
+    ARRAY_BYTES,
+    SEND_ARRAY_BYTES,
+    SLOT_BYTES,
+    UNIT_MESSAGES,
+    ROUND_MESSAGES,
+    GROUP_SIZE,
+    FORWARD_MESSAGES,
+    LARGEST_MESSAGE,
+    NEEDS
+};
+
+static void need(double *needs, int which, int64_t amount) {
+    needs[which] = fmax(needs[which], (double)amount);
+}
+
+static int64_t slot_bytes_for(const Plan *plan, const Reshape *r, const Link *link) {
+    if (plan_has_chunks(plan))
+        return largest_part(r, link, plan->settings.planes).on[r->from.across].count *
+               link->full.stride;
+    Box part = largest_part(r, link, 1);
+    return min64(part.on[r->from.down].count, r->layout.batch) *
+           (r->from.across == X ? part.on[X].count * r->layout.element_bytes : link->pitch);
+}
+
+static void add_needs(const Plan *plan, const Reshape *r, int rank, double *needs) {
+    Group group = group_of(r, rank);
+    int64_t units = unit_count(&r->from, tiling_box(&r->from.tiling, r->grid, rank));
+    int64_t sent_bytes = 0;
+    int64_t messages = 0;
+    for (int member = 0; member < group.size; member++) {
+        Link link;
+        if (!link_between(r, rank, group_rank(group, member), &link))
+            continue;
+        need(needs, SLOT_BYTES, slot_bytes_for(plan, r, &link));
+        if (member != group.me || group.size >= LARGE_GROUP)
+            sent_bytes += link_span(r, &link, (Share){0, units}).count;
+        if (member != group.me)
+            messages += count_messages(r, &link);
+    }
+    need(needs, ARRAY_BYTES, landing_bytes(r, rank));
+    need(needs, SEND_ARRAY_BYTES, sent_bytes);
+    need(needs, UNIT_MESSAGES, ceil_div(messages, max64(1, units)));
+    need(needs, ROUND_MESSAGES, messages);
+    need(needs, GROUP_SIZE, group.size);
+}
+
+static void add_needs_of_rank(const Plan *plan, int rank, double *needs) {
+    int64_t messages = 0;
+    for (int i = 0; i + 1 < plan->step_count; i++) {
+        for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+            add_needs(plan, &plan->steps[direction][i].reshape, rank, needs);
+        Sending sending = plan_sending(plan, &plan->steps[FORWARD][i].reshape, rank);
+        messages += sending.messages;
+        need(needs, LARGEST_MESSAGE, sending.largest_message);
+    }
+    need(needs, FORWARD_MESSAGES, messages);
+}
+
+/* The next part after `part` at which a share of some axis becomes smaller, or `parts`. */
+static int next_size(const Plan *plan, int parts, int part) {
+    if (plan_ranks(plan) < LARGE_GROUP)
+        return part + 1;
+    int64_t next = parts;
+    for (Side side = FIELD; side < SIDES; side++)
+        for (int axis = 0; axis < AXES; axis++) {
+            int64_t remainder = grid_on(&plan->settings.geometry, side).n[axis] % parts;
+            next = remainder > part ? min64(next, remainder) : next;
+        }
+    return (int)next;
+}
+
+/* On a process grid, one rank of each size stands for the rest. */
+static void find_needs(const Plan *plan, const Peers *peers, double *needs) {
+    const Geometry *geometry = &plan->settings.geometry;
+    if (step_leaving(plan, FIELD)->slicing.tiling.listed ||
+        step_leaving(plan, SPECTRUM)->slicing.tiling.listed) {
+        add_needs_of_rank(plan, peers->rank, needs);
+        peers->largest(peers->state, needs, NEEDS);
         return;
     }
-    Redistribution split = {.kind = SPLIT,
-                            .group = same_column,
-                            .layout = layout,
-                            .planes = z_part.count,
-                            .rows = n[Y],
-                            .width = n[X],
-                            .landing_array = arrays.middle};
-    Redistribution join = split;
-    join.kind = JOIN;
-    join.landing_array = arrays.field;
-    plan->pass_count = 3;
-    plan->transforms[FORWARD] = (Transform){{x_pass, y_pass, z_pass}, {split, to_spectrum}};
-    plan->transforms[INVERSE] = (Transform){{z_pass, y_pass, x_pass}, {from_spectrum, join}};
+    int rows = geometry->process_rows;
+    int columns = geometry->process_columns;
+    for (int r = 0; r < rows; r = next_size(plan, rows, r))
+        for (int c = 0; c < columns; c = next_size(plan, columns, c))
+            add_needs_of_rank(plan, r * columns + c, needs);
 }
 
-static int64_t messages_per_plane(const Redistribution *r, int target) {
-    if (columns_sent(r, r->group.me, target).count == 0)
-        return 0;
-    return ceil_div(rows_sent(r, r->group.me, target).count, r->layout.batch);
+static void choose_chunk(Plan *plan) {
+    int64_t units = 1;
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++)
+            units = max64(units, most_units(&plan->steps[direction][i].reshape, 0));
+    int64_t *planes = &plan->settings.planes;
+    *planes = min64(units, *planes ? *planes : ceil_div(units, DEFAULT_CHUNKS));
+    plan->most_chunks = ceil_div(units, *planes);
 }
 
-/* What the redistributions need at most. */
-typedef struct {
-    int64_t array_bytes, send_array_bytes, slot_bytes, plane_messages, round_messages, group_size,
-        planes;
-} Needs;
-
-static void add_needs(Needs *needs, const Redistribution *r) {
-    int64_t outgoing_bytes = 0;
-    int64_t messages = 0;
-    for (int target = 0; target < r->group.size; target++) {
-        outgoing_bytes += block_bytes(r, 0, target);
-        messages += target == 0 ? 0 : messages_per_plane(r, target);
+/* For chunks, the ring has a row of buffers for each one in flight, with one for each member. */
+static void choose_window(Plan *plan, const double *needs) {
+    int64_t *window = &plan->settings.window;
+    int64_t group_size = (int64_t)needs[GROUP_SIZE];
+    if (plan_has_chunks(plan)) {
+        *window = min64(plan->most_chunks, *window ? *window : CHUNKS_IN_FLIGHT);
+        plan->slots = *window * group_size;
+        return;
     }
-    int64_t rows = min64(r->layout.batch, rows_sent(r, 0, 0).count);
-    needs->array_bytes = max64(needs->array_bytes, landing_bytes(r, 0));
-    if (r->group.size < LARGE_GROUP) /* less a rank's own block, of which the last is smallest */
-        outgoing_bytes -= block_bytes(r, 0, r->group.size - 1);
-    needs->send_array_bytes = max64(needs->send_array_bytes, outgoing_bytes);
-    needs->slot_bytes =
-        max64(needs->slot_bytes, rows * row_pitch(r->layout, columns_sent(r, 0, 0).count));
-    needs->plane_messages = max64(needs->plane_messages, messages);
-    needs->round_messages = max64(needs->round_messages, messages * planes_sent(r, 0));
-    needs->planes = max64(needs->planes, planes_sent(r, 0));
-    needs->group_size = max64(needs->group_size, r->group.size);
-}
-
-static int64_t choose_window(const PlanSettings *settings, const Needs *needs) {
-    bool overlaps = algorithms[settings->algorithm].overlaps;
-    int64_t window = settings->window;
-    if (window == 0) {
-        window = overlaps ? WINDOW_PLANES * needs->plane_messages : needs->group_size;
-        window = min64(max64(window, SMALLEST_DEFAULT_WINDOW), LARGEST_DEFAULT_WINDOW);
+    bool overlaps = plan_overlaps(plan);
+    if (*window == 0) {
+        *window = overlaps ? WINDOW_UNITS * (int64_t)needs[UNIT_MESSAGES] : group_size;
+        *window = min64(max64(*window, SMALLEST_DEFAULT_WINDOW), LARGEST_DEFAULT_WINDOW);
     }
-    return max64(1, min64(window, overlaps ? needs->round_messages : needs->group_size));
+    *window = max64(1, min64(*window, overlaps ? (int64_t)needs[ROUND_MESSAGES] : group_size));
+    plan->slots = *window;
 }
 
-/* The ring has a row of buffers for each chunk in flight, with one for each member. */
-static void size_chunks(Plan *plan, Needs *needs) {
-    PlanSettings *settings = &plan->settings;
-    settings->planes =
-        min64(needs->planes,
-              settings->planes ? settings->planes : ceil_div(needs->planes, DEFAULT_CHUNKS));
-    plan->most_chunks = ceil_div(needs->planes, settings->planes);
-    settings->window =
-        min64(plan->most_chunks, settings->window ? settings->window : CHUNKS_IN_FLIGHT);
-    plan->slots = settings->window * needs->group_size;
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        for (int i = 0; i + 1 < plan->pass_count; i++)
-            needs->slot_bytes =
-                max64(needs->slot_bytes, span_bytes(&plan->transforms[direction].redistributions[i],
-                                                    0, 0, (Share){0, settings->planes}));
-}
-
-/* Sizes the segment for rank 0, whose shares are the largest. */
-static void size_segment(Plan *plan) {
-    Needs needs = {0};
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        for (int i = 0; i + 1 < plan->pass_count; i++)
-            add_needs(&needs, &plan->transforms[direction].redistributions[i]);
-    if (plan_has_chunks(plan))
-        size_chunks(plan, &needs);
-    else
-        plan->slots = plan->settings.window = choose_window(&plan->settings, &needs);
-    plan->array_bytes = round_up(needs.array_bytes, SEGMENT_ALIGNMENT);
-    plan->send_offset = arrays_of(&plan->settings, 0).count * plan->array_bytes;
-    plan->slot_bytes = round_up(needs.slot_bytes, 64);
+static void size_segment(Plan *plan, int arrays, const double *needs) {
+    plan->array_bytes = round_up((int64_t)needs[ARRAY_BYTES], SEGMENT_ALIGNMENT);
+    plan->send_offset = arrays * plan->array_bytes;
+    plan->slot_bytes = round_up((int64_t)needs[SLOT_BYTES], 64);
     int64_t send_bytes =
-        plan_overlaps(plan) ? plan->slots * plan->slot_bytes : needs.send_array_bytes;
-    plan->spare_array = plan->send_offset - plan->array_bytes;
+        plan_overlaps(plan) ? plan->slots * plan->slot_bytes : (int64_t)needs[SEND_ARRAY_BYTES];
     plan->signal_offset = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
-    int ranks = plan->settings.process_rows * plan->settings.process_columns;
     plan->segment_bytes = plan->settings.signals
-                              ? round_up(plan_signal(plan, 0, ranks), SEGMENT_ALIGNMENT)
+                              ? round_up(plan_signal(plan, 0, plan_ranks(plan)), SEGMENT_ALIGNMENT)
                               : plan->signal_offset;
 }
 
-static int64_t largest_share(const int64_t *n, int rows, int columns) {
-    int64_t field = n[X] * ceil_div(n[Y], rows) * ceil_div(n[Z], columns);
-    int64_t middle = ceil_div(n[X], rows) * n[Y] * ceil_div(n[Z], columns);
-    int64_t spectrum = ceil_div(n[X], rows) * ceil_div(n[Y], columns) * n[Z];
-    return max64(field, max64(middle, spectrum));
-}
-
-int choose_process_rows(Grid grid, int ranks) {
-    int best = 1;
-    for (int rows = 2; ranks > min64(grid.n[Y], grid.n[Z]) && rows <= ranks; rows++) {
-        if (ranks % rows)
-            continue;
-        int64_t gain =
-            largest_share(grid.n, best, ranks / best) - largest_share(grid.n, rows, ranks / rows);
-        if (gain > 0 || (gain == 0 && best > 1 && rows + ranks / rows < best + ranks / best))
-            best = rows;
-    }
-    return best;
-}
-
-Plan plan_create(PlanSettings settings, int rank) {
-    assert(rank >= 0 && rank < settings.process_rows * settings.process_columns);
+Plan plan_create(PlanSettings settings, const Peers *peers) {
     /* A block is contiguous at its target only if nothing cuts it into batches. */
-    assert(!algorithms[settings.algorithm].in_blocks || settings.layout.batch == WHOLE_SHARE);
+    assert(!algorithms[settings.algorithm].in_blocks || settings.batch == WHOLE_SHARE);
     Plan plan = {.settings = settings};
-    lay_out_transforms(&plan, 0);
-    size_segment(&plan);
-    lay_out_transforms(&plan, rank);
+    plan.step_count = list_steps(
+        &settings.geometry, (Layout){.pad = settings.pad, .batch = settings.batch}, plan.steps);
+    if (plan_has_chunks(&plan))
+        choose_chunk(&plan);
+    double needs[NEEDS] = {0};
+    find_needs(&plan, peers, needs);
+    choose_window(&plan, needs);
+    size_segment(&plan, assign_arrays(&plan), needs);
+    plan.messages = (int64_t)needs[FORWARD_MESSAGES];
+    plan.largest_message = (int64_t)needs[LARGEST_MESSAGE];
     return plan;
 }
 
-Box plan_box(const Plan *plan, Direction direction) {
-    const Pass *pass = last_pass(plan, direction);
-    Layout layout = plan->settings.layout;
-    Share columns = pass->columns;
-    if (direction == INVERSE && plan->settings.real) {
-        layout.element_bytes /= 2;
-        columns.count = plan->settings.grid.n[X];
+double step_flops(const Step *step) {
+    const Data *data = &step->data[SPECTRUM];
+    double flops = 0;
+    const Line lines[] = {step->row_line, step->column_line};
+    for (int i = 0; i < COUNT_OF(lines); i++) {
+        if (!lines[i].length)
+            continue;
+        Line whole = lines[i];
+        whole.modes = whole.length;
+        double count = (double)grid_elements(data->grid) / (double)spectrum_length(lines[i]);
+        flops += 5 * count * (double)spectrum_length(whole) * log2((double)whole.length);
     }
-    return (Box){.planes = pass->planes,
-                 .rows = pass->rows,
-                 .columns = columns,
-                 .element_bytes = layout.element_bytes,
-                 .pitch = row_pitch(layout, columns.count)};
-}
-
-int64_t plan_box_bytes(const Plan *plan) {
-    int64_t bytes = 1;
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        Box box = plan_box(plan, (Direction)direction);
-        bytes = max64(bytes, box.planes.count * box.rows.count * box.pitch);
-    }
-    return round_up(bytes, plan->settings.layout.element_bytes);
-}
-
-bool plan_is_uniform(const Plan *plan, const Redistribution *redistribution) {
-    Grid grid = complex_grid(plan->settings.grid, plan->settings.real);
-    int rows = plan->settings.process_rows;
-    int columns = plan->settings.process_columns;
-    return redistribution->group.size >= LARGE_GROUP && grid.n[X] % rows == 0 &&
-           grid.n[Y] % rows == 0 && grid.n[Y] % columns == 0 && grid.n[Z] % columns == 0;
-}
-
-double plan_flops(const Plan *plan, Direction direction, int pass) {
-    const Pass *work = &plan->transforms[direction].passes[pass];
-    double levels = (work->along_columns ? log2((double)work->rows.count) : 0) +
-                    (work->along_rows ? log2((double)plan->settings.grid.n[X]) : 0);
-    return 5 * (double)grid_elements(complex_grid(plan->settings.grid, plan->settings.real)) *
-           levels;
-}
-
-MessageSummary plan_messages(const Plan *plan, Direction direction) {
-    MessageSummary summary = {0};
-    for (int i = 0; i + 1 < plan->pass_count; i++) {
-        const Redistribution *r = &plan->transforms[direction].redistributions[i];
-        int me = r->group.me;
-        int64_t planes = planes_sent(r, me);
-        for (int target = 0; target < r->group.size && planes > 0; target++) {
-            int64_t count = planes * messages_per_plane(r, target);
-            int64_t bytes = min64(r->layout.batch, rows_sent(r, me, target).count) *
-                            columns_sent(r, me, target).count * r->layout.element_bytes;
-            int64_t together = !plan_overlaps(plan)    ? planes
-                               : plan_has_chunks(plan) ? min64(planes, plan->settings.planes)
-                                                       : 1;
-            summary.count += ceil_div(count, together);
-            summary.max_bytes = max64(summary.max_bytes, together * bytes);
-        }
-    }
-    return summary;
+    return flops;
 }

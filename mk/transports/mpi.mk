@@ -3,6 +3,8 @@ ifndef MPICC
 MPICC := $(if $(and $(CRAYPE_VERSION)$(PE_ENV),$(call links,cc,mpi.h,MPI_Init(0$(COMMA) 0))),cc,mpicc)
 endif
 FOUND_mpi := $(if $(call links,$(MPICC),mpi.h,MPI_Init(0$(COMMA) 0)),$(MPICC) ($(shell command -v $(firstword $(MPICC)))))
+# The Fortran wrapper of the same MPI, for CMake.
+MPIFORT = $(shell command -v $(patsubst cc,ftn,$(subst mpicc,mpifort,$(firstword $(MPICC)))))
 MISSING_mpi := install an MPI-3 library (Debian: libopenmpi-dev), or set MPICC
 
 $(OBJ)/mpi/%.o: mpi/%.c $(BUILD_INFO)
@@ -14,6 +16,8 @@ $(foreach name,mpi rma fftw-mpi,$(OBJ)/mpi/runtime-$(name).o): $(OBJ)/mpi/runtim
 	@mkdir -p $(@D)
 	$(call step,compile)$(MPICC) $(COMPILE) -DTRANSPORT_NAME='"$*"' $(SIDES) -c $< -o $@
 
+# In C++, mpi.h would otherwise need a library of bindings that left the standard with MPI-3.
+NO_MPI_CXX := -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
 MPI_LINK := $(MPICC) $(CFLAGS) $(LDFLAGS)
 # $(call mpi_transport,NAME,STEM OF ITS FILES,OTHER FILES)
 define mpi_transport
@@ -24,7 +28,7 @@ $1.loops := $(OBJ)/mpi/$2_loops.o
 $1.headers := mpi/include/ftbench_$1.h
 $1.link = $$(MPI_LINK)
 $1.shared := yes
-$1.cflags = $$(call wrapper_flags,$$(MPICC),-I%)
+$1.cflags = $$(call wrapper_flags,$$(MPICC),-I%) $(NO_MPI_CXX)
 $1.ldflags = $$(call wrapper_flags,$$(MPICC),-L% -l% -Wl%)
 endef
 ifneq ($(FOUND_mpi),)

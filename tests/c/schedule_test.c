@@ -1,193 +1,264 @@
-/* Properties of shares and schedules, on seeded random plans and on the largest classes. */
+/* Properties of schedules, on seeded random plans and on the largest classes. */
 #include "base/scramble.h"
 #include "check.h"
 #include "nas/problem.h"
 #include "plan/plan.h"
+#include "plan/schedule.h"
 #include "runtime/allocate.h"
 
 #include <string.h>
+
+enum { MOST_RANKS = 32 };
 
 static int64_t draw(uint64_t *seed, int64_t least, int64_t most) {
     return least + (int64_t)(scramble((*seed)++) % (uint64_t)(most - least + 1));
 }
 
-static void check_shares(int64_t n, int parts) {
-    int64_t next = 0;
-    for (int part = 0; part < parts; part++) {
-        Share share = share_of(n, parts, part);
-        CHECK(share.start == next && share.count <= share_of(n, parts, 0).count);
-        CHECK(share.count == n / parts || share.count == n / parts + 1);
-        next += share.count;
-        CHECK(share.count == 0 || (share_owner(n, parts, share.start) == part &&
-                                   share_owner(n, parts, next - 1) == part));
-    }
-    CHECK(next == n);
-}
-
-/* An element's linear index in the grid, plus one so that 0 can mean "nothing here". */
-static int64_t identity(const Plan *plan, Direction direction, int pass_index, int64_t plane,
-                        int64_t row, int64_t column) {
-    const Pass *pass = &plan->transforms[direction].passes[pass_index];
-    const int64_t *n = plan->settings.grid.n;
-    bool spectrum = pass_index == (direction == FORWARD ? plan->pass_count - 1 : 0);
-    plane += pass->planes.start;
-    row += pass->rows.start;
-    return 1 + pass->columns.start + column +
-           n[X] * (spectrum ? plane + n[Y] * row : row + n[Y] * plane);
+/* Never 0, which means "nothing here". */
+static int64_t identity(Box unit, Axis down, int64_t row, int64_t column) {
+    unit.on[down].start += row;
+    return 1 + unit.on[X].start + column + 1000 * (unit.on[Y].start + 10000 * unit.on[Z].start);
 }
 
 typedef struct {
-    int ranks;
-    Plan *plans;
-    Direction direction;
-    int index;
-    int64_t **landed; /* by rank: the identity in each element of its array */
-} Stage;
+    const Plan *plan;
+    const Step *step;
+    int element_bytes;
+    Schedule schedules[MOST_RANKS];
+    int64_t *landed[MOST_RANKS]; /* the identity in each element of a rank's array */
+} Round;
 
-static const Redistribution *redistribution_of(const Stage *stage, int rank) {
-    return &stage->plans[rank].transforms[stage->direction].redistributions[stage->index];
-}
-
-static int64_t land(const Stage *stage, int rank, const Message *message) {
-    const Plan *plan = &stage->plans[rank];
-    int64_t element = plan->settings.layout.element_bytes;
-    int64_t *array =
-        stage->landed[group_rank(redistribution_of(stage, rank)->group, message->target)];
-    CHECK(message->offset >= 0 && message->offset + message->bytes <= plan->array_bytes);
-    CHECK(message->bytes <= plan->slot_bytes);
-    for (int64_t at = 0; at < message->bytes; at += element) {
-        int64_t *cell = &array[(message->offset + at) / element];
-        int64_t column = at % message->pitch / element;
+static void land(const Round *round, const Schedule *sender, const Message *message) {
+    const Slicing *slicing = &round->step->slicing;
+    int64_t *array = round->landed[group_rank(sender->group, message->link->member)];
+    CHECK(message->offset >= 0 && message->offset + message->bytes <= round->plan->array_bytes);
+    CHECK(message->bytes <= round->plan->slot_bytes);
+    Box unit = unit_of(slicing, sender->sent, message->unit);
+    for (int64_t at = 0; at < message->bytes; at += round->element_bytes) {
+        int64_t *cell = &array[(message->offset + at) / round->element_bytes];
+        int64_t column = at % message->pitch / round->element_bytes;
         CHECK(*cell == 0); /* not even padding may overlap another message */
         *cell = column >= message->columns.count
                     ? -1
-                    : identity(plan, stage->direction, stage->index, message->plane,
-                               message->rows.start + at / message->pitch,
+                    : identity(unit, slicing->down, message->rows.start + at / message->pitch,
                                message->columns.start + column);
     }
-    return message->rows.count * message->columns.count;
 }
 
-/* Each receiver must expect a sender's messages in the order in which they leave. */
-static int64_t send_all(const Stage *stage, int rank) {
-    const Redistribution *r = redistribution_of(stage, rank);
-    Cursor *expected = allocate(r->group.size, sizeof *expected);
-    int64_t elements = 0;
+/* Each receiver must expect the messages in the order in which they are sent. */
+static void send_all(const Round *round, int rank) {
+    const Schedule *sender = &round->schedules[rank];
+    Cursor expected[MOST_RANKS] = {0};
     Message message;
-    for (int64_t plane = 0; plane < planes_sent(r, r->group.me); plane++)
-        for (Cursor cursor = {plane}; next_outgoing(r, &cursor, &message);) {
-            elements += land(stage, rank, &message);
+    for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
+        for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &message);) {
+            land(round, sender, &message);
+            int target = group_rank(sender->group, message.link->member);
             Message arrival;
             do
-                CHECK(next_incoming(redistribution_of(stage, group_rank(r->group, message.target)),
-                                    &expected[message.target], &arrival));
-            while (arrival.source != message.source);
+                CHECK(next_incoming(&round->schedules[target], &expected[target], &arrival));
+            while (arrival.link->member != sender->group.me);
             CHECK(arrival.offset == message.offset && arrival.bytes == message.bytes);
         }
-    free(expected);
-    const Plan *plan = &stage->plans[rank];
-    int64_t send_array = 0;
-    for (int target = 0; target < r->group.size; target++)
-        if (target != r->group.me || r->group.size >= LARGE_GROUP)
-            send_array += block_bytes(r, r->group.me, target);
-    CHECK(plan->settings.algorithm != EXCHANGE ||
-          plan->send_offset + send_array <= plan->signal_offset);
-    return elements;
 }
 
-static void check_received(const Stage *stage, int rank) {
-    const Plan *plan = &stage->plans[rank];
-    const Pass *pass = &plan->transforms[stage->direction].passes[stage->index + 1];
-    for (int64_t plane = 0; plane < pass->planes.count; plane++)
-        for (int64_t row = 0; row < pass->rows.count; row++)
-            for (int64_t column = 0; column < pass->columns.count; column++) {
-                int64_t offset = landed_element(redistribution_of(stage, rank), plane, row, column);
-                CHECK(stage->landed[rank][offset / plan->settings.layout.element_bytes] ==
-                      identity(plan, stage->direction, stage->index + 1, plane, row, column));
-            }
+static void check_send_buffers(const Round *round, const Schedule *sender) {
+    const Plan *plan = round->plan;
+    int64_t blocks = 0;
+    for (const Link *link = sender->out; link < sender->out + sender->out_count; link++) {
+        if (link->member != sender->group.me || sender->group.size >= LARGE_GROUP)
+            blocks += link_span(&sender->reshape, link, (Share){0, sender->most_units}).count;
+        for (int64_t i = 0; plan_has_chunks(plan) && i < plan->most_chunks; i++) {
+            Share units = {i * plan->settings.planes, plan->settings.planes};
+            CHECK(link_span(&sender->reshape, link, units).count <= plan->slot_bytes);
+        }
+    }
+    CHECK(plan_overlaps(plan) || plan->send_offset + blocks <= plan->signal_offset);
+}
+
+static void check_received(const Round *round, int rank) {
+    const Schedule *receiver = &round->schedules[rank];
+    const Slicing *slicing = &round->step[1].slicing;
+    int64_t found = 0;
+    char *array = allocate(round->plan->array_bytes, 1);
+    for (int64_t i = 0; i < unit_count(slicing, receiver->landed); i++) {
+        Box unit = unit_of(slicing, receiver->landed, i);
+        Patch patches[1024];
+        int64_t count = landed_patches(receiver, unit, slicing->down, array, patches);
+        for (const Patch *patch = patches; patch < patches + count; patch++)
+            for (int64_t row = 0; row < patch->rows.count; row++)
+                for (int64_t at = 0; at < patch->bytes.count; at += round->element_bytes, found++) {
+                    int64_t offset = patch->address - array + row * patch->pitch + at;
+                    CHECK(round->landed[rank][offset / round->element_bytes] ==
+                          identity(unit, slicing->down, patch->rows.start + row,
+                                   (patch->bytes.start + at) / round->element_bytes));
+                }
+    }
+    CHECK(found == box_volume(receiver->landed));
+    free(array);
+}
+
+static void check_round(const Plan *plan, const Step *step, int ranks) {
+    Round round = {plan, step, step->reshape.layout.element_bytes};
+    for (int rank = 0; rank < ranks; rank++) {
+        CHECK(schedule_create(&round.schedules[rank], &step->reshape, rank));
+        round.landed[rank] = allocate(plan->array_bytes / round.element_bytes, sizeof(int64_t));
+    }
+    for (int rank = 0; rank < ranks; rank++) {
+        send_all(&round, rank);
+        check_send_buffers(&round, &round.schedules[rank]);
+    }
+    for (int rank = 0; rank < ranks; rank++) {
+        check_received(&round, rank);
+        schedule_free(&round.schedules[rank]);
+        free(round.landed[rank]);
+    }
+}
+
+/* Stands for a reduction, once every rank has called it. */
+static void keep_largest(void *state, double *values, int count) {
+    double *largest = state;
+    for (int i = 0; i < count; i++)
+        values[i] = largest[i] = values[i] > largest[i] ? values[i] : largest[i];
 }
 
 static void check_every_element_arrives_once(PlanSettings settings) {
-    Stage stage = {.ranks = settings.process_rows * settings.process_columns};
-    stage.plans = allocate(stage.ranks, sizeof *stage.plans);
-    stage.landed = allocate(stage.ranks, sizeof *stage.landed);
-    for (int rank = 0; rank < stage.ranks; rank++) {
-        stage.plans[rank] = plan_create(settings, rank);
-        CHECK(plan_messages(&stage.plans[rank], FORWARD).count <=
-              plan_messages(&stage.plans[0], FORWARD).count);
+    int ranks = settings.geometry.process_rows * settings.geometry.process_columns;
+    double largest[32] = {0};
+    Plan plan;
+    for (int rank = 0; rank == 0 || rank < ranks; rank++)
+        plan = plan_create(settings, &(Peers){rank, keep_largest, largest});
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan.step_count; i++)
+            check_round(&plan, &plan.steps[direction][i], ranks);
+}
+
+static void cut_at_random(uint64_t *seed, Grid grid, int ranks, Box *boxes) {
+    boxes[0] = box_of_grid(grid);
+    int64_t only = draw(seed, -2, Z);
+    for (int rank = 1; rank < ranks; rank++) {
+        Box *old = &boxes[draw(seed, 0, rank - 1)];
+        Axis axis = (Axis)(only < 0 ? draw(seed, X, Z) : only);
+        int64_t kept = draw(seed, 0, old->on[axis].count);
+        boxes[rank] = *old;
+        boxes[rank].on[axis] = (Share){old->on[axis].start + kept, old->on[axis].count - kept};
+        old->on[axis].count = kept;
     }
-    for (stage.direction = FORWARD; stage.direction < DIRECTIONS; stage.direction++)
-        for (stage.index = 0; stage.index + 1 < stage.plans[0].pass_count; stage.index++) {
-            int64_t sent = 0;
-            for (int rank = 0; rank < stage.ranks; rank++)
-                stage.landed[rank] = allocate(stage.plans[0].array_bytes, 1);
-            for (int rank = 0; rank < stage.ranks; rank++)
-                sent += send_all(&stage, rank);
-            CHECK(sent == grid_elements(complex_grid(settings.grid, settings.real)));
-            for (int rank = 0; rank < stage.ranks; rank++) {
-                check_received(&stage, rank);
-                free(stage.landed[rank]);
-            }
-        }
-    free(stage.landed);
-    free(stage.plans);
 }
 
 static PlanSettings random_settings(uint64_t *seed) {
-    PlanSettings settings = {.process_rows = (int)max64(1, draw(seed, -1, 4)),
-                             .process_columns = (int)draw(seed, 1, 8)};
-    settings.grid.n[X] = draw(seed, 0, 3) ? draw(seed, 1, 9) : draw(seed, 60, 200);
-    settings.grid.n[Y] = draw(seed, 1, 13);
-    settings.grid.n[Z] = draw(seed, 1, 13);
-    settings.algorithm = (Algorithm)draw(seed, EXCHANGE, PENCILS);
-    settings.layout.element_bytes = 8 * (int)draw(seed, 1, 2);
-    settings.real = draw(seed, 0, 1);
-    settings.own_arrays = draw(seed, 0, 1);
-    settings.layout.pad = draw(seed, AUTOMATIC_PAD, 2);
-    settings.layout.batch = settings.algorithm == PENCILS ? draw(seed, 1, 4) : WHOLE_SHARE;
+    PlanSettings settings = {.geometry = {.process_rows = (int)max64(1, draw(seed, -1, 4)),
+                                          .process_columns = (int)draw(seed, 1, 8)}};
+    int64_t n[AXES];
+    n[X] = draw(seed, 0, 3) ? draw(seed, 1, 9) : draw(seed, 60, 200);
+    n[Y] = draw(seed, 1, 13);
+    n[Z] = draw(seed, 1, 13);
+    for (int axis = 0; axis < AXES; axis++)
+        settings.geometry.lines[axis] = (Line){.length = n[axis], .modes = n[axis]};
+    settings.algorithm = (Algorithm)draw(seed, EXCHANGE, CHUNKS);
+    settings.geometry.element_bytes = 8 * (int)draw(seed, 1, 2);
+    settings.geometry.lines[X].real = draw(seed, 0, 1);
+    settings.pad = draw(seed, AUTOMATIC_PAD, 2);
+    settings.batch = settings.algorithm == PENCILS ? draw(seed, 1, 4) : WHOLE_SHARE;
     return settings;
 }
 
-/* At each step of a plane every rank has another target, and what lands on a rank tiles its array.
- */
-static void check_large(Grid grid, int ranks, int64_t batch) {
-    PlanSettings settings = {.grid = grid,
-                             .process_rows = 1,
-                             .process_columns = ranks,
-                             .algorithm = SLABS,
-                             .layout = {sizeof(Complex), 0, batch}};
-    Plan plan = plan_create(settings, 0);
-    Redistribution r = plan.transforms[FORWARD].redistributions[0];
-    char *targeted = allocate(ranks, 1);
-    for (int step = 0; step < ranks; step += 1 + ranks / 16) {
-        memset(targeted, 0, (size_t)ranks);
-        for (r.group.me = 0; r.group.me < ranks; r.group.me++) {
-            Message message;
-            CHECK(next_outgoing(&r, &(Cursor){.step = step}, &message) &&
-                  !targeted[message.target]++);
-        }
+static void vary_geometry(uint64_t *seed, Geometry *geometry, Box boxes[SIDES][MOST_RANKS]) {
+    geometry->natural = draw(seed, 0, 1);
+    geometry->flat = draw(seed, 0, 3) == 0;
+    if (geometry->flat)
+        geometry->lines[Z] = (Line){.length = 1, .modes = 1};
+    for (Line *line = geometry->lines; line < geometry->lines + AXES; line++)
+        if (draw(seed, 0, 3) == 0)
+            line->modes = draw(seed, 1, line->length);
+        else if (!line->real && draw(seed, 0, 5) == 0)
+            line->kind = UNTOUCHED;
+    for (Side side = FIELD; side < SIDES; side++) {
+        cut_at_random(seed, grid_on(geometry, side),
+                      geometry->process_rows * geometry->process_columns, boxes[side]);
+        geometry->boxes[side] = draw(seed, 0, 1) ? boxes[side] : NULL;
     }
-    free(targeted);
-    r.group.me = ranks - 1;
+}
+
+/* Of every message's sender, receiver, place and size, in the order of sending. */
+static uint64_t digest_messages(const Plan *plan, uint64_t digest) {
+    const Geometry *geometry = &plan->settings.geometry;
+    for (int rank = 0; rank < geometry->process_rows * geometry->process_columns; rank++)
+        for (int i = 0; i < DIRECTIONS * (plan->step_count - 1); i++) {
+            Schedule schedule;
+            CHECK(schedule_create(&schedule, &plan->steps[i % 2][i / 2].reshape, rank));
+            Message m;
+            for (int64_t unit = 0; unit < schedule.most_units; unit++)
+                for (Cursor cursor = {unit}; next_outgoing(&schedule, &cursor, &m);) {
+                    const int64_t values[] = {rank, group_rank(schedule.group, m.link->member),
+                                              m.offset, m.bytes};
+                    for (int k = 0; k < COUNT_OF(values); k++)
+                        digest = scramble(digest + (uint64_t)values[k]);
+                }
+            schedule_free(&schedule);
+        }
+    return digest;
+}
+
+/* Results stay comparable only while the FT programs send what version 0.1 sent. */
+static void check_messages_are_the_released_ones(void) {
+    uint64_t seed = 1;
+    uint64_t digest = 0;
+    for (int i = 0; i < 2000; i++) {
+        Plan plan = plan_create(random_settings(&seed), NULL);
+        digest = digest_messages(&plan, digest);
+    }
+    CHECK(digest == UINT64_C(0x2A5EBB2D97A44359));
+}
+
+/* What lands on a rank tiles its array. */
+static void check_large(Grid grid, int ranks, int64_t batch) {
+    PlanSettings settings = {
+        .geometry = {.element_bytes = sizeof(Complex), .process_rows = 1, .process_columns = ranks},
+        .algorithm = SLABS,
+        .batch = batch};
+    for (int axis = 0; axis < AXES; axis++)
+        settings.geometry.lines[axis] = (Line){.length = grid.n[axis], .modes = grid.n[axis]};
+    Plan plan = plan_create(settings, NULL);
+    Schedule schedule;
+    CHECK(schedule_create(&schedule, &plan.steps[FORWARD][0].reshape, ranks - 1));
     int64_t row_bytes = grid.n[X] * (int64_t)sizeof(Complex);
-    int64_t rows = share_of(grid.n[Y], ranks, r.group.me).count * grid.n[Z];
+    int64_t rows = share_of(grid.n[Y], ranks, ranks - 1).count * grid.n[Z];
     char *filled = allocate(rows, 1);
     int64_t total = 0;
     Message message;
-    for (Cursor cursor = {0}; next_incoming(&r, &cursor, &message); total += message.bytes)
+    for (Cursor cursor = {0}; next_incoming(&schedule, &cursor, &message); total += message.bytes)
         for (int64_t row = message.offset / row_bytes;
              row < (message.offset + message.bytes) / row_bytes; row++)
             CHECK(row < rows && !filled[row]++);
     CHECK(total == rows * row_bytes && total <= plan.array_bytes);
     free(filled);
+    schedule_free(&schedule);
+}
+
+/* The second rank has a row less than the first, and a gap that is longer than a row. */
+static void check_smaller_share_with_wider_gaps(void) {
+    check_every_element_arrives_once((PlanSettings){
+        .geometry = {.lines = {{FOURIER, 64, 64}, {FOURIER, 1825, 1825}, {FOURIER, 2, 2}},
+                     .element_bytes = 16,
+                     .process_rows = 1,
+                     .process_columns = 2},
+        .algorithm = SLABS,
+        .pad = AUTOMATIC_PAD,
+        .batch = WHOLE_SHARE});
 }
 
 int main(void) {
     uint64_t seed = 2006;
-    for (int i = 0; i < 500; i++) {
-        check_shares(draw(&seed, 1, i % 2 ? 40 : INT64_C(1) << 44), (int)draw(&seed, 1, 60));
-        check_every_element_arrives_once(random_settings(&seed));
+    for (int i = 0; i < 3000; i++) {
+        PlanSettings settings = random_settings(&seed);
+        Box boxes[SIDES][MOST_RANKS];
+        if (i % 4)
+            vary_geometry(&seed, &settings.geometry, boxes);
+        check_every_element_arrives_once(settings);
     }
+    check_messages_are_the_released_ones();
+    check_smaller_share_with_wider_gaps();
     for (int c = NAS_CLASS_COUNT - 4; c < NAS_CLASS_COUNT; c++) {
         Grid grid = nas_classes[c].grid;
         const int ranks[] = {3, 7, 256, (int)grid.n[Z]};

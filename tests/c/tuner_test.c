@@ -13,12 +13,12 @@ typedef struct {
 static TrialResult time_of(void *state, const Spec *candidate) {
     Machine *machine = state;
     Variant variant = variant_of(candidate);
-    Plan plan = busiest_plan(candidate);
+    Plan plan = plan_for(candidate);
     CHECK(plan.segment_bytes <= machine->footprint.segment_bytes &&
           plan.slots <= machine->footprint.slots);
-    CHECK(!variant.plan.pipeline && !candidate->given.progress);
-    int liked = (variant.plan.algorithm == PENCILS) + (variant.plan.process_rows == 2) +
-                (variant.send.poll == 16) + (variant.plan.layout.pad == 0);
+    CHECK(!variant.plan.pipeline && !has_progress_thread(&candidate->given));
+    int liked = (variant.plan.algorithm == PENCILS) + (variant.plan.geometry.process_rows == 2) +
+                (variant.send.poll == 16) + (variant.plan.pad == 0);
     double seconds = 0.01 * pow(1 - machine->gain, liked);
     machine->spent += seconds;
     return (TrialResult){.seconds = seconds, .spent = seconds};
@@ -39,15 +39,15 @@ static Variant tuned(Machine *machine, const char *name, const char *value) {
 int main(void) {
     Machine machine = {.gain = 0.1};
     Variant best = tuned(&machine, "tune_seconds", "1");
-    CHECK(best.plan.algorithm == PENCILS && best.plan.process_rows == 2);
-    CHECK(best.send.poll == 16 && best.plan.layout.pad == 0);
+    CHECK(best.plan.algorithm == PENCILS && best.plan.geometry.process_rows == 2);
+    CHECK(best.send.poll == 16 && best.plan.pad == 0);
     CHECK(machine.spent > 0.5 && machine.spent < 1.02);
 
     best = tuned(&machine, "poll", "7");
     CHECK(best.plan.algorithm == PENCILS && best.send.poll == 7);
 
     best = tuned(&(Machine){.gain = 0.01}, "tune_seconds", "1"); /* within the noise */
-    CHECK(best.plan.algorithm == SLABS && best.plan.process_rows == 1 &&
-          best.plan.layout.pad == AUTOMATIC_PAD);
+    CHECK(best.plan.algorithm == SLABS && best.plan.geometry.process_rows == 1 &&
+          best.plan.pad == AUTOMATIC_PAD);
     return 0;
 }

@@ -1,9 +1,12 @@
 """The Python binding against NumPy, on every rank of a launch."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from ftbench.fft import FftError, Plan
 from mpi4py import MPI
+from scipy.fft import dct
 
 world = MPI.COMM_WORLD
 last = world.rank == world.size - 1
@@ -39,13 +42,59 @@ for shape, kind, precision, transport in [
     with pytest.raises(ValueError, match="closed"):
         plan.forward(mine)
 
+
+def copies_of(call):
+    """How many arrays of 40 kB or more a call allocates at its peak."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak // 40_000
+
+
+# The caller's slices, in arrays with ghost cells, another order of axes and a reversed axis.
+whole = random.normal(size=(32, 30, 24))
+part = np.s_[:, 10 * world.rank : 10 * world.rank + 10, :]
+with Plan(whole.shape, type="real", field=part, order="natural", procs=(1, 3)) as plan:
+    assert plan.spectrum.slices == np.s_[0:32, part[1], 0:13]
+    field = np.zeros((34, 12, 26), order="F")[1:-1, 1:-1, 1:-1]
+    field[...] = whole[part]
+    spectrum = np.zeros((10, 32, 13), complex).transpose(1, 0, 2)[::-1]
+    assert copies_of(lambda: plan.forward(field, spectrum)) == 0
+    assert copies_of(lambda: plan.forward(field.astype("f4"), spectrum)) > 0
+    plan.forward(field, spectrum)
+    np.testing.assert_allclose(spectrum, np.fft.rfftn(whole)[part], atol=1e-11)
+    pair = np.zeros((32, 10, 24, 2))
+    plan.backward_batch([spectrum, 2 * spectrum], np.moveaxis(pair, 3, 0), 1 / whole.size)
+    np.testing.assert_allclose(pair, whole[part][..., None] * [1, 2], atol=1e-13)
+    with pytest.raises(FftError, match="out has 1 arrays, for 2"):
+        plan.forward_batch([field, field], out=[spectrum])
+    with pytest.raises(FftError, match="apart"):
+        plan.forward(field, np.lib.stride_tricks.as_strided(spectrum, strides=(0, 0, 16)))
+
+# 2D, with a cosine axis and fewer modes, and all of the spectrum on one rank.
+whole = random.normal(size=(9, 20))
+everything = np.s_[:, -6:] if last else np.s_[:0, :0]
+with Plan((9, 20), type="real", kinds=("dct2", "dft"), modes=(7, 10), spectrum=everything) as plan:
+    empty = np.zeros(17, np.uint8)[1:].view(complex)[:0].reshape(0, 0)
+    spectrum = plan.forward(whole[plan.field.slices], None if last else empty)
+    expected = dct(np.fft.rfft(whole), axis=0)[:7, :6]
+    np.testing.assert_allclose(spectrum, expected[everything], atol=1e-12)
+with Plan((9, 20), type="real", kinds=("dct2", "dct2"), procs="1x3") as plan:
+    spectrum = plan.forward(whole[plan.field.slices])
+    np.testing.assert_allclose(spectrum, dct(dct(whole), axis=0)[plan.spectrum.slices], atol=1e-12)
+    assert spectrum.dtype == float
+
 for shape, options, cause in [
     ((4, 4, 4 + last), {}, "disagree"),
-    ((4, 4) if last else (4, 4, 4), {}, "each size"),
+    ((4,) if last else (4, 4, 4), {}, r"two or three whole numbers, not \(4,\)"),
     ((4, 4, 2**64 + 4), {}, "each size"),
     ((4, 4, 4), {"colour": "red"}, "colour"),
+    ((4, 4, 4), {"kinds": ("dft", "dft")}, "each of 3 axes"),
+    ((4, 4, 4), {"field": np.s_[::2, :, :]}, "3 slices without steps"),
+    ((4, 4, 4), {"field": np.s_[:, :, :]}, "overlap"),
 ]:
-    with pytest.raises(FftError, match=cause):
+    with pytest.raises((FftError, ValueError), match=cause):
         Plan(shape, **options)
 if last:
     print("done")

@@ -20,18 +20,18 @@ static Arguments whole_chunk(const Passage *p) {
     return (Arguments){.planes = p->planes.count,
                        .rows = p->stage->rows,
                        .width = 2 * p->stage->columns,
-                       .to = view_of(p->engine, p->chunk->stage),
-                       .from = view_of(p->engine, p->chunk->stage),
+                       .to = pitches_of(p->engine, p->chunk->stage),
+                       .from = pitches_of(p->engine, p->chunk->stage),
                        .first_plane = p->planes.start,
                        .by_plane = p->stage->columns + p->stage->rows,
                        .by_row = p->stage->columns};
 }
 
-static View callers_view(const Passage *p, const Planes *planes) {
-    int64_t pitch = planes->pitch / p->engine->device->real_bytes;
-    return (View){.offset = p->planes.start * p->stage->rows * pitch,
-                  .plane_pitch = p->stage->rows * pitch,
-                  .row_pitch = pitch};
+static Pitches callers_pitches(const Passage *p, const View *planes) {
+    int64_t pitch = planes->device_pitch / p->engine->device->real_bytes;
+    return (Pitches){.offset = p->planes.start * p->stage->rows * pitch,
+                     .plane_pitch = p->stage->rows * pitch,
+                     .row_pitch = pitch};
 }
 
 static void upload_factors(const Passage *p) {
@@ -64,7 +64,7 @@ static void upload_factors(const Passage *p) {
 static void upload_from_source(const Passage *p) {
     DeviceEngine *engine = p->engine;
     Device *device = engine->device;
-    const Planes *from = &p->chunk->from;
+    const View *from = &p->chunk->from;
     Slot *slot = p->slot;
     bool whole = engine->settings.layout.whole;
     int64_t pitch = row_bytes_of(engine, p->chunk->stage);
@@ -77,7 +77,7 @@ static void upload_from_source(const Passage *p) {
     }
     for (int64_t first = 0; first < p->planes.count * p->stage->rows; first += rows) {
         for (int64_t i = first; i < first + rows; i++)
-            from->copy_row(from->state, p->planes.start + i / p->stage->rows, i % p->stage->rows,
+            from->fill_row(from->state, p->planes.start + i / p->stage->rows, i % p->stage->rows,
                            slot->staged + (i - first) * pitch);
         copy_later(engine, (Transfer){.to_device = true,
                                       .buffer = slot->buffer,
@@ -85,7 +85,7 @@ static void upload_from_source(const Passage *p) {
                                       .pitch = pitch,
                                       .host = slot->staged,
                                       .host_pitch = pitch,
-                                      .bytes = from->row_bytes,
+                                      .bytes = extent_of(p->stage, 0, false).row_bytes,
                                       .rows = rows});
         flush_copies(engine);
         if (whole)
@@ -95,19 +95,19 @@ static void upload_from_source(const Passage *p) {
 
 static void *buffer_for(const Passage *p) {
     const Chunk *chunk = p->chunk;
-    if (chunk->from.home == JUST_LANDED && is_mirrored(p->engine, chunk->from.mirror))
-        return piece_of(p->engine, chunk->from.mirror, chunk->stage, p->planes.start);
+    if (chunk->from.home == JUST_LANDED && is_mirrored(p->engine, chunk->from.array))
+        return piece_of(p->engine, chunk->from.array, chunk->stage, p->planes.start);
     if (p->engine->settings.layout.whole)
-        return piece_of(p->engine, chunk->own.mirror, chunk->stage, 0);
+        return piece_of(p->engine, chunk->landing, chunk->stage, 0);
     return p->slot->own_buffer;
 }
 
 /* Chooses the chunk's buffer, and starts to fill it if its planes are on the host. */
 static void upload(const Passage *p) {
     DeviceEngine *engine = p->engine;
-    const Planes *from = &p->chunk->from;
+    const View *from = &p->chunk->from;
     Slot *slot = p->slot;
-    bool mirrored = is_mirrored(engine, from->mirror);
+    bool mirrored = is_mirrored(engine, from->array);
     int64_t before = engine->traffic[0];
     slot->buffer = buffer_for(p);
     if (from->home == IN_A_SOURCE && !engine->settings.computes_input)
@@ -115,7 +115,7 @@ static void upload(const Passage *p) {
     else if (from->home == JUST_LANDED || from->home == IN_HOST_ARRAY ||
              (from->home == IN_OWN_ARRAY && !mirrored))
         copy_planes(engine, from, p->chunk->stage, p->planes,
-                    mirrored ? from->own_rows : (Share){0}, slot->buffer, true);
+                    mirrored ? p->stage->rows_from_self : (Share){0}, slot->buffer, true);
     slot->uploads = engine->traffic[0] != before;
     if (slot->uploads) {
         engine->device->table->mark(engine->device, UPLOADS, slot->marks + UPLOADED);
@@ -125,24 +125,24 @@ static void upload(const Passage *p) {
 
 /* Brings planes that are on the device into the chunk's buffer, and applies the factor. */
 static void gather(const Passage *p) {
-    const Planes *from = &p->chunk->from;
+    const View *from = &p->chunk->from;
     Arguments arguments = whole_chunk(p);
     void *source = p->slot->buffer;
-    if (from->row_bytes)
-        arguments.width = from->row_bytes / p->engine->device->real_bytes;
+    if (from->array == NO_ARRAY)
+        arguments.width = extent_of(p->stage, 0, false).row_bytes / p->engine->device->real_bytes;
     if (from->home == IN_A_SOURCE && p->engine->settings.computes_input) {
-        arguments.first_plane += from->first_plane;
-        arguments.first_row = from->first_row;
+        arguments.first_plane += p->stage->first_plane;
+        arguments.first_row = p->stage->first_row;
         launch(p, INPUT, source, source, &arguments);
         return;
     }
     if (from->home == IN_DEVICE_ARRAY) {
         source = from->device_array;
-        arguments.from = callers_view(p, from);
-    } else if (from->home == IN_OWN_ARRAY && is_mirrored(p->engine, from->mirror)) {
-        source = piece_of(p->engine, from->mirror, p->chunk->stage, p->planes.start);
+        arguments.from = callers_pitches(p, from);
+    } else if (from->home == IN_OWN_ARRAY && is_mirrored(p->engine, from->array)) {
+        source = piece_of(p->engine, from->array, p->chunk->stage, p->planes.start);
         /* The other direction's last stage has left it there. */
-        arguments.from = view_of(p->engine, p->engine->stage_count - 1 - p->chunk->stage);
+        arguments.from = pitches_of(p->engine, p->engine->stage_count - 1 - p->chunk->stage);
     }
     if (p->chunk->factor && p->planes.start == 0)
         upload_factors(p);
@@ -160,8 +160,9 @@ static void zero_imaginary_parts(const Passage *p, int64_t column) {
 /* Modes 0 and n / 2 of a real row are real. On the way back the CPU ignores their imaginary parts,
  * where a device's library may not. A row of one point has no FFT that would write its own. */
 static void make_end_modes_real(const Passage *p) {
-    int64_t length = p->stage->row_length;
-    if (!p->stage->real || !p->stage->rows || !(p->stage->inverse ? length > 1 : length == 1))
+    int64_t length = p->stage->row_line.length;
+    if (!p->stage->row_line.real || !p->stage->rows ||
+        !(p->stage->inverse ? length > 1 : length == 1))
         return;
     zero_imaginary_parts(p, 0);
     if (length % 2 == 0)
@@ -170,7 +171,7 @@ static void make_end_modes_real(const Passage *p) {
 
 static void transform(const Passage *p) {
     Device *device = p->engine->device;
-    bool rows_first = p->stage->real && !p->stage->inverse;
+    bool rows_first = p->stage->row_line.real && !p->stage->inverse;
     for (int turn = 0; turn < 2; turn++) {
         bool along_rows = turn != rows_first;
         if (along_rows)
@@ -182,30 +183,32 @@ static void transform(const Passage *p) {
 
 /* Its rows become the planes of the next stage, and so go to several of that one's pieces. */
 static void keep_own_share(const Passage *p) {
-    const OwnShare *own = &p->chunk->own;
+    Share own = p->stage->rows_to_self;
     int reader = p->chunk->stage + 1;
     int64_t together = p->engine->engine.chunk_planes[reader];
-    View landed = view_of(p->engine, reader);
+    Pitches landed = pitches_of(p->engine, reader);
     Arguments arguments = whole_chunk(p);
-    arguments.to = (View){.offset = (own->first_row + p->planes.start) * landed.row_pitch,
-                          .plane_pitch = landed.row_pitch,
-                          .row_pitch = landed.plane_pitch};
-    for (int64_t row = 0; row < own->rows.count; row += together) {
-        arguments.rows = min64(together, own->rows.count - row);
-        arguments.from.offset = (own->rows.start + row) * arguments.from.row_pitch;
-        launch(p, PACK, piece_of(p->engine, own->mirror, reader, row), p->slot->buffer, &arguments);
+    arguments.to =
+        (Pitches){.offset = (p->engine->stages[reader].rows_from_self.start + p->planes.start) *
+                            landed.row_pitch,
+                  .plane_pitch = landed.row_pitch,
+                  .row_pitch = landed.plane_pitch};
+    for (int64_t row = 0; row < own.count; row += together) {
+        arguments.rows = min64(together, own.count - row);
+        arguments.from.offset = (own.start + row) * arguments.from.row_pitch;
+        launch(p, PACK, piece_of(p->engine, p->chunk->landing, reader, row), p->slot->buffer,
+               &arguments);
     }
 }
 
 static void scatter(const Passage *p) {
-    const Planes *to = &p->chunk->to;
-    if (p->chunk->outlet && is_mirrored(p->engine, p->chunk->own.mirror) &&
-        !p->engine->settings.layout.whole)
+    const View *to = &p->chunk->to;
+    if (keeps_own_share(p->engine, p->chunk) && !p->engine->settings.layout.whole)
         keep_own_share(p);
     if (!p->chunk->outlet && to->home == IN_DEVICE_ARRAY) {
         Arguments arguments = whole_chunk(p);
-        arguments.width = to->row_bytes / p->engine->device->real_bytes;
-        arguments.to = callers_view(p, to);
+        arguments.width = extent_of(p->stage, 0, true).row_bytes / p->engine->device->real_bytes;
+        arguments.to = callers_pitches(p, to);
         launch(p, PACK, to->device_array, p->slot->buffer, &arguments);
     }
 }
@@ -224,9 +227,9 @@ void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Share planes, Slot *s
     device->table->mark(device, COMPUTING, slot->marks + COMPUTED);
     if (chunk->outlet)
         return;
-    const Planes *to = &chunk->to;
+    const View *to = &chunk->to;
     device->table->await(device, DOWNLOADS, slot->marks + COMPUTED);
-    if (to->home == IN_HOST_ARRAY || (to->home == IN_OWN_ARRAY && !is_mirrored(engine, to->mirror)))
+    if (to->home == IN_HOST_ARRAY || (to->home == IN_OWN_ARRAY && !is_mirrored(engine, to->array)))
         copy_planes(engine, to, chunk->stage, planes, (Share){0}, slot->buffer, false);
     device->table->mark(device, DOWNLOADS, slot->marks + DOWNLOADED);
 }

@@ -37,37 +37,32 @@ void copy_later(DeviceEngine *engine, Transfer transfer) {
     }
 }
 
-/* Returns the bytes of a row that they are. */
-static Share list_part(const DeviceEngine *engine, const Planes *host, int stage, int64_t plane,
-                       int part) {
-    if (host->list_part)
-        return host->list_part(host->state, plane, part, engine->rows);
-    host->list_rows(host->state, plane, engine->rows);
-    return (Share){0, host->row_bytes ? host->row_bytes : row_bytes_of(engine, stage)};
-}
-
-void copy_planes(DeviceEngine *engine, const Planes *host, int stage, Share planes, Share skipped,
+void copy_planes(DeviceEngine *engine, const View *host, int stage, Share planes, Share skipped,
                  void *buffer, bool to_device) {
     int64_t rows = engine->stages[stage].rows;
     if (skipped.count == rows)
         return;
-    View view = view_of(engine, stage);
+    Pitches view = pitches_of(engine, stage);
     int64_t pitch = view.row_pitch * engine->device->real_bytes;
     int64_t plane_pitch = view.plane_pitch * engine->device->real_bytes;
-    for (int part = 0; part < (host->list_part ? host->parts : 1); part++)
+    /* Patch by patch, since the same patch of the next plane often continues the copy. */
+    int64_t patches = host->whole_rows ? 1 : host->list_patches(host->state, 0, engine->patches);
+    for (int64_t turn = 0; turn < patches; turn++)
         for (int64_t i = 0; i < planes.count; i++) {
-            Share bytes = list_part(engine, host, stage, planes.start + i, part);
-            for (int64_t row = 0; row < rows; row++)
-                if (!share_holds(skipped, row))
+            int64_t count = host->list_patches(host->state, planes.start + i, engine->patches);
+            const Patch *end = engine->patches + (host->whole_rows ? count : turn + 1);
+            for (const Patch *patch = engine->patches + turn; patch < end; patch++)
+                if (!share_holds(skipped, patch->rows.start))
                     copy_later(engine,
                                (Transfer){.to_device = to_device,
                                           .buffer = buffer,
-                                          .offset = i * plane_pitch + row * pitch + bytes.start,
+                                          .offset = i * plane_pitch + patch->rows.start * pitch +
+                                                    patch->bytes.start,
                                           .pitch = pitch,
-                                          .host = engine->rows[row],
-                                          .host_pitch = bytes.count,
-                                          .bytes = bytes.count,
-                                          .rows = 1});
+                                          .host = patch->address,
+                                          .host_pitch = patch->pitch,
+                                          .bytes = patch->bytes.count,
+                                          .rows = patch->rows.count});
         }
     flush_copies(engine);
 }

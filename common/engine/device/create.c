@@ -64,7 +64,7 @@ static DeviceFft fft_of(const DeviceEngine *engine, int index, bool along_rows) 
     DeviceFft fft = {.planes = engine->engine.chunk_planes[index],
                      .rows = stage->rows,
                      .columns = stage->columns,
-                     .real_length = along_rows && stage->real ? stage->row_length : 0,
+                     .real_length = along_rows && stage->row_line.real ? stage->row_line.length : 0,
                      .along_rows = along_rows || is_two_dimensional(stage),
                      .along_columns = !along_rows,
                      .inverse = stage->inverse};
@@ -110,15 +110,15 @@ Engine *device_engine_create(DeviceSettings settings, const Stage *stages, int c
     engine->settings = settings;
     engine->device = device;
     engine->stage_count = count;
-    int64_t rows = 0;
+    int64_t patches = 0;
     for (int i = 0; i < count; i++) {
         engine->stages[i] = stages[i];
         engine->engine.chunk_planes[i] =
             max64(1, ceil_div(stages[i].planes, settings.layout.chunks));
-        rows = max64(rows, stages[i].rows);
+        patches = max64(patches, stages[i].most_patches);
     }
     int64_t factors = factor_count(stages, count);
-    engine->rows = hold(&engine->holdings, rows, sizeof *engine->rows);
+    engine->patches = hold(&engine->holdings, patches, sizeof *engine->patches);
     engine->host_factors = hold(&engine->holdings, factors, device->real_bytes);
     engine->pieces = hold(&engine->holdings, piece_count(&settings), sizeof *engine->pieces);
     int64_t used = engine->holdings.failed ? fail_for_tables(&device->error)

@@ -25,7 +25,7 @@ static int64_t table_bytes(DeviceNeeds needs, const Stage *stages, int count) {
     int64_t bytes = factor_count(stages, count) * real_bytes +
                     SAMPLED_REALS * (real_bytes + (int64_t)sizeof(int64_t));
     for (const Stage *stage = stages; stage < stages + count; stage++)
-        bytes += (stage->row_length + stage->along_columns * stage->rows) * TWIDDLES_PER_POINT *
+        bytes += (stage->row_line.length + stage->column_line.length) * TWIDDLES_PER_POINT *
                  needs.element_bytes;
     return bytes;
 }

@@ -15,7 +15,7 @@ static void copy_run(Device *device, bool to_device, void *buffer, Share part, i
 }
 
 int64_t mirror_place(const Engine *base, int stage, int64_t plane, int64_t row) {
-    View view = view_of((const DeviceEngine *)base, stage);
+    Pitches view = pitches_of((const DeviceEngine *)base, stage);
     return plane * view.plane_pitch + row * view.row_pitch;
 }
 

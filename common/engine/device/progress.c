@@ -52,24 +52,24 @@ static bool has_reached(const DeviceEngine *engine, Milestone milestone) {
 static void download(DeviceEngine *engine, const Parcel *parcel) {
     const Chunk *chunk = engine->chunk;
     engine->awaited += parcel->awaited;
-    if (parcel->own && is_mirrored(engine, chunk->own.mirror))
+    if (parcel->own && keeps_own_share(engine, chunk))
         return;
     /* Only this rank's segment is pinned, and CUDA refuses a copy that spans both kinds of memory.
      */
     if (parcel->segment != engine->segment)
         flush_copies(engine);
     engine->segment = parcel->segment;
-    int element_bytes = engine->settings.needs.element_bytes;
+    const Patch *patch = &parcel->patch;
     int64_t pitch = row_bytes_of(engine, chunk->stage);
     int64_t row = (engine->plane - chunk->planes.start) * engine->stages[chunk->stage].rows +
-                  parcel->rows.start;
+                  patch->rows.start;
     copy_later(engine, (Transfer){.buffer = engine->slot->buffer,
-                                  .offset = row * pitch + parcel->columns.start * element_bytes,
+                                  .offset = row * pitch + patch->bytes.start,
                                   .pitch = pitch,
-                                  .host = parcel->address,
-                                  .host_pitch = parcel->pitch,
-                                  .bytes = parcel->columns.count * element_bytes,
-                                  .rows = parcel->rows.count});
+                                  .host = patch->address,
+                                  .host_pitch = patch->pitch,
+                                  .bytes = patch->bytes.count,
+                                  .rows = patch->rows.count});
     engine->in_flight = true;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     void **pieces;                       /* of the mirrors, one after another */
     void *factors, *sample_places, *sample_values;
     char *host_factors;
-    char **rows;
+    Patch *patches;
     /* The chunk that was last submitted. */
     const Chunk *chunk;
     Slot *slot;
@@ -47,20 +47,27 @@ static inline int64_t row_bytes_of(const DeviceEngine *engine, int stage) {
 /* A whole array keeps the order of the pass that transforms its rows. For the other pass, the
  * planes then lie side by side within each row. */
 static inline bool has_planes_side_by_side(const DeviceEngine *engine, int stage) {
-    return engine->settings.layout.whole && !engine->stages[stage].row_length;
+    return engine->settings.layout.whole && !engine->stages[stage].row_line.length;
 }
 
 /* Of a chunk's buffer. */
-static inline View view_of(const DeviceEngine *engine, int stage) {
+static inline Pitches pitches_of(const DeviceEngine *engine, int stage) {
     const Stage *sizes = &engine->stages[stage];
     int64_t row = 2 * sizes->columns;
     if (has_planes_side_by_side(engine, stage))
-        return (View){.plane_pitch = row, .row_pitch = sizes->planes * row};
-    return (View){.plane_pitch = sizes->rows * row, .row_pitch = row};
+        return (Pitches){.plane_pitch = row, .row_pitch = sizes->planes * row};
+    return (Pitches){.plane_pitch = sizes->rows * row, .row_pitch = row};
 }
 
-static inline bool is_mirrored(const DeviceEngine *engine, int mirror) {
-    return engine->settings.layout.resident && mirror != NO_MIRROR;
+/* The plan's first arrays have mirrors, with the same numbers. */
+static inline bool is_mirrored(const DeviceEngine *engine, int array) {
+    return engine->settings.layout.resident && array != NO_ARRAY &&
+           array < engine->settings.needs.mirrors;
+}
+
+/* Whether what a rank sends to itself stays on the device. */
+static inline bool keeps_own_share(const DeviceEngine *engine, const Chunk *chunk) {
+    return engine->stages[chunk->stage].rows_to_self.count && is_mirrored(engine, chunk->landing);
 }
 
 static inline void *piece_of(const DeviceEngine *engine, int mirror, int stage, int64_t plane) {
@@ -70,11 +77,11 @@ static inline void *piece_of(const DeviceEngine *engine, int mirror, int stage, 
 
 static inline bool transforms(const Stage *stage, bool along_rows) {
     return stage->planes && stage->rows && stage->columns &&
-           (along_rows ? stage->row_length > 1 : stage->along_columns && stage->rows > 1);
+           (along_rows ? stage->row_line.length > 1 : stage->column_line.length > 1);
 }
 
 static inline bool is_two_dimensional(const Stage *stage) {
-    return !stage->real && transforms(stage, false) && transforms(stage, true);
+    return !stage->row_line.real && transforms(stage, false) && transforms(stage, true);
 }
 
 /* FFT number 2 * stage is along its columns, or in two dimensions. The next is along its rows. */
@@ -89,7 +96,7 @@ void copy_later(DeviceEngine *engine, Transfer transfer);
 void flush_copies(DeviceEngine *engine);
 
 /* Between a buffer and planes on the host, but for the rows `skipped`. */
-void copy_planes(DeviceEngine *engine, const Planes *host, int stage, Share planes, Share skipped,
+void copy_planes(DeviceEngine *engine, const View *host, int stage, Share planes, Share skipped,
                  void *buffer, bool to_device);
 
 void submit_to_device(Engine *engine, const Chunk *chunk);

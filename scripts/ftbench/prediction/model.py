@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.paper import TORUS_EXPONENTS, WORD
+from ftbench.prediction.plans import Question, Step, Traffic, ask_together, inverse_steps
 from ftbench.problems import Grid
-
-DEFAULT_CHUNKS = 8
 
 
 class Method(NamedTuple):
@@ -24,61 +23,7 @@ class Method(NamedTuple):
 PLAIN = Method()
 
 
-@dataclass(frozen=True)
-class Traffic:
-    """The busiest rank's messages to the others, in one redistribution."""
-
-    messages: int
-    bytes: float
-    planes: int
-    peers: int
-    chunks: int = 0  # if it leaves in chunks
-
-
-@dataclass(frozen=True)
-class Pass:
-    elements: int
-    levels: float  # the sum of log2(length) over its FFTs
-    fused: bool
-    traffic: Traffic | None = None
-
-
-def _traffic(
-    algorithm: str, planes: int, rows: int, width: int, group: int, together: int
-) -> Traffic:
-    """Each of `planes` planes has `rows` rows to share out, and the first share stays."""
-    leaving, peers = rows - math.ceil(rows / group), min(group, rows) - 1
-    chunks = math.ceil(planes / together) if algorithm == "chunks" else 0
-    messages = {
-        "exchange": peers,
-        "slabs": planes * peers,
-        "pencils": planes * leaving,
-        "chunks": chunks * peers,
-    }[algorithm]
-    return Traffic(messages, WORD * planes * leaving * width, planes, peers, chunks)
-
-
-def inverse_passes(
-    grid: Grid, rows: int, columns: int, algorithm: str, planes: int | None = None
-) -> list[Pass]:
-    """Those of rank 0 in the programs' plan. A test holds the two together."""
-    nx, ny, nz = grid
-    x, y, z = math.ceil(nx / rows), math.ceil(ny / columns), math.ceil(nz / columns)
-    planes = planes or math.ceil(max(y, z) / DEFAULT_CHUNKS)
-    trade = _traffic(algorithm, y, nz, x, columns, planes)
-    if rows == 1:
-        return [
-            Pass(y * nz * x, math.log2(nz * nx), True, trade),
-            Pass(z * ny * x, math.log2(ny), False),
-        ]
-    return [
-        Pass(y * nz * x, math.log2(nz), False, trade),
-        Pass(z * ny * x, math.log2(ny), False, _traffic(algorithm, z, ny, x, rows, planes)),
-        Pass(z * math.ceil(ny / rows) * nx, math.log2(nx), False),
-    ]
-
-
-def computing_limits(machine: Machine, work: Pass) -> dict[str, float]:
+def computing_limits(machine: Machine, work: Step) -> dict[str, float]:
     """A pass takes the longest of these."""
     rate = min(machine.peak, machine.first_pass if work.fused else machine.last_pass)
     moved = 2 * WORD * work.elements
@@ -145,7 +90,7 @@ def predict(
 ) -> Prediction:
     """Every pass waits for the slowest rank's, whatever synchronises them."""
     parts = dict.fromkeys(["arithmetic", "memory", "I/O bus", "messaging CPU", "network"], 0.0)
-    passes = inverse_passes(grid, rows, columns, algorithm, method.planes)
+    passes = inverse_steps(Question(grid, rows, columns, algorithm, method.planes))
     slowdown = 1 + method.imbalance / 100
     # The forward transform's last pass, and the last inverse's, have no round to hide in.
     pipelined = max(0, iterations - 1) / (iterations + 1) * method.pipeline
@@ -187,8 +132,7 @@ def best_grid(
     method: Method = PLAIN,
 ) -> Prediction:
     small = [rows for rows in range(1, math.isqrt(ranks) + 1) if ranks % rows == 0]
-    options = (
-        predict(machine, grid, iterations, rows, ranks // rows, algorithm, method)
-        for rows in sorted({*small, *(ranks // r for r in small)})
-    )
+    shapes = [(rows, ranks // rows) for rows in sorted({*small, *(ranks // r for r in small)})]
+    ask_together(Question(grid, *shape, algorithm, method.planes) for shape in shapes)
+    options = (predict(machine, grid, iterations, *shape, algorithm, method) for shape in shapes)
     return min(options, key=lambda prediction: prediction.seconds)

@@ -10,8 +10,9 @@ import numpy.typing as npt
 
 from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction.machine import Machine
-from ftbench.prediction.model import computing_limits, inverse_passes, messaging_seconds
-from ftbench.problems import ALGORITHMS, grown
+from ftbench.prediction.model import computing_limits, messaging_seconds
+from ftbench.prediction.plans import Question, inverse_steps
+from ftbench.problems import grown
 from ftbench.processes.process import Command, execute
 from ftbench.records.reading import read_record
 from ftbench.records.types import FtPlan, FtRecord
@@ -67,31 +68,24 @@ def platform_xml(machine: Machine, platform: str, ranks: int) -> str:
     )
 
 
-def _arguments(machine: Machine, plan: FtPlan, inverses: int) -> list[str]:
+def _settings(machine: Machine, plan: FtPlan, inverses: int) -> str:
     """The delays are the model's: each pass's computing, and the CPU cost of what it sends
     meanwhile."""
-    algorithm, (rows, columns) = plan.algorithm, plan.procs
+    rows, columns = plan.procs
+    question = Question(plan.grid, rows, columns, plan.algorithm, plan.planes)
     delays = [
         (
             max(computing_limits(machine, work).values())
-            + (algorithm != "exchange") * messaging_seconds(machine, work.traffic)
+            + (plan.algorithm != "exchange") * messaging_seconds(machine, work.traffic)
         )
         / work.elements
-        for work in inverse_passes(plan.grid, rows, columns, algorithm, plan.planes or None)
+        for work in inverse_steps(question)
     ]
-    settings = [
-        *plan.grid,
-        rows,
-        [*ALGORITHMS, "chunks"].index(algorithm),
-        plan.batch,
-        plan.window,
-        plan.poll,
-        plan.planes,
-        int(plan.pipeline),
-        inverses,
-        round(plan.imbalance),
-    ]
-    return [str(value) for value in settings + [*delays, 0][:3]]
+    return (
+        f"{question.words} batch={plan.batch} window={plan.window} poll={plan.poll} "
+        f"pipeline={'on' if plan.pipeline else 'off'} inverses={inverses} "
+        f"imbalance={round(plan.imbalance)} seconds={','.join(map(str, delays))}"
+    )
 
 
 def _simulate_inverses(
@@ -116,7 +110,7 @@ def _simulate_inverses(
         words += [f"--cfg={setting}" for setting in CONFIGURATION]
         outcome = execute(
             Command(
-                [*words, f"{folder}/program", *_arguments(machine, plan, inverses)],
+                [*words, f"{folder}/program", *_settings(machine, plan, inverses).split()],
                 {"TMPDIR": folder},
             ),
             timeout,

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ftbench import folders
 from ftbench.errors import RUNTIME, UserError, unknown
 from ftbench.problems import TRANSPORTS
 from ftbench.running.configurations import Configuration
@@ -53,8 +54,8 @@ class Program:
 
 
 def find(folder: Path | None) -> list[Program]:
-    """The FT programs in a folder; else beside this tool's launcher script, or on PATH."""
-    beside = folder or os.environ.get("FTBENCH_BIN")
+    """The FT programs in a folder; else this tool's own, or those on PATH."""
+    beside = folder or folders.own_programs()
     found: dict[str, Program] = {}
     for place in [beside] if beside else os.get_exec_path():
         for path in sorted(Path(place).glob("ft-*")):
@@ -67,10 +68,8 @@ def find(folder: Path | None) -> list[Program]:
 def require(folder: Path | None) -> list[Program]:
     if programs := find(folder):
         return programs
-    raise UserError(
-        "no ft-* program was found; run make, then give --bin build/bin or put them on PATH",
-        RUNTIME,
-    )
+    remedy = folders.why_not_built() or "run make, then give --bin build/bin or put them on PATH"
+    raise UserError(f"no ft-* program was found; {remedy}", RUNTIME)
 
 
 def configured(

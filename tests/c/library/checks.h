@@ -6,7 +6,8 @@
 #include "runtime/job.h"
 #include "transport/all_ranks.h"
 
-/* From "name=value,name=value". Names that start with + are the checks' own, and are skipped. */
+/* From "name=value,name=value". Names that start with + are the checks' own, and are skipped. A
+ * semicolon stands for a comma in a value. */
 ftb_options *options_from(const char *list);
 
 /* `description` is "NXxNYxNZ,name=value,...". The folder holds the files NUMBER.field, which is

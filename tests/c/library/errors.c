@@ -52,6 +52,51 @@ static void check_planning(const Job *job) {
     ftb_options_destroy(options);
 }
 
+static void refused_boxes(const Job *job, const char *list, const ftb_box *field,
+                          const ftb_box *spectrum, ftb_status wanted, const char *cause) {
+    ftb_options *options = options_from(list);
+    ftb_options_set_boxes(options, field, spectrum);
+    ftb_plan *plan = NULL;
+    ftb_status status = plan_on_all_ranks(job->transport, &plan, small, options);
+    expect(status, ftb_options_error(options), wanted, cause);
+    CHECK(!field || ftb_describe(&(ftb_info){0}, small, 2, options) == FTB_UNSUPPORTED);
+    ftb_options_destroy(options);
+}
+
+/* On two ranks. */
+static void check_layouts(const Job *job) {
+    int64_t rank = job->rank;
+    const ftb_box half = {{4 * rank, 0, 0}, {4, 6, 5}};
+    const ftb_status bad = FTB_BAD_ARGUMENT;
+    refused_boxes(job, "", &(ftb_box){{3 * rank, 2 * rank, 0}, {5, 4, 5}}, NULL, bad,
+                  "the field's boxes of ranks 0 and 1 overlap: both hold x=3, y=2, z=0");
+    refused_boxes(job, "", NULL, &(ftb_box){{4 * rank, 0, 0}, {4, 6, 5 - 2 * rank}}, bad,
+                  "the spectrum's boxes leave a gap: no rank holds x=4, y=0, z=3");
+    refused_boxes(
+        job, "type=real", &half, &half, bad,
+        "rank 1, the spectrum's box has start 4 and count 4 along x, where the spectrum has 5");
+    refused_boxes(job, "", &(ftb_box){{INT64_MAX, 0, 0}, {INT64_MAX, 1, 1}}, NULL, bad, "along x");
+    refused_boxes(job, "", &(ftb_box){{0, 0, 0}, {8, -6, 0}}, NULL, bad, "count -6");
+    refused_boxes(job, "", &(ftb_box){{4 * rank, 0, 0}, {4, 6, 5}, {1, 4, 24 - rank}}, NULL, bad,
+                  "on rank 1, the field's strides 1, 4, 23 do not keep");
+    refused_boxes(job, "", &(ftb_box){{4 * rank, 0, 0}, {4, 6, 5}, {1, 4, INT64_MIN}}, NULL, bad,
+                  "strides");
+    refused_boxes(job, "", rank ? &half : NULL, NULL, FTB_RANKS_DISAGREE, "a box for the field");
+    refused_boxes(job, "layout=own", &half, NULL, FTB_BAD_OPTION, "`layout` own");
+    refused_boxes(job, "device=opencl", &half, NULL, FTB_UNSUPPORTED, "on the CPU only");
+    refused(job, small, "device=opencl,order=natural", FTB_UNSUPPORTED, "`order` natural works on");
+    refused(job, small, "device=cuda,kinds=dft;dct2;dft", FTB_UNSUPPORTED, "`kinds`");
+    refused(job, small, "device=cuda,modes=4x4x4", FTB_UNSUPPORTED, "`modes`");
+    refused(job, small, "kinds=dft;dct2", FTB_BAD_OPTION, "for each of x, y and z");
+    refused(job, small, "kinds=dft;dct5;dft", FTB_BAD_OPTION, "not 'dft,dct5,dft'");
+    refused(job, small, "kinds=dft;dft;dft;", FTB_BAD_OPTION, "`kinds`");
+    refused(job, (int64_t[]){8, 1, 5}, "kinds=dft;dct1;dft", FTB_BAD_OPTION, "axis y");
+    refused(job, small, "modes=8x7x5", FTB_BAD_OPTION, "7 for axis y, which has 6 points");
+    refused(job, small, "modes=8x6x4,kinds=DFT; dft ; none", FTB_BAD_OPTION, "and no transform");
+    refused(job, small, "modes=8x6", FTB_BAD_OPTION, "three sizes");
+    refused(job, small, rank ? "modes=4x4x4" : "", FTB_RANKS_DISAGREE, "`modes`");
+}
+
 static void check_transforms(const Job *job) {
     bool last = job->rank == job->size - 1;
     ftb_plan *plan = NULL;
@@ -88,5 +133,6 @@ static void check_transforms(const Job *job) {
 
 void check_errors(const Job *job) {
     check_planning(job);
+    check_layouts(job);
     check_transforms(job);
 }

@@ -3,6 +3,8 @@
  *   +in_place   one array for both    +shifted   arrays aligned to one real number only
  *   +source     input from a callback +scaled    backward with the factor 0.5 (1 + x) (2 + z)
  *
+ *   +boxes      the file NUMBER.boxes has, for each rank, a box of the field and one of the
+ *               spectrum, where `elements` tells whether to give it
  *   +batch      it is the middle one of three transforms, whose other two are twice and half it
  *
  * and with layout=own, both results go to the plan's own arrays, and the field is transformed
@@ -40,27 +42,57 @@ static void read_row(void *state, int64_t y, int64_t z, void *row) {
     CHECK(pread(file->descriptor, row, (size_t)bytes, offset_of(file, y, z)) == bytes);
 }
 
+/* Where the box starts in its array: with negative strides, not at the lowest address. */
+static int64_t origin_of(const File *file) {
+    int64_t origin = 0;
+    for (int axis = 0; axis < 3; axis++)
+        if (file->box.stride[axis] < 0 && file->box.count[0] && file->box.count[1] &&
+            file->box.count[2])
+            origin -= (file->box.count[axis] - 1) * file->box.stride[axis];
+    return origin * file->element_bytes;
+}
+
+typedef enum { READ, WRITE, ERASE } Move;
+
+static void move_row(const File *file, char *array, int64_t y, int64_t z, char *row, Move move) {
+    const ftb_box *box = &file->box;
+    int64_t bytes = file->element_bytes;
+    for (int64_t x = 0; x < box->count[0]; x++) {
+        int64_t index = origin_of(file) / bytes + x * box->stride[0] +
+                        (y - box->start[1]) * box->stride[1] + (z - box->start[2]) * box->stride[2];
+        CHECK(index >= 0 && index < box->elements);
+        char *place = array + index * bytes;
+        if (move == ERASE)
+            fill_with_nan(place, bytes);
+        else
+            memcpy(move == READ ? place : row + x * bytes, move == READ ? row + x * bytes : place,
+                   (size_t)bytes);
+    }
+}
+
 /* `own` is the plan if the rows come from its own field. */
-static void move_rows(File file, char *array, bool reads, const ftb_plan *own) {
+static void move_rows(File file, char *array, Move move, const ftb_plan *own) {
     ftb_box box = file.box;
-    for (int64_t z = box.start[2]; z < box.start[2] + box.count[2]; z++)
+    char *row = allocate(box.count[0], file.element_bytes);
+    for (int64_t z = box.start[2]; box.count[0] && z < box.start[2] + box.count[2]; z++)
         for (int64_t y = box.start[1]; y < box.start[1] + box.count[1]; y++) {
-            int64_t index = (y - box.start[1]) * box.stride[1] + (z - box.start[2]) * box.stride[2];
-            CHECK(box.stride[0] == 1 && index + box.count[0] <= box.elements);
-            char *row = array + index * file.element_bytes;
             int64_t half = box.count[0] / 2;
+            if (move == READ)
+                read_row(&file, y, z, row);
             if (own) {
-                CHECK(ftb_read_field(own, (int64_t[]){0, y, z}, half, row) == FTB_OK);
-                CHECK(ftb_read_field(own, (int64_t[]){half, y, z}, box.count[0] - half,
+                CHECK(ftb_read_field(own, (int64_t[]){box.start[0], y, z}, half, row) == FTB_OK);
+                CHECK(ftb_read_field(own, (int64_t[]){box.start[0] + half, y, z},
+                                     box.count[0] - half,
                                      row + half * file.element_bytes) == FTB_OK);
             }
-            if (reads)
-                read_row(&file, y, z, row);
-            else
+            move_row(&file, array, y, z, row, own ? READ : move);
+            if (move == WRITE)
                 CHECK(write_at(file.descriptor, row, box.count[0] * file.element_bytes,
                                offset_of(&file, y, z)));
         }
-    close(file.descriptor);
+    free(row);
+    if (move != ERASE)
+        close(file.descriptor);
 }
 
 typedef struct {
@@ -76,7 +108,9 @@ static bool has(const Case *c, const char *word) {
     return strstr(c->description, word) != NULL;
 }
 
-static void backward(const Case *c, const void *spectrum, void *field) {
+static void backward(const Case *c, const char *spectrum, char *field) {
+    spectrum += origin_of(&c->spectrum);
+    field += origin_of(&c->field);
     double *by_x = allocate(c->sizes[0], sizeof(double));
     double *by_z = allocate(c->sizes[2], sizeof(double));
     for (int64_t i = 0; i < c->sizes[0]; i++)
@@ -90,30 +124,42 @@ static void backward(const Case *c, const void *spectrum, void *field) {
     free(by_z);
 }
 
-static void forward(const Case *c, void *spectrum) {
+static void forward(const Case *c, char *spectrum) {
+    char *first = spectrum + origin_of(&c->spectrum);
     File input = open_file(c->folder, c->number, "field", c->field);
     if (has(c, "+source"))
-        CHECK(ftb_forward_from(c->plan, read_row, &input, spectrum) == FTB_OK);
-    move_rows(input, has(c, "+source") ? c->kept : c->in, true, NULL);
+        CHECK(ftb_forward_from(c->plan, read_row, &input, first) == FTB_OK);
+    move_rows(input, has(c, "+source") ? c->kept : c->in, READ, NULL);
     memcpy(c->kept, c->in, (size_t)c->bytes);
     if (!has(c, "+source"))
-        CHECK(ftb_forward(c->plan, c->in, spectrum) == FTB_OK);
+        CHECK(ftb_forward(c->plan, c->in + origin_of(&c->field), first) == FTB_OK);
     CHECK(c->in == spectrum || memcmp(c->kept, c->in, (size_t)c->bytes) == 0);
+}
+
+/* Ghost cells and padding are as they were. */
+static void check_only_box_written(const Case *c, File file, char *array) {
+    move_rows(file, array, ERASE, NULL);
+    fill_with_nan(c->kept, c->bytes);
+    CHECK(memcmp(c->kept, array, (size_t)c->bytes) == 0);
 }
 
 static void through_boxes(const Case *c) {
     forward(c, c->out);
-    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->out, false, NULL);
+    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->out, WRITE, NULL);
     memcpy(c->kept, c->out, (size_t)c->bytes);
     backward(c, c->out, c->in);
     CHECK(c->in == c->out || memcmp(c->kept, c->out, (size_t)c->bytes) == 0);
-    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, false, NULL);
+    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, WRITE, NULL);
+    if (c->in != c->out) {
+        check_only_box_written(c, c->field, c->in);
+        check_only_box_written(c, c->spectrum, c->out);
+    }
 }
 
 static void scale_array(const Case *c, char *array, double factor) {
-    for (int64_t i = 0; c->spectrum.element_bytes == 16 && i < c->bytes / 8; i++)
+    for (int64_t i = 0; ftb_plan_info(c->plan)->element_bytes == 16 && i < c->bytes / 8; i++)
         ((double *)array)[i] *= factor;
-    for (int64_t i = 0; c->spectrum.element_bytes == 8 && i < c->bytes / 4; i++)
+    for (int64_t i = 0; ftb_plan_info(c->plan)->element_bytes == 8 && i < c->bytes / 4; i++)
         ((float *)array)[i] *= (float)factor;
 }
 
@@ -128,17 +174,21 @@ static void check_alike(const Case *c, char *const arrays[3]) {
 
 static void as_a_batch(const Case *c) {
     char *arrays[3] = {ftb_allocate(c->plan), c->in, ftb_allocate(c->plan)};
-    move_rows(open_file(c->folder, c->number, "field", c->field), c->in, true, NULL);
+    move_rows(open_file(c->folder, c->number, "field", c->field), c->in, READ, NULL);
     for (int i = 0; i < 3; i += 2)
         scale_array(c, memcpy(arrays[i], c->in, (size_t)c->bytes), i ? 0.5 : 2);
-    CHECK(ftb_forward_batch(c->plan, 3, (const void *const *)arrays, (void *const *)arrays) ==
-          FTB_OK);
+    void *fields[3];
+    void *spectra[3];
+    for (int i = 0; i < 3; i++) {
+        fields[i] = arrays[i] + origin_of(&c->field);
+        spectra[i] = arrays[i] + origin_of(&c->spectrum);
+    }
+    CHECK(ftb_forward_batch(c->plan, 3, (const void *const *)fields, spectra) == FTB_OK);
     check_alike(c, arrays);
-    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->in, false, NULL);
-    CHECK(ftb_backward_batch(c->plan, 3, (const void *const *)arrays, (void *const *)arrays) ==
-          FTB_OK);
+    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->in, WRITE, NULL);
+    CHECK(ftb_backward_batch(c->plan, 3, (const void *const *)spectra, fields) == FTB_OK);
     check_alike(c, arrays);
-    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, false, NULL);
+    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, WRITE, NULL);
     ftb_free(arrays[0]);
     ftb_free(arrays[2]);
 }
@@ -146,9 +196,9 @@ static void as_a_batch(const Case *c) {
 static void through_own_arrays(const Case *c) {
     forward(c, ftb_own_spectrum(c->plan));
     backward(c, ftb_own_spectrum(c->plan), ftb_own_field(c->plan));
-    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, false, c->plan);
+    move_rows(open_file(c->folder, c->number, "back", c->field), c->in, WRITE, c->plan);
     CHECK(ftb_forward(c->plan, ftb_own_field(c->plan), c->out) == FTB_OK);
-    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->out, false, NULL);
+    move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->out, WRITE, NULL);
 }
 
 static void print_traffic(const Job *job, const ftb_plan *plan) {
@@ -158,6 +208,22 @@ static void print_traffic(const Job *job, const ftb_plan *plan) {
     job_sum(job, &bytes, 1);
     if (job->rank == 0)
         printf("%.0f\n", bytes);
+    fflush(stdout);
+}
+
+static void give_boxes(const Case *c, const Job *job, ftb_options *options) {
+    ftb_box boxes[2];
+    int descriptor = open_file(c->folder, c->number, "boxes", (File){0}).descriptor;
+    CHECK(pread(descriptor, boxes, sizeof boxes, job->rank * (off_t)sizeof boxes) == sizeof boxes);
+    close(descriptor);
+    ftb_options_set_boxes(options, boxes[0].elements ? &boxes[0] : NULL,
+                          boxes[1].elements ? &boxes[1] : NULL);
+}
+
+/* The boxes of all ranks together. */
+static int64_t spectrum_size(const Job *job, ftb_box box, int axis) {
+    bool is_empty = !box.count[0] || !box.count[1] || !box.count[2];
+    return (int64_t)job_spread(job, is_empty ? 0 : (double)(box.start[axis] + box.count[axis])).max;
 }
 
 void transform_files(const Job *job, const char *folder, int number, const char *description) {
@@ -166,6 +232,8 @@ void transform_files(const Job *job, const char *folder, int number, const char 
     snprintf(grid, sizeof grid, "%.*s", (int)strcspn(description, ","), description);
     CHECK(read_product(grid, 3, c.sizes));
     ftb_options *options = options_from(description);
+    if (has(&c, "+boxes"))
+        give_boxes(&c, job, options);
     if (plan_on_all_ranks(job->transport, &c.plan, c.sizes, options) != FTB_OK)
         fprintf(stderr, "%s: %s\n", description, ftb_options_error(options));
     ftb_options_destroy(options);
@@ -176,12 +244,12 @@ void transform_files(const Job *job, const char *folder, int number, const char 
                      .width = c.sizes[0],
                      .ny = c.sizes[1],
                      .element_bytes = real ? element / 2 : element};
-    c.spectrum = (File){.box = ftb_spectrum_box(c.plan),
-                        .width = real ? c.sizes[0] / 2 + 1 : c.sizes[0],
-                        .ny = c.sizes[1],
-                        .element_bytes = element};
     c.bytes = c.field.box.elements * c.field.element_bytes;
-    CHECK(c.bytes == c.spectrum.box.elements * element);
+    ftb_box box = ftb_spectrum_box(c.plan);
+    c.spectrum = (File){.box = box,
+                        .width = spectrum_size(job, box, 0),
+                        .ny = spectrum_size(job, box, 1),
+                        .element_bytes = c.bytes / box.elements};
     int64_t shift = has(&c, "+shifted") ? element / 2 : 0;
     char *arrays[3];
     for (int i = 0; i < 3; i++) {

@@ -12,6 +12,8 @@ ftb_options *options_from(const char *list) {
     snprintf(copy, sizeof copy, "%s", list);
     for (char *rest = copy, *value; (value = strsep(&rest, ","));) {
         const char *name = strsep(&value, "=");
+        for (char *at = value; at && (at = strchr(at, ';'));)
+            *at = ',';
         if (value && name[0] != '+')
             ftb_options_set(options, name, value);
     }

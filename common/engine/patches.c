@@ -1,0 +1,67 @@
+#include "engine/patches.h"
+
+#include "base/stores.h"
+
+#include <string.h>
+
+void list_rows(Patches patches, char **rows) {
+    for (const Patch *patch = patches.patches; patch < patches.patches + patches.count; patch++)
+        for (int64_t i = 0; i < patch->rows.count; i++)
+            rows[patch->rows.start + i] = patch->address + i * patch->pitch;
+}
+
+/* The rows are the inner loop, as they are the nearer in memory when the axes are in another order.
+ */
+static inline void copy_spaced(Patch part, int64_t spacing, int bytes, int element_bytes,
+                               char *const *buffer, bool fetches) {
+    for (int64_t at = 0; at < part.bytes.count; at += element_bytes, part.address += spacing)
+        for (int64_t i = 0; i < part.rows.count; i++) {
+            char *place = part.address + i * part.pitch;
+            char *kept = buffer[part.rows.start + i] + part.bytes.start + at;
+            memcpy(fetches ? kept : place, fetches ? place : kept, (size_t)bytes);
+            if (fetches)
+                memset(kept + bytes, 0, (size_t)(element_bytes - bytes));
+        }
+}
+
+/* Constant sizes turn the copies into single moves. */
+static inline void copy_elements(Patches patches, Patch part, char *const *buffer, bool fetches) {
+    int64_t spacing = patches.view->spacing;
+    int bytes = patches.view->element_bytes;
+    if (bytes != patches.element_bytes)
+        copy_spaced(part, spacing, bytes, patches.element_bytes, buffer, fetches);
+    else if (bytes == 16)
+        copy_spaced(part, spacing, 16, 16, buffer, fetches);
+    else if (bytes == 8)
+        copy_spaced(part, spacing, 8, 8, buffer, fetches);
+    else
+        copy_spaced(part, spacing, 4, 4, buffer, fetches);
+}
+
+static inline void copy_rows(Patches patches, Share rows, char *const *buffer, bool fetches,
+                             bool stream) {
+    for (const Patch *patch = patches.patches; patch < patches.patches + patches.count; patch++) {
+        Patch part = *patch;
+        part.rows = share_meet(patch->rows, rows);
+        if (!part.rows.count)
+            continue;
+        part.address += (part.rows.start - patch->rows.start) * part.pitch;
+        if (patches.view->spacing) {
+            copy_elements(patches, part, buffer, fetches);
+            continue;
+        }
+        for (int64_t i = 0; i < part.rows.count; i++) {
+            char *place = part.address + i * part.pitch;
+            char *kept = buffer[part.rows.start + i] + part.bytes.start;
+            copy_bytes(fetches ? kept : place, fetches ? place : kept, part.bytes.count, stream);
+        }
+    }
+}
+
+void fetch_rows(Patches patches, Share rows, char *const *buffer) {
+    copy_rows(patches, rows, buffer, true, false);
+}
+
+void store_rows(Patches patches, Share rows, char *const *buffer, bool stream) {
+    copy_rows(patches, rows, buffer, false, stream);
+}

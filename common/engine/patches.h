@@ -1,0 +1,20 @@
+/* Rows between the plane buffer and the patches that they lie in. */
+#ifndef FTBENCH_PATCHES_H
+#define FTBENCH_PATCHES_H
+
+#include "engine/engine.h"
+
+/* One plane of a view. */
+typedef struct {
+    const View *view;
+    const Patch *patches;
+    int64_t count;
+    int element_bytes; /* the engine's */
+} Patches;
+
+void list_rows(Patches patches, char **rows);
+
+void fetch_rows(Patches patches, Share rows, char *const *buffer);
+void store_rows(Patches patches, Share rows, char *const *buffer, bool stream);
+
+#endif

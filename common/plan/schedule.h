@@ -1,0 +1,41 @@
+/* One rank's links in one reshape, as tables, and the order in which their messages travel. */
+#ifndef FTBENCH_SCHEDULE_H
+#define FTBENCH_SCHEDULE_H
+
+#include "plan/reshape.h"
+
+/* Destinations rotate: the next member up comes first, and the rank itself last. Incoming links are
+ * in the mirrored order, in which their senders reach them. */
+typedef struct {
+    Reshape reshape;
+    Group group;
+    Box sent, landed; /* this rank's boxes before and after */
+    int64_t most_units;
+    Link *out, *in;
+    int out_count, in_count;
+} Schedule;
+
+/* False if memory has run out. Either way it is then for `schedule_free`. */
+bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank);
+void schedule_free(Schedule *schedule);
+
+/* A place in a schedule. Start from zeros. */
+typedef struct {
+    int64_t unit;
+    int link;
+    int64_t row;
+} Cursor;
+
+/* This rank's messages of the cursor's unit. */
+bool next_outgoing(const Schedule *schedule, Cursor *cursor, Message *message);
+
+/* All messages to this rank. */
+bool next_incoming(const Schedule *schedule, Cursor *cursor, Message *message);
+
+/* `link_patches` of all that has landed in `array`. */
+int64_t landed_patches(const Schedule *schedule, Box box, Axis down, char *array, Patch *patches);
+
+/* Whether no row has landed in pieces. */
+bool lands_whole_rows(const Schedule *schedule);
+
+#endif
