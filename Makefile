@@ -55,6 +55,7 @@ help:
 #:   OPENCL VKFFT   OpenCL's prefix, or no to leave it out; the folder of vkFFT.h
 #:   CUDA       the prefix of the CUDA toolkit
 #:   MKL        the prefix of Intel's MKL, for kernelbench (MKLROOT)
+#:   HEFFTE     the prefix of heFFTe, for ftbench library
 #:   MPICC      the MPI compiler wrapper
 #:   OSHCC      the OpenSHMEM compiler wrapper
 #:   GASNET     the prefix that GASNet-EX is installed under
@@ -70,7 +71,7 @@ help:
 
 info:
 	@echo $(call quote,compiler  $(CC) $(CFLAGS) ($(COMPILER)))
-	@$(foreach name,fftw single openmp opencl cuda mkl $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
+	@$(foreach name,fftw single openmp opencl cuda mkl heffte $(TOOLCHAINS),printf '%-9s %s\n' $(name) \
 	    $(call quote,$(or $(FOUND_$(name)),not found: $(MISSING_$(name))));)
 	@echo 'programs  $(or $(notdir $(PROGRAMS)),none)'
 

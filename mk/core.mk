@@ -58,7 +58,7 @@ $(BUILD_INFO): FORCE
 	    COMPILER $(call quote,$(call c_string,$(COMPILER))) \
 	    FLAGS $(call quote,$(call c_string,$(CPPFLAGS) $(CFLAGS))) \
 	    SETTINGS $(call quote,$(call c_string,$(CC) $(WERROR) $(LDFLAGS) $(FT_LIBS) \
-	        $(foreach name,opencl cuda mkl $(TOOLCHAINS),$(FOUND_$(name))))) >$@.$$$$ && \
+	        $(foreach name,opencl cuda mkl heffte $(TOOLCHAINS),$(FOUND_$(name))))) >$@.$$$$ && \
 	    if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 
 $(OBJ)/%.o: %.c $(BUILD_INFO)

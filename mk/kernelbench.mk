@@ -19,3 +19,18 @@ $(OBJ)/kernelbench/cufft/main.o: private FEATURES += $(CUDA_CFLAGS)
 $(BIN)/cufftbench: $(OBJ)/kernelbench/cufft/main.o $(CORE)
 	@mkdir -p $(@D)
 	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FT_LIBS)
+
+# libftbench beside the MPI libraries that are installed. `ftbench library` starts it.
+HEFFTE_FLAGS := $(if $(HEFFTE),-isystem $(HEFFTE)/include)
+HEFFTE_LIBS := $(if $(HEFFTE),$(foreach folder,$(wildcard $(HEFFTE)/lib $(HEFFTE)/lib64),-L$(folder) -Wl$(COMMA)-rpath$(COMMA)$(folder))) -lheffte
+# Like FFTW's MPI library, it must be for this MPI, which only the user can know of a prefix.
+FOUND_heffte := $(if $(and $(FOUND_mpi),$(or $(HEFFTE),$(FOUND_fftw-mpi))),$(call links,$(MPICC) $(HEFFTE_FLAGS),heffte_c.h,heffte_plan_destroy(0),$(HEFFTE_LIBS)))
+MISSING_heffte := optional; set HEFFTE to the prefix of a shared heFFTe, and ftbench library times it too
+PEER_FLAGS := $(if $(FOUND_fftw-mpi),-DHAVE_FFTW_MPI) $(if $(FOUND_heffte),-DHAVE_HEFFTE $(HEFFTE_FLAGS))
+LIBRARYBENCH_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard kernelbench/library/*.c))
+$(LIBRARYBENCH_OBJECTS): private CC := $(MPICC)
+$(LIBRARYBENCH_OBJECTS): private FEATURES += $(PEER_FLAGS)
+$(BIN)/librarybench: $(LIBRARYBENCH_OBJECTS) $(LIB)/libftbench-mpi.a $(LIB)/libftbench-rma.a $(CORE)
+	@mkdir -p $(@D)
+	$(call step,link)$(MPI_LINK) -o $@ $^ $(if $(FOUND_heffte),$(HEFFTE_LIBS)) $(if $(FOUND_fftw-mpi),-lfftw3_mpi) $(FT_LIBS)
+PROGRAMS += $(if $(FOUND_mpi),$(BIN)/librarybench)

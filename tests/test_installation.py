@@ -11,6 +11,20 @@ from programs import ROOT, Program, mpirun_beside, run
 from samples import read, write
 
 MANUAL = (ROOT / "docs" / "library.md").read_text()
+CXX_PROGRAM = """#include <mpi.h>
+#include <ftbench_mpi.h>
+#include <iostream>
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    ftb_plan *plan;
+    const int64_t sizes[] = {4, 4, 4};
+    ftb_plan_mpi(&plan, MPI_COMM_WORLD, sizes, nullptr);
+    if (ftb_field_box(plan).start[2] == 2)
+        std::cout << "done\\n";
+    ftb_destroy(plan);
+    return MPI_Finalize();
+}
+"""
 SMALL_HEAPS = {"GASNET_MAX_SEGSIZE": "64MB", "SHMEM_SYMMETRIC_HEAP_SIZE": "64M"}
 
 
@@ -92,9 +106,9 @@ def test_cmake_lines_of_the_manual(make, build, prefix, tmp_path, language, sour
     (tmp_path / "CMakeLists.txt").write_text(
         "\n".join([*lines, f"add_executable(app {sources})", link])
     )
-    shutil.copy(tmp_path / "mpi.c", tmp_path / "app.cpp")
+    (tmp_path / "app.cpp").write_text(CXX_PROGRAM)
     command = f"cmake -B b -DCMAKE_PREFIX_PATH={prefix} && cmake --build b && cp b/app a.out"
-    assert_done(make("mpi", command).launch(2 if language == "Fortran" else 4))
+    assert_done(make("mpi", command).launch(2))
 
 
 def test_static_libraries(make, prefix, tmp_path):

@@ -17,6 +17,7 @@ KINDS = {
     "table of scaling": rb'\A(\xef\xbb\xbf)?"?study"?[,;]"?machine',
     "result of a check": rb'\A\s*\{\s*"outcome"',
     "survey of links": rb'\A\s*\{\s*"slow_nodes"',
+    "comparison of libraries": rb'\A\s*\{\s*"comparison"',
     "batch script": rb"\A#!/bin/bash\n#SBATCH[\s\S]*\nname=.*\nlimit=",
     "machine file": rb"(?mi)^\s*memory[-_]bandwidth\s*=",
     "png": rb"\A\x89PNG",

@@ -12,7 +12,7 @@ assert library.ftb_plan_mpi_f(plan, MPI.COMM_SELF.py2f(), Triple(2, 1, 1), None)
 
 
 def transform(sources, targets):
-    return library.ftb_forward_batch(plan, len(sources), sources.ctypes.data, targets.ctypes.data)
+    return library.ftb_forward_batch(plan, len(sources), sources.ctypes, targets.ctypes)
 
 
 for count in (1000, 100_000):

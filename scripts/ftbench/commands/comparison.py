@@ -37,7 +37,9 @@ LARGE_BUDGET = 120
 
 
 def given(arguments: Namespace, keys: list[str]) -> Table:
-    return {key: getattr(arguments, key) for key in keys if getattr(arguments, key) is not None}
+    return {
+        key: getattr(arguments, key) for key in keys if getattr(arguments, key, None) is not None
+    }
 
 
 def timeouts(arguments: Namespace) -> Table:

@@ -1,0 +1,61 @@
+"""The library's time beside its peers', each at its best."""
+
+from dataclasses import dataclass
+from statistics import geometric_mean, median
+
+from ftbench.analysis.statistics import Estimate, estimate
+
+OURS, FASTEST = "ftbench", "the fastest peer"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Of a forward and a backward transform, by one library in one of its ways."""
+
+    library: str
+    setting: str
+    vectors: str
+    plan_seconds: float
+    error: float | None
+    seconds: list[float]  # by round
+    memory_bytes: int | None = None  # of the busiest rank, beside the field and the spectrum
+    bytes_sent: int = 0
+
+    @property
+    def typical(self) -> float:
+        return median(self.seconds)
+
+
+@dataclass(frozen=True)
+class Case:
+    length: int
+    type: str
+    timings: list[Timing]
+
+    def best(self, library: str) -> Timing | None:
+        own = (
+            timing
+            for timing in self.timings
+            if timing.library == library or (library == FASTEST and timing.library != OURS)
+        )
+        return min(own, key=lambda timing: timing.typical, default=None)
+
+    def lead_over(self, library: str) -> Estimate | None:
+        """How many times as fast ours is, round by round."""
+        ours, peer = self.best(OURS), self.best(library)
+        if not (ours and peer):
+            return None
+        return estimate(a / b for a, b in zip(peer.seconds, ours.seconds, strict=True))
+
+
+def peers_in(cases: list[Case]) -> list[str]:
+    names = (timing.library for case in cases for timing in case.timings)
+    return [name for name in dict.fromkeys(names) if name != OURS]
+
+
+def leads_over(cases: list[Case], library: str) -> list[tuple[Case, Estimate]]:
+    return [(case, lead) for case in cases if (lead := case.lead_over(library))]
+
+
+def mean_lead(cases: list[Case], library: str) -> float:
+    return geometric_mean(lead.median for _, lead in leads_over(cases, library))

@@ -1,0 +1,63 @@
+"""Launches the library and its peers on one size."""
+
+import json
+import random
+import sys
+from dataclasses import dataclass, replace
+
+from ftbench.analysis.peers import OURS, Case, Timing
+from ftbench.errors import RUNTIME, UserError
+from ftbench.processes.process import Command, execute
+from ftbench.running.launchers import command_for
+from ftbench.running.runs import Run
+
+ON_MPI, ON_THREADS = ("fftw-mpi", "heffte"), ("mkl", "ducc")
+LARGEST_ERROR = 1e-12
+
+
+def sampled_lengths(count: int, seed: int) -> list[int]:
+    """Of those from 32 to 512 that have no prime factor over 7."""
+    smooth = [n for n in range(32, 513) if 210**9 % n == 0]
+    return sorted(random.Random(seed).sample(smooth, min(count, len(smooth))))
+
+
+@dataclass(frozen=True)
+class Race:
+    run: Run  # of ft-mpi, for its placement
+    layout: str
+    peers: list[str]
+    options: list[str]  # of the library, as NAME=VALUE
+    rounds: int
+    timeout: float
+
+    def _commands(self, length: int, kind: str) -> list[Command]:
+        path = self.run.program.path.with_name("librarybench")
+        if not path.exists():
+            raise UserError(f"{path} is not built; run make", RUNTIME)
+        names = [",".join([OURS, *self.options]), *(p for p in self.peers if p in ON_MPI)]
+        words = ["--grid", "x".join([str(length)] * 3), "--type", kind, "--layout", self.layout]
+        words += ["--rounds", str(self.rounds), "--contenders", " ".join(names)]
+        run = replace(self.run, program=replace(self.run.program, path=path))
+        commands = [command_for(run, words, None, {})]
+        if run.placement.is_local and self.layout != "bricks":
+            module = [sys.executable, "-m", "ftbench.running.threaded_peers"]
+            sizes = [str(length), kind, str(run.placement.ranks), str(self.rounds)]
+            commands += [Command([*module, p, *sizes]) for p in self.peers if p in ON_THREADS]
+        return commands
+
+    def measure(self, length: int, kind: str) -> Case:
+        timings = []
+        for command in self._commands(length, kind):
+            outcome = execute(command, self.timeout)
+            if outcome.status != 0:
+                said = [line for line in outcome.errors.splitlines() if line.strip("- ")]
+                cause = "timed out" if outcome.status is None else " ".join(said[:2])
+                raise UserError(f"{command} failed: {cause}", 2 if outcome.status == 2 else RUNTIME)
+            lines = (line for line in outcome.output.splitlines() if line.startswith('{"library"'))
+            timings += [Timing(**json.loads(line)) for line in lines]
+        for timing in timings:
+            if timing.error is None or not timing.error < LARGEST_ERROR:
+                raise UserError(
+                    f"{timing.library} is wrong at {length}^3, {kind}: {timing.error}", 1
+                )
+        return Case(length, kind, timings)
