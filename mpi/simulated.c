@@ -114,7 +114,9 @@ int program_main(int argc, char **argv) {
         text_add(&words, "%s ", argv[i]);
     Question question = {0};
     Plan plan = {0};
-    if (!words.text || (question_read(&question, &plan, words.text, &error) && !question.seconds))
+    bool is_read = words.text && question_read(&question, &plan, words.text, &error);
+    question.seconds = question.seconds ? question.seconds : "";
+    if (!words.text || (is_read && !*question.seconds))
         fail(&error, FTB_BAD_OPTION, "this program is for 'ftbench simulate' to start");
     job_require(&job, &error);
     /* All ranks' arrays fold onto a few real pages. */

@@ -64,7 +64,9 @@ Sending plan_sending(const Plan *plan, const Reshape *r, int rank) {
     Group group = group_of(r, rank);
     int64_t units = unit_count(&r->from, tiling_box(&r->from.tiling, r->grid, rank));
     bool in_blocks = algorithms[plan->settings.algorithm].in_blocks;
-    int64_t together = plan_has_chunks(plan) ? plan->settings.planes : in_blocks ? units : 1;
+    int64_t together = plan_has_chunks(plan) ? plan->settings.planes
+                       : in_blocks           ? max64(1, units)
+                                             : 1;
     Sending sending = {.chunks = plan_has_chunks(plan) ? ceil_div(units, together) : 0};
     for (int member = 0; member < group.size; member++) {
         Link link;
