@@ -43,10 +43,10 @@ ONLY_MPI := UPCC=none GASNET=none OSHCC=false
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@$(if $(call links,$(CC) $(SANITIZE),stdlib.h,getenv("")),\
-	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized $(ONLY_MPI) OPENCL=no CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3' \
+	    $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized $(ONLY_MPI) OPENCL=no CFLAGS='$(SANITIZE)' CPPFLAGS='-DLARGEST_COUNT=1000 -DMOST_RECEIVES=3 $(shell grep -qs avx512f /proc/cpuinfo || echo -DNO_AVX512)' \
 	    $(foreach name,mpi rma,$(BUILD)/sanitized/bin/ft-$(name) $(BUILD)/sanitized/bin/net-$(name) $(BUILD)/sanitized/test/library-$(name)))
 test-portable:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable $(ONLY_MPI) OPENCL=no CFLAGS=-O1 CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/portable $(ONLY_MPI) OPENCL=no CFLAGS='-O1 $(if $(IS_X86),-march=native)' CPPFLAGS=-DPORTABLE_VECTORS $(BUILD)/portable/bin/ft-mpi $(BUILD)/portable/test/library-mpi
 PAR_NETWORKS ?= udp
 PAR_PROGRAMS = $(foreach name,$(PAR_NETWORKS),$(if $(wildcard $(GASNET_FOLDERS:%=%/gasnet-$(name)-par.pc)),$(BUILD)/par/bin/ft-gasnet-$(name)))
 test-gasnet-par: test-programs
@@ -84,8 +84,8 @@ test-components: packages-test
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
-C_FILES := $(shell find $(wildcard common examples gasnet kernelbench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc' -o -name '*.cl')
-TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c examples/timing.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
+C_FILES := $(shell find $(wildcard common examples gasnet kernelbench librarybench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc' -o -name '*.cl')
+TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) $(DEVICE_CFLAGS) $(PEER_FLAGS) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)

@@ -1,7 +1,8 @@
 # The engines' sources are compiled once for each precision and vector width.
 IS_X86 := $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null))
 PORTABLE := $(filter -DPORTABLE_VECTORS,$(CPPFLAGS))
-VECTOR_WIDTHS := 128 $(if $(IS_X86)$(PORTABLE),256 512)
+NARROW := $(filter -DNO_AVX512,$(CPPFLAGS))
+VECTOR_WIDTHS := 128 $(if $(IS_X86)$(PORTABLE),256 $(if $(NARROW),,512))
 ISA_256 := $(if $(PORTABLE),-Wno-psabi,-mavx2 -mfma)
 ISA_512 := $(if $(PORTABLE),-Wno-psabi,-mavx512f -mfma)
 PRECISION_single := -DSINGLE_PRECISION

@@ -27,7 +27,7 @@ HEFFTE_LIBS := $(if $(HEFFTE),$(foreach folder,$(wildcard $(HEFFTE)/lib $(HEFFTE
 FOUND_heffte := $(if $(and $(FOUND_mpi),$(or $(HEFFTE),$(FOUND_fftw-mpi))),$(call links,$(MPICC) $(HEFFTE_FLAGS),heffte_c.h,heffte_plan_destroy(0),$(HEFFTE_LIBS)))
 MISSING_heffte := optional; set HEFFTE to the prefix of a shared heFFTe, and ftbench library times it too
 PEER_FLAGS := $(if $(FOUND_fftw-mpi),-DHAVE_FFTW_MPI) $(if $(FOUND_heffte),-DHAVE_HEFFTE $(HEFFTE_FLAGS))
-LIBRARYBENCH_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard kernelbench/library/*.c))
+LIBRARYBENCH_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard librarybench/*.c))
 $(LIBRARYBENCH_OBJECTS): private CC := $(MPICC)
 $(LIBRARYBENCH_OBJECTS): private FEATURES += $(PEER_FLAGS)
 $(BIN)/librarybench: $(LIBRARYBENCH_OBJECTS) $(LIB)/libftbench-mpi.a $(LIB)/libftbench-rma.a $(CORE)

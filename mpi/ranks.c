@@ -75,6 +75,16 @@ bool ranks_allow_thread(Transport *transport, Error *error) {
     return strcmp(open_mpi_message_layer(), "ucx") != 0 || check_ucx_thread(false, error);
 }
 
+MPI_Comm node_communicator(const Ranks *ranks, int node_size) {
+    int rank = ranks->transport.rank;
+    MPI_Comm machine;
+    MPI_Comm node;
+    MPI_Comm_split_type(ranks->all, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
+    MPI_Comm_split(machine, node_size ? rank / node_size : 0, rank, &node);
+    MPI_Comm_free(&machine);
+    return node;
+}
+
 MPI_Comm communicator_of(Ranks *ranks, Group group) {
     if (group.size == ranks->transport.size)
         return ranks->all;

@@ -38,6 +38,9 @@ bool ranks_allow_thread(Transport *transport, Error *error);
 /* For a second thread, where UCX carries the messages or the windows. */
 bool check_ucx_thread(bool for_windows, Error *error);
 
+/* Collective. With `node_size`, as in a SegmentRequest. The caller frees it. */
+MPI_Comm node_communicator(const Ranks *ranks, int node_size);
+
 /* Collective over all ranks, when the process grid is new. */
 MPI_Comm communicator_of(Ranks *ranks, Group group);
 

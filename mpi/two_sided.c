@@ -7,6 +7,8 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "collective.h"
+#include "node_memory.h"
+#include "transport/agreement.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,6 +28,7 @@ typedef struct {
     Ranks ranks;
     char *segment;
     int64_t allocated; /* the segment's bytes, unless it was handed over */
+    char **mapped;     /* by rank: its segment, or NULL */
     MPI_Request *sends, *receives;
     Collectives collectives;
     Holdings holdings;
@@ -55,15 +58,25 @@ static char *attach(Transport *transport, const SegmentRequest *request, Error *
     t->room = (int)min64(t->most, FIRST_ROOM);
     t->receives = try_allocate(t->room, sizeof(MPI_Request));
     collectives_create(&t->collectives, &t->holdings, transport->size, request->collectives);
-    if (t->holdings.failed || !t->receives) {
+    t->mapped = hold(&t->holdings, transport->size, sizeof *t->mapped);
+    if (t->holdings.failed || !t->receives)
         fail_for_tables(error);
+    if (!agree(transport, error))
         return NULL;
-    }
     for (int i = 0; i < request->slots; i++)
         t->sends[i] = MPI_REQUEST_NULL;
     t->allocated = request->memory ? 0 : request->bytes;
-    t->segment = request->memory ? request->memory : allocate_segment(request->bytes, error);
+    if (request->direct && !request->memory)
+        map_node_segments(&t->ranks, request, t->mapped);
+    t->segment = request->memory ? request->memory : t->mapped[transport->rank];
+    t->mapped[transport->rank] = NULL;
+    if (!t->segment)
+        t->segment = allocate_segment(request->bytes, error);
     return t->segment;
+}
+
+static char *peer_address(Transport *transport, int peer) {
+    return ((TwoSided *)transport)->mapped[peer];
 }
 
 static void close_transport(Transport *transport) {
@@ -71,6 +84,8 @@ static void close_transport(Transport *transport) {
     if (mpi_is_running())
         collectives_forget(&t->collectives);
     free_segment(t->segment, t->allocated);
+    for (int rank = 0; t->mapped && rank < transport->size; rank++)
+        free_segment(t->mapped[rank], t->allocated);
     free(t->receives);
     holdings_free(&t->holdings);
     ranks_leave(&t->ranks);
@@ -211,6 +226,7 @@ static const TransportTable table = {
     .progress = progress,
     .end_round = end_round,
     .begin_round = begin_round,
+    .peer_address = peer_address,
     .all_to_all = all_to_all,
     .start_all_to_all = start_all_to_all,
     .allows_thread = ranks_allow_thread,

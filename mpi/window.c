@@ -48,16 +48,6 @@ static bool created(const Opening *opening, int code, const char *call, MPI_Win 
     return false;
 }
 
-static MPI_Comm node_communicator(const Ranks *ranks, int node_size) {
-    int rank = ranks->transport.rank;
-    MPI_Comm machine;
-    MPI_Comm node;
-    MPI_Comm_split_type(ranks->all, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
-    MPI_Comm_split(machine, node_size ? rank / node_size : 0, rank, &node);
-    MPI_Comm_free(&machine);
-    return node;
-}
-
 static void find_reachable(Window *window, MPI_Comm node, MPI_Comm all) {
     MPI_Group members;
     MPI_Group everyone;

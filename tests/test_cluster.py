@@ -18,7 +18,7 @@ from samples import read
 
 SMALL = 'class = "S"\nalgorithm = "slabs"\nlaunches = 1\n'
 # The quick tests run each of these conduits under either GASNet or UPC.
-SECOND_USERS = ("gasnet-mpi", "gasnet-ucx", "upc-ofi")
+SECOND_USERS = ("gasnet-mpi", "gasnet-ofi", "gasnet-ucx", "upc-ofi", "upc-mpi")
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from programs import ROOT, TRANSPORTS, records_of, run
+from programs import ROOT, TRANSPORTS, records_of, run, slow
 from reference import assert_matches_numpy, checksums_of, nas_checksums
 
 TOLERANCES = {"double": 1e-13, "single": 1e-6}
@@ -56,7 +56,7 @@ def test_messages_of_just_over_a_mebibyte_get_a_wide_gap(build, algorithm, tmp_p
 
 @pytest.mark.parametrize(
     ("precision", "flags", "limit"),
-    [("double", [], 1e-15), ("single", ["-DSINGLE_PRECISION"], 3e-7)],
+    [("double", [], 1e-15), slow("single", ["-DSINGLE_PRECISION"], 3e-7)],
 )
 def test_neon_in_an_emulator(build, precision, flags, limit, tmp_path):
     if not (shutil.which("aarch64-linux-gnu-gcc") and shutil.which("qemu-aarch64")):
@@ -84,7 +84,29 @@ def test_neon_in_an_emulator(build, precision, flags, limit, tmp_path):
     ]
     compiled = run([*command, "-lm", "-o", tmp_path / "check"], cwd=ROOT)
     assert compiled.returncode == 0, compiled.stderr
-    assert 0 < float(run(["qemu-aarch64", tmp_path / "check"]).stdout) < limit
+    assert_kernels_are_right(["qemu-aarch64", tmp_path / "check"], range(32, 257, 16), limit)
+
+
+def assert_kernels_are_right(command, lengths, limit):
+    result = run([*command, lengths.start, lengths.step, lengths[-1]], timeout=600)
+    *served, error = result.stdout.split()
+    assert 0 < float(error) < limit
+    assert set(map(int, served)) >= {n for n in lengths if n >= 32 and 210**12 % n == 0}
+
+
+@pytest.mark.parametrize(("precision", "limit"), [("double", 1e-15), ("single", 3e-7)])
+@pytest.mark.parametrize("bits", ["128", "native", "512"])
+def test_every_smooth_length_has_right_kernels(build, bits, precision, limit, tmp_path, request):
+    folder = build.folder / ("portable" if bits == "512" else "") / "obj"
+    if bits == "native":
+        bits = records_of(build.program("ft-mpi").alone("--plan", "--json", "-"))[0]["vector_width"]
+    flags = ["-O1", "-Icommon", "-Icommon/include", f"-DKERNELS_NAME=kernels_{bits}_{precision}"]
+    flags += ["-DSINGLE_PRECISION"] * (precision == "single")
+    parts = ["tests/c/kernels_check.c", folder / "core.a", "-lm"]
+    compiled = run(["cc", *flags, *parts, "-o", tmp_path / "check"], cwd=ROOT)
+    assert compiled.returncode == 0, compiled.stderr
+    lengths = range(1, 2100 if request.config.option.full else 200)
+    assert_kernels_are_right([tmp_path / "check"], lengths, limit)
 
 
 @pytest.mark.parametrize("precision", TOLERANCES)
@@ -177,7 +199,7 @@ def test_fftw_mpi_peer(build, ranks, grid, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("grid", "engine"), [("384x7x7", "vector"), ("7x7x160", "vector"), ("448x224x48", "fftw")]
+    ("grid", "engine"), [("384x7x7", "vector"), ("7x7x160", "vector"), ("34x19x23", "fftw")]
 )
 def test_lengths_that_the_vector_engine_takes(build, grid, engine):
     result = build.program("ft-mpi").alone("--plan", "--grid", grid, "--json", "-")
@@ -190,7 +212,7 @@ def test_kernel_benchmark_times_each_engine_that_has_the_length(build):
     rows = [line.split() for line in result.stdout.splitlines()[2:]]
     timed = {(row[0], row[1]): (row[5] != "-", 0.05 < float(row[8]) < 1e4) for row in rows}
     assert timed == {
-        ("96", "rows"): (False, True),
+        ("96", "rows"): (True, True),
         ("96", "columns"): (True, True),
         ("7", "rows"): (False, True),
         ("7", "columns"): (False, True),

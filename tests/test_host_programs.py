@@ -53,7 +53,7 @@ def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loa
     if run([sys.executable, "-c", "import ctypes; ctypes.CDLL('libfftw3_threads.so.3')"]).stderr:
         build.missing("fftw-threads", "FFTW's threads are not installed")
     wisdom = tmp_path / "wisdom"
-    assert build.program("ft-mpi").launch(1, "--grid", "6x6x6", "--wisdom", wisdom).returncode == 0
+    assert build.program("ft-mpi").launch(1, "--grid", "5x5x5", "--wisdom", wisdom).returncode == 0
     before = plans_in(wisdom)
     result = python(1, HOSTS / "fftw_user.py", loading, wisdom)
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
@@ -63,6 +63,11 @@ def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loa
 @pytest.mark.parametrize("length", [34, slow(17)])
 def test_device_ignores_the_imaginary_parts_of_end_modes(device, python, length):
     result = python(1, HOSTS / "end_modes.py", device, length, timeout=600)
+    assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
+
+
+def test_real_rows_that_no_axis_mixes_stay_apart(python):
+    result = python(1, HOSTS / "separate_rows.py")
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
 
 

@@ -82,11 +82,20 @@ def test_example(make, build, name, example):
     assert_solves(make(name, command).launch(3))
 
 
-@pytest.mark.parametrize("kind", ["real", "complex"])
-def test_timing_example(make, build, kind):
-    build.program("ft-fftw-mpi")
-    result = make("mpi", command_in("timing.c")).launch(2, 10, kind, "algorithm", "pencils")
-    assert (result.returncode, result.stdout.count("median")) == (0, 2), result.stderr
+def test_defaults_suit_the_problem_and_the_node(make):
+    program = make("mpi", "cc defaults.c $(pkg-config --cflags --libs ftbench-mpi) -lm")
+    assert program.launch(2, 16, 64).stdout.splitlines() == ["slabs 1 2"] * 2
+    # One rank's limit on files keeps the whole node to messages.
+    limited = [
+        "sh",
+        "-c",
+        '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ] && ulimit -f 1; exec "$@"',
+        "sh",
+    ]
+    result = program.launch(2, 16, fabric="sockets", heap=limited, env={"PMIX_MCA_gds": "hash"})
+    assert (result.returncode, result.stdout) == (0, "slabs 0 1\n"), result.stderr
+    apart = program.launch(2, 16, 64, 128, "apart")
+    assert apart.stdout.splitlines() == ["exchange 0 1", "chunks 0 1", "slabs 0 1"]
 
 
 def test_cmake_package(make, prefix):

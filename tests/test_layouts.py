@@ -25,6 +25,7 @@ METHODS = [
     ["", "", "order=natural"],
     ["", "", "pad=0", "pad=3", "stream=on", "stream=off"],
     ["", "direct=on", "direct=off", "overlap=on", "threads=2", "check=off", "engine=fftw"],
+    ["", "", "node_size=2"],
 ]
 NOT_GIVEN = [0] * 10
 

@@ -21,7 +21,7 @@ def is_possible(case):
         return True
     (name, _), _, _, ranks, fabric = case
     if fabric == "mixed":
-        return ranks > 2 and name != "mpi"
+        return ranks > 2
     return not (name.endswith("smp") and fabric == "sockets")
 
 
@@ -48,7 +48,7 @@ def test_matches_nas_and_numpy(build, case, tmp_path):
     assert (record["verification"], record["ranks"]) == ("passed", ranks)
     np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
     assert sum(record["bytes"].values()) == 7 * 64**3 * 16
-    if direct == "off" or name == "mpi":
+    if direct == "off":
         assert record["bytes"]["direct"] == 0
     elif fabric == "memory":
         assert record["bytes"]["messages"] == 0
@@ -57,7 +57,7 @@ def test_matches_nas_and_numpy(build, case, tmp_path):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("name", [name for name in TRANSPORTS if name != "mpi"])
+@pytest.mark.parametrize("name", TRANSPORTS)
 def test_one_job_mixes_stores_and_messages(build, name, algorithm, tmp_path):
     options = ("--algorithm", algorithm, "--direct", "on")
     record = assert_matches_numpy(
@@ -102,12 +102,12 @@ def test_uniform_collective_of_a_large_group(build, ny, direct, call, spy):
     """Direct stores that reach no one change nothing."""
     program = build.program("ft-mpi")
     options = ("--grid", f"65x{ny}x24", "--algorithm", "exchange", "--direct", direct)
-    result = program.launch(8, *options, heap=spy)
+    result = program.launch(8, *options, "--node-size", 1, heap=spy)
     assert (result.returncode, set(re.findall(r"called (\w+)", result.stderr))) == (0, {call})
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize(("name", "direct"), [("mpi", "off"), ("rma", "on")])
+@pytest.mark.parametrize(("name", "direct"), [("mpi", "off"), ("mpi", "on"), ("rma", "on")])
 def test_sanitized_with_split_transfers(build, name, direct, algorithm, tmp_path):
     program = build.program(f"ft-{name}", "sanitized")
     options = ("--algorithm", algorithm, "--direct", direct, "--wisdom", tmp_path / "wisdom")

@@ -67,20 +67,31 @@ static ftb_status device_status(const ftb_plan *plan) {
 }
 
 /* A real row lies in the bytes of the complex one that landed, which may be in pieces. */
-static void read_element(const ftb_plan *plan, const int64_t point[3], char *value) {
+/* Along the caller's x. A run that has landed in several pieces is halved. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void read_run(const ftb_plan *plan, const int64_t point[3], int64_t count, char *values) {
     const Executor *executor = &plan->executor;
     const Schedule *landed = last_schedule(executor, FIELD);
     int64_t bytes = plan->axes.element_bytes[FIELD];
     int64_t landed_bytes = landed->reshape.layout.element_bytes;
-    Box element;
+    Box run;
     for (int axis = 0; axis < AXES; axis++)
-        element.on[axis] = (Share){point[plan->axes.callers[axis]], 1};
-    int64_t within = element.on[X].start * bytes % landed_bytes;
-    element.on[X].start = element.on[X].start * bytes / landed_bytes;
+        run.on[axis] = (Share){point[plan->axes.callers[axis]], 1};
+    int64_t start = run.on[X].start * bytes;
+    run.on[X] =
+        (Share){start / landed_bytes, ceil_div(start % landed_bytes + count * bytes, landed_bytes)};
+    if (count > 1 &&
+        (plan->axes.callers[X] != X || landed_patches(landed, run, Y, NULL, NULL) > 1)) {
+        int64_t half = count / 2;
+        read_run(plan, point, half, values);
+        read_run(plan, (int64_t[]){point[X] + half, point[Y], point[Z]}, count - half,
+                 values + half * bytes);
+        return;
+    }
     Patch patch;
-    landed_patches(landed, element, Y,
+    landed_patches(landed, run, Y,
                    executor->segment + field_array(plan) * executor->plan.array_bytes, &patch);
-    memcpy(value, patch.address + within, (size_t)bytes);
+    memcpy(values, patch.address + start % landed_bytes, (size_t)(count * bytes));
 }
 
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
@@ -92,10 +103,8 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
     if (plan->info.device_resident)
         mirror_read(plan->executor.engine, field_array(plan), last_stage(plan), start[Z] - first[Z],
                     start[Y] - first[Y], (Share){start[X] * bytes, count * bytes}, values);
-    else
-        for (int64_t i = 0; i < count; i++)
-            read_element(plan, (int64_t[]){start[X] + i, start[Y], start[Z]},
-                         (char *)values + i * bytes);
+    else if (count)
+        read_run(plan, start, count, values);
     return device_status(plan);
 }
 
@@ -128,7 +137,7 @@ ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *
     if (plan->info.device_resident)
         return sample_on_device(plan, count, points, values);
     for (int64_t i = 0; i < count; i++)
-        read_element(plan, points + i * AXES, (char *)values + i * plan->axes.element_bytes[FIELD]);
+        read_run(plan, points + i * AXES, 1, (char *)values + i * plan->axes.element_bytes[FIELD]);
     return device_status(plan);
 }
 

@@ -167,6 +167,18 @@ static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
     return error->status == FTB_OK;
 }
 
+/* An RMA window that can be stored into may fail where a plain one works, so it must be asked for.
+ * With a caller's memory, the plan must stay the one that ftb_describe has sized. */
+static void settle_direct(Spec *spec, const Transport *transport, bool has_memory, int node_ranks) {
+    const TransportTable *table = transport->table;
+    Settings *given = &spec->given;
+    if (given->direct == UNSET)
+        given->direct = (table->has_heap || (table->two_sided && !has_memory)) && node_ranks > 1 &&
+                        given->overlap && !has_device(given);
+    spec->shares_one_memory = given->direct && !has_memory && node_ranks == transport->size &&
+                              given_or(given->node_size, node_ranks) >= node_ranks;
+}
+
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
     if (!suit_transport(&plan->executor, asked, error) ||
         !gather_boxes(asked, plan->executor.transport, &plan->holdings, error))
@@ -174,12 +186,17 @@ static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Er
     NodePlace place = place_on_node(&plan->executor, 0);
     if (has_device(&asked->given) && !open_device(plan, asked, options, place, error))
         return false;
+    bool reports_outcome = asked->given.direct == UNSET;
+    settle_direct(asked, plan->executor.transport, options && options->memory,
+                  (int)largest_of_all(plan->executor.transport, place.ranks));
     Spec chosen = *asked;
     if (!attach_memory(plan, asked, options, place.ranks, error) ||
         !make_ones(plan, asked->grid, error) || !adopt(plan, asked, error) ||
         (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
         return false;
     describe(&plan->info, asked, &chosen);
+    if (reports_outcome)
+        plan->info.direct = plan->executor.settings.direct;
     return agree(plan->executor.transport, error);
 }
 

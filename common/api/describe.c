@@ -11,7 +11,7 @@ static void describe_options(ftb_info *info, const Variant *variant, const Plan 
     info->direct = variant->send.direct;
     info->overlap = variant->send.overlap;
     info->pipeline = settings->pipeline;
-    info->signals = settings->signals;
+    info->signals = variant->send.signals;
     info->planes = settings->planes;
     info->stream = variant->send.stream;
     info->threads = variant->engine.threads;

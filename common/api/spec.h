@@ -16,7 +16,8 @@ typedef struct {
     const Box *boxes[SIDES]; /* of all ranks, by the plan's axes, once they are gathered */
     Peers peers;
     int ranks;
-    int process_rows;     /* or UNSET */
+    bool shares_one_memory; /* all ranks are expected to store into each other */
+    int process_rows;       /* or UNSET */
     int64_t device_bytes; /* as given; else a rank's share of what is free, or INT64_MAX until that
                              is known */
 } Spec;

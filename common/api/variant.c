@@ -1,5 +1,7 @@
 #include "api/variant.h"
 
+enum { LONG_ROW = 512, CACHED_BYTES = 1 * MIB };
+
 static bool vectors_serve(const Spec *spec, Axis axis) {
     Line line = spec->axes.lines[axis];
     return vector_engine_serves((FftShape){
@@ -38,19 +40,50 @@ static Geometry geometry_of(const Spec *spec) {
     return geometry;
 }
 
+/* Whether nothing that the caller has set presumes slabs, and messages will travel. */
+static bool leaves_messages_open(const Spec *spec) {
+    const Settings *given = &spec->given;
+    return given->algorithm == UNSET && given->batch == UNSET && given->planes == UNSET &&
+           given->window == UNSET && given->poll == UNSET && given->overlap && !given->pipeline &&
+           !has_progress_thread(given) && !has_device(given) && !given->lean &&
+           !spec->shares_one_memory;
+}
+
+/* Slabs, unless their messages would be small: then several planes travel together, or all. */
+static Algorithm algorithm_for(const Geometry *geometry, int64_t *planes) {
+    enum { EFFICIENT_BYTES = 64 * KIB, FEWEST_CHUNKS = 4 };
+    Grid grid = grid_on(geometry, SPECTRUM);
+    const int64_t *n = grid.n;
+    int ranks = geometry->process_rows * geometry->process_columns;
+    int64_t slab = ceil_div(n[X] * n[Y] * geometry->element_bytes, ranks);
+    int64_t together = ceil_div(EFFICIENT_BYTES, slab);
+    if (together == 1 || geometry->flat || ranks == 1)
+        return SLABS;
+    if (together * FEWEST_CHUNKS > ceil_div(n[Z], geometry->process_columns))
+        return EXCHANGE;
+    *planes = together;
+    return CHUNKS;
+}
+
 Variant variant_of(const Spec *spec) {
     const Settings *given = &spec->given;
-    Algorithm open = given->planes == UNSET ? SLABS : CHUNKS;
-    Algorithm algorithm =
-        given->algorithm == UNSET || spec_is_tuned(spec) ? open : (Algorithm)given->algorithm;
     Geometry geometry = geometry_of(spec);
+    int64_t planes = given_or(given->planes, 0);
+    Algorithm algorithm = planes ? CHUNKS : SLABS;
+    if (given->algorithm != UNSET && !spec_is_tuned(spec))
+        algorithm = (Algorithm)given->algorithm;
+    else if (leaves_messages_open(spec))
+        algorithm = algorithm_for(&geometry, &planes);
     bool signals = given->sync == UNSET ? signals_are_cheap(&geometry, spec->ranks)
                                         : given->sync == CHOICE(sync, "signal");
     EngineChoice engine = engine_for(spec);
-    /* In place of streaming, the vector engine can prefetch what it overwrites. That measured
-     * faster with AVX2 on Zen 3, and slower with AVX-512 on Ice Lake. */
-    bool prefetches =
-        engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) && engine.vector_bits < 512;
+    /* In place of streaming, the vector engine can prefetch what it overwrites. With AVX2 on Zen 3
+     * that measured faster but for long complex rows, and with AVX-512 on Ice Lake slower. */
+    Line x = geometry.lines[X];
+    bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
+                      engine.vector_bits < 512 && (x.real || x.length < LONG_ROW);
+    int64_t share = grid_elements(grid_on(&geometry, SPECTRUM)) / spec->ranks;
+    bool stays_in_cache = share * geometry.element_bytes <= CACHED_BYTES;
     return (Variant){
         .plan = {.geometry = geometry,
                  .own_arrays = has_own_arrays(given),
@@ -58,14 +91,14 @@ Variant variant_of(const Spec *spec) {
                  .pad = given_or(given->pad, AUTOMATIC_PAD),
                  .batch = given_or(given->batch, algorithms[algorithm].batch),
                  .window = given_or(given->window, 0),
-                 .planes = given_or(given->planes, 0),
+                 .planes = planes,
                  .pipeline = given->pipeline,
-                 .signals = signals},
+                 .signals = signals || given->direct != CHOICE(direct, "off")},
         /* Polling would move the peers' messages during computing, which no overlap rules out. */
-        .send = {.direct = given->direct,
+        .send = {.direct = given->direct == CHOICE(direct, "on"),
                  .overlap = given->overlap,
                  .signals = signals,
-                 .stream = given_or(given->stream, !prefetches),
+                 .stream = given_or(given->stream, !prefetches && !stays_in_cache),
                  .poll = given_or(given->poll, given->overlap && !has_progress_thread(given)
                                                    ? algorithms[algorithm].poll
                                                    : 0)},

@@ -17,11 +17,15 @@ char *align_up(void *memory, int64_t alignment) {
     return (char *)memory + (excess ? alignment - excess : 0);
 }
 
-static void ask_for_huge_pages(char *memory, int64_t bytes) {
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* from Linux 6.1 on; older ones refuse it */
+#endif
+
+static void advise_huge_pages(char *memory, int64_t bytes, int advice) {
     char *start = align_up(memory, HUGE_PAGE);
     int64_t length = (bytes - (start - memory)) / HUGE_PAGE * HUGE_PAGE;
     if (length > 0)
-        (void)madvise(start, (size_t)length, MADV_HUGEPAGE); /* small pages are only slower */
+        (void)madvise(start, (size_t)length, advice); /* small pages are only slower */
 }
 
 void *try_allocate(int64_t count, int64_t size) {
@@ -30,7 +34,7 @@ void *try_allocate(int64_t count, int64_t size) {
     void *memory = aligned_alloc((size_t)alignment, (size_t)bytes);
     if (!memory)
         return NULL;
-    ask_for_huge_pages(memory, bytes);
+    advise_huge_pages(memory, bytes, MADV_HUGEPAGE);
     return memset(memory, 0, (size_t)bytes);
 }
 
@@ -80,6 +84,8 @@ void fill_with_nan(char *memory, int64_t bytes) {
 }
 
 void prepare_pages(char *memory, int64_t bytes) {
-    ask_for_huge_pages(memory, bytes);
+    advise_huge_pages(memory, bytes, MADV_HUGEPAGE);
     fill_with_nan(memory, bytes);
+    /* Shared memory gets them only this way, on most systems. */
+    advise_huge_pages(memory, bytes, MADV_COLLAPSE);
 }

@@ -11,6 +11,13 @@
 #define WIDE(name) 0
 #endif
 
+/* A test build leaves out what its CPU cannot run, as those kernels are the slowest to compile. */
+#ifdef NO_AVX512
+#define WIDEST(name) 0
+#else
+#define WIDEST(name) WIDE(name)
+#endif
+
 int widest_vector_bits(void) {
 #if defined(PORTABLE_VECTORS)
     return 512;
@@ -25,8 +32,8 @@ int widest_vector_bits(void) {
 
 static const VectorKernels *kernels_for(int bits, int element_bytes) {
     static const VectorKernels *const kernels[2][3] = {
-        {&kernels_128_single, WIDE(kernels_256_single), WIDE(kernels_512_single)},
-        {&kernels_128_double, WIDE(kernels_256_double), WIDE(kernels_512_double)},
+        {&kernels_128_single, WIDE(kernels_256_single), WIDEST(kernels_512_single)},
+        {&kernels_128_double, WIDE(kernels_256_double), WIDEST(kernels_512_double)},
     };
     return kernels[element_bytes == 2 * sizeof(double)][bits / 256];
 }

@@ -55,12 +55,14 @@ static bool plan_line(const Cpu *cpu, const Stage *stage, Line line, int64_t wid
                       .width = width,
                       .inverse = stage->inverse,
                       .real = line.real,
+                      .modes = line.real ? spectrum_length(line) : 0,
                       .element_bytes = cpu->settings.element_bytes,
                       .threads = cpu->settings.threads,
                       .kind = line.kind,
+                      .rows_stay_apart = stage->rows_stay_apart,
                       .real_elements = stage->element_bytes < cpu->settings.element_bytes};
     *fft = fft_create(cpu->settings.choice, shape);
-    if (drops_modes(line))
+    if (drops_modes(line) && !(*fft && (*fft)->keeps_modes))
         *fft = keeping_modes(*fft, shape, line);
     return *fft != NULL;
 }

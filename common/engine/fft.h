@@ -10,10 +10,12 @@ typedef struct {
     int64_t width;     /* of the planes whose columns are transformed; 0 to transform rows */
     bool inverse;      /* neither direction is scaled */
     bool real;         /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
+    int64_t modes;     /* if not 0, the spectra of real rows may have only so many */
     int element_bytes; /* of a complex number */
     int threads;
     LineKind kind;
-    bool real_elements; /* at both ends, which a Fourier transform never has */
+    bool real_elements;   /* at both ends, which a Fourier transform never has */
+    bool rows_stay_apart; /* no later line mixes them, so none may get another's rounding errors */
 } FftShape;
 
 /* Element (row, column) is multiplied by plane * by_row[row] * by_column[column]. */
@@ -28,7 +30,9 @@ typedef struct {
     const Scale *scale; /* applied before the transform, or NULL */
     bool packed; /* `from` was written by `pack`. It needs a scale, and `to` must be elsewhere */
     char *tiles; /* if set, it replaces `to`: the results stay there, tile after tile */
-    int64_t to_next_plane; /* bytes from `from` to the plane that will be read after it, or 0 */
+    int64_t to_next_plane;  /* bytes from `from` to the plane that will be read after it, or 0 */
+    int64_t to_next_target; /* likewise, from `to` */
+    bool is_out_of_place;
 } ColumnJob;
 
 /* `to` may be `from`. */
@@ -36,14 +40,17 @@ typedef struct {
     const char *from;
     char *to;
     bool stream;        /* `to` will not be read soon, so it should bypass the cache */
+    bool is_far;        /* `from` is not in the cache; else `to` may not be */
     int64_t tile_pitch; /* if `from` is a row of a tiled plane, else 0 */
 } RowJob;
 
-enum { MOST_ROWS_AT_ONCE = 16 };
+enum { MOST_ROWS_AT_ONCE = 32 };
 
 typedef struct Fft Fft;
 struct Fft {
-    int64_t block; /* how many columns or rows it likes to do at once */
+    int64_t block;    /* how many columns or rows it likes to do at once */
+    bool keeps_modes; /* it heeds the shape's `modes` */
+    bool prefetches;  /* the lines that its columns will write */
     /* By one thread, before any works on the plane. What `job` points to must outlast the work. */
     void (*begin_plane)(Fft *fft, const ColumnJob *job);
     /* Columns `first` to first + count - 1, where count is at most `block`. */

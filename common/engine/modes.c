@@ -99,6 +99,7 @@ Fft *keeping_modes(Fft *whole, FftShape shape, Line line) {
         return NULL;
     }
     *kept = (Kept){.fft = {.block = whole->block,
+                           .prefetches = whole->prefetches,
                            .begin_plane = begin_plane,
                            .columns = transform_columns,
                            .rows = transform_rows,

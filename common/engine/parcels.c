@@ -2,6 +2,7 @@
 
 #include "base/stores.h"
 #include "base/threads.h"
+#include "engine/patches.h"
 
 enum { ROWS_COPIED_AT_ONCE = 8 };
 
@@ -57,4 +58,13 @@ void fill_parcels(RowQueue *queue, int64_t plane, char *const *rows) {
         else
             flush(queue);
     }
+}
+
+int open_parcels(Outlet *outlet, int64_t plane, char **rows) {
+    int awaited = 0;
+    for (Parcel parcel; outlet->next(outlet, plane, &parcel) == PARCEL_READY;) {
+        list_rows((Patches){.patches = &parcel.patch, .count = 1}, rows);
+        awaited += parcel.awaited;
+    }
+    return awaited;
 }

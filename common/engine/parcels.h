@@ -22,4 +22,8 @@ typedef struct {
 
 void fill_parcels(RowQueue *queue, int64_t plane, char *const *rows);
 
+/* For a plane whose columns come last. Puts into `rows` the places of as many parcels of whole rows
+ * as the outlet gives at once, and returns how many of them it awaits. */
+int open_parcels(Outlet *outlet, int64_t plane, char **rows);
+
 #endif

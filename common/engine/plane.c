@@ -6,6 +6,7 @@
 
 #include <assert.h>
 #include <stddef.h>
+#include <string.h>
 
 enum { ROWS_COPIED_AT_ONCE = 8 };
 
@@ -66,6 +67,7 @@ static void row_block(void *state, int thread, int64_t first, int64_t count) {
         jobs[i] = (RowJob){.from = p->scale ? scale_row(p, first + i) : p->rows[first + i],
                            .to = p->target[first + i],
                            .stream = stream,
+                           .is_far = p->rows == p->cpu->from_rows,
                            .tile_pitch = p->tile_pitch};
         if (!p->fft && jobs[i].to != jobs[i].from)
             copy_bytes(jobs[i].to, jobs[i].from, p->extent.row_bytes, stream);
@@ -102,19 +104,23 @@ static void packed_block(void *state, int thread, int64_t first, int64_t count) 
     p->fft->pack(p->fft, first, count);
 }
 
-/* Borrows the list of the input's patches, whose rows are listed by now. */
-static int64_t distance_to_next_plane(const Passage *p) {
-    const View *from = p->from.view;
-    Patch *patches = p->cpu->from_patches;
-    if (p->rows != p->cpu->from_rows || p->plane + 1 == p->stage->planes)
+/* Borrows the list of a view's patches, whose rows are listed by now. */
+static int64_t distance_to_next_plane(const Passage *p, const View *view, Patch *patches,
+                                      char *const *rows) {
+    if (p->plane + 1 == p->stage->planes || !view->list_patches)
         return 0;
-    from->list_patches(from->state, p->plane + 1, patches);
-    return patches->address - p->rows[patches->rows.start];
+    view->list_patches(view->state, p->plane + 1, patches);
+    return patches->address - rows[patches->rows.start];
 }
 
 static void sweep_columns(Passage *p, Fft *fft, BlockWork work, ColumnJob job) {
     job.from = p->rows;
-    job.to_next_plane = distance_to_next_plane(p);
+    Cpu *cpu = p->cpu;
+    job.is_out_of_place = p->to.view ? p->rows[0] != job.to[0] : p->rows != cpu->buffer_rows;
+    if (p->rows == cpu->from_rows)
+        job.to_next_plane = distance_to_next_plane(p, p->from.view, cpu->from_patches, p->rows);
+    if (job.to == cpu->to_rows && p->to.view)
+        job.to_next_target = distance_to_next_plane(p, p->to.view, cpu->to_patches, job.to);
     p->fft = fft;
     fft->begin_plane(fft, &job);
     for_each_block(p->cpu->settings.threads, p->extent.row_bytes / p->stage->element_bytes,
@@ -138,6 +144,19 @@ static void transform_columns(Passage *p, char *const *target, bool into_tiles) 
         p->tile_pitch = fft->tile_pitch;
         fft->list_tiled_rows(fft, cpu->buffer, cpu->tiled_rows);
     }
+}
+
+/* Straight into the places that the rows leave from, and what the outlet holds back into the
+ * buffer.
+ */
+static void send_columns(Passage *p) {
+    Cpu *cpu = p->cpu;
+    Outlet *outlet = p->chunk->outlet;
+    memcpy(cpu->to_rows, cpu->buffer_rows,
+           (size_t)extent_of(p->stage, p->plane, true).rows * sizeof(char *));
+    int awaited = open_parcels(outlet, p->plane, cpu->to_rows);
+    transform_columns(p, cpu->to_rows, false);
+    outlet->finish(outlet, awaited);
 }
 
 static void send_away(Passage *p, Fft *row_fft) {
@@ -202,13 +221,16 @@ void transform_plane(Cpu *cpu, const Chunk *chunk, int64_t plane) {
     Fft *packer = packer_of(cpu, chunk);
     bool stream = !chunk->outlet && chunk->stream && chunk->to.home == IN_HOST_ARRAY;
     bool has_columns = stage->column_line.length;
+    bool scatters_well = has_columns && cpu->column_ffts[chunk->stage]->prefetches;
     /* Columns are written a few at a time, which is slow unless the rows are in the cache. */
-    bool buffered = rows_after || packer || stream || target == buffer;
+    bool buffered = rows_after || packer || (stream && !scatters_well) || target == buffer;
 
     if (has_columns && (rows_before || p.unfetched))
         sweep_rows(&p, rows_before, buffer);
     p.scale = chunk->factor ? &scale : NULL;
-    if (has_columns)
+    if (has_columns && chunk->outlet && !rows_after && !stage->cuts_rows && scatters_well)
+        send_columns(&p);
+    else if (has_columns)
         transform_columns(&p, buffered ? buffer : target,
                           rows_after && passes_tiles(cpu, chunk->stage) && p.rows != buffer);
     if (chunk->outlet) {

@@ -16,6 +16,7 @@ typedef struct {
     int64_t uncut; /* the rows or columns of all strips together */
     Line row_line, column_line;
     bool inverse;
+    bool rows_stay_apart; /* no line of any step mixes them */
     bool cuts_rows;       /* a row may leave in several parcels */
     int64_t most_patches; /* that a view lists for a plane */
     /* Where its box starts in the whole grid. */

@@ -56,6 +56,11 @@ bool next_block(void *state, Piece *piece) {
     return false;
 }
 
+bool no_arrivals(void *state, Piece *piece) {
+    (void)state, (void)piece;
+    return false;
+}
+
 AllToAll all_to_all_of(const Round *round) {
     const Executor *executor = round->executor;
     return (AllToAll){

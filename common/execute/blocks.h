@@ -20,8 +20,9 @@ Piece block_of(const Round *round, const Link *link, Share units);
  * send to are empty. */
 void list_blocks(const Round *round, Share units, bool collective);
 
-/* An Arrivals' `next`, with the round as its state. */
+/* Each is an Arrivals' `next`, with the round as its state. */
 bool next_block(void *state, Piece *piece);
+bool no_arrivals(void *state, Piece *piece);
 
 /* All but the blocks, which the caller puts in the executor's. */
 AllToAll all_to_all_of(const Round *round);

@@ -23,11 +23,6 @@ static int slot_of(const Round *round, int64_t chunk, int member) {
     return (int)(chunk % plan->settings.window * (plan->slots / plan->settings.window) + member);
 }
 
-static bool no_arrivals(void *state, Piece *piece) {
-    (void)state, (void)piece;
-    return false;
-}
-
 static void begin(Round *round) {
     round_begin(round, (Arrivals){.next = by_collective(round) ? no_arrivals : next_block,
                                   .state = round,

@@ -25,6 +25,8 @@ static void begin(Round *round) {
     assert(source <= round->executor->plan.signal_offset);
     if (!by_collective(round))
         round_begin(round, (Arrivals){.next = next_block, .state = round});
+    else if (stores_beside_messages(round->executor))
+        round_begin(round, (Arrivals){.next = no_arrivals});
 }
 
 static Placement place(Round *round, const Message *message) {
@@ -79,8 +81,9 @@ static void end(Round *round) {
         executor->transport->table->all_to_all(executor->transport, &exchange);
     } else {
         write_blocks(round);
-        round_end(round);
     }
+    if (!by_collective(round) || stores_beside_messages(executor))
+        round_end(round);
 }
 
 const Delivery exchange_delivery = {.begin = begin, .place = place, .end = end};

@@ -88,6 +88,11 @@ static inline bool needs_fences(const Executor *executor) {
     return !executor->transport->table->two_sided && !executor->settings.signals;
 }
 
+/* Whether ranks of a node store into each other, while their other messages are two-sided. */
+static inline bool stores_beside_messages(const Executor *executor) {
+    return executor->transport->table->two_sided && executor->settings.direct;
+}
+
 /* Starts a new plan's signals from nothing. Ranks must meet before and after. */
 void reset_signals(Executor *executor);
 

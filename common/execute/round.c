@@ -5,7 +5,8 @@
  *     target:                                          reads
  *
  * A signal is the round's number, in a byte of its own for each sender. A source signals DONE only
- * after the LEAVE, so no signal is overwritten before it has been seen. */
+ * after the LEAVE, so no signal is overwritten before it has been seen. On a two-sided transport,
+ * only members that store into each other need signals. */
 #include "execute/round.h"
 
 #include "transport/agreement.h"
@@ -23,19 +24,29 @@ static void order(Transport *transport) {
 static void signal_group(Round *round, SignalKind kind) {
     Executor *executor = round->executor;
     Transport *transport = executor->transport;
+    Group group = round->schedule->group;
+    int64_t offset = plan_signal(&executor->plan, kind, transport->rank);
     order(transport);
-    if (round->schedule->group.size > 1)
-        transport->table->signal(transport, round->schedule->group,
-                                 plan_signal(&executor->plan, kind, transport->rank),
-                                 executor->round);
+    if (executor->settings.signals && group.size > 1)
+        transport->table->signal(transport, group, offset, executor->round);
+    for (int member = 0; stores_beside_messages(executor) && member < group.size; member++) {
+        char *segment = executor->reachable[group_rank(group, member)];
+        if (segment)
+            __atomic_store_n((unsigned char *)segment + offset, executor->round, __ATOMIC_RELEASE);
+    }
 }
 
 static bool has_signalled(const Round *round, SignalKind kind, int member) {
     const Executor *executor = round->executor;
     Group group = round->schedule->group;
     int64_t offset = plan_signal(&executor->plan, kind, group_rank(group, member));
-    return member == group.me || __atomic_load_n((unsigned char *)executor->segment + offset,
-                                                 __ATOMIC_ACQUIRE) == executor->round;
+    return member == group.me || !(executor->settings.signals || reachable_array(round, member)) ||
+           __atomic_load_n((unsigned char *)executor->segment + offset, __ATOMIC_ACQUIRE) ==
+               executor->round;
+}
+
+static bool has_signals(const Executor *executor) {
+    return executor->settings.signals || stores_beside_messages(executor);
 }
 
 static void await_signal(Round *round, SignalKind kind, int member) {
@@ -52,7 +63,7 @@ static void await_signal(Round *round, SignalKind kind, int member) {
 }
 
 void await_leave(Round *round, int member) {
-    if (round->executor->settings.signals)
+    if (has_signals(round->executor))
         await_signal(round, SIGNAL_LEAVE, member);
 }
 
@@ -63,7 +74,7 @@ void round_begin(Round *round, Arrivals arrivals) {
     if (transport->table->begin_round)
         transport->table->begin_round(transport, arrivals, (int)executor->plan.slots);
     executor->round++;
-    if (executor->settings.signals)
+    if (has_signals(executor))
         signal_group(round, SIGNAL_LEAVE);
     enter_phase(executor, computing);
 }
@@ -72,15 +83,20 @@ void round_end(Round *round) {
     Transport *transport = round->executor->transport;
     Group group = round->schedule->group;
     enter_phase(round->executor, FTB_WAITING);
-    if (!round->executor->settings.signals) {
+    if (!has_signals(round->executor)) {
         transport->table->end_round(transport, group);
         return;
     }
     for (int member = 0; member < group.size; member++)
         await_signal(round, SIGNAL_LEAVE, member);
-    transport->table->complete(transport, group);
-    signal_group(round, SIGNAL_DONE);
-    transport->table->progress(transport); /* sends them off, even if nothing is left to wait for */
+    if (transport->table->two_sided) {
+        signal_group(round, SIGNAL_DONE);
+        transport->table->end_round(transport, group);
+    } else {
+        transport->table->complete(transport, group);
+        signal_group(round, SIGNAL_DONE);
+        transport->table->progress(transport); /* sends them off, even if nothing is awaited */
+    }
     for (int member = 0; member < group.size; member++)
         await_signal(round, SIGNAL_DONE, member);
     order(transport);

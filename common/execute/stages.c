@@ -35,6 +35,8 @@ static Stage stage_of(const Plan *plan, Direction direction, int index, int rank
                    .row_line = step->row_line,
                    .column_line = step->column_line,
                    .inverse = direction == INVERSE,
+                   .rows_stay_apart =
+                       plan->settings.geometry.lines[slicing->down].kind == UNTOUCHED,
                    .cuts_rows = sends && !step->reshape.to.whole[X],
                    .most_patches = most_patches(&sender->reshape),
                    .first_plane = box.on[slicing->across].start,

@@ -76,8 +76,18 @@ static bool check_combination(const Request *request, Error *error) {
     return check_distinct_files(request, error);
 }
 
+/* The library would choose what is fastest, where a benchmark must stay what it is called. */
+static void keep_benchmark_defaults(ftb_options *options) {
+    if (!ftb_options_get(options, "direct"))
+        ftb_options_set(options, "direct", "off");
+    if (!ftb_options_get(options, "algorithm"))
+        ftb_options_set(options, "algorithm",
+                        ftb_options_get(options, "planes") ? "chunks" : "slabs");
+}
+
 static bool describe(Request *request, int ranks, Error *error) {
     solver_adjust_request(request, ranks, error);
+    keep_benchmark_defaults(request->options);
     return library_succeeded(ftb_describe(&request->info, request->grid.n, ranks, request->options),
                              request->options, error);
 }

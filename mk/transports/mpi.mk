@@ -32,7 +32,7 @@ $1.cflags = $$(call wrapper_flags,$$(MPICC),-I%) $(NO_MPI_CXX)
 $1.ldflags = $$(call wrapper_flags,$$(MPICC),-L% -l% -Wl%)
 endef
 ifneq ($(FOUND_mpi),)
-$(eval $(call mpi_transport,mpi,two_sided,ranks open_mpi collective))
+$(eval $(call mpi_transport,mpi,two_sided,ranks open_mpi collective node_memory))
 $(eval $(call mpi_transport,rma,rma,ranks open_mpi window window_lock window_seal))
 $(foreach name,mpi rma,$(eval $(call transport,$(name))))
 endif
@@ -47,7 +47,7 @@ FOUND_fftw-mpi := $(if $(filter $(FFTW_MPI_IS_OPEN)-,$(MPI_IS_OPEN)-),$(call fft
 MISSING_fftw-mpi := optional; install FFTW's MPI library for this MPI (Debian: libfftw3-mpi-dev)
 
 $(BIN)/ft-fftw-mpi: $(filter-out %/solver.o,$(FT_OBJECTS)) $(C_MAIN) \
-    $(patsubst %,$(OBJ)/mpi/%.o,fftw_solver runtime-fftw-mpi two_sided ranks open_mpi collective) $(CORE)
+    $(patsubst %,$(OBJ)/mpi/%.o,fftw_solver runtime-fftw-mpi two_sided ranks open_mpi collective node_memory) $(CORE)
 	@mkdir -p $(@D)
 	$(call step,link)$(MPI_LINK) -o $@ $^ -lfftw3_mpi $(FT_LIBS)
 PROGRAMS += $(if $(FOUND_fftw-mpi),$(BIN)/ft-fftw-mpi)

@@ -20,7 +20,7 @@ def plan(length, flags):
 assert fftw.fftw_init_threads()
 fftw.fftw_plan_with_nthreads(2)
 fftw.fftw_set_timelimit(c_double(1e-9))
-Plan((2, 2, 12), wisdom=sys.argv[2]).close()
+Plan((2, 2, 12), engine="fftw", wisdom=sys.argv[2]).close()
 
 assert fftw.fftw_planner_nthreads() == 2
 assert plan(60, MEASURE)

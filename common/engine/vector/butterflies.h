@@ -1,11 +1,16 @@
-/* Forward DFTs of 3, 4, 5, 8 and 16 points, in natural order.
+/* Forward DFTs of up to 16 points, in natural order.
  *
- * They are macros over IN(k), which gives input k, and OUT(k, value). Each value is then loaded as
- * late and stored as early as it can be, and sixteen registers nearly suffice for eight points. */
+ * DFT is a macro over IN(k), which gives input k, and OUT(k, value). Its radix must be a constant,
+ * so that all loops unroll and all sines are folded. Each value is then loaded as late and stored
+ * as early as it can be, and sixteen registers nearly suffice for eight points. */
 #ifndef FTBENCH_BUTTERFLIES_H
 #define FTBENCH_BUTTERFLIES_H
 
 #include "engine/vector/lanes.h"
+
+#include <math.h>
+
+enum { LARGEST_RADIX = 16 };
 
 typedef struct {
     Real re, im;
@@ -23,111 +28,116 @@ INLINE Lanes times_minus_i(Lanes x) {
     return (Lanes){x.im, -x.re};
 }
 
-INLINE Lanes add_scaled(Lanes a, Real scale, Lanes b) {
-    return (Lanes){a.re + b.re * scale, a.im + b.im * scale};
+INLINE Lanes plus(Lanes a, Lanes b) {
+    return (Lanes){a.re + b.re, a.im + b.im};
 }
 
-#define ROOT_HALF ((Real)0.70710678118654752440)
-#define COS_PI_8 ((Real)0.92387953251128675613)
-#define SIN_PI_8 ((Real)0.38268343236508977173)
-#define SIN_PI_3 ((Real)0.86602540378443864676)
-#define SIN_2_PI_5 ((Real)0.95105651629515357212)
-#define GOLDEN ((Real)0.61803398874989484820) /* sin(4 pi / 5) / sin(2 pi / 5) */
-#define ROOT_5_QUARTER ((Real)0.55901699437494742410)
-
-/* Outputs k and k + half are a + scale * b and a - scale * b. */
-#define COMBINE(OUT, k, half, a, scale, b)                                                         \
-    {                                                                                              \
-        Lanes first = (a);                                                                         \
-        Lanes second = (b);                                                                        \
-        OUT((k), add_scaled(first, (scale), second));                                              \
-        OUT((k) + (half), add_scaled(first, -(scale), second));                                    \
-    }
-
-#define TO_PAIRS(k, value) pairs[k] = (value)
-#define TO_EVEN(k, value) even[k] = (value)
-#define TO_ODD(k, value) odd[k] = (value)
-#define TO_EVEN_HALF(k, value) even_half[k] = (value)
-#define TO_ODD_HALF(k, value) odd_half[k] = (value)
-
-#define DFT3(IN, OUT)                                                                              \
-    {                                                                                              \
-        Lanes zero = IN(0);                                                                        \
-        Lanes pairs[2];                                                                            \
-        COMBINE(TO_PAIRS, 0, 1, IN(1), 1, IN(2))                                                   \
-        OUT(0, add_scaled(zero, 1, pairs[0]));                                                     \
-        COMBINE(OUT, 1, 1, add_scaled(zero, (Real)-0.5, pairs[0]), SIN_PI_3,                       \
-                times_minus_i(pairs[1]))                                                           \
-    }
-
-#define DFT5(IN, OUT)                                                                              \
-    {                                                                                              \
-        Lanes zero = IN(0);                                                                        \
-        Lanes pairs[4];                                                                            \
-        Lanes even[2];                                                                             \
-        Lanes odd[2];                                                                              \
-        COMBINE(TO_PAIRS, 0, 2, IN(1), 1, IN(4))                                                   \
-        COMBINE(TO_PAIRS, 1, 2, IN(2), 1, IN(3))                                                   \
-        COMBINE(TO_EVEN, 0, 1, pairs[0], 1, pairs[1])                                              \
-        OUT(0, add_scaled(zero, 1, even[0]));                                                      \
-        COMBINE(TO_ODD, 0, 1, add_scaled(zero, (Real)-0.25, even[0]), ROOT_5_QUARTER, even[1])     \
-        COMBINE(OUT, 1, 3, odd[0], SIN_2_PI_5,                                                     \
-                times_minus_i(add_scaled(pairs[2], GOLDEN, pairs[3])))                             \
-        COMBINE(OUT, 2, 1, odd[1], -SIN_2_PI_5,                                                    \
-                times_minus_i(add_scaled(pairs[3], -GOLDEN, pairs[2])))                            \
-    }
-
-/* Of the inputs start, start + step, and so on. */
-#define DFT4(IN, OUT, start, step)                                                                 \
-    {                                                                                              \
-        Lanes pairs[4];                                                                            \
-        COMBINE(TO_PAIRS, 0, 1, IN(start), 1, IN((start) + 2 * (step)))                            \
-        COMBINE(TO_PAIRS, 2, 1, IN((start) + (step)), 1, IN((start) + 3 * (step)))                 \
-        COMBINE(OUT, 0, 2, pairs[0], 1, pairs[2])                                                  \
-        COMBINE(OUT, 1, 2, pairs[1], 1, times_minus_i(pairs[3]))                                   \
-    }
-
-#define DFT8(IN, OUT, start, step)                                                                 \
-    {                                                                                              \
-        Lanes even[4];                                                                             \
-        Lanes odd[4];                                                                              \
-        DFT4(IN, TO_EVEN, start, 2 * (step))                                                       \
-        DFT4(IN, TO_ODD, (start) + (step), 2 * (step))                                             \
-        COMBINE(OUT, 0, 4, even[0], 1, odd[0])                                                     \
-        COMBINE(OUT, 2, 4, even[2], 1, times_minus_i(odd[2]))                                      \
-        COMBINE(OUT, 1, 4, even[1], ROOT_HALF, add_scaled(odd[1], 1, times_minus_i(odd[1])))       \
-        COMBINE(OUT, 3, 4, even[3], -ROOT_HALF, add_scaled(odd[3], -1, times_minus_i(odd[3])))     \
-    }
-
-/* x times the k-th power of the sixteenth root of unity. */
-INLINE Lanes turned_by_sixteenths(Lanes x, int k) {
-    const Twiddle roots[4] = {
-        {1, 0}, {COS_PI_8, -SIN_PI_8}, {ROOT_HALF, -ROOT_HALF}, {SIN_PI_8, -COS_PI_8}};
-    Lanes turned = k % 4 ? times(x, roots[k % 4]) : x;
-    return k < 4 ? turned : times_minus_i(turned);
+INLINE Lanes minus(Lanes a, Lanes b) {
+    return (Lanes){a.re - b.re, a.im - b.im};
 }
 
-#define DFT16(IN, OUT)                                                                             \
-    {                                                                                              \
-        Lanes even_half[8];                                                                        \
-        Lanes odd_half[8];                                                                         \
-        DFT8(IN, TO_EVEN_HALF, 0, 2)                                                               \
-        DFT8(IN, TO_ODD_HALF, 1, 2)                                                                \
-        UNROLLED for (int k = 0; k < 8; k++)                                                       \
-            COMBINE(OUT, k, 8, even_half[k], 1, turned_by_sixteenths(odd_half[k], k))              \
+INLINE Lanes add_scaled(Lanes a, double scale, Lanes b) {
+    return (Lanes){a.re + b.re * (Real)scale, a.im + b.im * (Real)scale};
+}
+
+/* Of the nearer way round, which is the more exact. */
+INLINE double angle_of(int power, int order) {
+    int nearer = (power + order / 2) % order - order / 2;
+    return 2 * M_PI * nearer / order;
+}
+
+/* x times a root of unity, as a sum times a constant, which then joins the next multiply-add. */
+INLINE Lanes turned(Lanes x, int power, int order) {
+    if (power == 0 || 4 * power == order)
+        return power ? times_minus_i(x) : x;
+    double cosine = __builtin_cos(angle_of(power, order));
+    double tangent = __builtin_tan(angle_of(power, order));
+    Lanes sum = add_scaled(x, 8 * power % order ? tangent : tangent > 0 ? 1 : -1, times_minus_i(x));
+    return (Lanes){sum.re * (Real)cosine, sum.im * (Real)cosine};
+}
+
+/* Outputs k and size - k share the sums and differences of inputs j and size - j. */
+INLINE void odd_dft(int size, Lanes *x) {
+    Lanes sums[LARGEST_RADIX / 2];
+    Lanes differences[LARGEST_RADIX / 2];
+    Lanes zero = x[0];
+    UNROLLED for (int j = 1; j <= size / 2; j++) {
+        sums[j] = plus(x[j], x[size - j]);
+        differences[j] = minus(x[j], x[size - j]);
+        x[0] = plus(x[0], sums[j]);
     }
+    UNROLLED for (int k = 1; k <= size / 2; k++) {
+        double sine = __builtin_sin(angle_of(k, size));
+        Lanes even = zero;
+        Lanes odd = differences[1];
+        UNROLLED for (int j = 1; j <= size / 2; j++) {
+            even = add_scaled(even, __builtin_cos(angle_of(j * k, size)), sums[j]);
+            if (j > 1)
+                odd = add_scaled(odd, __builtin_sin(angle_of(j * k, size)) / sine, differences[j]);
+        }
+        x[k] = add_scaled(even, sine, times_minus_i(odd));
+        x[size - k] = add_scaled(even, -sine, times_minus_i(odd));
+    }
+}
+
+/* Of 4 points or a prime number, in place. */
+INLINE void small_dft(int size, Lanes *x) {
+    if (size == 2) {
+        Lanes first = x[0];
+        x[0] = plus(first, x[1]);
+        x[1] = minus(first, x[1]);
+    } else if (size == 4) {
+        Lanes even_sum = plus(x[0], x[2]);
+        Lanes even_difference = minus(x[0], x[2]);
+        Lanes odd_sum = plus(x[1], x[3]);
+        Lanes odd_difference = times_minus_i(minus(x[1], x[3]));
+        x[0] = plus(even_sum, odd_sum);
+        x[2] = minus(even_sum, odd_sum);
+        x[1] = plus(even_difference, odd_difference);
+        x[3] = minus(even_difference, odd_difference);
+    } else if (size > 1) {
+        odd_dft(size, x);
+    }
+}
+
+/* A radix is `inner` times `outer`. If those are coprime, an order of the inputs and outputs
+ * (Good's) takes the place of twiddles. */
+#define INNER(radix) ((radix) % 4 == 0 ? 4 : (radix) % 3 == 0 ? 3 : (radix) % 2 == 0 ? 2 : (radix))
+#define HAS_TWIDDLES(radix) ((radix) == 8 || (radix) == 9 || (radix) == 16)
+
+INLINE int input_at(int radix, int a, int b) {
+    int outer = radix / INNER(radix);
+    return HAS_TWIDDLES(radix) ? a * outer + b : (a * outer + b * INNER(radix)) % radix;
+}
+
+/* The output that is a modulo `inner`, and b modulo `outer`. Every odd square is 1 modulo 2 and 4,
+ * and every square of a coprime 1 modulo 3. */
+INLINE int output_at(int radix, int a, int b) {
+    int outer = radix / INNER(radix);
+    if (HAS_TWIDDLES(radix))
+        return a + b * INNER(radix);
+    return (b + (a - b + radix) * outer * outer) % radix;
+}
 
 #define DFT(radix, IN, OUT)                                                                        \
-    if ((radix) == 3)                                                                              \
-        DFT3(IN, OUT)                                                                              \
-    else if ((radix) == 5)                                                                         \
-        DFT5(IN, OUT)                                                                              \
-    else if ((radix) == 4)                                                                         \
-        DFT4(IN, OUT, 0, 1)                                                                        \
-    else if ((radix) == 8)                                                                         \
-        DFT8(IN, OUT, 0, 1)                                                                        \
-    else                                                                                           \
-        DFT16(IN, OUT)
+    {                                                                                              \
+        const int inner = INNER(radix);                                                            \
+        const int outer = (radix) / inner;                                                         \
+        Lanes between[LARGEST_RADIX];                                                              \
+        UNROLLED for (int b = 0; b < outer; b++) {                                                 \
+            Lanes part[LARGEST_RADIX];                                                             \
+            UNROLLED for (int a = 0; a < inner; a++) part[a] = IN(input_at(radix, a, b));          \
+            small_dft(inner, part);                                                                \
+            UNROLLED for (int a = 0; a < inner; a++) between[a * outer + b] = part[a];             \
+        }                                                                                          \
+        UNROLLED for (int a = 0; a < inner; a++) {                                                 \
+            Lanes part[LARGEST_RADIX];                                                             \
+            UNROLLED for (int b = 0; b < outer; b++) part[b] =                                     \
+                turned(between[a * outer + b], HAS_TWIDDLES(radix) ? a * b : 0, radix);            \
+            small_dft(outer, part);                                                                \
+            UNROLLED for (int b = 0; b < outer; b++) OUT(output_at(radix, a, b), part[b]);         \
+        }                                                                                          \
+    }
 
 /* Input k of a later stage, whose inputs lie `span` apart. */
 INLINE Lanes twiddled(const Lanes *inputs, int64_t span, const Twiddle *twiddles, int k) {

@@ -1,24 +1,29 @@
-/* The vector engine: FFTs of lengths 2^a 3^b 5^c, with real and imaginary parts in vectors of their
- * own. Make compiles this file for each vector width and precision. */
+/* The vector engine: FFTs of lengths 2^a 3^b 5^c 7^d, perhaps times 11 or 13, with real and
+ * imaginary parts in vectors of their own. Make compiles this file for each vector width and
+ * precision. */
 #include "base/clock.h"
 #include "base/memory.h"
 #include "engine/vector/columns.h"
+#include "engine/vector/lane_rows.h"
 #include "engine/vector/rows.h"
 #include "engine/vector/vector.h"
 
-/* The last stage has radix 8 or 16. Columns need a first stage too, and rows whole squares to
- * transpose. */
+/* Places in a work buffer are 32-bit bytes. */
+enum { LONGEST_LINE = 1 << 23 };
+
 static bool serves(FftShape shape) {
-    int64_t multiple = shape.width ? 32 : SPLIT * SPLIT * (shape.real ? 2 : 1);
-    int64_t rest = shape.length / multiple;
-    for (int prime = 2; prime <= 5; prime++)
-        while (rest && rest % prime == 0)
-            rest /= prime;
-    return shape.length % multiple == 0 && rest == 1;
+    return shape.length <= LONGEST_LINE &&
+           (shape.width ? factored(shape.length, true, 1).count > 0
+                        : serves_rows(shape) || serves_lane_rows(shape));
 }
 
 static Fft *create(FftShape shape) {
-    return shape.width ? create_columns(shape) : create_rows(shape);
+    if (shape.width)
+        return create_columns(shape);
+    /* A row in each lane is faster for as long as they fit L1, and real ones a little longer. */
+    bool fits =
+        shape.length * sizeof(Lanes) < (shape.real ? 64 : 32) * KIB && serves_lane_rows(shape);
+    return serves_rows(shape) && !fits ? create_rows(shape) : create_lane_rows(shape);
 }
 
 /* Independent chains of multiply-adds, enough to fill the pipelines. */

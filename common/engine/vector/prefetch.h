@@ -21,14 +21,19 @@ typedef struct {
     int64_t offset; /* from each of those */
 } Prefetcher;
 
-INLINE void fetch_with_input(const Prefetcher *ahead, int radix, int k) {
-    int byte = k * (int)sizeof(Lanes);
-    if (k < radix / 2 && byte % LINE_PAIR == 0)
-        prefetch(ahead->pairs[byte / LINE_PAIR] + ahead->offset, LINE_PAIR);
+/* In how many of a butterfly's inputs it fetches one pair. */
+enum { INPUTS_PER_PAIR = 2 * LINE_PAIR / sizeof(Lanes) };
+
+/* A table of pairs must be so many times as long as a transform, since all three round up. */
+enum { MOST_OVERSHOOT = 3 };
+
+INLINE void fetch_with_input(const Prefetcher *ahead, int k) {
+    if (k % INPUTS_PER_PAIR == 0)
+        prefetch(ahead->pairs[k / INPUTS_PER_PAIR] + ahead->offset, LINE_PAIR);
 }
 
 INLINE void pass_butterfly(Prefetcher *ahead, int radix) {
-    ahead->pairs += ceil_div(radix / 2 * (int64_t)sizeof(Lanes), LINE_PAIR);
+    ahead->pairs += (radix + INPUTS_PER_PAIR - 1) / INPUTS_PER_PAIR;
 }
 
 #endif

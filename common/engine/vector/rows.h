@@ -25,6 +25,7 @@ typedef struct {
     Lanes *twiddles;  /* that follow the split */
     Lanes *crossings; /* of real rows, else NULL */
     Lanes *work;      /* by thread: a work buffer for each group, then room for a row */
+    char **pairs;     /* of a row that would lie at `work` */
     bool bursts;      /* a row is streamed when it is finished, not by its last stage */
     Holdings holdings;
 } Rows;
@@ -94,29 +95,25 @@ INLINE void first_stage(int radix, const Stages *stages, Lanes *x, const char *t
         }
 }
 
-APART void inner_stages(const Stages *stages, Lanes *work, const char *target) {
-    int radix = stages->radices[0];
-    int64_t blocks = (int64_t)GROUPS * last_radix(stages);
+/* Meanwhile it fetches the row `target`, if there is one. */
+APART void middle_of_row(const Rows *kernel, Lanes *work, const char *target) {
+    const Stages *stages = &kernel->stages;
+    Prefetcher ahead = {kernel->pairs, target ? target - (char *)kernel->work : 0};
+    Blocks blocks = {work, (int64_t)GROUPS * last_radix(stages), stages->block,
+                     stages->block_pitch};
     if (stages->count == 1)
         return;
-    if (radix == 8)
+    if (stages->radices[0] == 8)
         first_stage(8, stages, work, target);
-    else if (radix == 4)
+    else if (stages->radices[0] == 4)
         first_stage(4, stages, work, target);
-    else if (radix == 16)
-        first_stage(16, stages, work, target);
-    else if (radix == 3)
-        first_stage(3, stages, work, target);
-    else
-        first_stage(5, stages, work, target);
-    for (int64_t block = 0; stages->count > 2 && block < blocks; block++)
-        middle_stages(stages, work + block * stages->block_pitch, NULL);
+    inner_stages(stages, stages->radices[0] == 8 || stages->radices[0] == 4, &blocks, &ahead);
 }
 
 INLINE void finish_row(const Stages *stages, int radix, const Lanes *work, char *to, bool stream) {
     int64_t span = stages->block_pitch;
     int64_t step = stages->block * SPLIT * ELEMENT_BYTES;
-    const Twiddle *twiddles = stages->last_twiddles;
+    const Twiddle *twiddles = stages->twiddles[stages->count - 1];
     for (const Lanes *end = work + stages->block; work < end; work++, twiddles += radix - 1)
         for (int group = 0; group < GROUPS; group++, to += sizeof(Lanes)) {
             const Lanes *x = work + group * radix * span;
@@ -154,7 +151,7 @@ static void transform_row(const Rows *kernel, Lanes *work, RowJob job, RowJob ne
         job.from = spare;
     }
     split_any_row(kernel, job.from, job.tile_pitch, work, next.from - job.from);
-    inner_stages(&kernel->stages, work, stream ? NULL : next.to);
+    middle_of_row(kernel, work, stream ? NULL : next.to);
     if (kernel->crossings && !kernel->inverse) {
         finish_at_any_radix(&kernel->stages, work, spare, false);
         untangle(kernel->crossings, n, spare, stream ? spare : job.to);
@@ -210,8 +207,9 @@ static void destroy_rows(Fft *fft) {
 static void fill_row_tables(Rows *kernel) {
     const Stages *stages = &kernel->stages;
     for (int64_t slot = 0; slot < stages->length; slot++)
-        kernel->place[input_of(stages, slot, kernel->inverse)] =
-            (int32_t)(position_of(stages, slot) * sizeof(Lanes));
+        kernel->place[stages->input[slot]] = (int32_t)(position_of(stages, slot) * sizeof(Lanes));
+    for (int64_t i = 0; i < MOST_OVERSHOOT * kernel->length / LANES; i++)
+        kernel->pairs[i] = (char *)kernel->work + i * LINE_PAIR % (kernel->length * ELEMENT_BYTES);
     Lanes *next = kernel->twiddles;
     for (int64_t j = 0; j < stages->length; j += LANES)
         for (int k = 1; k < SPLIT; k++, next++)
@@ -222,6 +220,20 @@ static void fill_row_tables(Rows *kernel) {
             }
     if (kernel->crossings)
         fill_crossings(kernel->crossings, kernel->length, kernel->inverse);
+}
+
+/* The last stage has radix 8 or 16, and may be the only one. */
+static Stages row_stages(int64_t length) {
+    return length == 8 || length == 16
+               ? (Stages){.count = 1, .radices = {(int)length}, .length = length}
+               : factored(length, false, 8);
+}
+
+/* Rows need whole squares to transpose. */
+static bool serves_rows(FftShape shape) {
+    int64_t n = shape.real ? shape.length / 2 : shape.length;
+    return shape.length % (SPLIT * SPLIT * (shape.real ? 2 : 1)) == 0 &&
+           row_stages(n / SPLIT).count;
 }
 
 static Fft *create_rows(FftShape shape) {
@@ -236,7 +248,9 @@ static Fft *create_rows(FftShape shape) {
                         .tile_columns = shape.real ? 0 : LANES};
     kernel->length = n;
     kernel->inverse = shape.inverse;
-    kernel->stages = plan_stages(n / SPLIT, holdings);
+    kernel->stages = row_stages(n / SPLIT);
+    fill_stages(&kernel->stages, false, shape.inverse, holdings);
+    kernel->pairs = hold(holdings, MOST_OVERSHOOT * n / LANES, sizeof *kernel->pairs);
     kernel->place = hold(holdings, n / SPLIT, sizeof *kernel->place);
     kernel->twiddles = hold(holdings, n / LANES, sizeof(Lanes));
     kernel->crossings = shape.real ? hold(holdings, n / 2 / LANES, sizeof(Lanes)) : NULL;

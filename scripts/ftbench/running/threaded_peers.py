@@ -9,6 +9,7 @@ import ctypes
 import importlib
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -40,7 +41,10 @@ def ducc_ways(field: Array, spectrum: Array, threads: int) -> Iterator[Way]:
     except ImportError:
         return
     fft = ducc.fft
-    vectors = f"{64 * ducc.misc.native_vector_length()} bits, of ducc {ducc.__version__}"
+    # No call tells, but the names of its vector types have their bytes.
+    widths = re.findall(rb"VecBuiltinILi(\d+)", Path(str(ducc.__file__)).read_bytes())
+    bits = f"{8 * max(map(int, widths))} bits" if widths else "unknown"
+    vectors = f"{bits}, of ducc {ducc.__version__}"
     if field.dtype == float:
         back = {"lastsize": field.shape[-1], "forward": False, "allow_overwriting_input": True}
         yield Way(

@@ -1,0 +1,61 @@
+"""`ftbench library`, which times the library beside its peers."""
+
+import json
+
+import pytest
+from ftbench.analysis.peers import FASTEST, Case, Timing, mean_lead
+from ftbench.running.peers import sampled_lengths
+
+
+def timing(library, *seconds):
+    return Timing(library, "", "", 0.1, 0.0, list(seconds))
+
+
+def test_lead_is_over_the_fastest_way_of_the_fastest_peer():
+    peers = [timing("fftw-mpi", 9, 9, 9), timing("fftw-mpi", 4, 8, 6), timing("mkl", 7, 7, 7)]
+    cases = [
+        Case(32, "real", [timing("ftbench", 1, 2, 1.5), *peers]),
+        Case(64, "real", [timing("ftbench", 6, 6, 6), timing("mkl", 6, 6, 6)]),
+    ]
+    assert cases[0].lead_over(FASTEST).median == pytest.approx(4)
+    assert (mean_lead(cases, FASTEST), mean_lead(cases, "fftw-mpi")) == pytest.approx((2, 4))
+
+
+def test_sample_is_seeded_and_covers_the_smooth_lengths():
+    smooth = {
+        2**a * 3**b * 5**c * 7**d
+        for a in range(10)
+        for b in range(6)
+        for c in range(4)
+        for d in range(4)
+    }
+    assert sampled_lengths(1000, 1) == sorted(n for n in smooth if 32 <= n <= 512)
+    assert sampled_lengths(5, 1) == sampled_lengths(5, 1) != sampled_lengths(5, 2)
+
+
+@pytest.mark.parametrize("layout", ["transposed", "natural", "bricks"])
+def test_races_the_installed_peers(build, tool, tmp_path, layout):
+    build.program("ft-fftw-mpi")
+    words = ["--lengths", 6, "--type", "real", "--layout", layout, "--rounds", 2]
+    result = tool("library", *words, "--peers", "FFTW-MPI,ducc", "--out", "race")
+    assert result.returncode == 0, result.stderr
+    (case,) = json.loads((tmp_path / "race/library.json").read_text())["cases"]
+    libraries = {entry["library"] for entry in case["timings"]} - {"ducc"}
+    assert libraries == ({"ftbench"} if layout == "bricks" else {"ftbench", "fftw-mpi"})
+    assert all(entry["error"] < 1e-14 and len(entry["seconds"]) == 2 for entry in case["timings"])
+    assert (tmp_path / "race/library.png").exists() == (layout != "bricks")
+    assert ("Vectors of fftw-mpi: " in result.stdout) == (layout != "bricks")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--peers", "ftw"], "ftw"),
+        (["--lengths", "99999"], "up to 16384"),
+        (["--lengths", "6", "--set", "algorithm=fast"], "algorithm"),
+    ],
+)
+def test_bad_input_is_named(build, tool, words, cause):
+    build.program("ft-mpi")
+    result = tool("library", *words, "--out", "race")
+    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
