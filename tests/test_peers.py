@@ -1,10 +1,12 @@
 """`ftbench library`, which times the library beside its peers."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from ftbench.analysis.peers import FASTEST, Case, Timing, mean_lead
-from ftbench.running.peers import sampled_lengths
+from ftbench.errors import UserError
+from ftbench.running.peers import sampled_lengths, verified
 
 
 def timing(library, *seconds):
@@ -19,6 +21,15 @@ def test_lead_is_over_the_fastest_way_of_the_fastest_peer():
     ]
     assert cases[0].lead_over(FASTEST).median == pytest.approx(4)
     assert (mean_lead(cases, FASTEST), mean_lead(cases, "fftw-mpi")) == pytest.approx((2, 4))
+
+
+@pytest.mark.parametrize("error", [None, 3.0])
+def test_wrong_result_is_never_ranked(error, capsys):
+    ours, peer = timing("ftbench", 2), timing("mkl", 1)
+    assert verified(Case(8, "real", [ours, replace(peer, error=error)])).timings == [ours]
+    assert "mkl is wrong at 8^3 real" in capsys.readouterr().err
+    with pytest.raises(UserError, match="ftbench is wrong"):
+        verified(Case(8, "real", [replace(ours, error=error), peer]))
 
 
 def test_sample_is_seeded_and_covers_the_smooth_lengths():

@@ -55,9 +55,19 @@ class Race:
                 raise UserError(f"{command} failed: {cause}", 2 if outcome.status == 2 else RUNTIME)
             lines = (line for line in outcome.output.splitlines() if line.startswith('{"library"'))
             timings += [Timing(**json.loads(line)) for line in lines]
-        for timing in timings:
-            if timing.error is None or not timing.error < LARGEST_ERROR:
-                raise UserError(
-                    f"{timing.library} is wrong at {length}^3, {kind}: {timing.error}", 1
-                )
-        return Case(length, kind, timings)
+        return verified(Case(length, kind, timings))
+
+
+def verified(case: Case) -> Case:
+    """Without the peers' ways that computed wrongly. A wrong result of ours is an error."""
+    right = []
+    for timing in case.timings:
+        if timing.error is not None and timing.error < LARGEST_ERROR:
+            right.append(timing)
+            continue
+        name = ", ".join(filter(None, [timing.library, timing.setting]))
+        problem = f"{name} is wrong at {case.length}^3 {case.type}, by {timing.error}"
+        if timing.library == OURS:
+            raise UserError(problem, 1)
+        print(f"ftbench: note: {problem}, and is left out", file=sys.stderr)
+    return replace(case, timings=right)
