@@ -50,9 +50,16 @@ static Contender *contender_named(const char *word, const Problem *problem, int 
     return (index == 1 ? fftw_mpi_contender : heffte_contender)(problem, way);
 }
 
+/* A page that ranks share counts in part for each. */
+static int64_t own_share_of_memory(void) {
+    char kib[32] = "";
+    read_line_after("/proc/self/smaps_rollup", "Pss:", kib, sizeof kib);
+    return strtoll(kib, NULL, 10) * KIB;
+}
+
 /* Some libraries plan and allocate in their first transform. */
 static bool enter(Entry *entry, const char *word, const Problem *problem, int way, Error *error) {
-    int64_t before = resident_set_bytes();
+    int64_t before = own_share_of_memory();
     MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
     Contender *contender = entry->contender = contender_named(word, problem, way, entry, error);
@@ -63,7 +70,7 @@ static bool enter(Entry *entry, const char *word, const Problem *problem, int wa
     if (!fits)
         return fail(error, FTB_BAD_OPTION, "the arrays have room for a pad of up to %d", MOST_PAD);
     entry->error = error_of_pair(problem, contender);
-    entry->memory_bytes = resident_set_bytes() - before;
+    entry->memory_bytes = own_share_of_memory() - before;
     MPI_Allreduce(MPI_IN_PLACE, &entry->memory_bytes, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &contender->bytes_sent, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     return true;

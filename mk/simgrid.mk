@@ -7,7 +7,7 @@ SIMULATED_SOURCES := $(PLAN_SOURCES) $(wildcard common/execute/*.c) \
     $(patsubst %,common/base/%.c,cards files host locking memory room sockets stores) \
     $(patsubst %,common/transport/%.c,agreement transport) \
     $(patsubst %,common/runtime/%.c,allocate command_line job json launch lock_watch start status text) \
-    $(patsubst %,mpi/%.c,collective node_memory open_mpi ranks runtime simulated two_sided)
+    $(patsubst %,mpi/%.c,channels collective node_memory open_mpi ranks runtime simulated two_sided)
 
 $(OBJ)/simulated/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)

@@ -33,8 +33,8 @@ static const struct {
              {"pipeline", "off"},       {"sync", "barrier"}, {"progress", "poll"}};
 
 static bool leaves_method_alone(const Request *request) {
-    static const char *const refused[] = {"batch", "planes", "stream",      "pad",
-                                          "poll",  "window", "vector_width"};
+    static const char *const refused[] = {"batch", "planes", "stream",       "pad",
+                                          "poll",  "window", "vector_width", "aggregate"};
     bool alone = !request->given.scratch && !request->given.imbalance;
     for (int i = 0; i < COUNT_OF(refused); i++)
         alone &= !ftb_options_get(request->options, refused[i]);

@@ -115,6 +115,9 @@ static RuntimeInfo describe(void) {
     for (char *tab = strchr(info.library, '\t'); tab; tab = strchr(tab, '\t'))
         *tab = ' ';
     name_layer(&info, version);
+#if defined(HAVE_PARTITIONED) && !defined(ONE_SIDED)
+    info.has_partitioned = true;
+#endif
 #ifndef ONE_SIDED
     info.adopts_memory = info.two_sided = true;
 #elif defined(OPEN_MPI) /* whose puts do not go through the layer that its messages do */

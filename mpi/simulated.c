@@ -10,6 +10,7 @@
 #include "runtime/job.h"
 #include "runtime/json.h"
 
+#include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,6 +107,51 @@ static void print_times(const Job *job, const Meter *meter) {
     free(json.text);
 }
 
+/* The clock stands still in a loop that polls, unless that sleeps. */
+static struct {
+    TransportTable table;
+    void (*progress)(Transport *transport);
+} patient;
+
+static void progress_and_sleep(Transport *transport) {
+    patient.progress(transport);
+    smpi_usleep(1);
+}
+
+/* All ranks' arrays fold onto a few real pages, but not the signals behind them. */
+static char *simulated_segment(const Plan *plan) {
+    size_t folded[] = {0, (size_t)plan->signal_offset};
+    return plan->settings.aggregate
+               ? SMPI_PARTIAL_SHARED_MALLOC((size_t)plan->segment_bytes, folded, 1)
+               : SMPI_SHARED_MALLOC((size_t)plan->segment_bytes);
+}
+
+/* The simulated ranks are all in one process. */
+static void reach_neighbours(Executor *executor, const Job *job, int node_size) {
+    char **segments = job_gather(job, &executor->segment, sizeof executor->segment);
+    executor->sharers = (Nodes){.size = node_size};
+    for (int rank = 0; rank < job->size; rank++)
+        if (node_of(executor->sharers, rank) == node_of(executor->sharers, job->rank))
+            executor->reachable[rank] = segments[rank];
+    free(segments);
+    executor->settings.direct = true;
+    executor->settings.poll = 0;
+    patient.table = *job->transport->table;
+    patient.progress = patient.table.progress;
+    patient.table.progress = progress_and_sleep;
+    job_barrier(job);
+    job->transport->table = &patient.table;
+}
+
+/* SMPI has no partitioned messages. Parts that leave when they are ready are slabs with a buffer
+ * each. */
+static Plan without_parts(const Plan *plan) {
+    PlanSettings settings = plan->settings;
+    settings.algorithm = SLABS;
+    settings.window = INT_MAX;
+    return plan_create(settings, NULL);
+}
+
 int program_main(int argc, char **argv) {
     Error error = {0};
     Job job = job_start(&argc, &argv, true, NO_THREADS, &error);
@@ -119,9 +165,10 @@ int program_main(int argc, char **argv) {
     if (!words.text || (is_read && !*question.seconds))
         fail(&error, FTB_BAD_OPTION, "this program is for 'ftbench simulate' to start");
     job_require(&job, &error);
-    /* All ranks' arrays fold onto a few real pages. */
+    if (algorithms[plan.settings.algorithm].in_parts)
+        plan = without_parts(&plan);
     SegmentRequest request = {.bytes = plan.segment_bytes,
-                              .memory = SMPI_SHARED_MALLOC((size_t)plan.segment_bytes),
+                              .memory = simulated_segment(&plan),
                               .slots = (int)plan.slots,
                               .collectives = (int)plan.most_chunks * ROUND_KEYS};
     Meter meter = {0};
@@ -136,9 +183,13 @@ int program_main(int argc, char **argv) {
             allocate(algorithms[plan.settings.algorithm].in_blocks ? job.size : 0, sizeof(Block)),
         .observer = {.enter = enter, .state = &meter}};
     executor.reachable[job.rank] = executor.segment;
+    if (plan.settings.aggregate)
+        reach_neighbours(&executor, &job, (int)question.node_size);
     if (!executor_follow(&executor, &plan))
         fail_for_tables(&error);
     job_require(&job, &error);
+    if (plan.settings.aggregate)
+        reset_signals(&executor);
     job_barrier(&job);
     meter_restart(&meter);
     Batch batch = batch_of_one(&(Task){.direction = INVERSE});

@@ -6,6 +6,7 @@
  * that. So the earliest unfinished message of the job always has both its ends posted. */
 #include "base/integers.h"
 #include "base/memory.h"
+#include "channels.h"
 #include "collective.h"
 #include "node_memory.h"
 #include "transport/agreement.h"
@@ -31,6 +32,7 @@ typedef struct {
     char **mapped;     /* by rank: its segment, or NULL */
     MPI_Request *sends, *receives;
     Collectives collectives;
+    Channels channels;
     Holdings holdings;
     int slots;
     int most;           /* that the receives may grow to */
@@ -83,6 +85,7 @@ static void close_transport(Transport *transport) {
     TwoSided *t = (TwoSided *)transport;
     if (mpi_is_running())
         collectives_forget(&t->collectives);
+    channels_free(&t->channels);
     free_segment(t->segment, t->allocated);
     for (int rank = 0; t->mapped && rank < transport->size; rank++)
         free_segment(t->mapped[rank], t->allocated);
@@ -188,13 +191,14 @@ static void deliver(Transport *transport, const char *source, Piece piece) {
 
 static void progress(Transport *transport) {
     TwoSided *t = (TwoSided *)transport;
-    if (!test_receives(t))
+    if (channels_advance(&t->channels, &t->ranks, false) && !test_receives(t))
         is_finished(t, &t->sends[t->last_slot]);
 }
 
 static void end_round(Transport *transport, Group group) {
     TwoSided *t = (TwoSided *)transport;
     (void)group; /* its own receives tell a rank all it needs */
+    channels_advance(&t->channels, &t->ranks, true);
     while (t->arrivals.next)
         test_receives(t);
     for (int i = 0; i < t->used; i++)
@@ -216,7 +220,29 @@ static void start_all_to_all(Transport *transport, int slot, const AllToAll *exc
     t->last_slot = slot;
 }
 
+#ifdef HAVE_PARTITIONED
+static bool try_channels(Transport *transport, bool *leave_early, Error *error) {
+    TwoSided *t = (TwoSided *)transport;
+    return channels_try(&t->channels, &t->ranks, leave_early, error);
+}
+
+static void open_channels(Transport *transport, const AllToAll *exchange) {
+    TwoSided *t = (TwoSided *)transport;
+    channels_open(&t->channels, &t->ranks, t->segment, exchange);
+}
+
+static void mark_ready(Transport *transport, int member, int64_t first_part, int64_t parts) {
+    TwoSided *t = (TwoSided *)transport;
+    channels_mark_ready(&t->channels, &t->ranks, member, (int)first_part, (int)parts);
+}
+#endif
+
 static const TransportTable table = {
+#ifdef HAVE_PARTITIONED
+    .try_channels = try_channels,
+    .open_channels = open_channels,
+    .mark_ready = mark_ready,
+#endif
     .attach = attach,
     .close = close_transport,
     .reduce = ranks_reduce,

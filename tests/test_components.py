@@ -60,6 +60,18 @@ def assert_all_ran(tmp_path, names, blocks, kinds=("ft", "net")):
     return records
 
 
+def test_partitioned(on_cluster, tmp_path, mpi):
+    name, programs, env = mpi
+    sweep = 'class = "S"\ntransport = "mpi"\nalgorithm = "partitioned"\nlaunches = 1\n'
+    (tmp_path / "sweep.toml").write_text(sweep + 'ranks = 4\nprocs = ["1x4", "2x2"]\ncluster = 2')
+    result = on_cluster("sweep", "sweep.toml", "--out", "out", *programs, env=env)
+    if name == "intel" and "MPI_Psend_init" in result.stderr:
+        pytest.skip("this MPI has no partitioned messages")
+    assert result.returncode == 0, result.stderr
+    for record in assert_all_ran(tmp_path, {"mpi"}, [2, 2], ["ft"]):
+        assert name == "intel" or record["parts_leave_early"] == (name == "openmpi5")
+
+
 @pytest.mark.parametrize(
     ("where", "blocks"), [("--cluster 2 --ranks 3", [1, 2]), ("--link 8gbit", [2])]
 )

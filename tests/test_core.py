@@ -44,7 +44,7 @@ def plan(build, *arguments):
 )
 def test_plan_gives_the_papers_messages(build, problem, algorithm, count, kib):
     record = plan(build, problem, "--ranks", 256, "--algorithm", algorithm)
-    assert record["messages"] == {"count": count, "max_bytes": kib * 1024}
+    assert (record["messages"]["count"], record["messages"]["max_bytes"]) == (count, kib * 1024)
     assert (record["benchmark"], record["ranks"]) == ("plan", 256)
 
 

@@ -176,7 +176,10 @@ def test_tuner_leaves_alone_what_was_set(build):
         2, "--class", "S", "--algorithm", "auto", "--tune-seconds", 1, "--direct", "on", *options
     )
     assert record | fixed | {"direct": True} == record
-    assert record["messages"] == {"count": 32 * 2 * 11, "max_bytes": 3 * 64 * 16}
+    assert (record["messages"]["count"], record["messages"]["max_bytes"]) == (
+        32 * 2 * 11,
+        3 * 64 * 16,
+    )
 
 
 def test_profile_is_consistent(build):

@@ -252,6 +252,26 @@ def test_simulated_pencils_past_the_limit_of_posted_receives(simulate):
     assert pencils["seconds"][0] == pytest.approx(7 * (WIRE + LAST) / 4, rel=0.03)
 
 
+def test_simulated_parts_and_aggregation(simulate):
+    """Rows for 3 peers cross the one link, or for 2 if a neighbour is stored into."""
+    problem = ("--class", "B", "--ranks", 4)
+    simulate(*problem, "--algorithm", "partitioned")
+    parts, pooled = simulate(
+        *problem, "--algorithm", "slabs", "--aggregate", "on", "--node-size", 2
+    )
+    assert parts["seconds"][0] == pytest.approx(21 * (1.5 * WIRE + LAST / 2), rel=0.03)
+    assert pooled["seconds"][0] == pytest.approx(21 * (FIRST / 16 + WIRE + LAST / 2), rel=0.03)
+
+
+def test_small_messages_follow_the_measured_curve(tmp_path):
+    curve = 'small_messages = { 4096 = "5 us", 512 = "1 us" }\n'
+    machine = load_machine(machine_file(tmp_path, MACHINE + curve))
+    costs = [machine.cost_of_message(size) for size in (16, 2304, 4096)]
+    assert costs == pytest.approx([1e-6, 3e-6, 5e-6])
+    again = load_machine(machine_file(tmp_path, machine.as_toml()))
+    assert again.small_messages == machine.small_messages
+
+
 def test_simulated_chunks_pipeline_and_imbalance(simulate):
     simulate("--class", "B", "--algorithm", "chunks", "--planes", 32)
     simulate("--class", "B", "--algorithm", "slabs", "--pipeline", "on")

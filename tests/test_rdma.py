@@ -121,6 +121,7 @@ def test_rows_go_through_the_card_and_puts_as_writes(build, name):
     [
         "--algorithm slabs --pipeline on --sync signal --direct on",
         "--algorithm pencils --procs 2x2 --sync signal --window 1",
+        "--algorithm slabs --aggregate on",
     ],
 )
 @pytest.mark.parametrize("name", NAMES)
@@ -130,7 +131,16 @@ def test_signals_and_the_pipeline(build, name, options, tmp_path):
     assert_went_over_verbs(record)
     if HOSTS:
         assert record["environment"]["rank_blocks"] == [2, 2]
-        assert (record["bytes"]["direct"] > 0) == ("--direct" in options and name != "mpi")
+        assert (record["bytes"]["direct"] > 0) == (
+            "--direct" in options or "--aggregate" in options
+        )
+
+
+def test_partitioned(build, tmp_path):
+    if not records_of(build.program("ft-mpi").alone("--plan", "--json", "-"))[0]["has_partitioned"]:
+        pytest.skip("this MPI has no partitioned messages")
+    program, options = over_verbs(build, "ft-mpi"), ("--algorithm", "partitioned")
+    assert_went_over_verbs(assert_matches_numpy(program, RANKS, (128, 24, 20), tmp_path, *options))
 
 
 @pytest.mark.parametrize("name", NAMES)

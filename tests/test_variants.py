@@ -66,7 +66,7 @@ def test_last_pass_runs_between_the_next_fields_messages(build, tmp_path):
 def test_chunks_range_from_slabs_to_exchange(build, planes, count, kib):
     options = ("--grid=1024x2048x1024", "--ranks", 256, "--algorithm", "chunks", "--planes", planes)
     record = plan(build, *options)
-    assert record["messages"] == {"count": count, "max_bytes": kib * 1024}
+    assert (record["messages"]["count"], record["messages"]["max_bytes"]) == (count, kib * 1024)
     assert record["planes"] == min(planes, 8)
 
 

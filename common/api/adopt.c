@@ -67,12 +67,13 @@ static bool replace_engine(ftb_plan *plan, const Spec *spec, Error *error) {
     return agreed;
 }
 
-/* The engine depends on the process grid alone, so other changes keep it. */
+/* The engine depends on the process grid and on aggregation alone, so other changes keep it. */
 bool adopt(ftb_plan *plan, const Spec *spec, Error *error) {
     Executor *executor = &plan->executor;
     Variant variant = variant_of(spec);
     bool same_grid =
-        executor->plan.settings.geometry.process_rows == variant.plan.geometry.process_rows;
+        executor->plan.settings.geometry.process_rows == variant.plan.geometry.process_rows &&
+        executor->plan.settings.aggregate == variant.plan.aggregate;
     settle_signals(executor);
     Plan made = plan_for(spec);
     if (!executor_follow(executor, &made))

@@ -3,12 +3,13 @@
 
 #include "api/boxes.h"
 #include "api/on_device.h"
+#include "api/placement.h"
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/room.h"
-#include "base/scramble.h"
 #include "base/words.h"
 #include "execute/round.h"
+#include "plan/traffic.h"
 #include "transport/agreement.h"
 #include "transport/progress_thread.h"
 
@@ -54,27 +55,13 @@ static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *er
         executor->reachable = hold(&plan->holdings, transport->size, sizeof *executor->reachable);
         executor->bytes_sent = hold(&plan->holdings, transport->size, sizeof *executor->bytes_sent);
         executor->blocks = hold(&plan->holdings, transport->size, sizeof *executor->blocks);
+        plan->node_tables = hold(&plan->holdings, transport->size, 2 * sizeof(int));
         plan->checks = spec->given.check;
         plan->fences = spec->given.fence;
     }
     if (!plan || plan->holdings.failed)
         fail_for_tables(error);
     return plan;
-}
-
-/* Borrows the byte counts, which are still zero, to gather in. */
-NodePlace place_on_node(Executor *executor, uint64_t part) {
-    Transport *transport = executor->transport;
-    int64_t *hosts = executor->bytes_sent;
-    int64_t mine = hosts[transport->rank] = (int64_t)(host_hash() ^ scramble(part));
-    merge_words(transport, hosts, transport->size);
-    NodePlace place = {0};
-    for (int rank = 0; rank < transport->size; rank++) {
-        place.rank += hosts[rank] == mine && rank < transport->rank;
-        place.ranks += hosts[rank] == mine;
-        hosts[rank] = 0;
-    }
-    return place;
 }
 
 /* Aligned if there is room for that, which is faster. */
@@ -89,21 +76,6 @@ static char *take_memory(const ftb_options *options, int64_t bytes, Error *error
     return aligned - options->memory <= options->memory_bytes - bytes ? aligned : options->memory;
 }
 
-static void find_reachable(Executor *executor, const Settings *given) {
-    Transport *transport = executor->transport;
-    int64_t run = given_or(given->node_size, transport->size);
-    bool alone = true;
-    for (int rank = 0; given->direct && transport->table->peer_address && rank < transport->size;
-         rank++)
-        if (rank != transport->rank && rank / run == transport->rank / run) {
-            executor->reachable[rank] = transport->table->peer_address(transport, rank);
-            alone &= !executor->reachable[rank];
-        }
-    executor->reachable[transport->rank] = executor->segment;
-    /* Where direct stores reach no one, they must change nothing. */
-    executor->settings.direct = !holds_on_all(transport, alone);
-}
-
 static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *options,
                           int node_ranks, Error *error) {
     Executor *executor = &plan->executor;
@@ -114,7 +86,7 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
                               .memory = take_memory(options, footprint.segment_bytes, error),
                               .slots = footprint.slots,
                               .collectives = footprint.chunks * ROUND_KEYS,
-                              .direct = spec->given.direct,
+                              .direct = wants_peers_memory(&spec->given),
                               .node_size = (int)given_or(spec->given.node_size, 0),
                               .node_ranks = node_ranks};
     int64_t needed = footprint.memory_bytes - (request.memory ? request.bytes : 0);
@@ -137,7 +109,7 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
         prepare_pages(executor->segment, request.bytes);
     if (plan->device)
         plan->device->table->pin(plan->device, executor->segment, request.bytes);
-    find_reachable(executor, &spec->given);
+    find_reachable(plan, spec);
     plan->info.allocate_seconds = clock_seconds() - start;
     plan->info.mapped_ranks = transport_mapped_ranks(transport);
     memcpy(plan->info.layer, transport->layer, sizeof plan->info.layer);
@@ -161,22 +133,33 @@ static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
         return fail(error, FTB_UNSUPPORTED, "this transport has no signals; set `sync` barrier");
     if (!has_signals)
         spec->given.sync = CHOICE(sync, "barrier");
+    if (spec->given.algorithm == PARTITIONED && !table->try_channels)
+        return fail(error, FTB_UNSUPPORTED,
+                    "`algorithm` partitioned needs the two-sided transport, built with an MPI that "
+                    "has MPI_Psend_init, such as Open MPI 5 or MPICH 4");
     if (has_progress_thread(&spec->given))
         executor->transport =
             with_progress_thread(executor->transport, (int)spec->given.pause, error);
     return error->status == FTB_OK;
 }
 
-/* An RMA window that can be stored into may fail where a plain one works, so it must be asked for.
- * With a caller's memory, the plan must stay the one that ftb_describe has sized. */
-static void settle_direct(Spec *spec, const Transport *transport, bool has_memory, int node_ranks) {
-    const TransportTable *table = transport->table;
-    Settings *given = &spec->given;
-    if (given->direct == UNSET)
-        given->direct = (table->has_heap || (table->two_sided && !has_memory)) && node_ranks > 1 &&
-                        given->overlap && !has_device(given);
-    spec->shares_one_memory = given->direct && !has_memory && node_ranks == transport->size &&
-                              given_or(given->node_size, node_ranks) >= node_ranks;
+static bool try_channels(ftb_plan *plan, const Spec *spec, Error *error) {
+    Transport *transport = plan->executor.transport;
+    bool leave_early = false;
+    bool works = spec->given.algorithm != PARTITIONED ||
+                 transport->table->try_channels(transport, &leave_early, error);
+    plan->info.parts_leave_early = leave_early;
+    return works;
+}
+
+static void count_traffic(ftb_plan *plan, Nodes nodes) {
+    Executor *executor = &plan->executor;
+    Transport *transport = executor->transport;
+    Traffic mine = traffic_of(&executor->plan, transport->rank, nodes, executor->sharers);
+    describe_traffic(&plan->info,
+                     (Traffic){(int64_t)largest_of_all(transport, (double)mine.between_nodes),
+                               (int64_t)largest_of_all(transport, (double)mine.loads),
+                               (int64_t)largest_of_all(transport, (double)mine.largest_load)});
 }
 
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
@@ -187,14 +170,14 @@ static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Er
     if (has_device(&asked->given) && !open_device(plan, asked, options, place, error))
         return false;
     bool reports_outcome = asked->given.direct == UNSET;
-    settle_direct(asked, plan->executor.transport, options && options->memory,
-                  (int)largest_of_all(plan->executor.transport, place.ranks));
+    survey_nodes(plan, asked, options && options->memory);
     Spec chosen = *asked;
     if (!attach_memory(plan, asked, options, place.ranks, error) ||
-        !make_ones(plan, asked->grid, error) || !adopt(plan, asked, error) ||
-        (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
+        !try_channels(plan, asked, error) || !make_ones(plan, asked->grid, error) ||
+        !adopt(plan, asked, error) || (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
         return false;
     describe(&plan->info, asked, &chosen);
+    count_traffic(plan, asked->nodes);
     if (reports_outcome)
         plan->info.direct = plan->executor.settings.direct;
     return agree(plan->executor.transport, error);

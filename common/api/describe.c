@@ -12,6 +12,7 @@ static void describe_options(ftb_info *info, const Variant *variant, const Plan 
     info->overlap = variant->send.overlap;
     info->pipeline = settings->pipeline;
     info->signals = variant->send.signals;
+    info->aggregate = settings->aggregate;
     info->planes = settings->planes;
     info->stream = variant->send.stream;
     info->threads = variant->engine.threads;
@@ -53,6 +54,14 @@ void describe(ftb_info *info, const Spec *asked, const Spec *chosen) {
         describe_device(info, chosen);
 }
 
+void describe_traffic(ftb_info *info, Traffic busiest) {
+    info->messages_between_nodes = busiest.between_nodes;
+    if (info->aggregate) {
+        info->messages = busiest.loads;
+        info->largest_message = busiest.largest_load;
+    }
+}
+
 ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_options *options) {
     Error error = {0};
     Spec spec;
@@ -65,6 +74,11 @@ ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_o
     } else if (spec_read(&spec, sizes, ranks, options, &error)) {
         *info = (ftb_info){0};
         describe(info, &spec, &spec);
+        Plan plan = plan_for(&spec);
+        if (spec.node_ranks || info->aggregate)
+            describe_traffic(info, busiest_traffic(&plan, (int)max64(1, spec.node_ranks)));
+        if (!spec.node_ranks)
+            info->messages_between_nodes = -1;
         if (ranks || spec.given.procs)
             check_device_memory(&spec, &error);
     }

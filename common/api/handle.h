@@ -5,6 +5,7 @@
 #include "api/tuner.h"
 #include "base/memory.h"
 #include "device/device.h"
+#include "plan/traffic.h"
 
 struct ftb_plan {
     Executor executor;
@@ -12,7 +13,8 @@ struct ftb_plan {
     Axes axes;
     ftb_box boxes[SIDES];
     bool checks, fences, arrays_on_device;
-    double *ones; /* for the axes of a factor that has none */
+    double *ones;     /* for the axes of a factor that has none */
+    int *node_tables; /* room for two of them */
     ftb_info info;
     Error error; /* of the last transform */
     Holdings holdings;
@@ -20,6 +22,7 @@ struct ftb_plan {
 
 typedef struct {
     int rank, ranks;
+    int first; /* the lowest of them, among all ranks */
 } NodePlace;
 
 /* Collective, while planning. Among the ranks of this node that name the same `part` of it. */
@@ -30,6 +33,8 @@ void *own_array(const ftb_plan *plan, Side side);
 
 /* Fills in all of `info` that ftb_describe knows. `chosen` is `asked` with the tuner's choices. */
 void describe(ftb_info *info, const Spec *asked, const Spec *chosen);
+
+void describe_traffic(ftb_info *info, Traffic busiest);
 
 /* Collective. Makes the plan run `spec`, with an engine to suit. Its segment must be large enough.
  */

@@ -52,6 +52,10 @@ static inline bool has_progress_thread(const Settings *given) {
     return given->progress == CHOICE(progress, "thread");
 }
 
+static inline bool asks_to_aggregate(const Settings *given) {
+    return given->aggregate == CHOICE(aggregate, "on");
+}
+
 struct ftb_options {
     Settings settings;
     char *given[OPTION_COUNT]; /* as the caller wrote them */

@@ -59,7 +59,7 @@ static bool check_algorithm(const Settings *given, const AlgorithmTraits *chosen
         return fail(error, FTB_BAD_OPTION,
                     "`batch` does not apply to %s, which sends whole blocks; keep one",
                     chosen->name);
-    if (given->planes != UNSET && chosen && !(chosen->in_blocks && chosen->overlaps))
+    if (given->planes != UNSET && chosen && chosen != &algorithms[CHUNKS])
         return fail(error, FTB_BAD_OPTION, "`planes` goes with `algorithm` chunks, not %s",
                     chosen->name);
     if (given->planes != UNSET && given->batch != UNSET)
@@ -72,11 +72,27 @@ static bool check_algorithm(const Settings *given, const AlgorithmTraits *chosen
             check_overlap(given, chosen, "`progress` thread", error));
 }
 
+static bool check_aggregation(const Settings *given, Error *error) {
+    const char *other = given->algorithm == PARTITIONED ? "`algorithm` partitioned"
+                        : given->batch != UNSET         ? "`batch`"
+                        : given->planes != UNSET        ? "`planes`"
+                        : !given->overlap               ? "`overlap` off"
+                        : has_device(given)             ? "`device`"
+                                                        : NULL;
+    return !other || !asks_to_aggregate(given) ||
+           fail(error, FTB_BAD_OPTION, "`aggregate` on does not go with %s; keep one", other);
+}
+
 bool check_combination(const Settings *given, Error *error) {
     bool tuned = given->algorithm == AUTOMATIC_ALGORITHM;
     if (!check_algorithm(given, tuned ? NULL : &algorithms[given_or(given->algorithm, SLABS)],
                          error))
         return false;
+    if (!check_aggregation(given, error))
+        return false;
+    if (given->algorithm == PARTITIONED && !given->overlap)
+        return fail(error, FTB_BAD_OPTION,
+                    "`algorithm` partitioned with `overlap` off would be exchange; choose that");
     if (given->tune_seconds != UNSET && given->algorithm != AUTOMATIC_ALGORITHM)
         return fail(error, FTB_BAD_OPTION, "`tune_seconds` goes with `algorithm` auto");
     if (given->vector_width != UNSET && given->engine == ENGINE_FFTW)
@@ -143,6 +159,7 @@ static bool check_layouts(const Spec *spec, Error *error) {
 bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,
                Error *error) {
     *spec = (Spec){.given = settings_of(options), .ranks = ranks, .device_bytes = INT64_MAX};
+    spec->node_ranks = (int)given_or(spec->given.node_size, 0);
     if (options && options->spoiled.status != FTB_OK)
         return fail(error, options->spoiled.status, "%s", options->spoiled.message);
     for (Side side = FIELD; options && side < SIDES; side++) {

@@ -17,6 +17,9 @@ typedef struct {
     Peers peers;
     int ranks;
     bool shares_one_memory; /* all ranks are expected to store into each other */
+    bool has_full_nodes;    /* several nodes, whose ranks are expected to */
+    Nodes nodes;            /* once they are known */
+    int node_ranks;         /* if all nodes are runs of so many; else 0 */
     int process_rows;       /* or UNSET */
     int64_t device_bytes; /* as given; else a rank's share of what is free, or INT64_MAX until that
                              is known */

@@ -50,10 +50,15 @@ static void vary_algorithm(Candidates *candidates, const Spec *base) {
         add(candidates, base)->given.algorithm = CHUNKS;
         add(candidates, base)->given.algorithm = EXCHANGE;
     }
+    if (!base->given.lean && base->given.aggregate == UNSET && base->has_full_nodes) {
+        Spec *pooled = add(candidates, base);
+        pooled->given.algorithm = SLABS;
+        pooled->given.aggregate = CHOICE(aggregate, "on");
+    }
     drop_refused(candidates);
 }
 
-/* 1 x P, then grids from the squarest down. */
+/* 1 x P, the grid whose rows are the nodes, and then grids from the squarest down. */
 static void vary_process_grid(Candidates *candidates, const Spec *base) {
     enum { MOST_GRIDS = 5 };
     add(candidates, base);
@@ -63,8 +68,12 @@ static void vary_process_grid(Candidates *candidates, const Spec *base) {
     int usual = variant_of(base).plan.geometry.process_rows;
     if (usual != 1 && ranks <= 2 * min64(base->grid.n[Y], base->grid.n[Z]))
         add(candidates, base)->process_rows = 1;
+    int nodes =
+        base->node_ranks > 1 && ranks % base->node_ranks == 0 ? ranks / base->node_ranks : 1;
+    if (nodes > 1 && nodes != usual)
+        add(candidates, base)->process_rows = nodes;
     for (int rows = (int)sqrt(ranks); rows > 1 && candidates->count < MOST_GRIDS; rows--)
-        if (ranks % rows == 0 && rows != usual)
+        if (ranks % rows == 0 && rows != usual && rows != nodes)
             add(candidates, base)->process_rows = rows;
 }
 

@@ -32,10 +32,12 @@ static Geometry geometry_of(const Spec *spec) {
                          .natural = is_natural(&spec->given),
                          .flat = spec->axes.flat,
                          .process_rows = spec->process_rows};
+    bool fits_nodes = asks_to_aggregate(&spec->given) || spec->given.algorithm == UNSET;
     if (spec->process_rows == UNSET)
-        geometry.process_rows =
-            geometry.flat ? spec->ranks
-                          : choose_process_rows(grid_on(&geometry, SPECTRUM), spec->ranks);
+        geometry.process_rows = geometry.flat
+                                    ? spec->ranks
+                                    : choose_process_rows(grid_on(&geometry, SPECTRUM), spec->ranks,
+                                                          fits_nodes ? spec->node_ranks : 0);
     geometry.process_columns = spec->ranks / geometry.process_rows;
     return geometry;
 }
@@ -46,7 +48,7 @@ static bool leaves_messages_open(const Spec *spec) {
     return given->algorithm == UNSET && given->batch == UNSET && given->planes == UNSET &&
            given->window == UNSET && given->poll == UNSET && given->overlap && !given->pipeline &&
            !has_progress_thread(given) && !has_device(given) && !given->lean &&
-           !spec->shares_one_memory;
+           !spec->shares_one_memory && !asks_to_aggregate(given);
 }
 
 /* Slabs, unless their messages would be small: then several planes travel together, or all. */
@@ -74,7 +76,14 @@ Variant variant_of(const Spec *spec) {
         algorithm = (Algorithm)given->algorithm;
     else if (leaves_messages_open(spec))
         algorithm = algorithm_for(&geometry, &planes);
-    bool signals = given->sync == UNSET ? signals_are_cheap(&geometry, spec->ranks)
+    bool aggregate = asks_to_aggregate(given);
+    if (given->aggregate == UNSET && spec->has_full_nodes && leaves_messages_open(spec) &&
+        algorithm != SLABS) {
+        aggregate = true;
+        algorithm = SLABS;
+        planes = 0;
+    }
+    bool signals = given->sync == UNSET ? !aggregate && signals_are_cheap(&geometry, spec->ranks)
                                         : given->sync == CHOICE(sync, "signal");
     EngineChoice engine = engine_for(spec);
     /* In place of streaming, the vector engine can prefetch what it overwrites. With AVX2 on Zen 3
@@ -88,11 +97,13 @@ Variant variant_of(const Spec *spec) {
         .plan = {.geometry = geometry,
                  .own_arrays = has_own_arrays(given),
                  .algorithm = algorithm,
-                 .pad = given_or(given->pad, AUTOMATIC_PAD),
+                 /* Padding would take aggregation past its one more array. */
+                 .pad = given_or(given->pad, aggregate ? 0 : AUTOMATIC_PAD),
                  .batch = given_or(given->batch, algorithms[algorithm].batch),
                  .window = given_or(given->window, 0),
                  .planes = planes,
                  .pipeline = given->pipeline,
+                 .aggregate = aggregate,
                  .signals = signals || given->direct != CHOICE(direct, "off")},
         /* Polling would move the peers' messages during computing, which no overlap rules out. */
         .send = {.direct = given->direct == CHOICE(direct, "on"),

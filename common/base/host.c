@@ -117,10 +117,6 @@ int64_t peak_rss_bytes(void) {
     return usage.ru_maxrss * KIB;
 }
 
-int64_t resident_set_bytes(void) {
-    return KIB * max64(0, read_number("/proc/self/status", "VmRSS"));
-}
-
 int64_t huge_page_bytes(void) {
     const char *path = "/proc/self/smaps_rollup";
     return KIB * (max64(0, read_number(path, "AnonHugePages")) +

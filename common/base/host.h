@@ -23,7 +23,6 @@ int64_t host_cpu_quota(void);
 uint64_t host_hash(void);
 void host_cpu_model(char *model, size_t capacity);
 int64_t peak_rss_bytes(void);
-int64_t resident_set_bytes(void);
 int64_t huge_page_bytes(void);
 
 #endif

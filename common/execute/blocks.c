@@ -1,5 +1,7 @@
 #include "execute/blocks.h"
 
+#include <assert.h>
+
 static int64_t largest_array(const Plan *plan) {
     return max64(plan->array_bytes, plan->signal_offset - plan->send_offset);
 }
@@ -33,11 +35,33 @@ void list_blocks(const Round *round, Share units, bool collective) {
     for (int member = 0; member < schedule->group.size; member++)
         blocks[member] = (Block){.out = none, .in = none};
     for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++)
-        if (is_sent_to(round, link->member, collective))
+        if (is_sent_to(round, link->member, collective)) {
             blocks[link->member].out = block_of(round, link, units);
+            blocks[link->member].out_part = link->full.stride;
+        }
     for (const Link *link = schedule->in; link < schedule->in + schedule->in_count; link++)
-        if (is_sent_to(round, link->member, collective))
+        if (is_sent_to(round, link->member, collective)) {
             blocks[link->member].in = block_of(round, link, units);
+            blocks[link->member].in_part = link->full.stride;
+        }
+}
+
+void lay_out_send_array(const Round *round) {
+    const Plan *plan = &round->executor->plan;
+    int64_t source = plan->send_offset;
+    for (int member = 0; member < round->schedule->group.size; member++) {
+        round->executor->blocks[member].out_source = source;
+        source += round->executor->blocks[member].out.bytes;
+    }
+    assert(source <= plan->signal_offset);
+}
+
+char *place_in_send_array(const Round *round, const Message *message) {
+    const Block *block = &round->executor->blocks[message->link->member];
+    int64_t offset = round->landing + message->offset;
+    if (block->out.bytes)
+        offset += block->out_source - block->out.offset;
+    return round->executor->segment + offset;
 }
 
 bool next_block(void *state, Piece *piece) {

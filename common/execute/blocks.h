@@ -1,4 +1,5 @@
-/* What exchange and chunks share: a block is all that some planes have for one member. */
+/* What exchange, chunks and partitioned share: a block is all that some planes have for one member.
+ */
 #ifndef FTBENCH_BLOCKS_H
 #define FTBENCH_BLOCKS_H
 
@@ -19,6 +20,13 @@ Piece block_of(const Round *round, const Link *link, Share units);
 /* Fills in the executor's blocks, all but their sources. Those of members that this rank does not
  * send to are empty. */
 void list_blocks(const Round *round, Share units, bool collective);
+
+/* Gives the executor's blocks their sources, in the members' order, each laid out as it will land.
+ */
+void lay_out_send_array(const Round *round);
+
+/* A member whose block is empty has its rows computed into this rank's own landing array. */
+char *place_in_send_array(const Round *round, const Message *message);
 
 /* Each is an Arrivals' `next`, with the round as its state. */
 bool next_block(void *state, Piece *piece);

@@ -2,13 +2,10 @@
 #include "base/stores.h"
 #include "execute/blocks.h"
 
-#include <assert.h>
-
 static bool by_collective(const Round *round) {
     return goes_by_collective(round, round->executor->transport->table->all_to_all);
 }
 
-/* The send array holds the blocks in the members' order, each laid out as it will land. */
 static void begin(Round *round) {
     const Schedule *schedule = round->schedule;
     Block *blocks = round->executor->blocks;
@@ -17,24 +14,15 @@ static void begin(Round *round) {
     for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++)
         if (link->member != schedule->group.me)
             blocks[link->member].out = block_of(round, link, (Share){0, schedule->most_units});
-    int64_t source = round->executor->plan.send_offset;
-    for (int member = 0; member < schedule->group.size; member++) {
-        blocks[member].out_source = source;
-        source += blocks[member].out.bytes;
-    }
-    assert(source <= round->executor->plan.signal_offset);
+    lay_out_send_array(round);
     if (!by_collective(round))
         round_begin(round, (Arrivals){.next = next_block, .state = round});
-    else if (stores_beside_messages(round->executor))
+    else if (signals_by_stores(round->executor))
         round_begin(round, (Arrivals){.next = no_arrivals});
 }
 
 static Placement place(Round *round, const Message *message) {
-    const Block *block = &round->executor->blocks[message->link->member];
-    int64_t offset = round->landing + message->offset;
-    if (block->out.bytes)
-        offset += block->out_source - block->out.offset;
-    return (Placement){.address = round->executor->segment + offset};
+    return (Placement){.address = place_in_send_array(round, message)};
 }
 
 static void store_directly(Round *round) {
@@ -82,7 +70,7 @@ static void end(Round *round) {
     } else {
         write_blocks(round);
     }
-    if (!by_collective(round) || stores_beside_messages(executor))
+    if (!by_collective(round) || signals_by_stores(executor))
         round_end(round);
 }
 

@@ -115,6 +115,7 @@ bool executor_follow(Executor *executor, const Plan *plan) {
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan->step_count; i++)
             made &= schedule_create(&executor->schedules[direction][i],
-                                    &plan->steps[direction][i].reshape, executor->transport->rank);
+                                    &plan->steps[direction][i].reshape, executor->transport->rank,
+                                    plan->pools ? executor->sharers : (Nodes){0});
     return made;
 }

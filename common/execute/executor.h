@@ -27,6 +27,7 @@ typedef struct {
     char **reachable; /* its segment if this rank stores into it, or NULL. Never NULL for itself */
     int64_t *bytes_sent; /* padding aside */
     Block *blocks;       /* room for an all-to-all */
+    Nodes sharers;       /* the ranks that reach each other */
     int epoch;           /* counts changes of the plan */
     unsigned char round; /* counts rounds, and is the value of their signals */
     bool field_in_spare; /* while a batch is told of a finished field */
@@ -88,9 +89,11 @@ static inline bool needs_fences(const Executor *executor) {
     return !executor->transport->table->two_sided && !executor->settings.signals;
 }
 
-/* Whether ranks of a node store into each other, while their other messages are two-sided. */
-static inline bool stores_beside_messages(const Executor *executor) {
-    return executor->transport->table->two_sided && executor->settings.direct;
+/* Whether ranks that store into each other have signals of their own, as the transport's rounds do
+ * not cover those stores. */
+static inline bool signals_by_stores(const Executor *executor) {
+    return executor->settings.direct && !executor->settings.signals &&
+           (executor->transport->table->two_sided || executor->plan.settings.aggregate);
 }
 
 /* Starts a new plan's signals from nothing. Ranks must meet before and after. */

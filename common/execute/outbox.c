@@ -57,11 +57,13 @@ Outlet *outbox_open(Outbox *outbox, Round round) {
     static const Delivery *const deliveries[ALGORITHMS] = {[EXCHANGE] = &exchange_delivery,
                                                            [SLABS] = &overlapped_delivery,
                                                            [PENCILS] = &overlapped_delivery,
-                                                           [CHUNKS] = &chunks_delivery};
+                                                           [CHUNKS] = &chunks_delivery,
+                                                           [PARTITIONED] = &partitioned_delivery};
     outbox->outlet =
         (Outlet){.next = next, .finish = finish, .planes_done = planes_done, .step = step};
     outbox->round = round;
-    outbox->delivery = deliveries[round.executor->plan.settings.algorithm];
+    const PlanSettings *settings = &round.executor->plan.settings;
+    outbox->delivery = settings->aggregate ? &aggregated_delivery : deliveries[settings->algorithm];
     outbox->outlet.awaits_planes = outbox->delivery->planes_done != NULL;
     outbox->cursor = (Cursor){0};
     outbox->opened = outbox->closed = 0;

@@ -29,7 +29,7 @@ static void signal_group(Round *round, SignalKind kind) {
     order(transport);
     if (executor->settings.signals && group.size > 1)
         transport->table->signal(transport, group, offset, executor->round);
-    for (int member = 0; stores_beside_messages(executor) && member < group.size; member++) {
+    for (int member = 0; signals_by_stores(executor) && member < group.size; member++) {
         char *segment = executor->reachable[group_rank(group, member)];
         if (segment)
             __atomic_store_n((unsigned char *)segment + offset, executor->round, __ATOMIC_RELEASE);
@@ -46,7 +46,7 @@ static bool has_signalled(const Round *round, SignalKind kind, int member) {
 }
 
 static bool has_signals(const Executor *executor) {
-    return executor->settings.signals || stores_beside_messages(executor);
+    return executor->settings.signals || signals_by_stores(executor);
 }
 
 static void await_signal(Round *round, SignalKind kind, int member) {
@@ -89,7 +89,7 @@ void round_end(Round *round) {
     }
     for (int member = 0; member < group.size; member++)
         await_signal(round, SIGNAL_LEAVE, member);
-    if (transport->table->two_sided) {
+    if (signals_by_stores(round->executor)) {
         signal_group(round, SIGNAL_DONE);
         transport->table->end_round(transport, group);
     } else {

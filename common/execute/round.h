@@ -13,6 +13,7 @@ typedef struct {
     int key;         /* tells it from the plan's other rounds, and is below ROUND_KEYS */
     Cursor arrivals;
     int64_t placed, sent; /* messages or chunks that went through the ring */
+    int ready;            /* neighbours that have finished the chunk that is to be sent next */
     int64_t steps;        /* since the last progress call */
 } Round;
 
@@ -37,7 +38,7 @@ typedef struct {
     void (*end)(Round *round);
 } Delivery;
 
-extern const Delivery exchange_delivery, chunks_delivery;
+extern const Delivery exchange_delivery, chunks_delivery, partitioned_delivery, aggregated_delivery;
 extern const Delivery overlapped_delivery; /* slabs and pencils, which differ in their plan only */
 
 /* A member's landing array, if this rank is to store into it; else NULL. */

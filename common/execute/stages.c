@@ -1,11 +1,14 @@
 #include "execute/stages.h"
 
+#include "plan/couriers.h"
+
 _Static_assert(MOST_STAGES >= DIRECTIONS * MOST_STEPS, "a stage for each step");
 
 /* Each link gives a unit one patch, or one for each of its strips of columns. */
 static int64_t most_patches(const Reshape *reshape) {
     int64_t strips = reshape->from.across == X ? reshape->grid.n[X] / reshape->from.thickness : 0;
-    return reshape->group_size * (reshape->is_stacked ? 1 : 1 + strips) + strips + 1;
+    int64_t links = reshape->group_size * (reshape->layout.aggregated ? MOST_LOAD_CHUNKS : 1);
+    return links * (reshape->is_stacked ? 1 : 1 + strips) + strips + 1;
 }
 
 /* Along the axis `down`, in this rank's box before or after the reshape. */

@@ -46,6 +46,8 @@ Text tuned_flags(const ftb_info *info) {
         text_add(&flags, " --batch %" PRId64, info->batch);
     if (info->planes)
         text_add(&flags, " --planes %" PRId64, info->planes);
+    if (info->aggregate)
+        text_add(&flags, " --aggregate on");
     if (info->pad >= 0)
         text_add(&flags, " --pad %" PRId64, info->pad);
     return flags;

@@ -37,6 +37,7 @@ static void add_settings(Text *json, const Request *request, const ftb_info *inf
     json_integer(json, "iterations", request->iterations);
     json_bool(json, "standard", request_is_standard(request));
     json_bool(json, "direct", info->direct);
+    json_bool(json, "aggregate", info->aggregate);
     json_bool(json, "overlap", info->overlap);
     json_bool(json, "pipeline", info->pipeline);
     json_string(json, "sync", info->signals ? "signal" : "barrier");
@@ -93,6 +94,8 @@ static void add_plan(Text *json, const Request *request, const ftb_info *info) {
     json_open(json, "messages", '{');
     json_integer(json, "count", info->messages);
     json_integer(json, "max_bytes", info->largest_message);
+    json_number(json, "between_nodes",
+                info->messages_between_nodes < 0 ? NAN : (double)info->messages_between_nodes);
     json_close(json, '}');
     json_integer(json, "memory_bytes", resident_bytes(request, info));
     json_integer(json, "segment_bytes", info->shared_bytes);
@@ -102,6 +105,7 @@ void record_plan(Text *json, const Job *job, const Request *request) {
     const ftb_info *info = &request->info;
     record_begin(json, job, "plan", ranks_of(info), NULL);
     add_plan(json, request, info);
+    json_bool(json, "has_partitioned", job->info.has_partitioned);
     json_string(json, "launcher_setting",
                 heap_setting_for(job->info.heap, info->shared_bytes).text);
     record_end(json, job, info->fft_library);
@@ -179,6 +183,8 @@ static void add_tune_given(Text *json, const Request *request) {
     }
     if (ftb_options_get(request->options, "procs"))
         json_integer(json, "process_rows", request->info.process_rows);
+    if (ftb_options_get(request->options, "aggregate"))
+        json_bool(json, "aggregate", request->info.aggregate);
     if (ftb_options_get(request->options, "stream"))
         json_integer(json, "stream", request->info.stream);
     json_close(json, '}');
@@ -221,6 +227,8 @@ void record_run(Text *json, const Job *job, const Request *request, const Result
         json_bool(json, "device_is_cpu", results->setup.info.device_is_cpu);
         add_bus_bytes(json, "bus_bytes", results->bus_bytes);
     }
+    if (strcmp(request->info.algorithm, "partitioned") == 0)
+        json_bool(json, "parts_leave_early", results->setup.info.parts_leave_early);
     add_verification(json, request, results);
     add_timing(json, request, results);
     if (request->given.trace) /* its name alone, as records get published */

@@ -27,6 +27,12 @@ static const char *on_off(bool value) {
 static void print_variants(const Job *job, const ftb_info *info, bool ran) {
     if (info->planes)
         line("Chunks", "%" PRId64 " plane(s) each", info->planes);
+    if (info->aggregate)
+        line("Aggregation", "a node's ranks pool their messages, for up to one more array");
+    if (ran && strcmp(info->algorithm, "partitioned") == 0)
+        line("Partitions", "%s",
+             info->parts_leave_early ? "leave when they are ready"
+                                     : "are held back by this MPI until all are ready");
     if (info->pipeline)
         line("Pipeline", "two fields in flight, for one more array");
     line("Synchronisation", "%s", info->signals ? "signal" : "barrier");
@@ -81,6 +87,9 @@ static void print_settings(const Job *job, const Request *request, const ftb_inf
         print_device(request, info, fabric != NULL);
     line("Messages", "%" PRId64 " of up to %s per rank and transform", info->messages,
          size_text(info->largest_message).text);
+    if (info->messages_between_nodes > 0)
+        line("Between nodes", "%" PRId64 " message(s) from the busiest rank in a transform",
+             info->messages_between_nodes);
     line("Memory per rank", "%s", size_text(resident_bytes(request, info)).text);
 }
 

@@ -220,7 +220,11 @@ typedef struct {
     int mapped_ranks;     /* whose shared memory this rank could load from and store to */
     char layer[32];       /* the part of the communication library that moves the data, or "" */
     int64_t steps;        /* of a transform, with a reshape between each two */
-    int64_t reserved[15];
+    /* ftb_describe knows the next two as well, with nodes of `node_size` ranks. */
+    int64_t aggregate; /* then `messages` counts only those that a rank sends for its node */
+    int64_t messages_between_nodes; /* of the busiest rank, forward; -1 if the nodes are unknown */
+    int64_t parts_leave_early;      /* with partitioned: measured while planning; else 0 */
+    int64_t reserved[12];
 } ftb_info;
 
 /* What a plan would be, with no communication and no allocation. With `ranks` 0, on as many as the

@@ -11,4 +11,10 @@ const AlgorithmTraits algorithms[ALGORITHMS] = {
     [PENCILS] = {.name = "pencils", .overlaps = true, .batch = 1, .poll = 128},
     [CHUNKS] =
         {.name = "chunks", .overlaps = true, .in_blocks = true, .batch = WHOLE_SHARE, .poll = 4},
+    [PARTITIONED] = {.name = "partitioned",
+                     .overlaps = true,
+                     .in_blocks = true,
+                     .in_parts = true,
+                     .batch = WHOLE_SHARE,
+                     .poll = 4},
 };

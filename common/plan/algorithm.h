@@ -6,14 +6,14 @@
 #include <stdint.h>
 
 /* In the order of the option's words. */
-typedef enum { EXCHANGE, SLABS, PENCILS, CHUNKS, ALGORITHMS } Algorithm;
+typedef enum { EXCHANGE, SLABS, PENCILS, CHUNKS, PARTITIONED, ALGORITHMS } Algorithm;
 
 typedef struct {
     const char *name;
-    /* Messages leave from a ring of buffers while the pass goes on. Else the whole pass goes into a
-     * send array, which leaves as one block for each member. */
+    /* Messages leave while the pass goes on. Else each member gets one block, after it. */
     bool overlaps;
     bool in_blocks;      /* a message holds all that some planes have for its target */
+    bool in_parts;       /* it holds all planes, and each part may leave when it is ready */
     int64_t batch, poll; /* the defaults */
 } AlgorithmTraits;
 

@@ -60,7 +60,7 @@ static int64_t count_messages(const Reshape *r, const Link *link) {
     return count;
 }
 
-Sending plan_sending(const Plan *plan, const Reshape *r, int rank) {
+Sending plan_sending(const Plan *plan, const Reshape *r, int rank, Nodes nodes) {
     Group group = group_of(r, rank);
     int64_t units = unit_count(&r->from, tiling_box(&r->from.tiling, r->grid, rank));
     bool in_blocks = algorithms[plan->settings.algorithm].in_blocks;
@@ -80,7 +80,7 @@ Sending plan_sending(const Plan *plan, const Reshape *r, int rank) {
         sending.messages += count;
         sending.largest_message =
             max64(sending.largest_message, box_volume(part) * r->layout.element_bytes);
-        if (member == group.me)
+        if (node_of(nodes, group_rank(group, member)) == node_of(nodes, rank))
             continue;
         sending.messages_out += count;
         sending.bytes_out += box_volume(link.box) * r->layout.element_bytes;
@@ -93,6 +93,7 @@ Sending plan_sending(const Plan *plan, const Reshape *r, int rank) {
 enum {
     ARRAY_BYTES,
     SEND_ARRAY_BYTES,
+    POOLED_BYTES,
     SLOT_BYTES,
     UNIT_MESSAGES,
     ROUND_MESSAGES,
@@ -125,8 +126,11 @@ static void add_needs(const Plan *plan, const Reshape *r, int rank, double *need
         if (!link_between(r, rank, group_rank(group, member), &link))
             continue;
         need(needs, SLOT_BYTES, slot_bytes_for(plan, r, &link));
+        int64_t bytes = link_span(r, &link, (Share){0, units}).count;
+        /* However the ranks are placed, a courier has fewer links than the group has members. */
+        need(needs, POOLED_BYTES, (group.size - 1) * bytes);
         if (member != group.me || group.size >= LARGE_GROUP)
-            sent_bytes += link_span(r, &link, (Share){0, units}).count;
+            sent_bytes += bytes;
         if (member != group.me)
             messages += count_messages(r, &link);
     }
@@ -142,7 +146,7 @@ static void add_needs_of_rank(const Plan *plan, int rank, double *needs) {
     for (int i = 0; i + 1 < plan->step_count; i++) {
         for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
             add_needs(plan, &plan->steps[direction][i].reshape, rank, needs);
-        Sending sending = plan_sending(plan, &plan->steps[FORWARD][i].reshape, rank);
+        Sending sending = plan_sending(plan, &plan->steps[FORWARD][i].reshape, rank, (Nodes){0});
         messages += sending.messages;
         need(needs, LARGEST_MESSAGE, sending.largest_message);
     }
@@ -197,7 +201,7 @@ static void choose_window(Plan *plan, const double *needs) {
         plan->slots = *window * group_size;
         return;
     }
-    bool overlaps = plan_overlaps(plan);
+    bool overlaps = plan_has_ring(plan);
     if (*window == 0) {
         *window = overlaps ? WINDOW_UNITS * (int64_t)needs[UNIT_MESSAGES] : group_size;
         *window = min64(max64(*window, SMALLEST_DEFAULT_WINDOW), LARGEST_DEFAULT_WINDOW);
@@ -210,10 +214,12 @@ static void size_segment(Plan *plan, int arrays, const double *needs) {
     plan->array_bytes = round_up((int64_t)needs[ARRAY_BYTES], SEGMENT_ALIGNMENT);
     plan->send_offset = arrays * plan->array_bytes;
     plan->slot_bytes = round_up((int64_t)needs[SLOT_BYTES], 64);
-    int64_t send_bytes =
-        plan_overlaps(plan) ? plan->slots * plan->slot_bytes : (int64_t)needs[SEND_ARRAY_BYTES];
+    plan->pools = plan->settings.aggregate && needs[POOLED_BYTES] <= 2 * needs[ARRAY_BYTES];
+    int64_t send_bytes = plan_has_ring(plan)
+                             ? plan->slots * plan->slot_bytes
+                             : (int64_t)needs[plan->pools ? POOLED_BYTES : SEND_ARRAY_BYTES];
     plan->signal_offset = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
-    plan->segment_bytes = plan->settings.signals
+    plan->segment_bytes = plan->settings.signals || plan->settings.aggregate
                               ? round_up(plan_signal(plan, 0, plan_ranks(plan)), SEGMENT_ALIGNMENT)
                               : plan->signal_offset;
 }
@@ -222,8 +228,11 @@ Plan plan_create(PlanSettings settings, const Peers *peers) {
     /* A block is contiguous at its target only if nothing cuts it into batches. */
     assert(!algorithms[settings.algorithm].in_blocks || settings.batch == WHOLE_SHARE);
     Plan plan = {.settings = settings};
-    plan.step_count = list_steps(
-        &settings.geometry, (Layout){.pad = settings.pad, .batch = settings.batch}, plan.steps);
+    Layout layout = {.pad = settings.pad,
+                     .batch = settings.batch,
+                     .aggregated = settings.aggregate,
+                     .overlaps = plan_overlaps(&plan)};
+    plan.step_count = list_steps(&settings.geometry, layout, plan.steps);
     if (plan_has_chunks(&plan))
         choose_chunk(&plan);
     double needs[NEEDS] = {0};

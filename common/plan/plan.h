@@ -4,6 +4,7 @@
 #define FTBENCH_PLAN_H
 
 #include "plan/algorithm.h"
+#include "plan/nodes.h"
 #include "plan/route.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     int64_t window;     /* most messages or chunks in flight; 0 for the default */
     int64_t planes;     /* units in a chunk, for an algorithm that has them; 0 for the default */
     bool pipeline;      /* a spare array lets a second field land */
+    bool aggregate;     /* see couriers.h */
     bool signals;       /* the segment has room for them */
 } PlanSettings;
 
@@ -42,6 +44,8 @@ typedef struct {
     int64_t slots;      /* most writes in flight */
     int64_t signal_offset;
     int64_t segment_bytes;
+    bool pools; /* a courier's send array has room for its neighbours' rows; else each sends its own
+                 */
     int64_t most_chunks; /* in one round */
     /* The most that a rank has in a forward transform, padding aside and own share included. */
     int64_t messages, largest_message;
@@ -62,15 +66,28 @@ static inline bool plan_overlaps(const Plan *plan) {
     return algorithms[plan->settings.algorithm].overlaps;
 }
 
+/* Else messages leave from a send array. */
+static inline bool plan_has_ring(const Plan *plan) {
+    return plan_overlaps(plan) && !algorithms[plan->settings.algorithm].in_parts &&
+           !plan->settings.aggregate;
+}
+
 static inline bool plan_has_chunks(const Plan *plan) {
-    return plan_overlaps(plan) && algorithms[plan->settings.algorithm].in_blocks;
+    return plan_has_ring(plan) && algorithms[plan->settings.algorithm].in_blocks;
+}
+
+/* Before the signals comes a cache line, in which an aggregating rank shows how far it is. */
+enum { PROGRESS_BYTES = 128 };
+
+static inline int64_t plan_progress(const Plan *plan) {
+    return plan->signal_offset;
 }
 
 /* A rank has a byte of each kind for each rank. */
 typedef enum { SIGNAL_LEAVE, SIGNAL_DONE, SIGNAL_KINDS } SignalKind;
 
 static inline int64_t plan_signal(const Plan *plan, SignalKind kind, int sender) {
-    return plan->signal_offset + (int64_t)sender * SIGNAL_KINDS + kind;
+    return plan->signal_offset + PROGRESS_BYTES + (int64_t)sender * SIGNAL_KINDS + kind;
 }
 
 static inline Direction direction_to(Side side) {
@@ -102,14 +119,14 @@ double step_flops(const Step *step);
 /* What one rank sends in one reshape, padding aside. */
 typedef struct {
     int64_t messages, largest_message;              /* its own share included */
-    int64_t messages_out, bytes_out, peers, chunks; /* to other ranks */
+    int64_t messages_out, bytes_out, peers, chunks; /* to other nodes */
 } Sending;
 
-Sending plan_sending(const Plan *plan, const Reshape *reshape, int rank);
+Sending plan_sending(const Plan *plan, const Reshape *reshape, int rank, Nodes nodes);
 
 /* The start of the segment, up to the ring of send buffers. */
 static inline int64_t plan_arrays_bytes(const Plan *plan) {
-    return plan_overlaps(plan) ? plan->send_offset : plan->signal_offset;
+    return plan_has_ring(plan) ? plan->send_offset : plan->signal_offset;
 }
 
 #endif

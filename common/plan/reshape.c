@@ -40,6 +40,7 @@ Reshape reshape_between(const Slicing *from, const Slicing *to, Grid grid, Layou
     } else {
         r.is_stacked = a->whole[(from->across + 1) % AXES] && a->whole[(from->across + 2) % AXES];
     }
+    r.is_stacked &= !layout.aggregated;
     r.has_bands = r.is_stacked && has_planes(from) && has_planes(to) && to->across == from->down;
     return r;
 }
@@ -136,6 +137,12 @@ static Share part_in(const Reshape *r, const Link *link, Share units) {
     int64_t thickness = r->from.thickness;
     return share_meet(link->box.on[r->from.across],
                       (Share){link->origin + units.start * thickness, units.count * thickness});
+}
+
+Link link_part(const Reshape *r, const Link *link, Share units) {
+    Link part = *link;
+    part.box.on[r->from.across] = part_in(r, link, units);
+    return part;
 }
 
 Share link_span(const Reshape *r, const Link *link, Share units) {

@@ -20,8 +20,9 @@ enum { AUTOMATIC_PAD = -1 };
 
 typedef struct {
     int element_bytes;
-    int64_t pad;   /* elements after each row, or AUTOMATIC_PAD */
-    int64_t batch; /* most rows in a message */
+    int64_t pad;               /* elements after each row, or AUTOMATIC_PAD */
+    int64_t batch;             /* most rows in a message */
+    bool aggregated, overlaps; /* see couriers.h */
 } Layout;
 
 int64_t row_pitch(Layout layout, int64_t width);
@@ -51,6 +52,8 @@ typedef struct {
     int64_t offset, stride; /* of its first row, and for each step along the sender's `across` */
 } Band;
 
+enum { NO_COURIER = -1 };
+
 typedef struct {
     int member; /* of the group, at the other end */
     Box box;
@@ -58,6 +61,9 @@ typedef struct {
     int64_t pitch;  /* from row to row. Strips of columns are dense instead */
     int64_t band_rows, band_stride;
     Band full, last; /* the last band has the rows that fill none */
+    /* At an aggregating sender: the member whose send array it waits in, and where. */
+    int courier;
+    int64_t staged;
 } Link;
 
 /* Between two ranks, as if it landed alone. False if their boxes do not meet. */
@@ -68,6 +74,9 @@ void place_link(const Reshape *reshape, int source, int target, const Link *like
 
 /* Where all that some of the sender's units have in a link lands, if batch is WHOLE_SHARE. */
 Share link_span(const Reshape *reshape, const Link *link, Share units);
+
+/* What those units have in a link with no bands, as a link of its own. */
+Link link_part(const Reshape *reshape, const Link *link, Share units);
 
 int64_t landing_bytes(const Reshape *reshape, int rank);
 

@@ -191,7 +191,7 @@ static int64_t largest_share(const int64_t *n, int rows, int columns) {
     return max64(field, max64(middle, spectrum));
 }
 
-int choose_process_rows(Grid spectrum, int ranks) {
+int choose_process_rows(Grid spectrum, int ranks, int node_ranks) {
     const int64_t *n = spectrum.n;
     int best = 1;
     for (int rows = 2; ranks > min64(n[Y], n[Z]) && rows <= ranks; rows++) {
@@ -201,5 +201,8 @@ int choose_process_rows(Grid spectrum, int ranks) {
         if (gain > 0 || (gain == 0 && best > 1 && rows + ranks / rows < best + ranks / best))
             best = rows;
     }
-    return best;
+    bool fits =
+        best > 1 && node_ranks > 1 && ranks % node_ranks == 0 &&
+        largest_share(n, ranks / node_ranks, node_ranks) <= largest_share(n, best, ranks / best);
+    return fits ? ranks / node_ranks : best;
 }

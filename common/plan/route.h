@@ -61,7 +61,9 @@ enum { MOST_STEPS = 5 };
 int list_steps(const Geometry *geometry, Layout layout, Step steps[DIRECTIONS][MOST_STEPS]);
 
 /* 1 while every rank gets a plane. Else the R that makes the largest share smallest, and of equals
- * the squarest grid, which has the fewest messages. */
-int choose_process_rows(Grid spectrum, int ranks);
+ * the squarest grid, which has the fewest messages.
+ * With `node_ranks`, a grid whose rows are the nodes comes first among equals, since one of its
+ * reshapes stays within them. */
+int choose_process_rows(Grid spectrum, int ranks, int node_ranks);
 
 #endif

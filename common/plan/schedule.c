@@ -1,5 +1,7 @@
 #include "plan/schedule.h"
 
+#include "plan/couriers.h"
+
 #include <stdlib.h>
 
 /* Counts them if `links` is NULL. */
@@ -30,7 +32,7 @@ static int list_links(const Reshape *reshape, int rank, bool outgoing, Link *lin
     return count;
 }
 
-bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank) {
+bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank, Nodes sharers) {
     *schedule = (Schedule){.reshape = *reshape,
                            .group = group_of(reshape, rank),
                            .sent = tiling_box(&reshape->from.tiling, reshape->grid, rank),
@@ -38,6 +40,8 @@ bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank) {
                            .most_units = most_units(reshape, rank),
                            .out_count = list_links(reshape, rank, true, NULL),
                            .in_count = list_links(reshape, rank, false, NULL)};
+    if (reshape->layout.aggregated)
+        return list_loads(schedule, sharers);
     schedule->out = calloc((size_t)schedule->out_count + schedule->in_count + 1, sizeof(Link));
     if (!schedule->out)
         return false;
@@ -49,7 +53,9 @@ bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank) {
 
 void schedule_free(Schedule *schedule) {
     free(schedule->out);
-    schedule->out = NULL;
+    free(schedule->loads_out);
+    free(schedule->neighbours);
+    *schedule = (Schedule){0};
 }
 
 static bool next_of_unit(const Reshape *reshape, const Link *links, int count, Cursor *cursor,

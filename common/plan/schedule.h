@@ -2,7 +2,15 @@
 #ifndef FTBENCH_SCHEDULE_H
 #define FTBENCH_SCHEDULE_H
 
+#include "plan/nodes.h"
 #include "plan/reshape.h"
+
+/* One message of an aggregated reshape, to or from a member. */
+typedef struct {
+    int member;
+    int64_t offset, bytes; /* where it lands */
+    int64_t source;        /* in its courier's send array */
+} Load;
 
 /* Destinations rotate: the next member up comes first, and the rank itself last. Incoming links are
  * in the mirrored order, in which their senders reach them. */
@@ -13,10 +21,16 @@ typedef struct {
     int64_t most_units;
     Link *out, *in;
     int out_count, in_count;
+    /* If it is aggregated. Each peer has a load for each chunk, which may be empty. */
+    int64_t chunks, chunk_units;
+    Load *loads_out, *loads_in;
+    int load_out_count, load_in_count;
+    int *neighbours; /* the members on this node, this rank included */
+    int neighbour_count;
 } Schedule;
 
 /* False if memory has run out. Either way it is then for `schedule_free`. */
-bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank);
+bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank, Nodes sharers);
 void schedule_free(Schedule *schedule);
 
 /* A place in a schedule. Start from zeros. */

@@ -11,7 +11,7 @@ typedef struct {
     char library[128];
     bool emulated;      /* one-sided calls are known to travel as messages */
     bool adopts_memory; /* any memory will do for a segment, even a mapped file */
-    bool two_sided;
+    bool two_sided, has_partitioned;
     char layer[32]; /* the part of the library that moves our data, such as ucx; "" if unknown */
     const HeapSetting *heap; /* NULL if no heap is sized at launch */
 } RuntimeInfo;

@@ -131,6 +131,19 @@ static void start_all_to_all(Transport *transport, int slot, const AllToAll *exc
     LOCKED(start_all_to_all, slot, exchange);
 }
 
+static bool try_channels(Transport *transport, bool *leave_early, Error *error) {
+    Transport *real = ((Driven *)transport)->real;
+    return real->table->try_channels(real, leave_early, error);
+}
+
+static void open_channels(Transport *transport, const AllToAll *exchange) {
+    LOCKED(open_channels, exchange);
+}
+
+static void mark_ready(Transport *transport, int member, int64_t first_part, int64_t parts) {
+    LOCKED(mark_ready, member, first_part, parts);
+}
+
 static void end_round(Transport *transport, Group group) {
     set_in_round(transport, false);
     LOCKED(end_round, group);
@@ -163,6 +176,9 @@ static TransportTable table_around(const TransportTable *real) {
         .begin_round = begin_round,
         .peer_address = real->peer_address ? peer_address : NULL,
         .start_all_to_all = real->start_all_to_all ? start_all_to_all : NULL,
+        .try_channels = real->try_channels ? try_channels : NULL,
+        .open_channels = open_channels,
+        .mark_ready = mark_ready,
         .complete = real->complete ? complete : NULL,
         .signal = real->signal ? send_signal : NULL,
         .order = real->order ? order : NULL,

@@ -43,6 +43,7 @@ typedef struct {
     Piece out;
     int64_t out_source; /* offset in this rank's segment */
     Piece in;
+    int64_t out_part, in_part; /* the bytes of each of their equal parts */
 } Block;
 
 typedef struct {
@@ -104,6 +105,15 @@ typedef struct {
     /* Collective, inside a round. Starts an all-to-all whose blocks count as the slot's sources,
      * and have landed when the round ends. */
     void (*start_all_to_all)(Transport *transport, int slot, const AllToAll *exchange);
+
+    /* Collective, once. Fails on all ranks unless the next two work among them. Finds out whether a
+     * part really leaves before the others are ready. */
+    bool (*try_channels)(Transport *transport, bool *leave_early, Error *error);
+
+    /* Collective, inside a round. Starts each block as one message in parts, which has landed when
+     * the round ends. */
+    void (*open_channels)(Transport *transport, const AllToAll *exchange);
+    void (*mark_ready)(Transport *transport, int member, int64_t first_part, int64_t parts);
 
     /* These two end a one-sided round with no barrier. `complete` returns when every slot is free,
      * and all that this rank has written or stored is visible at its target. */

@@ -7,14 +7,17 @@ FOUND_mpi := $(if $(call links,$(MPICC),mpi.h,MPI_Init(0$(COMMA) 0)),$(MPICC) ($
 MPIFORT = $(shell command -v $(patsubst cc,ftn,$(subst mpicc,mpifort,$(firstword $(MPICC)))))
 MISSING_mpi := install an MPI-3 library (Debian: libopenmpi-dev), or set MPICC
 
+# Open MPI 5 has the calls, though it says that it is MPI 3.
+PARTITIONED := $(if $(call links,$(MPICC),mpi.h,MPI_Pready(0$(COMMA) MPI_REQUEST_NULL)),-DHAVE_PARTITIONED)
+
 $(OBJ)/mpi/%.o: mpi/%.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(call step,compile)$(MPICC) $(COMPILE) $(FFTW_CFLAGS) -c $< -o $@
+	$(call step,compile)$(MPICC) $(COMPILE) $(FFTW_CFLAGS) $(PARTITIONED) -c $< -o $@
 
 $(OBJ)/mpi/runtime-rma.o: SIDES := -DONE_SIDED
 $(foreach name,mpi rma fftw-mpi,$(OBJ)/mpi/runtime-$(name).o): $(OBJ)/mpi/runtime-%.o: mpi/runtime.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(call step,compile)$(MPICC) $(COMPILE) -DTRANSPORT_NAME='"$*"' $(SIDES) -c $< -o $@
+	$(call step,compile)$(MPICC) $(COMPILE) $(PARTITIONED) -DTRANSPORT_NAME='"$*"' $(SIDES) -c $< -o $@
 
 # In C++, mpi.h would otherwise need a library of bindings that left the standard with MPI-3.
 NO_MPI_CXX := -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
@@ -32,7 +35,7 @@ $1.cflags = $$(call wrapper_flags,$$(MPICC),-I%) $(NO_MPI_CXX)
 $1.ldflags = $$(call wrapper_flags,$$(MPICC),-L% -l% -Wl%)
 endef
 ifneq ($(FOUND_mpi),)
-$(eval $(call mpi_transport,mpi,two_sided,ranks open_mpi collective node_memory))
+$(eval $(call mpi_transport,mpi,two_sided,ranks open_mpi channels collective node_memory))
 $(eval $(call mpi_transport,rma,rma,ranks open_mpi window window_lock window_seal))
 $(foreach name,mpi rma,$(eval $(call transport,$(name))))
 endif
@@ -47,7 +50,7 @@ FOUND_fftw-mpi := $(if $(filter $(FFTW_MPI_IS_OPEN)-,$(MPI_IS_OPEN)-),$(call fft
 MISSING_fftw-mpi := optional; install FFTW's MPI library for this MPI (Debian: libfftw3-mpi-dev)
 
 $(BIN)/ft-fftw-mpi: $(filter-out %/solver.o,$(FT_OBJECTS)) $(C_MAIN) \
-    $(patsubst %,$(OBJ)/mpi/%.o,fftw_solver runtime-fftw-mpi two_sided ranks open_mpi collective node_memory) $(CORE)
+    $(patsubst %,$(OBJ)/mpi/%.o,fftw_solver runtime-fftw-mpi two_sided ranks open_mpi channels collective node_memory) $(CORE)
 	@mkdir -p $(@D)
 	$(call step,link)$(MPI_LINK) -o $@ $^ -lfftw3_mpi $(FT_LIBS)
 PROGRAMS += $(if $(FOUND_fftw-mpi),$(BIN)/ft-fftw-mpi)

@@ -62,6 +62,43 @@ static void send_all(const Round *round, int rank) {
         }
 }
 
+/* Its neighbours' rows must lie in the courier's send array as its loads take them, and those must
+ * be expected. */
+static void send_by_couriers(const Round *round, int rank) {
+    const Schedule *sender = &round->schedules[rank];
+    Message message;
+    for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
+        for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &message);) {
+            land(round, sender, &message);
+            const Link *link = message.link;
+            if (link->courier == NO_COURIER)
+                continue;
+            const Schedule *courier = &round->schedules[group_rank(sender->group, link->courier)];
+            int found = 0;
+            for (int64_t i = unit / sender->chunk_units; i < courier->load_out_count;
+                 i += courier->chunks) {
+                Load load = courier->loads_out[i];
+                found += load.member == link->member && message.offset >= load.offset &&
+                         message.offset + message.bytes <= load.offset + load.bytes &&
+                         link->staged - link->full.offset == load.source - load.offset;
+            }
+            CHECK(found == 1);
+        }
+    int64_t filled = 0;
+    for (int i = 0; i < sender->load_out_count; i++) {
+        Load load = sender->loads_out[i];
+        const Schedule *target = &round->schedules[group_rank(sender->group, load.member)];
+        int found = 0;
+        for (int64_t j = i % sender->chunks; j < target->load_in_count; j += target->chunks)
+            found += target->loads_in[j].member == sender->group.me &&
+                     target->loads_in[j].offset == load.offset &&
+                     target->loads_in[j].bytes == load.bytes;
+        CHECK(found == 1 && load.source == filled);
+        filled += load.bytes;
+    }
+    CHECK(round->plan->send_offset + filled <= round->plan->signal_offset);
+}
+
 static void check_send_buffers(const Round *round, const Schedule *sender) {
     const Plan *plan = round->plan;
     int64_t blocks = 0;
@@ -73,7 +110,8 @@ static void check_send_buffers(const Round *round, const Schedule *sender) {
             CHECK(link_span(&sender->reshape, link, units).count <= plan->slot_bytes);
         }
     }
-    CHECK(plan_overlaps(plan) || plan->send_offset + blocks <= plan->signal_offset);
+    CHECK(plan_overlaps(plan) || plan->settings.aggregate ||
+          plan->send_offset + blocks <= plan->signal_offset);
 }
 
 static void check_received(const Round *round, int rank) {
@@ -98,14 +136,15 @@ static void check_received(const Round *round, int rank) {
     free(array);
 }
 
-static void check_round(const Plan *plan, const Step *step, int ranks) {
+static void check_round(const Plan *plan, const Step *step, int ranks, Nodes nodes) {
     Round round = {plan, step, step->reshape.layout.element_bytes};
     for (int rank = 0; rank < ranks; rank++) {
-        CHECK(schedule_create(&round.schedules[rank], &step->reshape, rank));
+        CHECK(schedule_create(&round.schedules[rank], &step->reshape, rank,
+                              plan->pools ? nodes : (Nodes){0}));
         round.landed[rank] = allocate(plan->array_bytes / round.element_bytes, sizeof(int64_t));
     }
     for (int rank = 0; rank < ranks; rank++) {
-        send_all(&round, rank);
+        (plan->settings.aggregate ? send_by_couriers : send_all)(&round, rank);
         check_send_buffers(&round, &round.schedules[rank]);
     }
     for (int rank = 0; rank < ranks; rank++) {
@@ -125,12 +164,16 @@ static void keep_largest(void *state, double *values, int count) {
 static void check_every_element_arrives_once(PlanSettings settings) {
     int ranks = settings.geometry.process_rows * settings.geometry.process_columns;
     double largest[32] = {0};
+    int nodes[MOST_RANKS]; /* uneven, and in no order */
+    uint64_t seed = (uint64_t)grid_elements(grid_on(&settings.geometry, FIELD));
+    for (int rank = 0; rank < ranks; rank++)
+        nodes[rank] = draw(&seed, 0, 3) && rank ? nodes[draw(&seed, 0, rank - 1)] : rank;
     Plan plan;
     for (int rank = 0; rank == 0 || rank < ranks; rank++)
         plan = plan_create(settings, &(Peers){rank, keep_largest, largest});
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan.step_count; i++)
-            check_round(&plan, &plan.steps[direction][i], ranks);
+            check_round(&plan, &plan.steps[direction][i], ranks, (Nodes){nodes});
 }
 
 static void cut_at_random(uint64_t *seed, Grid grid, int ranks, Box *boxes) {
@@ -186,7 +229,7 @@ static uint64_t digest_messages(const Plan *plan, uint64_t digest) {
     for (int rank = 0; rank < geometry->process_rows * geometry->process_columns; rank++)
         for (int i = 0; i < DIRECTIONS * (plan->step_count - 1); i++) {
             Schedule schedule;
-            CHECK(schedule_create(&schedule, &plan->steps[i % 2][i / 2].reshape, rank));
+            CHECK(schedule_create(&schedule, &plan->steps[i % 2][i / 2].reshape, rank, (Nodes){0}));
             Message m;
             for (int64_t unit = 0; unit < schedule.most_units; unit++)
                 for (Cursor cursor = {unit}; next_outgoing(&schedule, &cursor, &m);) {
@@ -221,7 +264,7 @@ static void check_large(Grid grid, int ranks, int64_t batch) {
         settings.geometry.lines[axis] = (Line){.length = grid.n[axis], .modes = grid.n[axis]};
     Plan plan = plan_create(settings, NULL);
     Schedule schedule;
-    CHECK(schedule_create(&schedule, &plan.steps[FORWARD][0].reshape, ranks - 1));
+    CHECK(schedule_create(&schedule, &plan.steps[FORWARD][0].reshape, ranks - 1, (Nodes){0}));
     int64_t row_bytes = grid.n[X] * (int64_t)sizeof(Complex);
     int64_t rows = share_of(grid.n[Y], ranks, ranks - 1).count * grid.n[Z];
     char *filled = allocate(rows, 1);
@@ -253,6 +296,7 @@ int main(void) {
     for (int i = 0; i < 3000; i++) {
         PlanSettings settings = random_settings(&seed);
         Box boxes[SIDES][MOST_RANKS];
+        settings.aggregate = i % 3 == 0;
         if (i % 4)
             vary_geometry(&seed, &settings.geometry, boxes);
         check_every_element_arrives_once(settings);

@@ -65,6 +65,8 @@ def _unasked(scenario: Scenario, members: list[Series]) -> Iterator[str]:
         yield "There is no plain run of two-sided MPI, so one-sided cannot be judged against it."
     elif not any(variant.one_sided for variant in plain) and scenario.source != "simulated":
         yield "There is no plain one-sided run, so one-sided cannot be judged against two-sided."
+    if any(series.run.parts_held_back for series in members):
+        yield "This MPI holds partitions back until all are ready, so they overlap with nothing."
     if any(stored_nothing(scenario, series) for series in members):
         yield "Runs with --direct on that had no peer on their node are not a second result."
 

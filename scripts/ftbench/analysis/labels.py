@@ -14,6 +14,7 @@ def plain_label(variant: Variant) -> str:
     if not variant.is_peer:
         words += [variant.algorithm.split(" ")[-1]] + ["direct"] * variant.direct
         words += ["pipelined"] * variant.pipeline + ["with a thread"] * variant.has_thread
+        words += ["aggregated"] * variant.is_aggregated
         words += ["overlap off"] * (not variant.overlap)
     words += ["both ways"] * (("both_ways", "True") in variant.options)
     words += ["(imported)"] * (("source", "imported") in variant.setup)

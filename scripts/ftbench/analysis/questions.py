@@ -78,7 +78,7 @@ QUESTIONS = [
         MAIN,
         _plain("", *OVERLAPPED),
         _plain("", "exchange"),
-        _same_program(),
+        _same_program("is_aggregated"),
     ),
     Question(
         "one_sided_exposed",
@@ -94,7 +94,7 @@ QUESTIONS = [
         CONTROL,
         _plain("", *OVERLAPPED),
         lambda v: _ours(v) and not (v.overlap or v.direct),
-        _same_program("algorithm"),
+        _same_program("algorithm", "is_aggregated"),
     ),
     Question(
         "direct",
@@ -120,12 +120,28 @@ QUESTIONS = [
         _same_program(),
     ),
     Question(
+        "aggregation",
+        "Aggregated against separate messages",
+        CONTROL,
+        lambda v: v.is_plain and v.is_aggregated,
+        lambda v: v.is_plain and not v.is_aggregated,
+        _same_program(),
+    ),
+    Question(
+        "partitioned",
+        "Partitioned against other two-sided messages",
+        CONTROL,
+        _plain("mpi", "partitioned"),
+        lambda v: v.is_plain and v.algorithm != "partitioned",
+        _same_program(),
+    ),
+    Question(
         "signal",
         "Signals against barriers",
         CONTROL,
         lambda v: v.is_plain and v.option("sync") == "signal",
         lambda v: v.is_plain and v.option("sync") == "barrier",
-        _same_program("algorithm", "has_thread"),
+        _same_program("algorithm", "has_thread", "is_aggregated"),
     ),
     Question(
         "progress_thread",
@@ -133,7 +149,7 @@ QUESTIONS = [
         CONTROL,
         lambda v: v.is_plain and v.has_thread,
         lambda v: v.is_plain and not v.has_thread,
-        _same_program("algorithm"),
+        _same_program("algorithm", "is_aggregated"),
     ),
     Question(
         "nas",

@@ -58,9 +58,14 @@ class Variant(NamedTuple):
         return self.option("progress") == "thread"
 
     @property
+    def is_aggregated(self) -> bool:
+        return self.option("aggregate") == "True"
+
+    @property
     def is_the_papers(self) -> bool:
         """A tuned run is not: it may have chosen chunks."""
-        return self.is_plain and self.algorithm in ("exchange", *OVERLAPPED) and not self.has_thread
+        is_newer = self.has_thread or self.is_aggregated
+        return self.is_plain and self.algorithm in ("exchange", *OVERLAPPED) and not is_newer
 
 
 def _setup(record: Record) -> Pairs:
@@ -84,6 +89,13 @@ def _setup(record: Record) -> Pairs:
     return tuple(sorted([*((key, str(value)) for key, value in setup.items() if value), *own]))
 
 
+def _bypasses_the_library(record: FtRecord) -> bool:
+    """On one node, aggregation is only direct stores. Before 0.4, MPI ignored --direct."""
+    if record.stored.get("aggregate") and not record.bytes_between_nodes and record.stored_bytes:
+        return True
+    return record.direct and (record.transport != "mpi" or bool(record.stored_bytes))
+
+
 def variant_of(record: Record) -> Variant:
     variant = Variant(
         transport=record.transport,
@@ -105,7 +117,7 @@ def variant_of(record: Record) -> Variant:
     algorithm = "auto" if record.tuned else record.algorithm
     return variant._replace(
         algorithm=algorithm,
-        direct=record.direct and record.transport != "mpi",
+        direct=_bypasses_the_library(record),
         overlap=algorithm == "exchange" or record.overlap,
         pipeline=record.pipeline,
         traced=record.traced,

@@ -9,7 +9,7 @@ from ftbench.problems import ALGORITHMS, GRIDS
 from ftbench.running import programs
 from ftbench.running.campaign import Campaign
 from ftbench.running.configurations import table_from_words
-from ftbench.running.planning import plan_of
+from ftbench.running.planning import plan, plan_of
 from ftbench.running.sweep import LAUNCH_KEYS
 
 Table = dict[str, Any]
@@ -56,13 +56,12 @@ def _beyond_the_paper(arguments: Namespace, algorithms: list[str]) -> list[Table
     """Two-sided MPI always gets today's idiom, so that one-sided must beat its best."""
     tables: list[Table] = []
     names = [name.lower() for name in arguments.transport or ["all"]]
-    is_built = any(program.name == "mpi" for program in programs.require(arguments.bin))
-    if (
-        is_built
-        and {"mpi", "all"} & set(names)
-        and not (arguments.algorithm or arguments.configuration)
-    ):
-        tables.append({"algorithm": "chunks", "transport": "mpi"})
+    mpi = next((p for p in programs.require(arguments.bin) if p.name == "mpi"), None)
+    if mpi and {"mpi", "all"} & set(names) and not (arguments.algorithm or arguments.configuration):
+        idioms = ["chunks"] + ["partitioned"] * plan(mpi, 1).has_partitioned
+        tables.append({"algorithm": idioms, "transport": "mpi"})
+    if not arguments.algorithm:  # it runs only where nodes have several ranks
+        tables.append({"algorithm": "slabs", "aggregate": "on"})
     if (arguments.pipeline or arguments.progress) and {a.lower() for a in algorithms} == {
         "exchange"
     }:

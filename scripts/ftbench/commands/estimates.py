@@ -50,7 +50,7 @@ def _modelled_transform(case: Case) -> float:
     sharers = ranks / nodes if private or nodes > 1 else ranks
     machine = replace(ORDINARY, link_bandwidth=link / sharers, peak=ORDINARY.peak * threads)
     rows = math.ceil(ranks / min(grid[1:]))
-    algorithm = case.algorithm if case.algorithm in ("slabs", "pencils", "chunks") else "exchange"
+    algorithm = "exchange" if case.algorithm in ("auto", "") else case.algorithm
     parts = predict(machine, grid, 0, rows, ranks // rows, algorithm).parts
     network = parts.pop("network")
     return network + PEER_SLOWDOWN.get(case.program, 1) * sum(parts.values())

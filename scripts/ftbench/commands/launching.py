@@ -18,6 +18,7 @@ from ftbench.running.campaign import Campaign
 from ftbench.running.conductor import conduct, conducting
 from ftbench.running.doctor import examine
 from ftbench.running.launchers import check_template
+from ftbench.running.priorities import make_room_for_recent
 from ftbench.running.resuming import Store
 from ftbench.running.sweep import PLACEMENT_KEYS, build_campaign
 from ftbench.textfiles import read_toml
@@ -76,6 +77,8 @@ def compare(arguments: Namespace) -> int:
     campaign.commands()
     if micro := comparison.micro_tables(arguments, campaign):
         campaign = _campaign(arguments, table | {"net": micro}, Path())
+    if not arguments.algorithm:
+        campaign.runs = make_room_for_recent(campaign.runs)
     adaptive = comparison.is_adaptive(arguments)
     budget = arguments.budget or comparison.default_budget(campaign)
     if arguments.dry_run:

@@ -127,7 +127,7 @@ def _add_compare(parsers: Any) -> None:
         type=words,
         action="extend",
         metavar="LIST",
-        help="default: the paper's three, and chunks on two-sided MPI",
+        help="default: the paper's three, and the newer ones that suit the placement",
     )
     parser.add_argument(
         "--configuration",
@@ -320,6 +320,9 @@ def _add_predictions(parsers: Any) -> None:
         _add_problem(parser)
         parser.add_argument("--planes", type=positive, metavar="N", help="in a chunk")
         parser.add_argument(
+            "--node-size", type=positive, metavar="N", help="ranks on a node (default 1)"
+        )
+        parser.add_argument(
             "--imbalance", type=from_zero, default=0, metavar="PERCENT", help="of the slowest rank"
         )
     model.add_argument(
@@ -356,6 +359,9 @@ def _add_predictions(parsers: Any) -> None:
         choices=["off", "on"],
         default="off",
         help="as for the FT programs",
+    )
+    simulate.add_argument(
+        "--aggregate", type=str.lower, choices=["off", "on"], help="as for the FT programs"
     )
     simulate.add_argument("--procs", metavar="RxC", help="as for the FT programs")
     simulate.add_argument("--window", type=positive, metavar="N", help="as for the FT programs")

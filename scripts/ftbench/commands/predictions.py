@@ -17,7 +17,7 @@ from ftbench.prediction import gains, paper, what_if
 from ftbench.prediction.calibrate import calibration_sweep, machine_from
 from ftbench.prediction.machine import Machine, load_machine
 from ftbench.prediction.model import Method, best_grid, predict
-from ftbench.prediction.simulate import MOST_RANKS
+from ftbench.prediction.simulate import MOST_RANKS, method_of_plan
 from ftbench.prediction.simulate import simulate as run_simulation
 from ftbench.problems import ALGORITHMS, GRIDS, ITERATIONS, ONE_SIDED, Grid, grid_from
 from ftbench.records import files
@@ -29,7 +29,7 @@ from ftbench.running.sweep import PLACEMENT_KEYS, build_campaign
 from ftbench.units import time_text
 from ftbench.wording import clean
 
-KINDS = [*ALGORITHMS, "chunks"]
+KINDS = [*ALGORITHMS, "chunks", "partitioned"]
 
 
 def calibrate(arguments: Namespace) -> int:
@@ -109,7 +109,8 @@ def _check(machine: Machine, paths: list[Path]) -> None:
     for scenario, algorithm, series in _measured(machine, paths):
         seconds, method = series.time.median, gains.method_of(scenario, series)
         problem = scenario.grid, scenario.iterations, scenario.ranks
-        modelled = best_grid(machine, *problem, series.variant.algorithm, method).seconds
+        sent_as = "exchange" if series.run.parts_held_back else series.variant.algorithm
+        modelled = best_grid(machine, *problem, sent_as, method).seconds
         rows.append(
             [
                 scenario.title,
@@ -170,7 +171,9 @@ def model(arguments: Namespace) -> int:
         ["Term", *(f"{ranks} ranks" for ranks in counts)],
         [[name, *(time_text(term[name]) for term in terms)] for name in terms[0]],
     )
-    method = Method(planes=arguments.planes, imbalance=arguments.imbalance)
+    method = Method(
+        planes=arguments.planes, imbalance=arguments.imbalance, node_size=arguments.node_size or 1
+    )
     slow = f", one rank {method.imbalance}% slower" * bool(method.imbalance)
     predictions = {
         ranks: sorted(
@@ -232,14 +235,16 @@ def simulate(arguments: Namespace) -> int:
     options = ["--grid", "x".join(map(str, grid)), "--iterations", str(iterations)]
     options += [
         word
-        for key in ("procs", "window", "imbalance", "pipeline")
+        for key in ("procs", "window", "imbalance", "pipeline", "aggregate", "node_size")
         if getattr(arguments, key)
-        for word in (f"--{key}", str(getattr(arguments, key)))
+        for word in (f"--{key.replace('_', '-')}", str(getattr(arguments, key)))
     ]
     usual = ALGORITHMS[1:] if arguments.pipeline == "on" else ALGORITHMS
     names = [name.lower() for name in arguments.algorithm or usual]
     if arguments.planes and "chunks" not in names:
         raise UserError("--planes goes with --algorithm chunks")
+    if bool(arguments.node_size) != (arguments.aggregate == "on"):
+        raise UserError("the simulator takes --aggregate on and --node-size together")
     if "auto" in names:
         raise UserError("the simulator cannot tune; name the algorithms")
     planes = ["--planes", str(arguments.planes)] * bool(arguments.planes)
@@ -252,11 +257,12 @@ def simulate(arguments: Namespace) -> int:
         files.append(arguments.out / files.RECORDS, [])
     for one in plans:
         record = run_simulation(program, machine, platform, one, arguments.timeout)
-        method = Method(one.planes or None, one.pipeline, imbalance=one.imbalance)
+        method = method_of_plan(one)
         rows, columns = one.procs
         modelled = predict(machine, grid, iterations, rows, columns, one.algorithm, method).seconds
         print(
-            f"Simulated: {one.algorithm}{' pipelined' * one.pipeline} "
+            f"Simulated: {one.algorithm}{' pipelined' * one.pipeline}"
+            f"{' aggregated' * method.aggregate} "
             f"on {one.ranks} ranks, {platform}: "
             f"{time_text(record.seconds[0])} (modelled {time_text(modelled)})",
             flush=True,

@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -15,6 +16,7 @@ from ftbench.records.types import FtRecord, NetRecord, Record
 
 SMALL, LARGE = 8192, 2**20
 TIMER_READINGS = 20  # a difference shorter than these is noise
+ROW_LENGTHS = (32, 128, 256, 512, 1024)  # of pencils, which are the small messages
 UNLIMITED = "1000gbit"
 
 
@@ -23,8 +25,11 @@ def calibration_sweep(settings: dict[str, Any]) -> dict[str, Any]:
     sizes = {"sizes": f"{SMALL},{LARGE}", "depth": 32}
     unshaped = {"link": UNLIMITED} if "link" in settings else {}
     device = {"device": settings["device"]} if "device" in settings else {}
+    grids = [f"{length}x128x{max(32, settings.get('ranks', 2))}" for length in ROW_LENGTHS]
+    pencils = {"grid": grids, "algorithm": "pencils", "iterations": 10} | unshaped
+    slabs = {"class": "A", "algorithm": "slabs"} | unshaped | device
     return (
-        {"launches": 3, "ft": {"class": "A", "algorithm": "slabs"} | unshaped | device}
+        {"launches": 3, "ft": [slabs] if device else [slabs, pencils]}
         | {key: value for key, value in settings.items() if key != "device"}
         | {
             "net": [
@@ -48,10 +53,21 @@ def _cache_bytes() -> float:
     return max(sizes)
 
 
+def _small_messages(runs: list[FtRecord]) -> tuple[tuple[float, float], ...]:
+    """Where a card does the rest, a wait is the wire's time, and not the CPU's."""
+    costs = defaultdict(list)
+    for run in runs:
+        has_card = run.environment.nodes > 1 and not run.cluster
+        seconds = sum(run.phases[name] for name in ["start", "poll", "wait"][: 3 - has_card])
+        costs[run.message_bytes].append(seconds * run.ranks * run.message_bytes / run.sent_bytes)
+    return tuple((float(size), median(costs[size])) for size in sorted(costs))
+
+
 def machine_from(records: list[Record], transport: str, link: int | None) -> Machine:
     calm = {record.run for record in records if record.is_finished}
     kept = [record for record in records if record.is_finished or record.run not in calm]
-    runs = [record for record in kept if isinstance(record, FtRecord)]
+    transforms = [record for record in kept if isinstance(record, FtRecord)]
+    runs = [record for record in transforms if record.algorithm == "slabs"]
     curves = [record for record in kept if isinstance(record, NetRecord)]
     ranks, environment = runs[0].ranks, runs[0].environment
 
@@ -103,6 +119,7 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
         last_pass=passes[1],
         message_cost=max(0, cost[SMALL] - SMALL * per_byte),
         cpu_bandwidth=1 / per_byte if per_byte else math.inf,
+        small_messages=_small_messages([r for r in transforms if r.algorithm == "pencils"]),
         topology="shared" if link and not private else "full",
         name=device or environment.processor.name,
         transport=transport,

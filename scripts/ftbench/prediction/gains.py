@@ -12,6 +12,8 @@ VARIANTS = {
     "exchange": ("exchange", Method()),
     "slabs": ("slabs", Method()),
     "chunks": ("chunks", Method()),
+    "partitioned": ("partitioned", Method()),
+    "slabs, aggregated": ("slabs", Method(aggregate=True)),
     "slabs, pipelined": ("slabs", Method(pipeline=True)),
     "chunks, pipelined": ("chunks", Method(pipeline=True)),
     "slabs, by signals": ("slabs", Method(signals=True)),
@@ -22,10 +24,14 @@ VARIANTS = {
 def gain_rows(
     machine: Machine, grid: Grid, iterations: int, ranks: int, common: Method
 ) -> list[list[str]]:
-    """`common` gives the planes and the imbalance."""
+    """`common` gives the planes, the imbalance and the size of a node."""
     found = {}
     for name, (algorithm, own) in VARIANTS.items():
-        method = own._replace(planes=common.planes, imbalance=common.imbalance)
+        if own.aggregate and not 1 < common.node_size < ranks:
+            continue
+        method = own._replace(
+            planes=common.planes, imbalance=common.imbalance, node_size=common.node_size
+        )
         found[name] = best_grid(machine, grid, iterations, ranks, algorithm, method)
     return [
         [name, f"{p.rows}x{p.columns}", time_text(p.seconds)]
@@ -42,4 +48,6 @@ def method_of(scenario: Scenario, series: Series) -> Method:
         signals=variant.one_sided and variant.option("sync") == "signal",
         thread=variant.has_thread and series.run.progress_cpu,
         imbalance=scenario.imbalance,
+        node_size=-(-scenario.ranks // scenario.nodes) if scenario.nodes > 1 else 1,
+        aggregate=variant.is_aggregated,
     )

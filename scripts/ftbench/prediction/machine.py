@@ -7,6 +7,8 @@ from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ftbench.errors import UserError, unknown
 from ftbench.textfiles import read_toml
 
@@ -72,6 +74,7 @@ class Machine:
     last_pass: float = math.inf
     message_cost: float = 0  # CPU time to send one message and receive one
     cpu_bandwidth: float = math.inf  # and for their bytes
+    small_messages: tuple[tuple[float, float], ...] = ()  # by size: all that one costs the CPU
     topology: str = "full"
     name: str = "machine"
     transport: str = "mpi"
@@ -84,6 +87,13 @@ class Machine:
     def shaped_link(self) -> float:
         """In bits a second, or 0."""
         return 8 * self.link_bandwidth if self.topology == "shared" else 0
+
+    def cost_of_message(self, size: float) -> float:
+        """Libraries change their protocol with the size, so small ones follow a measured curve."""
+        if not self.small_messages or size > self.small_messages[-1][0]:
+            return self.message_cost + size / self.cpu_bandwidth
+        sizes, costs = zip(*self.small_messages, strict=True)
+        return float(np.interp(size, sizes, costs))
 
     def projected(self, year: int) -> "Machine":
         if not self.year:
@@ -109,11 +119,14 @@ class Machine:
         for key, unit in FIGURES.items():
             if math.isfinite(value := getattr(self, key)):
                 lines.append(f'{key} = "{value / UNITS[unit][unit]:.4g} {unit}"')
+        if self.small_messages:
+            costs = (f'{size:.0f} = "{1e6 * cost:.4g} us"' for size, cost in self.small_messages)
+            lines.append(f"small_messages = {{ {', '.join(costs)} }}")
         return "\n".join(lines) + "\n"
 
 
 def _figure(key: str, value: object) -> float:
-    usual = FIGURES[key]
+    usual = FIGURES.get(key, "us")
     match = re.fullmatch(
         r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s.,]\S*)?\s*", str(value)
     )
@@ -135,10 +148,19 @@ def _figure(key: str, value: object) -> float:
     return number
 
 
+def _small_messages(table: object) -> tuple[tuple[float, float], ...]:
+    if not isinstance(table, dict) or not all(re.fullmatch("[0-9]{1,9}", key) for key in table):
+        raise UserError("'small_messages' takes a cost for each size in bytes: { 512 = \"1 us\" }")
+    costs = {float(size): _figure(f"small_messages.{size}", cost) for size, cost in table.items()}
+    return tuple(sorted(costs.items()))
+
+
 def _setting(key: str, value: object) -> Any:
     text = str(value).strip()
     if key in FIGURES:
         return _figure(key, value)
+    if key == "small_messages":
+        return _small_messages(value)
     if key in ("year", "ranks"):
         if not (text.isascii() and text.isdigit() and len(text) < 20 and 0 < int(text) < 10**9):
             raise UserError(f"'{key}' takes a positive whole number, not {value!r}")

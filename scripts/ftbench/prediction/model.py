@@ -18,6 +18,11 @@ class Method(NamedTuple):
     signals: bool = False
     thread: bool = False  # for progress, on a CPU of its own
     imbalance: float = 0  # percent
+    node_size: int = 1
+    aggregate: bool = False
+
+    def question(self, grid: Grid, rows: int, columns: int, algorithm: str) -> Question:
+        return Question(grid, rows, columns, algorithm, self.planes, self.node_size, self.aggregate)
 
 
 PLAIN = Method()
@@ -36,16 +41,14 @@ def computing_limits(machine: Machine, work: Step) -> dict[str, float]:
 
 def messaging_seconds(machine: Machine, traffic: Traffic | None) -> float:
     """CPU time, which no overlap can hide."""
-    return (
-        traffic.messages * machine.message_cost + traffic.bytes / machine.cpu_bandwidth
-        if traffic
-        else 0
-    )
+    if not traffic or not traffic.messages:
+        return 0
+    return traffic.messages * machine.cost_of_message(traffic.bytes / traffic.messages)
 
 
 def _wire_seconds(machine: Machine, traffic: Traffic, ranks: int) -> float:
     exponent = (TORUS_EXPONENTS | {"full": 1, "shared": 0})[machine.topology]
-    return float(traffic.bytes * ranks ** (1 - exponent) / machine.link_bandwidth)
+    return float(traffic.remote_bytes * ranks ** (1 - exponent) / machine.link_bandwidth)
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ def predict(
 ) -> Prediction:
     """Every pass waits for the slowest rank's, whatever synchronises them."""
     parts = dict.fromkeys(["arithmetic", "memory", "I/O bus", "messaging CPU", "network"], 0.0)
-    passes = inverse_steps(Question(grid, rows, columns, algorithm, method.planes))
+    passes = inverse_steps(method.question(grid, rows, columns, algorithm))
     slowdown = 1 + method.imbalance / 100
     # The forward transform's last pass, and the last inverse's, have no round to hide in.
     pipelined = max(0, iterations - 1) / (iterations + 1) * method.pipeline
@@ -133,6 +136,6 @@ def best_grid(
 ) -> Prediction:
     small = [rows for rows in range(1, math.isqrt(ranks) + 1) if ranks % rows == 0]
     shapes = [(rows, ranks // rows) for rows in sorted({*small, *(ranks // r for r in small)})]
-    ask_together(Question(grid, *shape, algorithm, method.planes) for shape in shapes)
+    ask_together(method.question(grid, *shape, algorithm) for shape in shapes)
     options = (predict(machine, grid, iterations, *shape, algorithm, method) for shape in shapes)
     return min(options, key=lambda prediction: prediction.seconds)

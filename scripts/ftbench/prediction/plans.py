@@ -18,6 +18,7 @@ class Traffic:
 
     messages: int
     bytes: float
+    remote_bytes: float  # of those, to other nodes
     planes: int
     peers: int
     chunks: int  # 0 unless it leaves in chunks
@@ -37,12 +38,15 @@ class Question(NamedTuple):
     columns: int
     algorithm: str
     planes: int | None = None  # in a chunk
+    node_size: int = 1
+    aggregate: bool = False
 
     @property
     def words(self) -> str:
         return (
             f"grid={'x'.join(map(str, self.grid))} procs={self.rows}x{self.columns} "
-            f"algorithm={self.algorithm} planes={self.planes or 0}"
+            f"algorithm={self.algorithm} planes={self.planes or 0} node_size={self.node_size} "
+            f"aggregate={'on' if self.aggregate else 'off'}"
         )
 
 

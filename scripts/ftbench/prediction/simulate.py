@@ -10,8 +10,8 @@ import numpy.typing as npt
 
 from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction.machine import Machine
-from ftbench.prediction.model import computing_limits, messaging_seconds
-from ftbench.prediction.plans import Question, inverse_steps
+from ftbench.prediction.model import Method, computing_limits, messaging_seconds
+from ftbench.prediction.plans import inverse_steps
 from ftbench.problems import grown
 from ftbench.processes.process import Command, execute
 from ftbench.records.reading import read_record
@@ -68,11 +68,22 @@ def platform_xml(machine: Machine, platform: str, ranks: int) -> str:
     )
 
 
+def method_of_plan(plan: FtPlan) -> Method:
+    options = dict(plan.options)
+    return Method(
+        plan.planes or None,
+        plan.pipeline,
+        imbalance=plan.imbalance,
+        node_size=int(options.get("node_size", 1)),
+        aggregate="aggregate" in options,
+    )
+
+
 def _settings(machine: Machine, plan: FtPlan, inverses: int) -> str:
     """The delays are the model's: each pass's computing, and the CPU cost of what it sends
     meanwhile."""
     rows, columns = plan.procs
-    question = Question(plan.grid, rows, columns, plan.algorithm, plan.planes)
+    question = method_of_plan(plan).question(plan.grid, rows, columns, plan.algorithm)
     delays = [
         (
             max(computing_limits(machine, work).values())
@@ -142,7 +153,7 @@ def simulate(
     kept = {
         key: value
         for key, value in plan.stored.items()
-        if key not in ("launcher_setting", "engine", "vector_width", "stream")
+        if key not in ("launcher_setting", "has_partitioned", "engine", "vector_width", "stream")
     }
     results = {
         "benchmark": "ft",

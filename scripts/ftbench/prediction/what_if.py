@@ -41,6 +41,16 @@ class Study:
                 link_bandwidth=link,
                 latency=costs.latency,
                 message_cost=costs.message_cost * (1 - shed),
+                small_messages=tuple(
+                    (
+                        size,
+                        max(
+                            0,
+                            cost - shed * costs.message_cost - offload * size / costs.cpu_bandwidth,
+                        ),
+                    )
+                    for size, cost in costs.small_messages
+                ),
                 cpu_bandwidth=costs.cpu_bandwidth / (1 - offload) if offload < 1 else math.inf,
             )
 

@@ -220,6 +220,7 @@ def _ft_options(data: Json) -> Pairs:
     options = {key: data.get(key) for key in FT_OPTIONS + TUNED_OPTIONS * (not data.get("tuned"))}
     options |= _table(data.get("tune_given"))
     options |= {key: value for key, value in UNSTATED.items() if options[key] is None}
+    options["aggregate"] = options.get("aggregate") or None  # as in records older than the option
     if options.get("procs"):
         options["procs"] = "x".join(map(str, _counts(options["procs"])))
     if machine := data.get("machine"):  # a simulation's whole machine file
@@ -240,6 +241,8 @@ def _plan(data: Json) -> dict[str, Any]:
         "overlap": bool(data.get("overlap", True)),
         "procs": _counts(data.get("procs")),
         "message_bytes": _count(_table(data.get("messages")).get("max_bytes")),
+        "messages_between_nodes": _count(_table(data.get("messages")).get("between_nodes")),
+        "has_partitioned": data.get("has_partitioned") is True,
         "device_resident": bool(_table(data.get("device_plan")).get("resident")),
         **{key: bool(data.get(key)) for key in ("direct", "pipeline", "tuned", "traced")},
         **{key: _count(data.get(key)) for key in counts},
@@ -261,6 +264,7 @@ def _results(data: Json) -> dict[str, Any]:
         "bytes_between_nodes": _amount_if_any(data.get("bytes_between_nodes")),
         "bus_bytes": sum(map(_amount, _table(data.get("bus_bytes")).values())),
         "huge_page_bytes": _amount_if_any(data.get("huge_page_bytes")),
+        "parts_held_back": data.get("parts_leave_early") is False,
         "progress_cpu": data.get("progress_cpu") is True,
         "tuned_flags": _text(data.get("tuned_flags")),
         "trace": _text(data.get("trace")),

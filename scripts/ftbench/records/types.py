@@ -158,6 +158,8 @@ class FtPlan(Record):
     window: int
     poll: int
     message_bytes: int  # of the largest
+    messages_between_nodes: int  # of the busiest rank, or 0 if unknown
+    has_partitioned: bool  # in a plan: whether its program can run that algorithm
     memory_bytes: int
     segment_bytes: int
     device_memory: int
@@ -175,6 +177,7 @@ class FtRecord(FtPlan):
     bytes_between_nodes: float | None
     bus_bytes: float
     huge_page_bytes: float | None
+    parts_held_back: bool
     progress_cpu: bool
     tuned_flags: str
     trace: str

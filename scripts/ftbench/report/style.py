@@ -27,7 +27,14 @@ COLOURS = {
     "fftw-mpi": "#CC79A7",
     "nas": "#666666",
 }
-MARKERS = {"exchange": "s", "slabs": "o", "pencils": "^", "chunks": "D", "auto": "*"}
+MARKERS = {
+    "exchange": "s",
+    "slabs": "o",
+    "pencils": "^",
+    "chunks": "D",
+    "partitioned": "P",
+    "auto": "*",
+}
 DASHES = {"udp": "--", "mpi": ":"}
 WIDTH, MOST_BARS, MOST_LINES = 9.0, 48, 30
 BUS_COLOUR = "#f0e442"

@@ -108,7 +108,7 @@ def timeline_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart
     inverses = (
         min(scenario.iterations, 3) if any(s.trace and s.variant.pipeline for s in members) else 1
     )
-    for algorithm in (*ALGORITHMS, "chunks"):
+    for algorithm in (*ALGORITHMS, "chunks", "partitioned"):
         for series in (s for s in members if s.variant.algorithm == algorithm):
             if series.trace and series.trace.is_file() and (spans := _read(series.trace, inverses)):
                 by_program[f"{series.variant.configuration} {series.variant.program}"].append(

@@ -35,7 +35,8 @@ class Campaign:
         if not self.runs:
             raise UserError(
                 "nothing to run: direct stores need a one-sided transport and ranks that share "
-                "a node's memory, and the smp network needs one node and no link"
+                "a node's memory, aggregation several nodes with such ranks, partitioned "
+                "messages two-sided MPI, and the smp network one node and no link"
             )
         plan_together((run for run in self.runs if run.benchmark == "ft"), self.planner)
         return [(run, self.command(run)) for run in self.runs]

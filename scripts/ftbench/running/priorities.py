@@ -1,5 +1,6 @@
 """Which of a comparison's runs matter most, when its budget has no room for all."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from ftbench.problems import PEERS
@@ -12,6 +13,34 @@ def is_ft_flood(run: Run) -> bool:
 
 def _is_control(run: Run) -> bool:
     return run.option("overlap") == "off" or run.option("direct") == "on"
+
+
+def _is_recent(run: Run) -> bool:
+    return run.option("aggregate") == "on" or run.option("algorithm") == "partitioned"
+
+
+def _expendability(run: Run) -> int:
+    """0 for what always stays. A control for one algorithm is enough."""
+    algorithm = run.option("algorithm")
+    if "--trace" in run.arguments or run.benchmark != "ft":
+        return 0
+    if _is_control(run):
+        return 1 if algorithm == "slabs" else 3
+    return 2 if algorithm == "chunks" else 0
+
+
+def make_room_for_recent(runs: list[Run]) -> list[Run]:
+    """Each aggregated or partitioned run takes the place of one that matters less."""
+    alike: dict[object, list[Run]] = defaultdict(list)
+    for run in runs:
+        alike[run.program, run.placement, run.link, run.launch].append(run)
+    dropped: set[Run] = set()
+    for own in alike.values():
+        spare = sorted(
+            filter(_expendability, own), key=lambda run: (-_expendability(run), run.options)
+        )
+        dropped |= set(spare[: sum(map(_is_recent, own))])
+    return [run for run in runs if run not in dropped]
 
 
 def with_overlap(run: Run) -> Run:

@@ -38,7 +38,7 @@ def _ft_options(subject: Subject, planner: Program) -> Table:
         return options
     options["algorithm"] = run.algorithm
     given = {
-        "direct": run.direct and "on",
+        "direct": run.direct and subject.before.variant.direct and "on",
         "overlap": not subject.before.variant.overlap and "off",
         "pipeline": run.pipeline and "on",
         "progress": subject.before.variant.has_thread and "thread",

@@ -34,6 +34,11 @@ class Placement:
         return list(self.uneven or filled)
 
     @property
+    def has_full_nodes(self) -> bool:
+        """Several nodes, on which some ranks have neighbours."""
+        return 1 < (self.nodes or 1) < self.ranks
+
+    @property
     def hosts_by_rank(self) -> list[str]:
         pairs = zip(self.hosts, self.blocks, strict=False)
         return [host for host, count in pairs for _ in range(count)]
@@ -129,6 +134,18 @@ class Run:
         if self.option("direct") == "on" and not can_store:
             return False
         algorithm = self.option("algorithm")
+        sets_messages = self.option("batch") or self.option("planes")
+        is_held = self.option("overlap") == "off"
+        if algorithm == "partitioned" and (
+            self.program.transport != "mpi" or sets_messages or is_held
+        ):
+            return False
+        if self.option("aggregate") == "on":
+            clashes = (
+                sets_messages or is_held or algorithm == "partitioned" or self.option("device")
+            )
+            if clashes or not self.placement.has_full_nodes:
+                return False
         if self.option("batch") and algorithm in ("exchange", "chunks"):
             return False
         if self.option("planes") and algorithm in ("exchange", "slabs", "pencils"):

@@ -40,6 +40,7 @@ FLAGS = {"trace", *(option.name for option in declared.NET if option.kind == "FL
 SWITCHES = {*FLAGS, *(option.name for option in declared.FT if option.values == "off|on")}
 DEFAULTS = {
     ("direct", "off"),
+    ("aggregate", "off"),
     ("overlap", "on"),
     ("pipeline", "off"),
     ("progress", "poll"),
