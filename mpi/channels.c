@@ -8,6 +8,16 @@
 #include <assert.h>
 #include <stdlib.h>
 
+/* From its second start on, a send of Open MPI 5.0 counts each part that is not yet ready as
+ * delivered. If progress comes between two parts, it counts some twice and never ends. So each send
+ * is driven once before any part is ready, and as it then ends too soon, a barrier ends the round.
+ */
+#ifdef OPEN_MPI
+enum { SENDS_END_TOO_SOON = true };
+#else
+enum { SENDS_END_TOO_SOON = false };
+#endif
+
 static void forget(Channels *channels) {
     for (int key = 0; key < MOST_CHANNEL_KEYS; key++) {
         for (int i = 0; i < 2 * channels->by_key[key].members; i++)
@@ -25,7 +35,8 @@ void channels_free(Channels *channels) {
 
 bool channels_advance(Channels *channels, Ranks *ranks, bool waits) {
     int count = 2 * channels->by_key[channels->key].members;
-    for (; channels->unfinished && !ranks->transport.failed; channels->unfinished--) {
+    int left_open = waits ? 0 : count / 2; /* the sends, whose parts may still be marked */
+    for (; channels->unfinished > left_open && !ranks->transport.failed; channels->unfinished--) {
         MPI_Request *request =
             &channels->by_key[channels->key].requests[count - channels->unfinished];
         int finished = 1;
@@ -34,6 +45,9 @@ bool channels_advance(Channels *channels, Ranks *ranks, bool waits) {
         if (!finished)
             return false;
     }
+    if (SENDS_END_TOO_SOON && waits && channels->is_open && !ranks->transport.failed)
+        checked(ranks, MPI_Barrier(channels->group));
+    channels->is_open &= !waits;
     return true;
 }
 
@@ -41,6 +55,15 @@ bool channels_advance(Channels *channels, Ranks *ranks, bool waits) {
 
 enum { TRIAL_TAG = MOST_CHANNEL_KEYS, TRIAL_PART = 64 * KIB };
 #define TRIAL_SECONDS 0.2
+
+static void start(Ranks *ranks, MPI_Request *request, bool sends) {
+    int ended = 0;
+    if (*request == MPI_REQUEST_NULL)
+        return;
+    checked(ranks, MPI_Start(request));
+    if (SENDS_END_TOO_SOON && sends)
+        checked(ranks, MPI_Request_get_status(*request, &ended, MPI_STATUS_IGNORE));
+}
 
 /* Each rank marks one of two parts for the next rank, which looks whether that comes alone. The
  * first turn only lets the library finish its set-up. */
@@ -55,7 +78,8 @@ static bool parts_leave_early(Ranks *ranks, char *buffers) {
                            (rank + 1) % size, TRIAL_TAG, ranks->all, MPI_INFO_NULL, &requests[1]));
     int arrived = 0;
     for (int turn = 0; turn < 2 && !ranks->transport.failed; turn++) {
-        checked(ranks, MPI_Startall(2, requests));
+        start(ranks, &requests[0], false);
+        start(ranks, &requests[1], true);
         checked(ranks, MPI_Pready(0, requests[1]));
         if (turn)
             meet(&ranks->transport);
@@ -67,6 +91,7 @@ static bool parts_leave_early(Ranks *ranks, char *buffers) {
         checked(ranks, MPI_Pready(1, requests[1]));
         for (int i = 0; i < 2; i++)
             checked(ranks, MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
+        meet(&ranks->transport);
     }
     for (int i = 0; i < 2 && !ranks->transport.failed; i++)
         MPI_Request_free(&requests[i]);
@@ -125,8 +150,9 @@ void channels_open(Channels *channels, Ranks *ranks, char *segment, const AllToA
     channels->by_key[exchange->key].requests = requests;
     channels->by_key[exchange->key].members = exchange->group.size;
     for (int i = 0; i < channels->unfinished; i++)
-        if (requests[i] != MPI_REQUEST_NULL)
-            checked(ranks, MPI_Start(&requests[i]));
+        start(ranks, &requests[i], i >= exchange->group.size);
+    channels->is_open = true;
+    channels->group = communicator_of(ranks, exchange->group);
 }
 
 void channels_mark_ready(Channels *channels, Ranks *ranks, int member, int first, int count) {

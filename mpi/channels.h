@@ -14,6 +14,8 @@ typedef struct {
     } by_key[MOST_CHANNEL_KEYS];
     MPI_Request *room; /* for all keys */
     int epoch;
+    bool is_open;
+    MPI_Comm group;
     int key, unfinished; /* in the round under way: that many requests at the end of its list */
 } Channels;
 

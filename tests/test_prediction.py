@@ -267,7 +267,7 @@ def test_small_messages_follow_the_measured_curve(tmp_path):
     curve = 'small_messages = { 4096 = "5 us", 512 = "1 us" }\n'
     machine = load_machine(machine_file(tmp_path, MACHINE + curve))
     costs = [machine.cost_of_message(size) for size in (16, 2304, 4096)]
-    assert costs == pytest.approx([1e-6, 3e-6, 5e-6])
+    assert costs == pytest.approx([1e-6, 1e-6 + 1792 / machine.cpu_bandwidth, 5e-6])
     again = load_machine(machine_file(tmp_path, machine.as_toml()))
     assert again.small_messages == machine.small_messages
 

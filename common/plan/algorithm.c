@@ -3,6 +3,7 @@
 #include "plan/reshape.h"
 
 /* Over sockets a poll is a system call, and sends an acknowledgement: too dear for every few rows.
+ * With partitioned messages, Open MPI makes one for each part.
  */
 const AlgorithmTraits algorithms[ALGORITHMS] = {
     [EXCHANGE] =
@@ -16,5 +17,5 @@ const AlgorithmTraits algorithms[ALGORITHMS] = {
                      .in_blocks = true,
                      .in_parts = true,
                      .batch = WHOLE_SHARE,
-                     .poll = 4},
+                     .poll = 128},
 };

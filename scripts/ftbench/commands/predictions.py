@@ -108,9 +108,10 @@ def _check(machine: Machine, paths: list[Path]) -> None:
     rows = []
     for scenario, algorithm, series in _measured(machine, paths):
         seconds, method = series.time.median, gains.method_of(scenario, series)
-        problem = scenario.grid, scenario.iterations, scenario.ranks
+        rows_of_ranks, columns = series.run.procs or (1, scenario.ranks)
+        problem = scenario.grid, scenario.iterations, rows_of_ranks, columns
         sent_as = "exchange" if series.run.parts_held_back else series.variant.algorithm
-        modelled = best_grid(machine, *problem, sent_as, method).seconds
+        modelled = predict(machine, *problem, sent_as, method).seconds
         rows.append(
             [
                 scenario.title,

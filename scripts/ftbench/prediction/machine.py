@@ -7,8 +7,6 @@ from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ftbench.errors import UserError, unknown
 from ftbench.textfiles import read_toml
 
@@ -89,11 +87,12 @@ class Machine:
         return 8 * self.link_bandwidth if self.topology == "shared" else 0
 
     def cost_of_message(self, size: float) -> float:
-        """Libraries change their protocol with the size, so small ones follow a measured curve."""
-        if not self.small_messages or size > self.small_messages[-1][0]:
+        """Libraries change their protocol at some power of two, so costs jump at such sizes."""
+        if not self.small_messages or size >= 2 * self.small_messages[-1][0]:
             return self.message_cost + size / self.cpu_bandwidth
-        sizes, costs = zip(*self.small_messages, strict=True)
-        return float(np.interp(size, sizes, costs))
+        smaller = [pair for pair in self.small_messages if pair[0] <= size]
+        measured, cost = (smaller or self.small_messages[:1])[-1]
+        return cost + max(0, size - measured) / self.cpu_bandwidth
 
     def projected(self, year: int) -> "Machine":
         if not self.year:
