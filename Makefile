@@ -19,6 +19,7 @@ include mk/devices.mk
 include mk/library.mk
 include mk/transport.mk
 include $(sort $(wildcard mk/transports/*.mk))
+include mk/dropin.mk
 include mk/kernelbench.mk
 include mk/predict.mk
 include mk/simgrid.mk
@@ -33,7 +34,7 @@ help:
 	@sed -n 's/^#: \{0,1\}//p' Makefile
 
 #: make             build every program whose library is found, into build/bin; installs nothing
-#: make upc         build one library's programs, or fail: also gasnet, shmem and mpi
+#: make upc         build one library's programs, or fail: also gasnet, shmem, mpi and drop-in
 #: make demo        install what is missing, build, and print verified timings
 #: make test        install what is missing, build, and run the tests
 #: make test-full   the same, with every combination of settings and the slow tests
@@ -82,7 +83,7 @@ install-programs: $(PROGRAMS) $(PLAN_STEPS)
 
 # Lists the sources instead of asking git, so that it works in an unpacked archive too.
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore CHANGELOG.md CONTRIBUTING.md Makefile README.md VERSION \
-    MANIFEST.in pyproject.toml setup.py common docs examples gasnet kernelbench librarybench microbench mk mpi results scripts shmem tests upc)
+    MANIFEST.in pyproject.toml setup.py common docs dropin examples gasnet kernelbench librarybench microbench mk mpi results scripts shmem tests upc)
 
 dist:
 	$(Q)rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)

@@ -34,8 +34,10 @@ struct Contender {
 
 /* A peer has several ways, from 0 up. Past the last, and if it is not built or cannot do the
  * problem, the result is NULL. */
-Contender *fftw_mpi_contender(const Problem *problem, int way);
 Contender *heffte_contender(const Problem *problem, int way);
+
+/* The same calls go to FFTW itself or to the drop-in, which must then be preloaded. */
+Contender *fftw_mpi_contender(const Problem *problem, int way, bool on_drop_in, Error *error);
 
 /* `settings` is as in ",algorithm=pencils,pad=8". */
 Contender *ftbench_contender(const Problem *problem, const char *settings, Error *error);

@@ -39,9 +39,19 @@ static void name_vectors(Fftw *fftw) {
     free(plan);
 }
 
-Contender *fftw_mpi_contender(const Problem *problem, int way) {
+static bool is_preloaded(void) {
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "libftbench-fftw3-mpi.so");
+}
+
+Contender *fftw_mpi_contender(const Problem *problem, int way, bool on_drop_in, Error *error) {
     if (way > 1 || problem->arrangement == BRICKS)
         return NULL;
+    if (on_drop_in && !is_preloaded()) {
+        fail(error, FTB_BAD_OPTION, "drop-in needs libftbench-fftw3-mpi.so in LD_PRELOAD");
+        return NULL;
+    }
+    setenv("FTBENCH_OPTIONS", on_drop_in ? "" : "transport=fftw", true);
     fftw_mpi_init();
     const int64_t *n = problem->grid.n;
     int64_t width = problem->real ? n[X] / 2 + 1 : n[X];
@@ -77,14 +87,15 @@ Contender *fftw_mpi_contender(const Problem *problem, int way) {
     }
     snprintf(fftw->contender.setting, sizeof fftw->contender.setting, "%s place",
              way ? "in" : "out of");
-    name_vectors(fftw);
+    if (!on_drop_in)
+        name_vectors(fftw);
     return &fftw->contender;
 }
 
 #else
 
-Contender *fftw_mpi_contender(const Problem *problem, int way) {
-    (void)problem, (void)way;
+Contender *fftw_mpi_contender(const Problem *problem, int way, bool on_drop_in, Error *error) {
+    (void)problem, (void)way, (void)on_drop_in, (void)error;
     return NULL;
 }
 

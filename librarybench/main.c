@@ -38,16 +38,17 @@ typedef struct {
 static Contender *contender_named(const char *word, const Problem *problem, int way, Entry *entry,
                                   Error *error) {
     size_t length = strcspn(word, ",");
-    int index = word_index("ftbench|fftw-mpi|heffte", word, (int)length);
+    int index = word_index("ftbench|fftw-mpi|drop-in|heffte", word, (int)length);
     if (index < 0) {
-        fail(error, FTB_BAD_OPTION, "--contenders takes ftbench, fftw-mpi and heffte, not '%s'",
-             word);
+        fail(error, FTB_BAD_OPTION,
+             "--contenders takes ftbench, fftw-mpi, drop-in and heffte, not '%s'", word);
         return NULL;
     }
-    entry->library = (const char *[]){"ftbench", "fftw-mpi", "heffte"}[index];
+    entry->library = (const char *[]){"ftbench", "fftw-mpi", "drop-in", "heffte"}[index];
     if (index == 0)
         return way ? NULL : ftbench_contender(problem, word + length, error);
-    return (index == 1 ? fftw_mpi_contender : heffte_contender)(problem, way);
+    return index == 3 ? heffte_contender(problem, way)
+                      : fftw_mpi_contender(problem, way, index == 2, error);
 }
 
 /* A page that ranks share counts in part for each. */

@@ -14,7 +14,7 @@ demo: packages-demo
 	$(Q)rm -rf $(BUILD)/demo
 	$(BIN)/ftbench compare --quick --budget 90s --out $(BUILD)/demo
 
-# NAS_FT is the folder of the NAS programs ft.A.x, ft.B.x and ft.C.x.
+# NAS_FT is the folder of the NAS program ft.C.x.
 results: all python
 	scripts/results.sh $(BIN)/ftbench $(BUILD)/results
 
@@ -58,6 +58,7 @@ test-mpich: test-programs
 # The tests start Python hundreds of times, so it must keep what it compiles.
 PYTEST = PYTHONDONTWRITEBYTECODE= $(VENV)/bin/pytest --build=$(BUILD) $(if $(FOUND_cuda),--cuda=$(call quote,$(CUDA_CFLAGS) $(CUDA_LIBS)))
 test test-full: packages-test
+	@$(if $(filter test-full,$@),$(if $(FOUND_drop-in),HAVE_FFTW=yes HAVE_MPI=yes PYTHON=$(call quote,$(PYTHON)) scripts/install-packages.sh $@))
 	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development test-installation test-sanitized test-portable test-gasnet-par test-mpich
 	$(Q)$(PYTEST) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 3 --dist=worksteal \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
@@ -84,8 +85,8 @@ test-components: packages-test
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
-C_FILES := $(shell find $(wildcard common examples gasnet kernelbench librarybench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc' -o -name '*.cl')
-TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
+C_FILES := $(shell find $(wildcard common dropin examples gasnet kernelbench librarybench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc' -o -name '*.cl')
+TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c dropin/% tests/hosts/fftw_mpi%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) $(DEVICE_CFLAGS) $(PEER_FLAGS) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)

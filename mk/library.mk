@@ -17,10 +17,11 @@ $(LIB)/%.a:
 	$(Q)rm -f $@
 	$(Q)$(AR) rcs $@ $(OBJ)/$*.o
 
-$(LIB)/%.so: mk/exports.map
+EXPORTS := mk/exports.map
+$(LIB)/%.so: $(EXPORTS)
 	@mkdir -p $(@D)
-	$(call step,link)$(SHARED_LINK) -shared -Wl,--version-script=$< -Wl,-soname,$(@F).$(INTERFACE) '-Wl,-rpath,$$ORIGIN' \
-	    -o $@.$(INTERFACE) $(filter-out $<,$^) $(SHARED_LIBS)
+	$(call step,link)$(SHARED_LINK) -shared -Wl,--version-script=$(EXPORTS) -Wl,-soname,$(@F).$(INTERFACE) '-Wl,-rpath,$$ORIGIN' \
+	    -o $@.$(INTERFACE) $(filter-out %.map,$^) $(SHARED_LIBS)
 	$(Q)ln -sf $(@F).$(INTERFACE) $@
 
 # $(call pkg_config,NAME,DESCRIPTION,REQUIRES,CFLAGS,LIBS,STATIC LIBS) describes a library, wherever it is moved.

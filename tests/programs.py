@@ -194,6 +194,19 @@ class Build:
         if problem := device_problem(self.program("net-mpi").path, kind):
             self.missing(kind, problem)
 
+    def drop_in(self):
+        path = self.folder / "lib/libftbench-fftw3-mpi.so"
+        if not path.exists():
+            self.missing("drop-in", "FFTW's MPI library was not found")
+        return path
+
+    def compile_on_fftw(self, source, program, *flags, compiler=None):
+        self.drop_in()
+        words = [*(compiler or self.mpicc).split(), source, "-o", program, *flags]
+        result = run([*words, "-lfftw3_mpi", "-lfftw3", "-lm"], cwd=program.parent)
+        assert result.returncode == 0, result.stderr
+        return program
+
     def program(self, name, flavour=None, folder="bin"):
         """`name` is ft-mpi, say. A flavour is another build of it: mpich or sanitized."""
         path = self.folder / (flavour or "") / folder / name

@@ -89,7 +89,8 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
                               .direct = wants_peers_memory(&spec->given),
                               .node_size = (int)given_or(spec->given.node_size, 0),
                               .node_ranks = node_ranks};
-    int64_t needed = footprint.memory_bytes - (request.memory ? request.bytes : 0);
+    int64_t needed =
+        footprint.memory_bytes - (request.memory ? request.bytes : 0) + spec->given.reserve;
     bool from_heap = transport->table->has_heap && !request.memory;
     if (from_heap)
         check_memory(needed, node_ranks, error);

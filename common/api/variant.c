@@ -115,6 +115,7 @@ Variant variant_of(const Spec *spec) {
                                                    : 0)},
         .engine = {.choice = engine,
                    .element_bytes = 2 * (int)(is_double(given) ? sizeof(double) : sizeof(float)),
-                   .threads = (int)given->threads},
+                   .threads = (int)given->threads,
+                   .estimates = given->effort == CHOICE(effort, "estimate")},
     };
 }

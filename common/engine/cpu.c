@@ -58,6 +58,7 @@ static bool plan_line(const Cpu *cpu, const Stage *stage, Line line, int64_t wid
                       .modes = line.real ? spectrum_length(line) : 0,
                       .element_bytes = cpu->settings.element_bytes,
                       .threads = cpu->settings.threads,
+                      .estimates = cpu->settings.estimates,
                       .kind = line.kind,
                       .rows_stay_apart = stage->rows_stay_apart,
                       .real_elements = stage->element_bytes < cpu->settings.element_bytes};

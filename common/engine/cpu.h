@@ -9,6 +9,7 @@ typedef struct {
     EngineChoice choice;
     int element_bytes; /* of a complex number */
     int threads;
+    bool estimates; /* FFTW plans without timing */
 } CpuSettings;
 
 /* For stages 0 to count - 1. NULL if memory has run out. */

@@ -13,6 +13,7 @@ typedef struct {
     int64_t modes;     /* if not 0, the spectra of real rows may have only so many */
     int element_bytes; /* of a complex number */
     int threads;
+    bool estimates; /* FFTW plans without timing */
     LineKind kind;
     bool real_elements;   /* at both ends, which a Fourier transform never has */
     bool rows_stay_apart; /* no later line mixes them, so none may get another's rounding errors */

@@ -11,7 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TILE_BYTES = 512, TILE_REALS = TILE_BYTES / REAL_BYTES, ROWS_AT_ONCE = 4, ROWS_AHEAD = 8 };
+enum {
+    TILE_BYTES = 512,
+    TILE_REALS = TILE_BYTES / REAL_BYTES,
+    ROWS_AT_ONCE = 4,
+    REAL_ROWS_AT_ONCE = 16,
+    ROWS_AHEAD = 8,
+    BATCH_POINTS = 512
+};
 #define PLANNING_SECONDS 1.0
 
 typedef struct {
@@ -101,6 +108,22 @@ static int64_t row_bytes(FftShape shape, bool of_spectrum) {
     return of_spectrum ? (shape.length / 2 + 1) * ELEMENT_BYTES : shape.length * REAL_BYTES;
 }
 
+/* FFTW allocates a buffer in each call of a cosine or sine transform, so one takes many rows. */
+static bool batches_rows(FftShape shape) {
+    return !shape.width && shape.real_elements;
+}
+
+static void transform_batch(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
+    const Kernel *kernel = (Kernel *)fft;
+    int64_t bytes = row_bytes(kernel->shape, false);
+    char *input = input_of(kernel, thread);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(input + i * bytes, jobs[i].from, (size_t)bytes);
+    const char *output = execute(kernel, thread, input);
+    for (int64_t i = 0; i < count; i++)
+        copy_bytes(jobs[i].to, output + i * bytes, bytes, jobs[i].stream);
+}
+
 static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
     const Kernel *kernel = (Kernel *)fft;
     FftShape shape = kernel->shape;
@@ -133,22 +156,26 @@ static FFTW(r2r_kind) fftw_kind(FftShape shape) {
     return kinds[shape.kind][shape.inverse];
 }
 
-static FFTW(plan) measure_plan(const Kernel *kernel, int columns, int stride) {
+static FFTW(plan) make_plan(const Kernel *kernel, int columns, int stride) {
     FftShape shape = kernel->shape;
     int length = (int)shape.length;
     void *input = kernel->buffers;
     void *output = kernel->buffers + kernel->buffer_bytes;
     int parts = parts_of(shape);
+    unsigned effort = shape.estimates ? FFTW_ESTIMATE : FFTW_MEASURE;
+    if (batches_rows(shape))
+        return FFTW(plan_many_r2r)(1, &length, columns, input, NULL, 1, length, output, NULL, 1,
+                                   length, (FFTW(r2r_kind)[]){fftw_kind(shape)}, effort);
     if (shape.kind != FOURIER) /* of real and imaginary parts alike */
         return FFTW(plan_many_r2r)(1, &length, columns * parts, input, NULL, stride * parts, 1,
                                    output, NULL, stride * parts, 1,
-                                   (FFTW(r2r_kind)[]){fftw_kind(shape)}, FFTW_MEASURE);
+                                   (FFTW(r2r_kind)[]){fftw_kind(shape)}, effort);
     if (shape.real && shape.inverse)
-        return FFTW(plan_dft_c2r_1d)(length, input, output, FFTW_MEASURE);
+        return FFTW(plan_dft_c2r_1d)(length, input, output, effort);
     if (shape.real)
-        return FFTW(plan_dft_r2c_1d)(length, input, output, FFTW_MEASURE);
+        return FFTW(plan_dft_r2c_1d)(length, input, output, effort);
     return FFTW(plan_many_dft)(1, &length, columns, input, NULL, stride, 1, output, NULL, stride, 1,
-                               shape.inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_MEASURE);
+                               shape.inverse ? FFTW_BACKWARD : FFTW_FORWARD, effort);
 }
 
 Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
@@ -157,19 +184,21 @@ Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
         return NULL;
     int element_bytes = parts_of(shape) * REAL_BYTES;
     int columns = shape.width ? (int)min64(shape.width, TILE_BYTES / element_bytes) : 1;
+    if (batches_rows(shape))
+        columns = (int)min64(REAL_ROWS_AT_ONCE, ceil_div(BATCH_POINTS, shape.length));
     /* A full tile gets a line of padding, or each column would fall into a few cache sets. */
     int stride = columns + (columns * element_bytes == TILE_BYTES ? 64 / element_bytes : 0);
-    kernel->fft = (Fft){.block = shape.width ? columns : ROWS_AT_ONCE,
+    kernel->fft = (Fft){.block = shape.width || batches_rows(shape) ? columns : ROWS_AT_ONCE,
                         .begin_plane = begin_plane,
                         .columns = transform_columns,
-                        .rows = transform_rows,
+                        .rows = batches_rows(shape) ? transform_batch : transform_rows,
                         .destroy = destroy};
     kernel->shape = shape;
     kernel->tile_pitch = (int64_t)stride * element_bytes;
     kernel->buffer_bytes = round_up(shape.length * kernel->tile_pitch, 128);
     kernel->buffers = try_allocate(shape.threads, 2 * kernel->buffer_bytes);
     HostSettings host = borrow_planner(PLANNING_SECONDS);
-    kernel->plan = kernel->buffers ? measure_plan(kernel, columns, stride) : NULL;
+    kernel->plan = kernel->buffers ? make_plan(kernel, columns, stride) : NULL;
     return_planner(host);
     if (kernel->plan)
         return &kernel->fft;
