@@ -12,6 +12,7 @@
 
 #include <limits.h>
 #include <mpi.h>
+#include <simgrid/engine.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,22 +23,27 @@ typedef struct {
     Engine engine;
     Stage stages[MOST_STAGES];
     double seconds[MOST_STAGES]; /* for an element, in each of a stage's FFTs */
+    double owed;                 /* SimGrid ends a delay early if another event is near */
 } Delay;
 
-static void compute(const Delay *delay, const Chunk *chunk, int64_t elements) {
-    smpi_execute_flops(delay->seconds[chunk->stage] * (double)elements * HOST_FLOPS);
+static void compute(Delay *delay, const Chunk *chunk, int64_t elements) {
+    double start = simgrid_get_clock();
+    delay->owed += delay->seconds[chunk->stage] * (double)elements;
+    if (delay->owed > 0)
+        smpi_execute_flops(delay->owed * HOST_FLOPS);
+    delay->owed -= simgrid_get_clock() - start;
     if (chunk->stepped)
         chunk->stepped->step(chunk->stepped);
 }
 
-static void compute_in_blocks(const Delay *delay, const Chunk *chunk, int64_t ffts, int64_t length,
+static void compute_in_blocks(Delay *delay, const Chunk *chunk, int64_t ffts, int64_t length,
                               int64_t block) {
     for (int64_t done = 0; done < ffts; done += block)
         compute(delay, chunk, min64(block, ffts - done) * length);
 }
 
 /* Like the CPU engine, it finishes a few rows at a time, whatever parcels they belong to. */
-static void fill_parcels(const Delay *delay, const Chunk *chunk, int64_t elements_per_row) {
+static void fill_parcels(Delay *delay, const Chunk *chunk, int64_t elements_per_row) {
     Outlet *outlet = chunk->outlet;
     int64_t rows = 0;
     int finished = 0;
@@ -55,7 +61,7 @@ static void fill_parcels(const Delay *delay, const Chunk *chunk, int64_t element
 }
 
 static void submit(Engine *engine, const Chunk *chunk) {
-    const Delay *delay = (Delay *)engine;
+    Delay *delay = (Delay *)engine;
     const Stage *stage = &delay->stages[chunk->stage];
     Extent extent = extent_of(stage, chunk->planes.start, true);
     int64_t columns = extent.row_bytes / stage->element_bytes;

@@ -11,13 +11,14 @@ import numpy.typing as npt
 from ftbench.errors import RUNTIME, UserError
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.model import Method, computing_limits, messaging_seconds
-from ftbench.prediction.plans import inverse_steps
+from ftbench.prediction.plans import Question, inverse_steps
 from ftbench.problems import grown
 from ftbench.processes.process import Command, execute
 from ftbench.records.reading import read_record
 from ftbench.records.types import FtPlan, FtRecord
 
 MOST_RANKS = 16_384
+MANY_IN_FLIGHT, STEPS_IN_A_WINDOW, FINEST = 10_000, 15, 1e-9
 PHASES = ("first_pass", "middle_pass", "last_pass", "start", "poll", "wait", "checksum")
 # SMPI's defaults describe one old cluster's TCP; these leave only the platform's own figures.
 CONFIGURATION = [
@@ -29,6 +30,7 @@ CONFIGURATION = [
     "smpi/send-is-detached-thresh:0",
     "smpi/host-speed:1Gf",
     "smpi/test:0",
+    "smpi/wtime:0",
     "smpi/privatization:no",
     "smpi/shared-malloc-blocksize:33554432",  # it aborts on class D with the default
     "smpi/alltoall:pair",
@@ -79,11 +81,15 @@ def method_of_plan(plan: FtPlan) -> Method:
     )
 
 
+def _question(plan: FtPlan) -> Question:
+    rows, columns = plan.procs
+    return method_of_plan(plan).question(plan.grid, rows, columns, plan.algorithm)
+
+
 def _settings(machine: Machine, plan: FtPlan, inverses: int) -> str:
     """The delays are the model's: each pass's computing, and the CPU cost of what it sends
     meanwhile."""
-    rows, columns = plan.procs
-    question = method_of_plan(plan).question(plan.grid, rows, columns, plan.algorithm)
+    question = _question(plan)
     delays = [
         (
             max(computing_limits(machine, work).values())
@@ -97,6 +103,22 @@ def _settings(machine: Machine, plan: FtPlan, inverses: int) -> str:
         f"pipeline={'on' if plan.pipeline else 'off'} inverses={inverses} "
         f"imbalance={round(plan.imbalance)} seconds={','.join(map(str, delays))}"
     )
+
+
+def _resolution(machine: Machine, plan: FtPlan) -> float:
+    """Events that are closer than this count as one. SimGrid shares out all links anew after each,
+    which takes a second with a million messages in flight."""
+    sent = [work.traffic for work in inverse_steps(_question(plan)) if work.traffic]
+    in_flight = min(plan.window, *(traffic.messages for traffic in sent))
+    if (
+        plan.algorithm == "exchange"
+        or "aggregate" in dict(plan.options)
+        or plan.ranks * in_flight < MANY_IN_FLIGHT
+    ):
+        return FINEST
+    # A message may end that much too soon, and the next ones in its buffer add to that.
+    one_window = min(traffic.bytes * in_flight / traffic.messages for traffic in sent)
+    return max(FINEST, one_window / machine.link_bandwidth / STEPS_IN_A_WINDOW)
 
 
 def _simulate_inverses(
@@ -119,6 +141,7 @@ def _simulate_inverses(
             "--log=root.thres:error",
         ]
         words += [f"--cfg={setting}" for setting in CONFIGURATION]
+        words += [f"--cfg=surf/precision:{_resolution(machine, plan)}"]
         outcome = execute(
             Command(
                 [*words, f"{folder}/program", *_settings(machine, plan, inverses).split()],
