@@ -15,6 +15,7 @@ def timing(library, *seconds):
 
 def test_lead_is_over_the_fastest_way_of_the_fastest_peer():
     peers = [timing("fftw-mpi", 9, 9, 9), timing("fftw-mpi", 4, 8, 6), timing("mkl", 7, 7, 7)]
+    peers.append(timing("drop-in", 2, 2, 2))  # which is ours
     cases = [
         Case(32, "real", [timing("ftbench", 1, 2, 1.5), *peers]),
         Case(64, "real", [timing("ftbench", 6, 6, 6), timing("mkl", 6, 6, 6)]),
@@ -48,11 +49,11 @@ def test_sample_is_seeded_and_covers_the_smooth_lengths():
 def test_races_the_installed_peers(build, tool, tmp_path, layout):
     build.program("ft-fftw-mpi")
     words = ["--lengths", 6, "--type", "real", "--layout", layout, "--rounds", 2]
-    result = tool("library", *words, "--peers", "FFTW-MPI,ducc", "--out", "race")
+    result = tool("library", *words, "--peers", "FFTW-MPI,ducc", "--drop-in", "--out", "race")
     assert result.returncode == 0, result.stderr
     (case,) = json.loads((tmp_path / "race/library.json").read_text())["cases"]
     libraries = {entry["library"] for entry in case["timings"]} - {"ducc"}
-    assert libraries == ({"ftbench"} if layout == "bricks" else {"ftbench", "fftw-mpi"})
+    assert libraries == ({"ftbench"} if layout == "bricks" else {"ftbench", "fftw-mpi", "drop-in"})
     assert all(entry["error"] < 1e-14 and len(entry["seconds"]) == 2 for entry in case["timings"])
     assert (tmp_path / "race/library.png").exists() == (layout != "bricks")
     assert ("Vectors of fftw-mpi: " in result.stdout) == (layout != "bricks")

@@ -18,6 +18,8 @@ KINDS = {
     "result of a check": rb'\A\s*\{\s*"outcome"',
     "survey of links": rb'\A\s*\{\s*"slow_nodes"',
     "comparison of libraries": rb'\A\s*\{\s*"comparison"',
+    "comparison of an application": rb'\A\s*\{\s*"application"',
+    "program's output": rb"\A# ftbench ran: ",
     "batch script": rb"\A#!/bin/bash\n#SBATCH[\s\S]*\nname=.*\nlimit=",
     "machine file": rb"(?mi)^\s*memory[-_]bandwidth\s*=",
     "png": rb"\A\x89PNG",

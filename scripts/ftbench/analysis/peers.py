@@ -5,7 +5,7 @@ from statistics import geometric_mean, median
 
 from ftbench.analysis.statistics import Estimate, estimate
 
-OURS, FASTEST = "ftbench", "the fastest peer"
+OURS, DROP_IN, FASTEST = "ftbench", "drop-in", "the fastest peer"
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class Timing:
     bytes_sent: int = 0
 
     @property
+    def is_peer(self) -> bool:
+        return self.library not in (OURS, DROP_IN)
+
+    @property
     def typical(self) -> float:
         return median(self.seconds)
 
@@ -36,26 +40,26 @@ class Case:
         own = (
             timing
             for timing in self.timings
-            if timing.library == library or (library == FASTEST and timing.library != OURS)
+            if timing.library == library or (library == FASTEST and timing.is_peer)
         )
         return min(own, key=lambda timing: timing.typical, default=None)
 
-    def lead_over(self, library: str) -> Estimate | None:
-        """How many times as fast ours is, round by round."""
-        ours, peer = self.best(OURS), self.best(library)
+    def lead_over(self, library: str, leader: str = OURS) -> Estimate | None:
+        """How many times as fast the leader is, round by round."""
+        ours, peer = self.best(leader), self.best(library)
         if not (ours and peer):
             return None
         return estimate(a / b for a, b in zip(peer.seconds, ours.seconds, strict=True))
 
 
 def peers_in(cases: list[Case]) -> list[str]:
-    names = (timing.library for case in cases for timing in case.timings)
-    return [name for name in dict.fromkeys(names) if name != OURS]
+    names = (timing.library for case in cases for timing in case.timings if timing.is_peer)
+    return list(dict.fromkeys(names))
 
 
-def leads_over(cases: list[Case], library: str) -> list[tuple[Case, Estimate]]:
-    return [(case, lead) for case in cases if (lead := case.lead_over(library))]
+def leads_over(cases: list[Case], library: str, leader: str = OURS) -> list[tuple[Case, Estimate]]:
+    return [(case, lead) for case in cases if (lead := case.lead_over(library, leader))]
 
 
-def mean_lead(cases: list[Case], library: str) -> float:
-    return geometric_mean(lead.median for _, lead in leads_over(cases, library))
+def mean_lead(cases: list[Case], library: str, leader: str = OURS) -> float:
+    return geometric_mean(lead.median for _, lead in leads_over(cases, library, leader))

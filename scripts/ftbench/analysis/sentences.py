@@ -1,6 +1,7 @@
 """An answer in words. The figures of one sentence agree with each other as they are printed."""
 
 import math
+from typing import Protocol
 
 from ftbench.analysis.answers import CONFIRMED, PAIRED, SIMULATED, UNPAIRED, Answer
 from ftbench.analysis.intervals import FASTER, SLOWER, TIE
@@ -11,12 +12,20 @@ from ftbench.wording import counted
 BASES = {CONFIRMED: "confirming round", PAIRED: "paired round", UNPAIRED: "unpaired launch"}
 
 
+class Ratio(Protocol):
+    @property
+    def ratio(self) -> float: ...
+
+    @property
+    def interval(self) -> tuple[float, float] | None: ...
+
+
 def winner_and_loser(answer: Answer) -> tuple[Series, Series]:
     """By their times, which need not be a settled matter."""
     return (answer.a, answer.b) if answer.ratio >= 1 else (answer.b, answer.a)
 
 
-def _rounded(answer: Answer) -> tuple[int, float, float]:
+def _rounded(answer: Ratio) -> tuple[int, float, float]:
     """The fewest decimals with which its interval, rounded outwards, stays on its side of 1."""
     low, high = answer.interval or (answer.ratio, answer.ratio)
     for decimals in range(2 + max(0, -math.floor(math.log10(answer.ratio * 10))), 40):
@@ -27,11 +36,11 @@ def _rounded(answer: Answer) -> tuple[int, float, float]:
     return 2, low, high
 
 
-def ratio_text(answer: Answer) -> str:
+def ratio_text(answer: Ratio) -> str:
     return f"{answer.ratio:,.{_rounded(answer)[0]}f}"
 
 
-def interval_text(answer: Answer) -> str:
+def interval_text(answer: Ratio) -> str:
     decimals, low, high = _rounded(answer)
     return f"{low:,.{decimals}f} to {high:,.{decimals}f}" if answer.interval else "no interval"
 

@@ -72,6 +72,10 @@ def _describe_budget(seconds: float, campaign: Campaign, is_default: bool) -> No
 def compare(arguments: Namespace) -> int:
     if arguments.quick and not arguments.out:
         arguments.out = Path("ftbench-quick")
+    if arguments.application is not None:
+        from ftbench.commands.application import compare_application
+
+        return compare_application(arguments)
     table = comparison.comparison_sweep(arguments)
     campaign = _campaign(arguments, table, Path())
     campaign.commands()

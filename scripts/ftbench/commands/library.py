@@ -25,7 +25,15 @@ def library(arguments: Namespace) -> int:
     sweep: Table = {"transport": "mpi", "class": "S", "algorithm": "slabs", "launches": 1}
     sweep |= given(arguments, PLACEMENT_KEYS)
     run = build_campaign(sweep, programs.require(arguments.bin), arguments.out, Path()).runs[0]
-    race = Race(run, arguments.layout, peers, arguments.set, arguments.rounds, arguments.timeout)
+    race = Race(
+        run,
+        arguments.layout,
+        peers,
+        arguments.set,
+        arguments.rounds,
+        arguments.timeout,
+        arguments.drop_in,
+    )
     title = ", ".join(
         [f"A forward and a backward transform on {run.placement}", arguments.layout, *arguments.set]
     )

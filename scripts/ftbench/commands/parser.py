@@ -120,6 +120,11 @@ def _add_compare(parsers: Any) -> None:
         parsers, "compare", "launching.compare", "run every built variant, and give a verdict"
     )
     _add_problem(parser)
+    parser.add_argument(
+        "--application",
+        metavar="COMMAND",
+        help="instead of FT, your FFTW-MPI program with its arguments, as it is and on the drop-in",
+    )
     _add_placement(parser, scaling=True)
     _add_transports(parser)
     parser.add_argument(
@@ -262,6 +267,9 @@ def _add_library(parsers: Any) -> None:
     )
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=VALUE", help="an option of libftbench"
+    )
+    parser.add_argument(
+        "--drop-in", action="store_true", help="also time FFTW-MPI's calls on the drop-in"
     )
     parser.add_argument("--rounds", type=positive, default=7, metavar="N", help="default 7")
     parser.add_argument("--ranks", type=positive, metavar="P", help="default 2, or one a node")

@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from dataclasses import dataclass, field
 
 from ftbench.processes import sessions
@@ -34,6 +36,7 @@ class Outcome:
     status: int | None  # None after a time-out
     output: str
     errors: str
+    seconds: float = 0
 
 
 @functools.cache
@@ -75,17 +78,18 @@ def execute(command: Command, timeout: float) -> Outcome:
             )
         except OSError as error:
             return Outcome(127, "", f"cannot start {command.words[0]}: {error.strerror}")
-        status = None
+        start = time.monotonic()
+        # Popen.wait with a time-out polls, and would round a launch's time to 50 ms.
+        waiter = threading.Thread(target=process.wait, daemon=True)
         try:
             _watch(process.pid)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                status = process.wait(timeout)
+            waiter.start()
+            waiter.join(timeout)
+            status, seconds = process.returncode, time.monotonic() - start
         finally:
             sessions.end_session(process.pid)
             _watch(0)
-            process.poll()
         output.seek(0)
         errors.seek(0)
-        return Outcome(
-            status, output.read().decode(errors="replace"), errors.read().decode(errors="replace")
-        )
+        printed, complaints = (file.read().decode(errors="replace") for file in (output, errors))
+        return Outcome(status, printed, complaints, seconds)

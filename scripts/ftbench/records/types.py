@@ -1,4 +1,4 @@
-"""Records, as the rest of the tool sees them. docs/records.md describes the fields.
+"""Records, as the rest of the tool sees them. docs/reference/records.md describes the fields.
 
 Text is safe to print. What a record does not say is empty, 0 or None.
 """

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ftbench import outputs
-from ftbench.analysis.peers import FASTEST, OURS, Case, leads_over, mean_lead, peers_in
+from ftbench.analysis.peers import DROP_IN, FASTEST, OURS, Case, leads_over, mean_lead, peers_in
 from ftbench.report import style
 from ftbench.report.terminal import print_lines, print_table
 from ftbench.units import figure_text, time_text
@@ -52,29 +52,33 @@ def save_cases(cases: list[Case], title: str, folder: Path) -> None:
     outputs.write(folder / "library.json", FILES["library.json"], json.dumps(data) + "\n")
 
 
-def _summary(cases: list[Case], peer: str) -> str:
-    leads = sorted(leads_over(cases, peer), key=lambda pair: pair[1].median)
+def _summary(cases: list[Case], peer: str, leader: str = OURS) -> str:
+    leads = sorted(leads_over(cases, peer, leader), key=lambda pair: pair[1].median)
     least, most = (
         f"{figure_text(lead.median)}x at {case.length}^3 {case.type}"
         for case, lead in (leads[0], leads[-1])
     )
-    mean = figure_text(mean_lead(cases, peer))
-    return f"Against {peer}: {mean}x in the geometric mean, from {least} to {most}."
+    mean = figure_text(mean_lead(cases, peer, leader))
+    start = "Against" if leader == OURS else "The drop-in against"
+    return f"{start} {peer}: {mean}x in the geometric mean, from {least} to {most}."
 
 
 def report_cases(cases: list[Case], title: str, folder: Path) -> None:
     peers = peers_in(cases)
+    names = [OURS, *[DROP_IN] * any(case.best(DROP_IN) for case in cases), *peers]
     rows = [
         [
             f"{case.length}^3 {case.type}",
-            *(time_text(t.typical) if (t := case.best(name)) else "" for name in (OURS, *peers)),
+            *(time_text(t.typical) if (t := case.best(name)) else "" for name in names),
             lead.text("x") if (lead := case.lead_over(FASTEST)) else "",
         ]
         for case in cases
     ]
-    print_table(title, ["Grid", OURS, *peers, "Lead over the fastest"], rows)
-    used = {(t.library, t.vectors): None for case in cases for t in case.timings}
+    print_table(title, ["Grid", *names, "Lead over the fastest"], rows)
+    used = {(t.library, t.vectors): None for case in cases for t in case.timings if t.vectors}
     lines = [f"Vectors of {library}: {vectors}." for library, vectors in sorted(used)]
+    rivals = (name for name in (OURS, "fftw-mpi") if leads_over(cases, name, DROP_IN))
+    lines += [_summary(cases, name, DROP_IN) for name in rivals]
     if not peers:
         print_lines([*lines, "No peer is installed that can do this layout."])
         return

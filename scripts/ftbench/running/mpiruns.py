@@ -1,6 +1,6 @@
 """How each maker's mpirun, and each scheduler's own launcher, is told where the ranks go.
 
-No launcher binds: the programs do, with --bind on. Only a NAS program relies on its launcher.
+No launcher binds: the programs do, with --bind on. Only others' programs rely on their launcher.
 """
 
 import os
@@ -75,7 +75,7 @@ def mpirun(run: Run, environment: Settings, count: str = "") -> list[str]:
     """Or oshrun. PALS and Hydra, which MPICH and Intel MPI use, pass every variable on."""
     launcher, where = launcher_of(run.program), run.placement
     count = count or str(where.ranks)
-    binding = "core" if run.benchmark == "nas" and not is_crowded(run) else "none"
+    binding = "core" if run.is_bound_by_launcher and not is_crowded(run) else "none"
     if launcher.family == "open-mpi":
         return [launcher.path, "-np", count, *_open_mpi_flags(run, binding, environment)]
     words = [launcher.path, "-n", count]
@@ -95,7 +95,7 @@ def srun(run: Run) -> list[str]:
     """--cpus-per-task alone would pack the ranks onto hardware threads, two to a core."""
     where = run.placement
     words = ["srun", f"--ntasks={where.ranks}"]
-    words += [f"--cpu-bind={'cores' if run.benchmark == 'nas' else 'none'}", "--kill-on-bad-exit"]
+    words += [f"--cpu-bind={'cores' if run.is_bound_by_launcher else 'none'}", "--kill-on-bad-exit"]
     words += ["--export=ALL", "--overlap"]  # this tool may itself be in a step
     if not (where.nodes and where.ranks_per_node):
         return [*words, f"--cpus-per-task={run.threads}", "--threads-per-core=1"]
@@ -116,7 +116,7 @@ def flux_run(run: Run) -> list[str]:
     _require_even(where, "flux run")
     words = ["flux", "run", f"--ntasks={where.ranks}", f"--nodes={where.nodes or 1}", "--exclusive"]
     words += ["-o", "exit-on-error"]
-    words += ["-o", "cpu-affinity=per-task"] * (run.benchmark == "nas")
+    words += ["-o", "cpu-affinity=per-task"] * (run.is_bound_by_launcher)
     words += ["-o", "pmi=pmix"] * (launcher.version >= 5)  # Open MPI 5 speaks nothing else
     if len(set(blocks := where.blocks)) > 1:  # Flux would even the nodes out
         last = len(blocks) - 1

@@ -5,9 +5,10 @@ import random
 import sys
 from dataclasses import dataclass, replace
 
-from ftbench.analysis.peers import OURS, Case, Timing
+from ftbench.analysis.peers import DROP_IN, OURS, Case, Timing
 from ftbench.errors import RUNTIME, UserError
 from ftbench.processes.process import Command, execute
+from ftbench.running.application import preload_beside
 from ftbench.running.launchers import command_for
 from ftbench.running.runs import Run
 
@@ -29,16 +30,19 @@ class Race:
     options: list[str]  # of the library, as NAME=VALUE
     rounds: int
     timeout: float
+    has_drop_in: bool
 
     def _commands(self, length: int, kind: str) -> list[Command]:
         path = self.run.program.path.with_name("librarybench")
         if not path.exists():
             raise UserError(f"{path} is not built; run make", RUNTIME)
         names = [",".join([OURS, *self.options]), *(p for p in self.peers if p in ON_MPI)]
+        names += [DROP_IN] * self.has_drop_in
         words = ["--grid", "x".join([str(length)] * 3), "--type", kind, "--layout", self.layout]
         words += ["--rounds", str(self.rounds), "--contenders", " ".join(names)]
         run = replace(self.run, program=replace(self.run.program, path=path))
-        commands = [command_for(run, words, None, {})]
+        preload = {"LD_PRELOAD": preload_beside(run.program)} if self.has_drop_in else {}
+        commands = [command_for(run, words, None, preload)]
         if run.placement.is_local and self.layout != "bricks":
             module = [sys.executable, "-m", "ftbench.running.threaded_peers"]
             sizes = [str(length), kind, str(run.placement.ranks), str(self.rounds)]
@@ -67,7 +71,7 @@ def verified(case: Case) -> Case:
             continue
         name = ", ".join(filter(None, [timing.library, timing.setting]))
         problem = f"{name} is wrong at {case.length}^3 {case.type}, by {timing.error}"
-        if timing.library == OURS:
+        if not timing.is_peer:
             raise UserError(problem, 1)
         print(f"ftbench: note: {problem}, and is left out", file=sys.stderr)
     return replace(case, timings=right)

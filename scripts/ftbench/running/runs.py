@@ -51,7 +51,7 @@ class Placement:
 @dataclass(frozen=True)
 class Run:
     program: Program
-    benchmark: str  # ft, net or nas
+    benchmark: str  # ft or net; or nas, for the NAS code or any other program that is not ours
     placement: Placement
     options: Options = ()
     link: int | None = None  # bits a second
@@ -69,6 +69,11 @@ class Run:
     @property
     def threads(self) -> int:
         return int(self.option("threads", "1"))
+
+    @property
+    def is_bound_by_launcher(self) -> bool:
+        """Our programs bind themselves. One core would not do for another's threads."""
+        return self.benchmark == "nas" and self.threads == 1
 
     @property
     def on_loopback(self) -> bool:

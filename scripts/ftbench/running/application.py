@@ -1,0 +1,168 @@
+"""Launches a user's own program, with the drop-in for FFTW-MPI preloaded."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ftbench import outputs
+from ftbench.analysis.application import DEFAULTS, FFTW, Launch
+from ftbench.errors import RUNTIME, UserError
+from ftbench.processes.process import Command, Outcome, execute
+from ftbench.running.libraries import launcher_of
+from ftbench.running.planning import command_of
+from ftbench.running.programs import Program
+from ftbench.running.runs import Run
+from ftbench.running.settings import Settings
+
+LAUNCHERS = re.compile(r"(mpirun|mpiexec)(\.\w+)?|srun|aprun")
+SHELL_SYNTAX = re.compile(r"\d?[<>]&?\S*|[|;&]|\|\||&&")
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+SHOWN_LINES = 12
+
+
+def preload_beside(program: Program) -> str:
+    """The value of LD_PRELOAD that puts that build's drop-in first."""
+    library = next(program.path.parent.parent.glob("lib/libftbench-fftw3-mpi.so.*"), None)
+    if not library:
+        raise UserError(
+            "the drop-in for FFTW-MPI is not built; 'make info' says what it needs",
+            RUNTIME,
+        )
+    if re.search(r"[\s:]", str(library)):
+        raise UserError(f"LD_PRELOAD cannot name '{library}'; move it to a path without ' ' or ':'")
+    return ":".join(filter(None, [str(library), os.environ.get("LD_PRELOAD")]))
+
+
+def words_of(text: str) -> list[str]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise UserError(f"--application cannot be split into words: {error}") from error
+    if syntax := next(filter(SHELL_SYNTAX.fullmatch, words), None):
+        raise UserError(f"no shell reads --application, so '{syntax}' needs sh -c '…' around it")
+    if not (program := program_in(words)):
+        raise UserError("--application takes a program and its arguments, as in './solver input'")
+    if not shutil.which(program):
+        here = f"; write ./{program}" * bool(shutil.which(f"./{program}"))
+        raise UserError(f"--application names '{program}', which is no program that can run{here}")
+    return words
+
+
+def program_in(words: list[str]) -> str:
+    return next((word for word in words if not ASSIGNMENT.match(word)), "")
+
+
+def has_launcher(words: list[str]) -> bool:
+    return bool(LAUNCHERS.fullmatch(Path(program_in(words)).name))
+
+
+@dataclass(frozen=True)
+class Application:
+    words: list[str]
+    run: Run  # of an FT program on the same MPI, for its placement and launcher
+    settings: Settings
+    folder: Path
+    timeout: float
+
+    def options_of(self, variant: str) -> str:
+        """The user's own options hold for every variant, unless that sets them."""
+        if variant == FFTW:
+            return "transport=fftw"
+        words = os.environ.get("FTBENCH_OPTIONS", "").split()
+        if variant != DEFAULTS:
+            transport, algorithm = variant.split()
+            words += [f"transport={transport}", f"algorithm={algorithm}"]
+        # Stores would bypass both the transport and the shaped link.
+        return " ".join(words + ["direct=off"] * (variant != DEFAULTS or self.run.on_loopback))
+
+    def command(self, variant: str, times: Path) -> Command:
+        variables = {
+            "LD_PRELOAD": preload_beside(self.run.program),
+            "FTBENCH_OPTIONS": self.options_of(variant),
+            "FTBENCH_TIMES": str(times.absolute()),
+            "FTBENCH_VERBOSE": "1",
+        }
+        start = ["env", *map("=".join, variables.items())]
+        if has_launcher(self.words):
+            return Command([*start, *self._passing_on(list(variables))], self.settings)
+        command = command_of(self.run, self.run.program, None, self.settings)
+        if (program := str(self.run.program.path)) not in command.words:
+            raise UserError("with --application, a launcher's {program} must be a word of its own")
+        place = command.words.index(program)
+        command.words[place : place + 1] = [*start, *self.words]
+        return command
+
+    def _passing_on(self, names: list[str]) -> list[str]:
+        """Of the launchers, only Open MPI's keeps variables from other nodes."""
+        after = self.words.index(launcher := program_in(self.words)) + 1
+        is_open = launcher_of(self.run.program).family == "open-mpi"
+        needed = names * (is_open and Path(launcher).name.startswith("mpi"))
+        flags = [word for name in needed for word in ("-x", name)]
+        return [*self.words[:after], *flags, *self.words[after:]]
+
+    def output_file(self, variant: str) -> Path:
+        return self.folder / "output" / f"{variant.lower().replace(' ', '-')}.txt"
+
+    def _failure(self, variant: str, outcome: Outcome) -> UserError:
+        how = f"failed with status {outcome.status}"
+        if outcome.status is None:
+            how = f"had not ended after {self.timeout:.0f} s, which --timeout sets,"
+        lines = [line for line in outcome.errors.splitlines() if line.strip("- ")]
+        lines = [line for line in lines if not line.startswith(("ftbench: served", "ftbench: pas"))]
+        where = "on FFTW itself" if variant == FFTW else f"on the drop-in ({variant})"
+        said = "".join(f"\n    {line}" for line in lines[:SHOWN_LINES])
+        return UserError(
+            f"the program {how} {where}; its output is in {self.output_file(variant)}{said}",
+            RUNTIME,
+        )
+
+    def launch(self, variant: str, round_number: int) -> tuple[Launch, list[str]]:
+        """Also the reasons for which plans were passed to FFTW."""
+        with tempfile.TemporaryDirectory(prefix=".times-", dir=self.folder) as times:
+            command = self.command(variant, Path(times))
+            outcome = execute(command, self.timeout)
+            text = f"# ftbench ran: {command}\n{outcome.output}{outcome.errors}"
+            outputs.write(self.output_file(variant), "program's output", text)
+            if outcome.status != 0:
+                raise self._failure(variant, outcome)
+            most = _largest_totals(Path(times))
+        if complaint := re.search(r"^ftbench: error: (.*)\. FFTW does", outcome.errors, re.M):
+            if variant == DEFAULTS:
+                raise UserError(complaint[1])
+        elif not most["transforms"]:
+            raise UserError(
+                "the program ran no MPI plan of a shared FFTW, in double or single precision, or "
+                "its ranks did not end by exit(), or cannot write into --out; its output is in "
+                f"{self.output_file(variant)}"
+            )
+        launch = Launch(
+            variant,
+            round_number,
+            f"{datetime.now(UTC):%FT%TZ}",
+            outcome.seconds,
+            most["transform_nanoseconds"] / 1e9,
+            most["plan_nanoseconds"] / 1e9,
+            most["served"],
+            most["passed"],
+        )
+        reasons = re.findall(r"^ftbench: passed to FFTW: (.*)", outcome.errors, re.M)
+        return launch, list(dict.fromkeys(reasons))
+
+
+def _largest_totals(folder: Path) -> Counter[str]:
+    """A command may run several programs, one after another."""
+    by_rank: dict[int, Counter[str]] = {}
+    for file in folder.iterdir():
+        totals = json.loads(file.read_text() or '{"rank": 0}')
+        by_rank.setdefault(totals.pop("rank"), Counter()).update(totals)
+    most: Counter[str] = Counter()
+    for totals in by_rank.values():
+        most |= totals
+    return most
