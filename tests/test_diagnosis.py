@@ -1,8 +1,9 @@
 """What the tool says when a launch breaks down, and how long it waits for one."""
 
-import subprocess
+from dataclasses import replace
 
 import pytest
+from ftbench.processes.process import execute
 from mock_site import OPEN_MPI, WITH_OPEN_MPI, with_gasnet
 from programs import script
 from samples import read
@@ -78,15 +79,13 @@ def test_real_ofi_conduit_without_its_provider(build, ftbench):
 def slow_start(site, monkeypatch):
     """The launcher takes 100 s by a clock that is never waited for."""
     site.launcher("mpirun", OPEN_MPI, blocks=[2])
-    wait = subprocess.Popen.wait
 
-    def late(process, timeout=None):
-        status = wait(process)
-        if "--bind" in process.args and timeout < 100:
-            raise subprocess.TimeoutExpired(process.args, timeout)
-        return status
+    def late(command, timeout):
+        outcome = execute(command, timeout)
+        is_cut_off = "--bind" in command.words and timeout < 100
+        return replace(outcome, status=None) if is_cut_off else outcome
 
-    monkeypatch.setattr(subprocess.Popen, "wait", late)
+    monkeypatch.setattr("ftbench.running.launch.execute", late)
     return site
 
 

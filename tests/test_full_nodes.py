@@ -60,6 +60,25 @@ def test_couriers_wait_for_a_slow_neighbour(build, name, tmp_path):
     assert_cases_match_numpy(checker(build, name), 4, cases, tmp_path, env={"FAULT": "slow"})
 
 
+def test_plans_that_choose_aggregation_for_themselves(build, tmp_path):
+    choices = ["", ",type=real,order=natural", ",algorithm=auto,tune_seconds=1"]
+    cases = [((16, 12, 12), f"node_size=2{more}") for more in choices]
+    assert_cases_match_numpy(checker(build, "mpi"), 4, cases, tmp_path)
+
+
+@pytest.mark.slow
+def test_every_transport_gets_the_process_grid_that_fits_the_nodes(build, on_cluster, tmp_path):
+    """GASNet's program hands the library its memory. The squarest grid would be 2x4."""
+    build.program("ft-gasnet-udp")
+    (tmp_path / "sweep.toml").write_text(
+        'grid = "96x4x4"\ncluster = 4\nranks = 8\ntransport = ["mpi", "gasnet-udp"]\n'
+        'algorithm = "slabs"\naggregate = true\nlaunches = 1'
+    )
+    assert on_cluster("sweep", "sweep.toml", "--out", "out").returncode == 0
+    lines = (tmp_path / "out/records.jsonl").read_text().splitlines()
+    assert [json.loads(line)["procs"] for line in lines] == [[4, 2]] * 2
+
+
 @pytest.mark.slow
 def test_ranks_that_are_placed_round_robin(build):
     launcher = ["mpirun", "--host", "node1:3,node2:3", "--map-by", "node", "--oversubscribe"]

@@ -171,7 +171,7 @@ static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Er
     if (has_device(&asked->given) && !open_device(plan, asked, options, place, error))
         return false;
     bool reports_outcome = asked->given.direct == UNSET;
-    survey_nodes(plan, asked, options && options->memory);
+    survey_nodes(plan, asked, options && options->memory ? max64(1, options->memory_bytes) : 0);
     Spec chosen = *asked;
     if (!attach_memory(plan, asked, options, place.ranks, error) ||
         !try_channels(plan, asked, error) || !make_ones(plan, asked->grid, error) ||

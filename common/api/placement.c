@@ -48,8 +48,9 @@ static int run_length(Nodes nodes, int ranks) {
 }
 
 /* An RMA window that can be stored into may fail where a plain one works, so it must be asked for.
- * With a caller's memory, the plan must stay the one that ftb_describe has sized. */
-void survey_nodes(ftb_plan *plan, Spec *spec, bool has_memory) {
+ * With a caller's memory, the plan stays the one that ftb_describe has sized, except that
+ * aggregation gets its process grid if there is room. */
+void survey_nodes(ftb_plan *plan, Spec *spec, int64_t handed) {
     Transport *transport = plan->executor.transport;
     const TransportTable *table = transport->table;
     Settings *given = &spec->given;
@@ -58,11 +59,15 @@ void survey_nodes(ftb_plan *plan, Spec *spec, bool has_memory) {
     spec->nodes = gather_nodes(&plan->executor, place.first, plan->node_tables);
     int fullest = (int)largest_of_all(transport, place.ranks);
     if (given->direct == UNSET)
-        given->direct = (table->has_heap || (table->two_sided && !has_memory)) && fullest > 1 &&
+        given->direct = (table->has_heap || (table->two_sided && !handed)) && fullest > 1 &&
                         given->overlap && !has_device(given);
-    if (has_memory)
+    Spec fitted = *spec;
+    fitted.node_ranks = run_length(spec->nodes, transport->size);
+    if (!handed || (asks_to_aggregate(given) &&
+                    holds_on_all(transport, footprint_of(&fitted).segment_bytes <= handed)))
+        spec->node_ranks = fitted.node_ranks;
+    if (handed)
         return;
-    spec->node_ranks = run_length(spec->nodes, transport->size);
     spec->shares_one_memory = given->direct && fullest == transport->size;
     spec->has_full_nodes = given->direct && fullest > 1 && fullest < transport->size;
 }

@@ -5,8 +5,9 @@
 
 #include "api/handle.h"
 
-/* Before the plan has its memory. Lists the nodes in `spec`, and settles `direct`. */
-void survey_nodes(ftb_plan *plan, Spec *spec, bool has_memory);
+/* Before the plan has its memory. Lists the nodes in `spec`, and settles `direct`. `handed`
+ * is the bytes of memory that the caller has handed over, or 0. */
+void survey_nodes(ftb_plan *plan, Spec *spec, int64_t handed);
 
 /* Afterwards. Fills in the executor's `reachable` and `sharers`. */
 void find_reachable(ftb_plan *plan, const Spec *spec);

@@ -6,6 +6,7 @@
 
 typedef struct {
     double gain; /* of each setting that the made-up machine likes */
+    bool has_full_nodes;
     double spent;
     Footprint footprint;
 } Machine;
@@ -19,6 +20,7 @@ static TrialResult time_of(void *state, const Spec *candidate) {
     CHECK(!variant.plan.pipeline && !has_progress_thread(&candidate->given));
     int liked = (variant.plan.algorithm == PENCILS) + (variant.plan.geometry.process_rows == 2) +
                 (variant.send.poll == 16) + (variant.plan.pad == 0);
+    liked += 3 * variant.plan.aggregate;
     double seconds = 0.01 * pow(1 - machine->gain, liked);
     machine->spent += seconds;
     return (TrialResult){.seconds = seconds, .spent = seconds};
@@ -30,6 +32,7 @@ static Variant tuned(Machine *machine, const char *name, const char *value) {
     ftb_options_set(options, name, value);
     Spec spec;
     CHECK(spec_read(&spec, (int64_t[]){256, 256, 128}, 8, options, &(Error){0}));
+    spec.has_full_nodes = machine->has_full_nodes;
     machine->footprint = footprint_of(&spec);
     Spec best = tune(&spec, time_of, machine);
     ftb_options_destroy(options);
@@ -49,5 +52,8 @@ int main(void) {
     best = tuned(&(Machine){.gain = 0.01}, "tune_seconds", "1"); /* within the noise */
     CHECK(best.plan.algorithm == SLABS && best.plan.geometry.process_rows == 1 &&
           best.plan.pad == AUTOMATIC_PAD);
+
+    best = tuned(&(Machine){.gain = 0.1, .has_full_nodes = true}, "node_size", "4");
+    CHECK(best.plan.aggregate);
     return 0;
 }

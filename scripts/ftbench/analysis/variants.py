@@ -91,7 +91,11 @@ def _setup(record: Record) -> Pairs:
 
 def _bypasses_the_library(record: FtRecord) -> bool:
     """On one node, aggregation is only direct stores. Before 0.4, MPI ignored --direct."""
-    if record.stored.get("aggregate") and not record.bytes_between_nodes and record.stored_bytes:
+    if (
+        "aggregate" in dict(record.options)
+        and not record.bytes_between_nodes
+        and record.stored_bytes
+    ):
         return True
     return record.direct and (record.transport != "mpi" or bool(record.stored_bytes))
 

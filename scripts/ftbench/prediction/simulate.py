@@ -109,7 +109,7 @@ def _resolution(machine: Machine, plan: FtPlan) -> float:
     """Events that are closer than this count as one. SimGrid shares out all links anew after each,
     which takes a second with a million messages in flight."""
     sent = [work.traffic for work in inverse_steps(_question(plan)) if work.traffic]
-    in_flight = min(plan.window, *(traffic.messages for traffic in sent))
+    in_flight = min([plan.window, *(traffic.messages for traffic in sent)]) if sent else 0
     if (
         plan.algorithm == "exchange"
         or "aggregate" in dict(plan.options)
