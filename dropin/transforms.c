@@ -13,13 +13,61 @@
 
 /* Only the planner's calls touch it, which FFTW allows to one thread at a time. */
 static Transform *shareable;
+static Layout last_destroyed;
+
+/* A program may count on the memory of a plan that it has destroyed. */
+enum { LINGERING_SHARE_OF_FREE = 8 };
+
+static bool has_same_ranks(const Transform *one, const Transform *other) {
+    int groups = MPI_UNEQUAL;
+    MPI_Group_compare(one->group, other->group, &groups);
+    return groups == MPI_IDENT;
+}
 
 static bool suits(const Transform *made, const Transform *wanted) {
-    int groups = MPI_UNEQUAL;
-    MPI_Group_compare(made->group, wanted->group, &groups);
-    return groups == MPI_IDENT && memcmp(&made->layout, &wanted->layout, sizeof(Layout)) == 0 &&
+    return has_same_ranks(made, wanted) &&
+           memcmp(&made->layout, &wanted->layout, sizeof(Layout)) == 0 &&
            made->options == wanted->options && made->threads == wanted->threads &&
            (wanted->is_quick || !made->is_quick);
+}
+
+static void destroy(Transform *transform) {
+    Transform **place = &shareable;
+    while (*place && *place != transform)
+        place = &(*place)->next;
+    if (*place)
+        *place = transform->next;
+    last_destroyed = transform->layout;
+    ftb_destroy(transform->plan);
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    if (!has_ended)
+        MPI_Group_free(&transform->group);
+    free(transform);
+}
+
+/* Those of the same ranks as `like`, or all if it is NULL. */
+static void destroy_unused(const Transform *like) {
+    for (Transform *one = shareable, *next; one; one = next) {
+        next = one->next;
+        if (!one->users && (!like || has_same_ranks(one, like)))
+            destroy(one);
+    }
+}
+
+/* A window cannot linger: FFTW's cleanup is not collective, and so could not free it. */
+static bool may_linger(const Transform *transform, MPI_Comm comm) {
+    if (!transform->is_shareable || transform->carrier != ON_MPI)
+        return false;
+    MPI_Comm node;
+    int node_ranks = 1;
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &node_ranks);
+    MPI_Comm_free(&node);
+    int64_t bytes = LINGERING_SHARE_OF_FREE * ftb_plan_info(transform->plan)->memory_bytes;
+    int is_small = check_memory_beside(bytes, 0, node_ranks, &(Error){0});
+    MPI_Allreduce(MPI_IN_PLACE, &is_small, 1, MPI_INT, MPI_MIN, comm);
+    return is_small;
 }
 
 /* Programs often plan before they fill their arrays, whose pages then still look free. */
@@ -62,7 +110,9 @@ static Transform *create(Transform wanted, const Request *request, ftb_options *
     MPI_Comm_rank(request->comm, &rank);
     Problem problem = problem_of(&wanted.layout, rank);
     Transform *made = malloc(sizeof *made);
-    int64_t needs[] = {!made, untouched_bytes(&problem, request)};
+    int64_t needs[] = {!made, untouched_bytes(&problem, request),
+                       memcmp(&last_destroyed, &wanted.layout, sizeof(Layout)) == 0};
+    destroy_unused(&wanted);
     MPI_Allreduce(MPI_IN_PLACE, needs, COUNT_OF(needs), MPI_INT64_T, MPI_MAX, request->comm);
     set_number(options, "reserve", needs[1]);
     if (needs[0])
@@ -74,6 +124,7 @@ static Transform *create(Transform wanted, const Request *request, ftb_options *
         return NULL;
     }
     *made = wanted;
+    made->lingers = needs[2] && may_linger(made, request->comm);
     if (made->is_shareable) {
         made->next = shareable;
         shareable = made;
@@ -107,21 +158,12 @@ Transform *transform_acquire(const Layout *layout, const Request *request, int t
 }
 
 void transform_release(Transform *transform) {
-    if (--transform->users)
-        return;
-    Transform **place = &shareable;
-    while (*place && *place != transform)
-        place = &(*place)->next;
-    if (*place)
-        *place = transform->next;
-    ftb_destroy(transform->plan);
-    int has_ended = 0;
-    MPI_Finalized(&has_ended);
-    if (!has_ended)
-        MPI_Group_free(&transform->group);
-    free(transform);
+    if (!--transform->users && !transform->lingers)
+        destroy(transform);
 }
 
 void transforms_retire(void) {
-    shareable = NULL;
+    destroy_unused(NULL);
+    for (; shareable; shareable = shareable->next)
+        shareable->lingers = false;
 }

@@ -1,5 +1,6 @@
 /* The library's plans. One serves both directions, so a program's pair of plans shares it, and its
- * memory. */
+ * memory. Some programs plan anew for each transform, and to allocate and map the memory each time
+ * would cost more than they gain. So a layout that comes again is kept between its plans. */
 #ifndef FTBENCH_DROPIN_TRANSFORMS_H
 #define FTBENCH_DROPIN_TRANSFORMS_H
 
@@ -10,6 +11,7 @@ typedef struct Transform {
     ftb_plan *plan;
     Carrier carrier;
     int users;
+    bool lingers; /* it is kept when it has no users, for the next one */
     /* What another user must have in common with these. */
     Layout layout;
     MPI_Group group;

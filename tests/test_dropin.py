@@ -97,6 +97,10 @@ def test_a_pair_shares_its_memory_but_not_across_communicators_or_a_cleanup(buil
     assert [" on 3 ranks" in line for line in said["served"] if "shares" in line] == [True]
 
 
+def test_layout_that_is_planned_again_stays_until_another_or_a_cleanup(build, host):
+    assert launch(build, 2, host, "again", options=ALWAYS)[1].stdout == "02200220"
+
+
 def test_says_how_much_memory_it_takes(build, host):
     """One array of 16 MiB a rank for messages to land in, and the buffers that they leave from."""
     said, _ = launch(build, 2, host, 32)

@@ -84,6 +84,32 @@ static void use_plans_for_a_while(void) {
     checked_cube(MPI_COMM_WORLD, FFTW_FORWARD);
 }
 
+static int mapped_segments(void) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    require(maps != NULL, "the list of mappings");
+    int count = 0;
+    for (char line[512]; fgets(line, sizeof line, maps);)
+        count += strstr(line, "memfd:ftbench") != NULL;
+    fclose(maps);
+    return count;
+}
+
+/* Prints how many segments are left after each step. */
+static void plan_for_each_transform(void) {
+    for (int step = 0; step < 8; step++) {
+        if (step == 3)
+            fftw_destroy_plan(
+                fftw_mpi_plan_dft_2d(N, N, u, v, MPI_COMM_WORLD, FFTW_FORWARD, FFTW_ESTIMATE));
+        else if (step == 7)
+            fftw_cleanup();
+        else
+            fftw_destroy_plan(
+                checked_cube(MPI_COMM_WORLD, step % 2 ? FFTW_BACKWARD : FFTW_FORWARD));
+        if (rank == 0)
+            printf("%d", mapped_segments());
+    }
+}
+
 /* The first plan leaves wisdom, with which FFTW does not overwrite the arrays for the second. */
 static void plan_twice(void) {
     for (int turn = 0; turn < 2; turn++) {
@@ -114,6 +140,8 @@ int main(int argc, char **argv) {
         use_unserved_plans();
     else if (strcmp(argv[1], "lifetimes") == 0)
         use_plans_for_a_while();
+    else if (strcmp(argv[1], "again") == 0)
+        plan_for_each_transform();
     else if (strcmp(argv[1], "wisdom") == 0)
         plan_twice();
     else if (strcmp(argv[1], "other-mpi") == 0)
