@@ -23,6 +23,10 @@ if [ "$purpose" = lint ]; then
     has clang-tidy || need clang-tidy clang-tools-extra
     has shellcheck || need shellcheck ShellCheck
 fi
+# A real program for the drop-in. Its test is skipped where there is no such package.
+if [ "$purpose" = test-full ] && has apt-get; then
+    has mpb-mpi || need mpb-mpi ''
+fi
 if [ "$purpose" = test-rdma ]; then
     if ! has apt-get; then
         echo 'This machine has no RDMA card, and emulating one needs Debian.' >&2

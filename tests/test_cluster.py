@@ -240,7 +240,9 @@ def test_trace_costs_what_was_written(build, on_cluster, tmp_path):
 
 @pytest.mark.slow
 def test_commands_of_the_manual_work(build):
-    section = (ROOT / "docs/running.md").read_text().partition("## Across nodes, by hand")[2]
+    section = (
+        (ROOT / "docs/reference/running.md").read_text().partition("## Across nodes, by hand")[2]
+    )
     lines = section.split("```")[1].splitlines()[1:]
     wanted = [re.search(r"build/(bin/\S+)", line) for line in lines]
     kept = [

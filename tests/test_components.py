@@ -63,7 +63,9 @@ def assert_all_ran(tmp_path, names, blocks, kinds=("ft", "net")):
 def test_partitioned(on_cluster, tmp_path, mpi):
     name, programs, env = mpi
     sweep = 'class = "S"\ntransport = "mpi"\nalgorithm = "partitioned"\nlaunches = 1\n'
-    (tmp_path / "sweep.toml").write_text(sweep + 'ranks = 4\nprocs = ["1x4", "2x2"]\npoll = [1, 40]\ncluster = 2')
+    (tmp_path / "sweep.toml").write_text(
+        sweep + 'ranks = 4\nprocs = ["1x4", "2x2"]\npoll = [1, 40]\ncluster = 2'
+    )
     result = on_cluster("sweep", "sweep.toml", "--out", "out", *programs, env=env)
     if name == "intel" and "MPI_Psend_init" in result.stderr:
         pytest.skip("this MPI has no partitioned messages")

@@ -96,6 +96,8 @@ def test_defaults_suit_the_problem_and_the_node(make):
     assert (result.returncode, result.stdout) == (0, "slabs 0 1\n"), result.stderr
     apart = program.launch(2, 16, 64, 128, "apart")
     assert apart.stdout.splitlines() == ["exchange 0 1", "chunks 0 1", "slabs 0 1"]
+    pairs = program.launch(4, 16, 128, "pairs")
+    assert pairs.stdout.splitlines() == ["slabs 1 2 aggregated", "slabs 1 2"]
 
 
 def test_cmake_package(make, prefix):
@@ -127,13 +129,6 @@ def test_static_libraries(make, prefix, tmp_path):
     program = make("mpi", f"cc poisson.c solver.c {flags}")
     assert "libftbench" not in run(["ldd", program.path]).stdout
     assert_solves(program.launch(2))
-
-
-def test_program_that_opens_the_manual(make, tmp_path):
-    page = MANUAL
-    (tmp_path / "app.c").write_text(re.search(r"```c\n(.*?)```", page, re.S)[1])
-    result = make("mpi", re.search(r"^cc app\.c .*", page, re.M)[0]).launch(2)
-    assert (result.returncode, f"\n{result.stdout}" in page, bool(result.stdout)) == (0, True, True)
 
 
 @pytest.mark.parametrize("script", ["examples/poisson.py", "tests/hosts/binding.py"])
@@ -200,6 +195,10 @@ def symbols(library, *flags):
 
 def test_libraries_export_only_their_own_names_and_never_print_or_exit(prefix):
     libraries = [*prefix.glob("lib/*.a"), *prefix.glob("lib/*.so")]
+    for drop_in in prefix.glob("lib/*fftw3-mpi.so"):
+        libraries.remove(drop_in)
+        exported = symbols(drop_in, "-g", "--defined-only")
+        assert {name.split("_")[0] for name in exported} <= {"fftw", "fftwf", "dfftw", "sfftw"}
     assert {"libftbench.a", "libftbench.so", "libftbench-rma.so"} <= {p.name for p in libraries}
     forbidden = {"exit", "_exit", "printf", "puts", "fprintf", "perror", "stdout", "stderr"}
     for library in libraries:

@@ -57,6 +57,12 @@ def test_includes_go_down_only(folder):
         ) or "fftw3.h" not in includes(path)
 
 
+def test_drop_in_is_a_client_of_the_public_interface():
+    for path in (ROOT / "dropin").glob("*.[ch]"):
+        inner = {name for name in includes(path) if "/" in name and not name.startswith("base/")}
+        assert inner <= {"engine/real.h"}, path
+
+
 def test_ft_knows_nothing_of_transports_but_how_to_get_a_plan():
     names = {name for path in (ROOT / "common/ft").iterdir() for name in includes(path)}
     assert {name for name in names if name.startswith("transport/")} == {"transport/all_ranks.h"}
@@ -111,7 +117,9 @@ def test_tool_reads_the_options_that_the_programs_have(build, name, options):
 
 
 def test_manual_lists_every_option():
-    pages = (ROOT / "docs/usage.md").read_text() + (ROOT / "docs/library.md").read_text()
+    pages = (ROOT / "docs/reference/usage.md").read_text() + (
+        ROOT / "docs/reference/library.md"
+    ).read_text()
     for option in declared.FT:
         assert f"`--{option.name.replace('_', '-')}" in pages or f"`{option.name}`" in pages
 

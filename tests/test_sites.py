@@ -1,4 +1,5 @@
-"""The commands that make, doctor and compare form at real sites. docs/sites.md has the sources."""
+"""The commands that make, doctor and compare form at real sites.
+docs/reference/sites.md has the sources."""
 
 import os
 import re

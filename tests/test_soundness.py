@@ -1,5 +1,5 @@
 """How often the verdict is right, by seeded simulation through the real loop. With --trials and
--rP, these print the figures of docs/method.md."""
+-rP, these print the figures of docs/reference/method.md."""
 
 import math
 import random
