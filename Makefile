@@ -47,6 +47,7 @@ help:
 #: make results     measure results/ again; takes an idle machine
 #: make libraries   build libftbench for every transport that is found, into build/lib
 #: make install     copy the programs, the libraries and the Python tool to DESTDIR/PREFIX
+#: make install-libraries   copy only the libraries and their headers
 #: make dist        make a source archive
 #: make clean       remove the build folder
 #:

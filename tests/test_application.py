@@ -117,6 +117,15 @@ def test_bad_requests(build, tool, words, cause):
     assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
 
 
+@pytest.mark.parametrize(
+    ("command", "binding"), [("true", "core"), ("OMP_NUM_THREADS=2 true", "none")]
+)
+def test_threads_are_not_bound_to_one_core(build, tool, command, binding):
+    build.drop_in()
+    result = tool("compare", "--dry-run", "--ranks", 1, "--application", command)
+    assert result.stdout.count(f"bind-to {binding}") == len(VARIANTS)
+
+
 def test_arguments_stay_text(build, tool):
     build.drop_in()
     arguments = ["a b", "$(touch x)", "{ranks}", "*"]

@@ -34,8 +34,7 @@ def run(words: list[str]) -> int:
         print(f"ftbench: error: {where}: {error.strerror}", file=sys.stderr)
         return RUNTIME
     except KeyboardInterrupt:
-        print(
-            "ftbench: interrupted; finished runs are kept, and the same command resumes",
-            file=sys.stderr,
-        )
+        resumes = arguments.action in ("launching.compare", "launching.sweep")
+        kept = "; finished runs are kept, and the same command resumes" * resumes
+        print(f"ftbench: interrupted{kept}", file=sys.stderr)
         return INTERRUPTED

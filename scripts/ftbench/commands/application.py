@@ -67,7 +67,10 @@ class Rounds:
             return
         self.launches.append(launch)
         if launch.variant == DEFAULTS and not launch.round:
-            self.notes += [clean(f"FFTW still does {reason}.") for reason in reasons[:3]]
+            self.notes += [
+                clean(f"With its defaults, the drop-in leaves to FFTW {reason}.")
+                for reason in reasons[:3]
+            ]
 
 
 def run_rounds(
@@ -109,11 +112,12 @@ def _check(arguments: Namespace, words: list[str]) -> None:
         raise UserError(f"{arguments.out} holds records of FT, with their verdict; choose another")
 
 
-def _campaign(arguments: Namespace, transports: list[str]) -> Campaign:
+def _campaign(arguments: Namespace, words: list[str], transports: list[str]) -> Campaign:
     """Of a tiny FT run on each transport, placed as the program will be."""
     sweep: Table = {"transport": transports, "class": "S", "algorithm": "slabs", "launches": 1}
     sweep |= given(arguments, PLACEMENT_KEYS) | timeouts(arguments)
-    threads = arguments.threads or os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
+    variables = os.environ | dict(word.split("=", 1) for word in words if "=" in word)
+    threads = arguments.threads or variables.get("OMP_NUM_THREADS", "").split(",")[0]
     sweep |= {"threads": threads} if threads else {}
     built = programs.require(arguments.bin)
     campaign = build_campaign(sweep, built, arguments.out or Path("out"), Path())
@@ -123,7 +127,7 @@ def _campaign(arguments: Namespace, transports: list[str]) -> Campaign:
 
 def _application(arguments: Namespace, words: list[str], transports: list[str]) -> Application:
     """All variants get the settings that the one-sided transport needs, which suit FFTW too."""
-    campaign = _campaign(arguments, transports)
+    campaign = _campaign(arguments, words, transports)
     run = max(campaign.runs, key=lambda one: one.program.transport == "rma")
     preload_beside(run.program)
     settings = unless_set(defaults(run))

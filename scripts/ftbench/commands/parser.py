@@ -123,7 +123,7 @@ def _add_compare(parsers: Any) -> None:
     parser.add_argument(
         "--application",
         metavar="COMMAND",
-        help="instead of FT, your FFTW-MPI program with its arguments, as it is and on the drop-in",
+        help="instead of FT, your FFTW-MPI program and its arguments, in quotes",
     )
     _add_placement(parser, scaling=True)
     _add_transports(parser)

@@ -35,7 +35,7 @@ def _caveats(application: Application, launches: list[Launch], notes: list[str])
     )
     yield from notes
     if len({launch.round for launch in launches}) < 6:
-        yield "Fewer than six rounds decide nothing; run the same command with a larger --budget."
+        yield "Fewer than six rounds decide nothing; raise --launches or --budget to go on."
     if application.run.placement.cluster or application.run.link:
         yield "This network is one machine's sockets: a rehearsal, without RDMA."
 

@@ -117,6 +117,8 @@ class Application:
         lines = [line for line in outcome.errors.splitlines() if line.strip("- ")]
         lines = [line for line in lines if not line.startswith(("ftbench: served", "ftbench: pas"))]
         where = "on FFTW itself" if variant == FFTW else f"on the drop-in ({variant})"
+        if "recursive calls" in outcome.errors:
+            lines = ["The tool adds the launcher, so your script must not start one of its own."]
         said = "".join(f"\n    {line}" for line in lines[:SHOWN_LINES])
         return UserError(
             f"the program {how} {where}; its output is in {self.output_file(variant)}{said}",
