@@ -9,7 +9,7 @@ enum { LARGEST_ARRAY = 32 * MIB, ALIGNMENT = 64 };
 
 /* FFTW's own plans may use more than either layout. */
 static int64_t array_bytes(const Layout *layout, MPI_Comm comm) {
-    ptrdiff_t n[3];
+    ptrdiff_t n[] = {1, 1, 1};
     for (int i = 0; i < layout->dimensions; i++)
         n[i] = spectrum_length(layout, i);
     int64_t blocks[2][2] = {{layout->field_block, 0}, {0, 0}};
@@ -22,7 +22,7 @@ static int64_t array_bytes(const Layout *layout, MPI_Comm comm) {
                                 (int)layout->dimensions, n, layout->howmany, blocks[side][0],
                                 blocks[side][1], comm, shares, shares + 1, shares + 2, shares + 3));
     /* And it takes a block of the whole second axis to mean that nothing is transposed. */
-    int64_t whole = layout->howmany * n[0] * n[1] * (layout->dimensions == 3 ? n[2] : 1);
+    int64_t whole = layout->howmany * n[0] * n[1] * n[2];
     elements = layout->spectrum_block == n[layout->is_transposed] ? whole : elements;
     return elements * layout->real_bytes * (layout->is_all_real ? 1 : 2);
 }
