@@ -154,10 +154,14 @@ def test_python_path_holds_nothing_but_the_package(prefix):
 
 
 @pytest.mark.slow
-def test_mpi4py_on_another_mpi_is_named(build, prefix):
+def test_mpi4py_on_another_mpi_is_named(build, tmp_path):
     build.program("ft-mpi", "mpich")
     code = "from ftbench.fft import Plan; Plan((4, 4))"
-    result = run([sys.executable, "-c", code], {"MPI4PY_LIBMPI": "libmpich.so.12"})
+    # Debian renames the library that mpi4py's wheel asks for.
+    linked = run(["ldd", build.program("ft-mpi", "mpich").path]).stdout
+    (tmp_path / "libmpi.so.12").symlink_to(re.search(r"=> (\S+/libmpi(ch)?\.so\S*)", linked)[1])
+    variables = {"MPI4PY_MPIABI": "mpich", "LD_LIBRARY_PATH": str(tmp_path)}
+    result = run([sys.executable, "-c", code], variables)
     assert re.search("built with 'Open MPI.*mpi4py runs on 'MPICH", result.stderr), result.stderr
 
 

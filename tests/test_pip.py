@@ -75,7 +75,7 @@ def test_without_mpi_the_tool_reports_and_says_what_is_missing(source, tmp_path)
         [programs / "ftbench", "report", write(tmp_path / "runs", comparison()), "--figures", 1]
     )
     succeed(
-        [programs / "ftbench", "model", "--machine", "cpu-2020", "--class", "C", "--ranks", 64],
+        [programs / "ftbench", "model", "cpu-2020", "--class", "C", "--ranks", 64],
         cwd=tmp_path,
     )
     for command in (
