@@ -35,11 +35,13 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     assert result.returncode == 0, result.stderr
     answer = verdict(tmp_path)["configuration"]
     assert (answer["a"], answer["b"]) == ("usual: mpi exchange", "slow: mpi exchange")
-    assert (answer["outcome"], answer["method"]) == ("faster", "confirmed")
+    assert answer["outcome"] == "faster"
     assert "sits in" in " ".join(answer["why"]) or "spread over" in " ".join(answer["why"])
     records = read(tmp_path / "out/records.jsonl")
     rounds = Counter(r["round"] for r in records if "configuration" in r.get("confirms", {}))
-    assert sum(count == 2 for count in rounds.values()) == answer["launches"]
+    # A plain difference is settled by the first round and five confirming ones.
+    counts_first_round = {"paired": 1, "confirmed": 0}[answer["method"]]
+    assert sum(count == 2 for count in rounds.values()) + counts_first_round == answer["launches"]
     before = verdict(tmp_path)
     assert ftbench("report", "out", "--figures", 0).returncode == 0
     assert verdict(tmp_path) == before

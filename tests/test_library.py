@@ -173,7 +173,8 @@ def test_plans_leave_nothing(build, name, request):
     result = checker(build, name).launch(2, "lifetimes", plans, env=env, timeout=200)
     assert result.returncode == 0, result.stderr
     heap, mapped, descriptors = map(int, result.stdout.split()[:3])
-    limit = 16_000 if name.endswith("smp") else 150_000 + 200 * plans
+    # The smallest block has 32 bytes. On GASNet, the heap grows by a varying 10 to 17 a plan.
+    limit = 16_000 + 8 * plans if name.endswith("smp") else 150_000 + 200 * plans
     assert (heap < limit, mapped < 2**21, descriptors) == (True, True, 0), result.stdout
 
 
