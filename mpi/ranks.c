@@ -5,12 +5,36 @@
 
 #include <string.h>
 
+/* SimGrid's network moves by itself. */
+#ifdef SMPI_H
+enum { NEEDS_POLLS = false };
+#else
+enum { NEEDS_POLLS = true };
+#endif
+
 bool mpi_is_running(void) {
     int started = 0;
     int stopped = 0;
     MPI_Initialized(&started);
     MPI_Finalized(&stopped);
     return started && !stopped;
+}
+
+/* The request of `ranks_poll` stands for no work. */
+static int query_idle(void *state, MPI_Status *status) {
+    (void)state;
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int free_idle(void *state) {
+    (void)state;
+    return MPI_SUCCESS;
+}
+
+static int cancel_idle(void *state, int is_complete) {
+    (void)is_complete;
+    return free_idle(state);
 }
 
 bool ranks_join(Ranks *ranks, const TransportTable *table, MPI_Comm communicator, bool copy,
@@ -31,12 +55,19 @@ bool ranks_join(Ranks *ranks, const TransportTable *table, MPI_Comm communicator
                     "MPI_Comm_dup failed; destroy plans that are not needed");
     MPI_Comm_rank(ranks->all, &ranks->transport.rank);
     MPI_Comm_size(ranks->all, &ranks->transport.size);
+    ranks->idle = MPI_REQUEST_NULL;
+    if (NEEDS_POLLS)
+        checked(ranks, MPI_Grequest_start(query_idle, free_idle, cancel_idle, NULL, &ranks->idle));
     return true;
 }
 
 void ranks_leave(Ranks *ranks) {
     if (!mpi_is_running())
         return;
+    if (ranks->idle != MPI_REQUEST_NULL) {
+        MPI_Grequest_complete(ranks->idle);
+        MPI_Request_free(&ranks->idle);
+    }
     for (int kind = 0; kind < COUNT_OF(ranks->groups); kind++)
         if (ranks->groups[kind].size)
             MPI_Comm_free(&ranks->groups[kind].communicator);

@@ -16,6 +16,7 @@ typedef struct {
     Transport transport;
     MPI_Comm all;
     bool is_copy;
+    MPI_Request idle; /* see `ranks_poll` */
     struct {
         int stride, size;
         MPI_Comm communicator;
@@ -47,6 +48,14 @@ MPI_Comm communicator_of(Ranks *ranks, Group group);
 /* For calls that return their errors, because the caller's handler has let them. */
 static inline void checked(Ranks *ranks, int code) {
     ranks->transport.failed |= code != MPI_SUCCESS;
+}
+
+/* Enters the progress engine, which incoming puts and the caller's own messages need though nothing
+ * of ours is pending. Testing a request that stays open always does. Testing a finished one does
+ * not, and over UCX, Open MPI's probes do only once in 100 calls. */
+static inline void ranks_poll(Ranks *ranks) {
+    int finished = 0;
+    checked(ranks, MPI_Test(&ranks->idle, &finished, MPI_STATUS_IGNORE));
 }
 
 #endif

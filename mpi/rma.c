@@ -5,23 +5,6 @@
 
 #include <string.h>
 
-/* The request of `rma_poll` stands for no work. */
-static int query_idle(void *state, MPI_Status *status) {
-    (void)state;
-    MPI_Status_set_cancelled(status, 0);
-    return MPI_Status_set_elements(status, MPI_BYTE, 0);
-}
-
-static int free_idle(void *state) {
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int cancel_idle(void *state, int is_complete) {
-    (void)is_complete;
-    return free_idle(state);
-}
-
 /* A window has no handler of the caller's, so its errors go to that of the communicator. */
 static void on_window(Rma *t, int code) {
     if (code != MPI_SUCCESS)
@@ -40,16 +23,11 @@ static char *attach(Transport *transport, const SegmentRequest *request, Error *
     window_open(&t->window, &t->ranks, request, error);
     if (t->has_thread && strcmp(transport->layer, "ucx") == 0)
         check_ucx_thread(true, error);
-    checked(&t->ranks, MPI_Grequest_start(query_idle, free_idle, cancel_idle, NULL, &t->idle));
     return t->window.segment;
 }
 
 static void close_transport(Transport *transport) {
     Rma *t = (Rma *)transport;
-    if (mpi_is_running() && t->idle != MPI_REQUEST_NULL) {
-        MPI_Grequest_complete(t->idle);
-        MPI_Request_free(&t->idle);
-    }
     if (mpi_is_running())
         window_close(&t->window);
     holdings_free(&t->holdings);
@@ -102,7 +80,7 @@ static void deliver(Transport *transport, const char *source, Piece piece) {
 }
 
 static void progress(Transport *transport) {
-    checked((Ranks *)transport, rma_poll((Rma *)transport));
+    ranks_poll((Ranks *)transport);
 }
 
 /* Which component serves the window shows only in `attach`. */
@@ -156,7 +134,7 @@ static const TransportTable table = {
 };
 
 Transport *rma_open(MPI_Comm communicator, bool copy, Error *error) {
-    Rma t = {.window = {.all = MPI_WIN_NULL, .node = MPI_WIN_NULL}, .idle = MPI_REQUEST_NULL};
+    Rma t = {.window = {.all = MPI_WIN_NULL, .node = MPI_WIN_NULL}};
     return ranks_join(&t.ranks, &table, communicator, copy, error)
                ? transport_keep(&t.ranks.transport, sizeof t, error)
                : NULL;

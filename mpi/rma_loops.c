@@ -52,7 +52,7 @@ static inline void order_loads(const Loop *loop) {
 }
 
 static inline void poll_network(const Loop *loop) {
-    rma_poll((Rma *)loop->transport);
+    ranks_poll((Ranks *)loop->transport);
     order_loads(loop);
 }
 

@@ -189,10 +189,12 @@ static void deliver(Transport *transport, const char *source, Piece piece) {
     wait_source(transport, 0);
 }
 
+/* Stops at the first unfinished request, whose test has driven the library. */
 static void progress(Transport *transport) {
     TwoSided *t = (TwoSided *)transport;
-    if (channels_advance(&t->channels, &t->ranks, false) && !test_receives(t))
-        is_finished(t, &t->sends[t->last_slot]);
+    if (channels_advance(&t->channels, &t->ranks, false) && !test_receives(t) &&
+        is_finished(t, &t->sends[t->last_slot]))
+        ranks_poll(&t->ranks);
 }
 
 static void end_round(Transport *transport, Group group) {

@@ -133,6 +133,28 @@ def test_batches_wait_for_a_rank_that_is_slow_to_read(build, sync, tmp_path):
     assert_cases_match_numpy(checker(build, "rma"), 4, cases, tmp_path, env={"FAULT": "slow"})
 
 
+def assert_pending_message_gets_through(program, ranks, *methods, fabric):
+    lists = [f"check=off,fence=off,{method}" for method in methods]
+    result = program.launch(ranks, "pending", *lists, fabric=fabric, timeout=40)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout == "done\n"
+
+
+@pytest.mark.parametrize("name", TRANSPORTS)
+def test_waits_move_the_programs_own_message(build, name):
+    methods = ["algorithm=slabs", "algorithm=exchange", "algorithm=chunks,sync=signal"]
+    methods += ["direct=off", "procs=2x2", "sync=signal,procs=2x2"]
+    assert_pending_message_gets_through(checker(build, name), 4, *methods, fabric="sockets")
+
+
+@pytest.mark.parametrize("flavour", [None, "mpich"])
+def test_waits_on_a_node_move_the_programs_own_message(build, flavour):
+    methods = ["algorithm=slabs", "progress=thread", "aggregate=on,node_size=2"]
+    assert_pending_message_gets_through(
+        checker(build, "mpi", flavour), 4, *methods, fabric="memory"
+    )
+
+
 def test_real_transforms_send_half_the_bytes(build, tmp_path):
     cases = [((128, 6, 4), "type=complex"), ((128, 6, 4), "type=real")]
     sent = assert_cases_match_numpy(checker(build, "mpi"), 2, cases, tmp_path)

@@ -63,7 +63,7 @@ def test_small_dev_shm_is_refused_before_the_call_that_would_hang(build, options
 
 def test_every_poll_enters_the_engine(build, check):
     open_mpi_release(build)
-    assert check(2, "polls", "once", env=ON_UCX) == ["1000"]
+    assert check(2, "polls", "rma", "mpi", env=ON_UCX) == ["1000", "1000"]
 
 
 def test_posted_receives_are_bounded_for_each_node(check):

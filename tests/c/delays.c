@@ -120,8 +120,7 @@ static void deliver(Transport *transport, const char *source, Piece piece) {
 
 static void progress(Transport *transport) {
     release_signal(transport);
-    if (!transport->table->two_sided)
-        real_of(transport)->table->progress(real_of(transport));
+    real_of(transport)->table->progress(real_of(transport));
 }
 
 static void move_everything(Transport *transport) {

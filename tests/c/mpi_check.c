@@ -112,8 +112,8 @@ static Transport *attached(Transport *(*open_over)(MPI_Comm, bool, Error *), int
     return transport;
 }
 
-static void count_polls(void) {
-    Transport *transport = attached(rma_open, 2);
+static void count_polls(const char *name) {
+    Transport *transport = attached(strcmp(name, "rma") == 0 ? rma_open : two_sided_open, 2);
     engine_entries = 0;
     for (int i = 0; i < 1000; i++)
         transport->table->progress(transport);
@@ -154,7 +154,7 @@ int main(int argc, char **argv) {
         } else if (strcmp(argv[1], "overwritten") == 0) {
             overwrite(argv[i]);
         } else if (strcmp(argv[1], "polls") == 0) {
-            count_polls();
+            count_polls(argv[i]);
         } else if (strcmp(argv[1], "receives") == 0) {
             count_receives((int)strtol(argv[i], NULL, 10));
         } else {

@@ -15,6 +15,7 @@ ftb_options *options_from(const char *list);
 void transform_files(const Job *job, const char *folder, int number, const char *description);
 
 void check_errors(const Job *job);
+void check_pending_message(const Job *job, const char *list);
 void check_lifetimes(const Job *job, int plans);
 
 #endif

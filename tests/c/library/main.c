@@ -1,4 +1,5 @@
-/* library-TRANSPORT errors | crowded | lifetimes PLANS | transform FOLDER CASE... */
+/* library-TRANSPORT errors | crowded | lifetimes PLANS | pending OPTIONS... |
+ *                   transform FOLDER CASE... */
 #include "checks.h"
 
 #include "base/integers.h"
@@ -43,6 +44,9 @@ int program_main(int argc, char **argv) {
         plan_beside_an_array(&job);
     else if (strcmp(argv[1], "lifetimes") == 0)
         check_lifetimes(&job, (int)strtol(argv[2], NULL, 10));
+    else if (strcmp(argv[1], "pending") == 0)
+        for (int i = 2; i < argc; i++)
+            check_pending_message(&job, argv[i]);
     else
         for (int i = 3; i < argc; i++)
             transform_files(&job, argv[2], i - 3, argv[i]);
