@@ -53,12 +53,12 @@ test-gasnet-par: test-programs
 	@$(if $(strip $(PAR_PROGRAMS)),\
 	    $(MAKE) --no-print-directory BUILD=$(BUILD)/par CORE_OBJ=$(OBJ) GASNET_MODE=par NETWORKS='$(PAR_NETWORKS)' $(PAR_PROGRAMS))
 test-mpich: test-programs
-	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich CORE_OBJ=$(OBJ) $(ONLY_MPI) MPICC=mpicc.mpich mpi $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
+	@$(if $(shell command -v mpicc.mpich),$(MAKE) --no-print-directory BUILD=$(BUILD)/mpich CORE_OBJ=$(OBJ) $(ONLY_MPI) MPICC=mpicc.mpich mpi drop-in $(BUILD)/mpich/test/library-mpi $(BUILD)/mpich/test/library-rma)
 
 # The tests start Python hundreds of times, so it must keep what it compiles.
 PYTEST = PYTHONDONTWRITEBYTECODE= $(VENV)/bin/pytest --build=$(BUILD) $(if $(FOUND_cuda),--cuda=$(call quote,$(CUDA_CFLAGS) $(CUDA_LIBS)))
 test test-full: packages-test
-	@$(if $(filter test-full,$@),$(if $(FOUND_drop-in),HAVE_FFTW=yes HAVE_MPI=yes PYTHON=$(call quote,$(PYTHON)) scripts/install-packages.sh $@))
+	@$(if $(filter test-full,$@),$(if $(FOUND_fftw-mpi),HAVE_FFTW=yes HAVE_MPI=yes PYTHON=$(call quote,$(PYTHON)) scripts/install-packages.sh $@))
 	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development test-installation test-sanitized test-portable test-gasnet-par test-mpich
 	$(Q)$(PYTEST) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 3 --dist=worksteal \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
@@ -85,8 +85,8 @@ test-components: packages-test
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
-C_FILES := $(shell find $(wildcard common dropin examples gasnet kernelbench librarybench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.upc' -o -name '*.cl')
-TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c dropin/% tests/hosts/fftw_mpi%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
+C_FILES := $(shell find $(wildcard common dropin examples gasnet kernelbench librarybench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.cpp' -o -name '*.upc' -o -name '*.cl')
+TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c tests/hosts/fftw_%) $(if $(FOUND_mpi),,dropin/%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) $(DEVICE_CFLAGS) $(PEER_FLAGS) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)

@@ -1,23 +1,39 @@
-# The drop-in for FFTW-MPI. It passes on what it does not serve, so it needs the real one as a shared library.
-DROPIN_SINGLE := $(if $(FOUND_fftw-mpi),$(call fftw_links,$(MPICC),fftw3-mpi.h,(fftwf_mpi_init()$(COMMA) 0),-lfftw3f_mpi -lfftw3f))
-HAS_DROPIN := $(and $(FOUND_fftw-mpi),$(SHARED_LINKS),$(filter-out %.a %.la,$(wildcard $(dir $(FFTW_MPI_FILE))libfftw3_mpi.*)))
-DROPIN := $(if $(HAS_DROPIN),$(LIB)/libftbench-fftw3-mpi.so)
-FOUND_drop-in := $(DROPIN)
-MISSING_drop-in := optional; the drop-in for FFTW-MPI needs a shared libfftw3_mpi for this MPI (Debian: libfftw3-mpi-dev)
+# The drop-in for FFTW-MPI: a shim that needs only the C library, and a back end for each MPI.
+MPI_NAME := $(if $(and $(FOUND_mpi),$(SHARED_LINKS)),$(shell out=$$(mktemp) && \
+    $(MPICC) $(LDFLAGS) dropin/print_mpi_name.c -o "$$out" >/dev/null 2>&1 && "$$out" 2>/dev/null; rm -f "$$out"))
+SHIM := $(LIB)/libftbench-fftw3-mpi.so
+BACKEND := $(LIB)/libftbench-fftw3-mpi-$(MPI_NAME).so
+FOUND_drop-in := $(if $(MPI_NAME),$(SHIM) (for $(MPI_NAME)))
+MISSING_drop-in := optional; the drop-in for FFTW-MPI needs shared libraries, and an MPI whose programs start on this machine
 
-DROPIN_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard dropin/*.c))
-DROPIN_SINGLES := $(if $(DROPIN_SINGLE),$(patsubst %,$(OBJ)/dropin/%_single.o,executors fftw planners))
-$(DROPIN_OBJECTS): private CC := $(MPICC)
-$(DROPIN_SINGLES): $(OBJ)/dropin/%_single.o: dropin/%.c $(BUILD_INFO)
+SHIM_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard dropin/shim/*.c))
+SHIM_SINGLES := $(patsubst %,$(OBJ)/dropin/shim/%_single.o,executors planners)
+$(SHIM_SINGLES): $(OBJ)/%_single.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
-	$(call step,compile)$(MPICC) $(COMPILE) $(FFTW_CFLAGS) $(PRECISION_single) -c $< -o $@
+	$(call step,compile)$(CC) $(COMPILE) $(PRECISION_single) -c $< -o $@
 
-ifneq ($(DROPIN),)
-$(DROPIN): $(DROPIN_OBJECTS) $(DROPIN_SINGLES) $(SUPPORT) $(patsubst %,$(LIB)/libftbench%.so,-mpi -rma) $(LIB)/libftbench.so dropin/exports.map
-$(DROPIN): private SHARED_LINK = $(MPI_LINK)
-$(DROPIN): private SHARED_LIBS = $(FFTW_LDFLAGS) $(if $(DROPIN_SINGLE),-lfftw3f_mpi -lfftw3f) -lfftw3_mpi -lfftw3 -ldl
-$(DROPIN): private EXPORTS := dropin/exports.map
-LIBRARIES += $(DROPIN)
-all libraries: $(DROPIN)
+# With -Ofast, a link would add code that sets the program's floating-point mode.
+DROPIN_LINK := $(CC) $(filter-out -Ofast -ffast-math -funsafe-math-optimizations -fopenmp,$(CFLAGS)) $(LDFLAGS)
+$(SHIM): $(SHIM_OBJECTS) $(SHIM_SINGLES) dropin/shim/exports.map
+$(SHIM): private SHARED_LINK = $(DROPIN_LINK)
+$(SHIM): private SHARED_LIBS = $(FFTW_LDFLAGS) -ldl -lpthread
+$(SHIM): private EXPORTS := dropin/shim/exports.map
+
+# It takes MPI from the program. Its own objects go before those of the core with the same names.
+BACKEND_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard dropin/backend/*.c))
+$(BACKEND_OBJECTS): private CC := $(MPICC)
+$(BACKEND): dropin/backend/exports.map $(BACKEND_OBJECTS) $(sort $(mpi.objects) $(rma.objects)) $(CORE)
+	@mkdir -p $(@D)
+	$(call step,link)$(DROPIN_LINK) -shared -Wl,--version-script=$< -o $@ $(filter-out $<,$^) -lpthread -lm
+
+.PHONY: install-backend
+install-backend: $(BACKEND)
+	$(Q)install -d $(call installed,lib)
+	$(Q)install -m 755 $< $(call installed,lib)
+
+ifneq ($(MPI_NAME),)
+LIBRARIES += $(SHIM)
+all libraries: $(SHIM) $(BACKEND)
+install-libraries: install-backend
 endif
-$(eval $(call toolchain,drop-in,$(DROPIN)))
+$(eval $(call toolchain,drop-in,$(SHIM) $(BACKEND)))

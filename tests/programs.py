@@ -196,8 +196,8 @@ class Build:
 
     def drop_in(self):
         path = self.folder / "lib/libftbench-fftw3-mpi.so"
-        if not path.exists():
-            self.missing("drop-in", "FFTW's MPI library was not found")
+        if not (path.exists() and (self.folder / "bin/ft-fftw-mpi").exists()):
+            self.missing("drop-in", "it was not built, or FFTW's MPI library was not found")
         return path
 
     def compile_on_fftw(self, source, program, *flags, compiler=None):

@@ -57,10 +57,10 @@ def test_includes_go_down_only(folder):
         ) or "fftw3.h" not in includes(path)
 
 
-def test_drop_in_is_a_client_of_the_public_interface():
-    for path in (ROOT / "dropin").glob("*.[ch]"):
-        inner = {name for name in includes(path) if "/" in name and not name.startswith("base/")}
-        assert inner <= {"engine/real.h"}, path
+def test_drop_ins_shim_uses_nothing_of_the_library():
+    for path in (ROOT / "dropin/shim").glob("*.[ch]"):
+        inner = {name for name in includes(path) if "/" in name}
+        assert inner <= {"engine/real.h", "../interface.h"}, path
 
 
 def test_ft_knows_nothing_of_transports_but_how_to_get_a_plan():

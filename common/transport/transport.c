@@ -21,8 +21,9 @@ Transport *transport_keep(Transport *transport, size_t bytes, Error *error) {
 }
 
 void transport_release(Transport *transport) {
-    if (transport)
-        transport->table->close(transport);
+    if (!transport || transport->is_lent)
+        return;
+    transport->table->close(transport);
     free(transport);
 }
 

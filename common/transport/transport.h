@@ -140,6 +140,7 @@ struct Transport {
     const TransportTable *table;
     int rank, size;
     bool failed;    /* the communication library has reported an error */
+    bool is_lent;   /* several plans take turns on it, and none of them releases it */
     char layer[32]; /* the part of it that serves the segment, if only `attach` can tell; else "" */
 };
 
@@ -148,7 +149,7 @@ struct Transport {
  */
 Transport *transport_keep(Transport *transport, size_t bytes, Error *error);
 
-/* Collective. Closes and frees a kept transport, or NULL. */
+/* Collective. Closes and frees a kept transport, unless it is lent or NULL. */
 void transport_release(Transport *transport);
 
 /* Whether ulimit -l lets a card that this rank has open reach the segment, if other nodes put into

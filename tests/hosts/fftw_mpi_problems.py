@@ -1,5 +1,6 @@
 """Seeded random problems through FFTW's MPI interface, against NumPy and SciPy. The layouts come
-from FFTW's own local_size calls. Arguments: the seed, the number of problems, and FFTW's flags."""
+from FFTW's own local_size calls. Arguments: the seed, the number of problems, and FFTW's flags.
+Prints how many of them the drop-in should serve."""
 
 import ctypes
 import sys
@@ -11,7 +12,8 @@ import scipy.fft
 mpi4py.rc.thread_level = "funneled"
 from mpi4py import MPI  # noqa: E402
 
-LOADED, WORLD = ctypes.CDLL(None), MPI.COMM_WORLD
+PRELOADED, WORLD = ctypes.CDLL(None), MPI.COMM_WORLD
+FFTW = {f"{name}_": ctypes.CDLL(f"lib{name[:4]}3{name[4:]}_mpi.so.3") for name in ("fftw", "fftwf")}
 Size, Pointer = ctypes.c_ssize_t, ctypes.c_void_p
 COMM = (Pointer if MPI._sizeof(MPI.Comm) == 8 else ctypes.c_int).from_address(MPI._addressof(WORLD))
 TRANSPOSED_IN, TRANSPOSED_OUT = 1 << 29, 1 << 30
@@ -35,7 +37,7 @@ def expected(family, whole, n, sign, kinds):
 
 
 def call(name, result, *arguments):
-    function = getattr(LOADED, name)
+    function = getattr(PRELOADED, name, None) or getattr(FFTW[name[: name.index("_") + 1]], name)
     function.restype = result
     return function(*arguments)
 
@@ -68,21 +70,23 @@ def view(memory, whole, mine, is_transposed, padded):
 
 
 def solve(random):
-    family = random.choice(["dft", "dft_r2c", "dft_c2r", "r2r"])
+    family = random.choice(["dft", "dft_r2c", "dft_c2r"] * 4 + ["r2r"])
     prefix, real = [("fftw_", np.float64), ("fftwf_", np.float32)][random.integers(2)]
-    lengths = [2, 3, 4, 5, 7, 8, 12, 17, 20, 32] + [1] * (family != "r2r")
+    lengths = [6, 8, 9, 12, 15, 20, 32] * 4 + [2, 3, 17] + [1] * (family != "r2r")
     n = [int(length) for length in random.choice(lengths, random.integers(2, 4))]
-    howmany, sign = int(random.choice([1, 1, 2, 5])), int(random.choice([-1, 1]))
+    howmany, sign = int(random.choice([1] * 10 + [2, 5])), int(random.choice([-1, 1]))
     kinds = [int(kind) for kind in random.choice(list(KINDS), len(n))]
     swaps = [bool(random.integers(2)) and family != other for other in ("dft_r2c", "dft_c2r")]
+    swaps = [swap and 1 not in n for swap in swaps]  # FFTW drops such an axis before it swaps
     in_place, on_new_arrays = random.integers(2, size=2)
     is_halved = family in ("dft_r2c", "dft_c2r")
-    howmany = 1 if is_halved and n[-1] == 1 else howmany  # FFTW has no such plan either
     stored = [*n[:-1], n[-1] // 2 + 1] if is_halved else n
     # FFTW's own local_size takes a block of the whole second axis to mean no transposition.
     least = [-(-stored[swap] // WORLD.size) for swap in swaps]
     blocks = [int(random.choice([0, fewest, fewest + 1])) for fewest in least]
     blocks = [b * (b < stored[swap]) for b, swap in zip(blocks, swaps, strict=True)]
+    if family == "dft_c2r" and not any(swaps):  # FFTW takes one block for the other
+        blocks[1] = blocks[0]
     whole = random.normal(size=(*n, howmany))
     if family == "dft":
         whole = whole + 1j * random.normal(size=whole.shape)
@@ -99,7 +103,9 @@ def solve(random):
     words += [Pointer(array.ctypes.data) for array in planned]
     plan = Pointer(call(f"{prefix}mpi_plan_many_{family}", Pointer, *words, COMM, *extra, flags))
     case = (family, prefix, n, howmany, sign, kinds, swaps, blocks, in_place, on_new_arrays)
-    assert plan.value, case
+    if not plan.value:
+        assert 1 in n, case  # FFTW lacks some of those
+        return False
 
     source, target = used if on_new_arrays else planned
     padded = 2 * stored[-1] * is_halved
@@ -118,8 +124,10 @@ def solve(random):
     np.testing.assert_allclose(found, wanted, rtol=0, atol=limit, err_msg=str(case))
     assert (target[reals:] == GUARD).all(), case
     assert in_place or np.array_equal(source, before), case
+    return family != "r2r" and howmany == 1 and not {1, 2, 3, 17} & set(n)
 
 
 generator = np.random.default_rng(int(sys.argv[1]))
-for _ in range(int(sys.argv[2])):
-    solve(generator)
+servable = sum(solve(generator) for _ in range(int(sys.argv[2])))
+if WORLD.rank == 0:
+    print(servable)

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static int rank;
+static int rank, ranks;
 /* Whole numbers, which no locale of the program's prints otherwise. */
 static atomic_llong served, passed, transforms, plan_nanoseconds, transform_nanoseconds;
 
@@ -31,6 +31,7 @@ static long long nanoseconds_since(double start) {
 void times_add_plan(double start, bool is_served) {
     plan_nanoseconds += nanoseconds_since(start);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     ++*(is_served ? &served : &passed);
 }
 
@@ -48,9 +49,10 @@ __attribute__((destructor)) static void write_times(void) {
     int file = mkstemp(path);
     if (file < 0 ||
         dprintf(file,
-                "{\"rank\": %d, \"served\": %lld, \"passed\": %lld, \"transforms\": %lld, "
+                "{\"rank\": %d, \"ranks\": %d, \"served\": %lld, \"passed\": %lld, \"transforms\": "
+                "%lld, "
                 "\"plan_nanoseconds\": %lld, \"transform_nanoseconds\": %lld}\n",
-                rank, served + 0, passed + 0, transforms + 0, plan_nanoseconds + 0,
+                rank, ranks, served + 0, passed + 0, transforms + 0, plan_nanoseconds + 0,
                 transform_nanoseconds + 0) < 0 ||
         close(file) != 0)
         fprintf(stderr, "ftbench: error: cannot write into FTBENCH_TIMES, which is '%s': %s\n",

@@ -9,8 +9,9 @@ typedef enum { ON_MPI, ON_RMA, ON_FFTW } Carrier;
 /* FTBENCH_OPTIONS, or "". */
 const char *options_text(void);
 
-/* Sets those in `options`, and returns the one that the library does not know: the transport. */
-Carrier options_apply(ftb_options *options, Error *error);
+/* Sets those of such a text in `options`, and returns the one that the library does not know: the
+ * transport. */
+Carrier options_apply(const char *text, ftb_options *options, Error *error);
 
 bool is_verbose(void);
 

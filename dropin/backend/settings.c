@@ -36,15 +36,19 @@ static void check_only_method(const ftb_options *options, Error *error) {
     for (int i = 0; ftb_option_at(i).name; i++) {
         ftb_option option = ftb_option_at(i);
         if (ftb_options_get(options, option.name) &&
-            (option.changes_calls || strcmp(option.name, "precision") == 0))
+            (option.changes_calls ||
+             word_index("precision|threads|wisdom", option.name, (int)strlen(option.name)) >= 0))
             fail(error, FTB_BAD_OPTION, "`%s` follows from the program's calls, and cannot be set",
                  option.name);
     }
+    const char *engine = ftb_options_get(options, "engine");
+    if (engine && word_index("fftw", engine, (int)strlen(engine)) == 0)
+        fail(error, FTB_BAD_OPTION, "the drop-in has only the `engine` vector");
 }
 
-Carrier options_apply(ftb_options *options, Error *error) {
+Carrier options_apply(const char *text, ftb_options *options, Error *error) {
     Carrier carrier = ON_MPI;
-    char *copy = strdup(options_text());
+    char *copy = strdup(text);
     if (!copy || !options)
         fail_for_tables(error);
     for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n"));)

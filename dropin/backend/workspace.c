@@ -1,0 +1,161 @@
+#include "workspace.h"
+
+#include "../../mpi/ranks.h"
+#include "api/create.h"
+#include "api/handle.h"
+#include "base/integers.h"
+#include "settings.h"
+#include "transport/agreement.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static Workspace *owner_of(const Transport *transport) {
+    return (Workspace *)transport->table;
+}
+
+static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
+    Workspace *workspace = owner_of(transport);
+    SegmentRequest had = workspace->size;
+    SegmentRequest *size = &workspace->size;
+    *size = *request;
+    size->bytes = max64(had.bytes, request->bytes);
+    size->slots = (int)max64(had.slots, request->slots);
+    size->collectives = (int)max64(had.collectives, request->collectives);
+    if (!workspace->segment)
+        return workspace->segment = workspace->real_table->attach(transport, size, error);
+    workspace->is_too_small =
+        size->bytes > had.bytes || size->slots > had.slots || size->collectives > had.collectives;
+    if (workspace->is_too_small)
+        fail_for_tables(error);
+    return workspace->is_too_small ? NULL : workspace->segment;
+}
+
+/* Every plan counts its epochs from 0, and the transport must not take one plan's for another's. */
+static AllToAll with_own_epoch(const Transport *transport, AllToAll exchange) {
+    exchange.epoch =
+        (int)(((unsigned)owner_of(transport)->changes << 12) + (unsigned)exchange.epoch);
+    return exchange;
+}
+
+static void start_all_to_all(Transport *transport, int slot, const AllToAll *exchange) {
+    AllToAll own = with_own_epoch(transport, *exchange);
+    owner_of(transport)->real_table->start_all_to_all(transport, slot, &own);
+}
+
+static void open_channels(Transport *transport, const AllToAll *exchange) {
+    AllToAll own = with_own_epoch(transport, *exchange);
+    owner_of(transport)->real_table->open_channels(transport, &own);
+}
+
+static Transport *lend_transport(Workspace *workspace, Carrier carrier, Error *error) {
+    if (workspace->transport)
+        return workspace->transport;
+    Transport *transport =
+        (carrier == ON_RMA ? rma_open : two_sided_open)(workspace->comm, false, error);
+    if (!transport)
+        return NULL;
+    const TransportTable *real = workspace->real_table = transport->table;
+    workspace->table = *real;
+    workspace->table.attach = attach;
+    workspace->table.start_all_to_all = real->start_all_to_all ? start_all_to_all : NULL;
+    workspace->table.open_channels = open_channels;
+    transport->table = &workspace->table;
+    transport->is_lent = true;
+    return workspace->transport = transport;
+}
+
+void workspace_empty(Workspace *workspace) {
+    while (workspace->count)
+        ftb_destroy(workspace->plans[--workspace->count].plan);
+    if (workspace->transport)
+        workspace->transport->is_lent = false;
+    transport_release(workspace->transport);
+    workspace->transport = NULL;
+    workspace->segment = NULL;
+}
+
+static void set_number(ftb_options *options, const char *name, int64_t number) {
+    char text[24];
+    snprintf(text, sizeof text, "%lld", (long long)number);
+    ftb_options_set(options, name, text);
+}
+
+static ftb_plan *try_plan(Workspace *workspace, const FftwLayout *layout, int64_t reserve,
+                          Error *error) {
+    int rank = 0;
+    MPI_Comm_rank(workspace->comm, &rank);
+    Problem problem = problem_of(layout, rank);
+    ftb_options *options = ftb_options_create(FTB_VERSION);
+    Carrier carrier = options_apply(workspace->options, options, error);
+    ftb_options_set(options, "precision",
+                    layout->real_bytes == sizeof(float) ? "single" : "double");
+    ftb_options_set(options, "type", layout->is_real ? "real" : "complex");
+    ftb_options_set(options, "kinds", layout->dimensions == 2 ? "dft,none,dft" : "dft,dft,dft");
+    ftb_options_set(options, "check", "off"); /* FFTW's calls have no way to report a failure */
+    ftb_options_set(options, "touch", workspace->segment ? "off" : "on");
+    set_number(options, "threads", layout->threads);
+    set_number(options, "reserve", reserve);
+    ftb_options_set_boxes(options, &problem.field, &problem.spectrum);
+    ftb_plan *plan = NULL;
+    workspace->is_too_small = false;
+    ftb_plan_over(lend_transport(workspace, carrier, error), error, &plan, problem.sizes, options);
+    ftb_options_destroy(options);
+    return plan;
+}
+
+/* If the segment must grow, the other plans go with it. They are made again when they are needed.
+ */
+static ftb_plan *make_plan(Workspace *workspace, const FftwLayout *layout, int64_t reserve,
+                           Error *error) {
+    MPI_Allreduce(MPI_IN_PLACE, &reserve, 1, MPI_INT64_T, MPI_MAX, workspace->comm);
+    SegmentRequest had = workspace->size;
+    ftb_plan *plan = try_plan(workspace, layout, reserve, error);
+    if (workspace->is_too_small) {
+        workspace_empty(workspace);
+        *error = (Error){0};
+        plan = try_plan(workspace, layout, reserve, error);
+    }
+    if (!plan && !workspace->count) {
+        workspace_empty(workspace);
+        workspace->size = had;
+    }
+    return plan;
+}
+
+/* A plan's signals lie where another's messages land. */
+static void take_over_segment(ftb_plan *plan) {
+    reset_signals(&plan->executor);
+    meet(plan->executor.transport);
+}
+
+ftb_plan *workspace_plan(Workspace *workspace, const FftwLayout *layout, int64_t reserve,
+                         Error *error) {
+    int place = 0;
+    while (place < workspace->count &&
+           memcmp(&workspace->plans[place].layout, layout, sizeof *layout) != 0)
+        place++;
+    if (workspace->count && place == 0)
+        return workspace->plans[0].plan;
+    if (workspace->count) {
+        settle_signals(&workspace->plans[0].plan->executor);
+        meet(workspace->transport);
+    }
+    workspace->changes++;
+    bool is_new = place == workspace->count;
+    ftb_plan *plan =
+        is_new ? make_plan(workspace, layout, reserve, error) : workspace->plans[place].plan;
+    if (plan && is_new) {
+        if (workspace->count == MOST_LAYOUTS)
+            ftb_destroy(workspace->plans[--workspace->count].plan);
+        place = workspace->count++;
+    }
+    if (plan) {
+        memmove(workspace->plans + 1, workspace->plans, (size_t)place * sizeof *workspace->plans);
+        workspace->plans[0].layout = *layout;
+        workspace->plans[0].plan = plan;
+    }
+    if (workspace->count)
+        take_over_segment(workspace->plans[0].plan);
+    return plan;
+}

@@ -1,0 +1,64 @@
+#include "loader.h"
+
+#include "build_info.h"
+#include "lookup.h"
+#include "mpi_name.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+static _Atomic(const Backend *) loaded;
+
+const Backend *loaded_backend(void) {
+    return atomic_load(&loaded);
+}
+
+/* Where MPI_Comm_f2c is a macro, both handles are the same int. */
+AnyComm comm_from_fortran(const void *planner, int handle) {
+    AnyComm (*convert)(int) = reached_from(planner, "MPI_Comm_f2c");
+    return convert ? convert(handle) : (AnyComm)(intptr_t)handle;
+}
+
+static bool is_first_rank(const Request *request) {
+    int (*get_rank)(AnyComm, int *) = reached_from(request->fftw.planner, "MPI_Comm_rank");
+    int rank = 0;
+    return !get_rank || (get_rank(request->comm, &rank), rank == 0);
+}
+
+/* A back end is linked with no MPI, so it can only ever use the program's. */
+static const Backend *load(const Request *request, char *cause, size_t room) {
+    void *get_version = reached_from(request->fftw.planner, "MPI_Get_library_version");
+    if (!get_version) {
+        snprintf(cause, room, "the program's MPI is older than MPI-3");
+        return NULL;
+    }
+    MpiName name = mpi_name(get_version);
+    char file[sizeof name + 32];
+    snprintf(file, sizeof file, "libftbench-fftw3-mpi-%s.so", name.text);
+    share_library_of(get_version);
+    void *library = dlopen(file, RTLD_NOW);
+    const Backend *backend = library ? dlsym(library, "ftbench_backend") : NULL;
+    if (backend && strcmp(backend->version, BUILD_VERSION) == 0)
+        return backend;
+    snprintf(cause, room,
+             "the program runs on %s, and the drop-in has no back end for that (%s); run make "
+             "drop-in with the program's MPICC",
+             name.text, backend ? "the one that was found is of another release" : dlerror());
+    return NULL;
+}
+
+const Backend *backend_for(const Request *request) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool has_tried;
+    pthread_mutex_lock(&lock);
+    if (!has_tried) {
+        char cause[1024];
+        atomic_store(&loaded, load(request, cause, sizeof cause));
+        if (!loaded_backend() && is_first_rank(request))
+            fprintf(stderr, "ftbench: nothing is served: %s\n", cause);
+    }
+    has_tried = true;
+    pthread_mutex_unlock(&lock);
+    return loaded_backend();
+}
