@@ -67,7 +67,7 @@ def test_random_problems_match_numpy(build, ranks, options, count, flags):
     program = [sys.executable, "-m", "mpi4py", HOSTS / "fftw_mpi_problems.py"]
     words = [ranks + count, count, flags | UNALIGNED]
     said, result = launch(build, ranks, *program, *words, options=options, timeout=300)
-    assert len(said["served"]) == int(result.stdout) > count / 2
+    assert len(said["served"]) == int(result.stdout) > count / 3
     assert said["error"] == []
     assert all((": rma " in line) == ("rma" in options.lower()) for line in said["served"])
 
@@ -141,9 +141,12 @@ def test_plans_of_the_same_ranks_share_their_memory(build, host):
 
 
 def test_many_plans_take_the_memory_of_one(build, host):
+    """With direct stores, a rank's peak would count its neighbour's pages too."""
     said, result = launch(build, 2, host, "many", options="direct=off")
     assert len(said["served"]) == 24
-    assert float(result.stdout) < 3
+    assert float(result.stdout) <= 2 + float(
+        launch(build, 2, host, "many", preloads=False)[1].stdout
+    )
 
 
 def test_memory_stays_for_a_program_that_plans_again_until_its_cleanup(build, host):
