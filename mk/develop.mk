@@ -79,9 +79,9 @@ component = OMPI_CC='$(CC)' OSHMEM_CC='$(CC)' MPICH_CC='$(CC)' I_MPI_CC='$(CC)' 
 test-components: packages-test
 	PYTHON=$(call quote,$(PYTHON)) scripts/install-components.sh $(COMPONENTS)
 	@$(MAKE) --no-print-directory $(JOBS) all $(VENV)/development
-	+@$(call component,openmpi5) MPICC=$(COMPONENTS)/openmpi5/bin/mpicc OSHCC=$(COMPONENTS)/openmpi5/bin/oshcc mpi shmem
+	+@$(call component,openmpi5) MPICC=$(COMPONENTS)/openmpi5/bin/mpicc OSHCC=$(COMPONENTS)/openmpi5/bin/oshcc mpi shmem drop-in
 	+@$(call component,mpich4) MPICC=mpicc.mpich mpi
-	+@$(call component,mpich5) MPICC=$(COMPONENTS)/mpich5/bin/mpicc mpi
+	+@$(call component,mpich5) MPICC=$(COMPONENTS)/mpich5/bin/mpicc mpi drop-in
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 

@@ -1,6 +1,7 @@
 # The drop-in for FFTW-MPI: a shim that needs only the C library, and a back end for each MPI.
+MPI_RPATHS := $(patsubst -L%,-Wl$(COMMA)-rpath$(COMMA)%,$(call wrapper_flags,$(MPICC),-L%))
 MPI_NAME := $(if $(and $(FOUND_mpi),$(SHARED_LINKS)),$(shell out=$$(mktemp) && \
-    $(MPICC) $(LDFLAGS) dropin/print_mpi_name.c -o "$$out" >/dev/null 2>&1 && "$$out" 2>/dev/null; rm -f "$$out"))
+    $(MPICC) $(LDFLAGS) dropin/print_mpi_name.c $(MPI_RPATHS) -o "$$out" >/dev/null 2>&1 && "$$out" 2>/dev/null; rm -f "$$out"))
 SHIM := $(LIB)/libftbench-fftw3-mpi.so
 BACKEND := $(LIB)/libftbench-fftw3-mpi-$(MPI_NAME).so
 FOUND_drop-in := $(if $(MPI_NAME),$(SHIM) (for $(MPI_NAME)))

@@ -1,6 +1,6 @@
 #!/bin/sh
 # install-components.sh FOLDER: installs Slurm and the MPIs that `make test-components` tests on.
-# Slurm and MPICH 4 are Debian's, Open MPI 5 and MPICH 5 conda-forge's, and Intel MPI is Intel's wheel.
+# Slurm and MPICH 4 are Debian's, Open MPI 5 and MPICH 5 conda-forge's, with an FFTW for each, and Intel MPI is Intel's wheel.
 set -eu
 folder=$1
 
@@ -18,15 +18,15 @@ fi
 from_conda() {
     name=$1
     shift
-    [ ! -x "$folder/$name/bin/mpicc" ] || return 0
+    [ ! -e "$folder/$name/lib/libfftw3_mpi.so" ] || return 0
     if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
         echo "Installing $1 needs micromamba, mamba or conda on PATH" >&2
         exit 1
     fi
     "$conda" create --quiet --yes --prefix "$folder/$name" --override-channels --channel conda-forge "$@"
 }
-from_conda openmpi5 openmpi=5 ucx
-from_conda mpich5 mpich=5
+from_conda openmpi5 openmpi=5 ucx 'fftw=*=mpi_openmpi_*'
+from_conda mpich5 mpich=5 'fftw=*=mpi_mpich_*'
 
 if [ ! -x "$folder/intel/bin/mpicc" ]; then
     "${PYTHON:-python3}" -m venv "$folder/intel"

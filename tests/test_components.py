@@ -3,9 +3,17 @@
 import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
+from fftw_programs import (
+    LIBRARIES,
+    SMALL,
+    assert_behave_as_on_fftw,
+    build_interpreter,
+    random_programs,
+)
 from programs import ACROSS_NODES, BARE, ROOT, run
 from samples import read
 from test_cluster import by_hand
@@ -18,6 +26,7 @@ MPIS = {
 }
 QUICK = ["compare", "--class", "S", "--quick", "--out", "out"]
 HOUR = 3600
+HOSTS = ROOT / "tests/hosts"
 UNEVEN = "salloc -N2 --exclusive env SLURM_TASKS_PER_NODE=1,3"
 
 
@@ -142,3 +151,61 @@ def test_srun_gives_every_rank_a_core(build, ftbench, tmp_path, options):
     show = "sh -c 'scontrol show step $SLURM_JOB_ID.$SLURM_STEP_ID'"
     result = under_slurm(tmp_path, f"salloc -N2 --exclusive {srun} {show}")
     assert int(re.search(r" CPUs=(\d+)", result.stdout)[1]) >= 8
+
+
+@pytest.fixture(
+    params=[(n, is_right) for n in ("openmpi5", "mpich5") for is_right in (True, False)], ids=str
+)
+def other_fftw(build, request):
+    """An MPI with its own FFTW, what starts its programs, and whether the drop-in is for that MPI."""
+    name, is_right = request.param
+    folder = Path(request.config.option.components).resolve()
+    drop_in = folder / f"{name}-build/lib" / build.drop_in().name if is_right else build.drop_in()
+    prefix = folder / name
+    variables = {"OMPI_CC": "cc", "OMPI_FC": "gfortran", "MPICH_CC": "cc", "MPICH_FC": "gfortran"}
+    variables |= {"LD_LIBRARY_PATH": str(prefix / "lib"), "FTBENCH_VERBOSE": "1"}
+    variables |= {"FTBENCH_OPTIONS": "transport=mpi", "FI_PROVIDER": "shm"}
+    variables |= {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+
+    def launch(words, preloads=True):
+        preload = [f"LD_PRELOAD={drop_in}"] * preloads
+        return run([prefix / "bin/mpirun", "-np", 2, "env", *preload, *words], variables, 600)
+
+    return prefix, variables, launch, is_right
+
+
+def assert_serves_only_its_own_mpi(errors, is_right):
+    assert ("ftbench: served: " in errors) == is_right
+    assert ("ftbench: nothing is served: " in errors) != is_right
+
+
+@pytest.mark.parametrize("is_multiple", [False, True])
+def test_drop_in_under_random_programs(other_fftw, tmp_path, is_multiple):
+    prefix, variables, launch, is_right = other_fftw
+    program = build_interpreter(str(prefix / "bin/mpicc"), tmp_path / "host", env=variables)
+    programs = random_programs(100 if is_right else 10, 5, 2, is_multiple, SMALL)
+    errors = assert_behave_as_on_fftw(
+        programs, lambda words, preloads: launch([program, *words], preloads), tmp_path
+    )
+    assert_serves_only_its_own_mpi(errors, is_right)
+
+
+def test_drop_in_under_python(other_fftw):
+    _, _, launch, is_right = other_fftw
+    result = launch([sys.executable, "-m", "mpi4py", HOSTS / "fftw_mpi_problems.py", 1, 40, 66])
+    assert result.returncode == 0, result.stderr
+    assert len(result.stdout.split()) == 1, "the ranks were not one job"
+    assert_serves_only_its_own_mpi(result.stderr, is_right)
+
+
+def test_drop_in_under_fortran(other_fftw, tmp_path):
+    """conda-forge's module is for another compiler than the system's."""
+    prefix, variables, launch, is_right = other_fftw
+    source = (HOSTS / "fftw_mpi.f90").read_text().replace("    use mpi\n", "")
+    (tmp_path / "waves.f90").write_text(source.replace("none\n", "none\ninclude 'mpif.h'\n"))
+    words = [prefix / "bin/mpifort", "waves.f90", f"-I{prefix}/include", *LIBRARIES]
+    result = run(words, variables, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    result = launch([tmp_path / "a.out"])
+    assert result.returncode == 0, result.stderr
+    assert_serves_only_its_own_mpi(result.stderr, is_right)

@@ -9,7 +9,8 @@
 
 #include <mpi.h>
 
-enum { MOST_LAYOUTS = 16 };
+/* Each has its own tables and a buffer for a plane. */
+enum { MOST_LAYOUTS = 12 };
 
 typedef struct {
     TransportTable table; /* the transport's own, but for what sharing changes */

@@ -12,6 +12,7 @@ import scipy.fft
 mpi4py.rc.thread_level = "funneled"
 from mpi4py import MPI  # noqa: E402
 
+ctypes.CDLL(MPI.__file__, ctypes.RTLD_GLOBAL)  # conda-forge's FFTW names no MPI of its own
 PRELOADED, WORLD = ctypes.CDLL(None), MPI.COMM_WORLD
 FFTW = {f"{name}_": ctypes.CDLL(f"lib{name[:4]}3{name[4:]}_mpi.so.3") for name in ("fftw", "fftwf")}
 Size, Pointer = ctypes.c_ssize_t, ctypes.c_void_p
