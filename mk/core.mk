@@ -17,7 +17,15 @@ COMPILER := $(shell $(CC) --version 2>/dev/null | head -n 1)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # This build's generated headers only: other build folders have theirs too.
 INCLUDES := -I$(BUILD)/include -Icommon -Icommon/include $(patsubst %/,-I%,$(sort $(dir $(wildcard */include/ftbench_*.h)))) -Imicrobench
-COMPILE = -std=gnu11 -D_GNU_SOURCE -fPIC $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# Fast math, which Intel's compilers default to, may remove the tests for NaN. At link time it makes a
+# shared library flush its user's subnormal numbers to zero. So these flags come after the user's.
+# Only a later -O undoes all of -Ofast.
+STRICT_MATH := $(if $(findstring -Ofast,$(CC) $(MPICC) $(OSHCC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)),-O3) \
+    $(if $(call links,$(CC) -fno-fast-math,stdlib.h,getenv("")),-fno-fast-math)
+STRICT_LINK := $(STRICT_MATH) $(if $(filter -fno-fast-math,$(STRICT_MATH)),-fno-unsafe-math-optimizations)
+override LDFLAGS := $(filter-out $(STRICT_LINK),$(LDFLAGS)) $(STRICT_LINK)
+COMPILE = -std=gnu11 -D_GNU_SOURCE -fPIC $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(STRICT_MATH) \
+    -include base/strict_math.h -MMD -MP
 
 # Modules such as cray-fftw name their prefix in one of these.
 ifndef FFTW
