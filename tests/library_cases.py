@@ -6,7 +6,7 @@ A case is a grid and the words that tests/c/library/files.c takes, and perhaps a
 import re
 
 import numpy as np
-from scipy import fft
+from scipy import fft, signal
 
 PARTNERS = {1: 1, 2: 3, 3: 2, 4: 4}
 
@@ -52,13 +52,32 @@ class Transform:
         number = PARTNERS[int(kind[3])] if back else int(kind[3])
         return getattr(fft, kind[:3])(values, number, axis=along)
 
+    def resamples(self, axis):
+        return self.real and self.kinds[axis] == "dft" and self.modes[axis] < self.grid[axis]
+
+    def resampled_line(self, values, axis, back):
+        """The spectrum is that of the coarser grid, with the finer one's scaling."""
+        coarse, fine, along = self.modes[axis], self.grid[axis], 2 - axis
+        is_halved = axis == self.halved
+        if back:
+            values = (np.fft.irfft if is_halved else np.fft.ifft)(values, coarse, along, "forward")
+            return signal.resample(values, fine, axis=along)
+        values = signal.resample(values, coarse, axis=along) * (fine / coarse)
+        return (np.fft.rfft if is_halved else np.fft.fft)(values, axis=along)
+
     def forward(self, values):
         for axis in self.order:
+            if self.resamples(axis):
+                values = self.resampled_line(values, axis, False)
+                continue
             values = np.take(self.line(values, axis, False), self.kept(axis), 2 - axis)
         return values
 
     def backward(self, values):
         for axis in reversed(self.order):
+            if self.resamples(axis):
+                values = self.resampled_line(values, axis, True)
+                continue
             shape, n = list(values.shape), self.grid[axis]
             shape[2 - axis] = n // 2 + 1 if axis == self.halved else n
             whole = np.zeros(shape, values.dtype)

@@ -65,6 +65,36 @@ def test_spectra_on_other_conduits(build, name, tmp_path):
     assert_cases_match_numpy(checker(build, name), 2, random_cases(name, 2, 6), tmp_path)
 
 
+def random_resampling(draw, ranks):
+    """Mostly even numbers of modes, on every kind of kernel and with any axis as the halved one."""
+    grid = [draw.choice([1, 3, 4, 7, 12, 17, 20]) for _ in range(3)]
+    grid[draw.randrange(3)] = draw.choice([9, 32, 34, 45, 96, 128, 2048])
+    modes = [
+        draw.choice([n, draw.randint(1, n), *3 * [2 * draw.randint(1, n // 2 or 1)]]) for n in grid
+    ]
+    rows = draw.choice([rows for rows in range(1, ranks + 1) if ranks % rows == 0])
+    choices = [
+        ["type=real"] * 5 + ["type=complex"],
+        ["modes=" + "x".join(str(min(pair)) for pair in zip(modes, grid, strict=True))],
+        ["effort=estimate"],
+        ["order=natural", "order=transposed"],
+        ["precision=double", "precision=single"],
+        ["", "", f"procs={rows}x{ranks // rows}"],
+        ["", "", "", "kinds=dct2;dft;dft", "kinds=dft;dst1;dft"],
+        ["", "algorithm=slabs", "algorithm=pencils,direct=off", "stream=on"],
+        ["", "", "threads=2", "engine=fftw", "vector_width=128"],
+        ["", "+scaled", "+in_place", "+shifted"],
+    ]
+    return grid, ",".join(filter(None, map(draw.choice, choices)))
+
+
+@pytest.mark.parametrize(("ranks", "flavour"), [(1, None), (3, None), (4, None), (2, "sanitized")])
+def test_real_fields_resample_as_in_scipy(build, ranks, flavour, count, tmp_path):
+    draw = random.Random(ranks)
+    cases = [random_resampling(draw, ranks) for _ in range(4 * count)]
+    assert_cases_match_numpy(checker(build, "mpi", flavour), ranks, cases, tmp_path, timeout=300)
+
+
 def test_chunks_with_groups_that_own_nothing(build, tmp_path):
     cases = [((2, 1, 1), f"algorithm=chunks,procs={procs}") for procs in ("2x2", "1x4", "4x1")]
     assert_cases_match_numpy(checker(build, "mpi"), 4, cases, tmp_path)

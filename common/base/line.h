@@ -24,6 +24,7 @@ typedef struct {
     int64_t length; /* in the field; 0 where there is no line */
     int64_t modes;  /* the spectrum is that of so many points */
     bool real;      /* a Fourier transform of real numbers, which keeps half of its spectrum */
+    bool of_real_field;
 } Line;
 
 static inline int64_t spectrum_length(Line line) {
@@ -37,6 +38,13 @@ static inline bool drops_modes(Line line) {
 /* The kept modes that come from the far end of the whole spectrum. */
 static inline int64_t negative_modes(Line line) {
     return line.kind == FOURIER && !line.real ? line.modes / 2 : 0;
+}
+
+/* A grid with an even number m of points has one mode for both m / 2 and -m / 2, its Nyquist mode.
+ * To keep a real field real, the forward transform gives it their sum, and the backward one gives
+ * each of them half of it. */
+static inline bool folds_nyquist(Line line) {
+    return line.of_real_field && line.kind == FOURIER && drops_modes(line) && line.modes % 2 == 0;
 }
 
 #endif

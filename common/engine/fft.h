@@ -7,11 +7,12 @@
 
 typedef struct {
     int64_t length;
-    int64_t width;     /* of the planes whose columns are transformed; 0 to transform rows */
-    bool inverse;      /* neither direction is scaled */
-    bool real;         /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
-    int64_t modes;     /* if not 0, the spectra of real rows may have only so many */
-    int element_bytes; /* of a complex number */
+    int64_t width;      /* of the planes whose columns are transformed; 0 to transform rows */
+    bool inverse;       /* neither direction is scaled */
+    bool real;          /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
+    int64_t modes;      /* if not 0, the spectra of real rows may have only so many */
+    bool folds_nyquist; /* the last of those; see base/line.h */
+    int element_bytes;  /* of a complex number */
     int threads;
     bool estimates; /* FFTW plans without timing */
     LineKind kind;

@@ -1,5 +1,6 @@
 /* Transforms that drop the higher modes. Along columns that costs nothing: the dropped rows are one
- * spare row, which is written and forgotten, or read as zeros. Rows pass through spare rows. */
+ * spare row, which is written and forgotten, or read as zeros. Rows pass through spare rows.
+ * The two modes that fold into a Nyquist mode have a spare row each. */
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/padding.h"
@@ -18,6 +19,8 @@ typedef struct {
     int element_bytes;
     int64_t pitch;
     char *spare;
+    bool folds;
+    char *nyquist; /* its row, in the plane whose columns are under way */
     char **rows;
     double *by_row;
     Scale scale;
@@ -26,6 +29,44 @@ typedef struct {
 
 static int64_t place_of(const Kept *kept, int64_t mode) {
     return mode < kept->low ? mode : mode + kept->all - kept->low - kept->high;
+}
+
+/* Of `count` real numbers: to = (a + b) * factor. */
+static void mix(const Kept *kept, char *to, const char *a, const char *b, float factor,
+                int64_t count) {
+    bool is_double = kept->element_bytes == 2 * sizeof(double);
+    for (int64_t i = 0; is_double && i < count; i++)
+        ((double *)to)[i] = (((const double *)a)[i] + ((const double *)b)[i]) * factor;
+    for (int64_t i = 0; !is_double && i < count; i++)
+        ((float *)to)[i] = (((const float *)a)[i] + ((const float *)b)[i]) * factor;
+}
+
+static void set_nyquist_rows_aside(Kept *kept) {
+    int64_t positive = kept->low;
+    int64_t negative = kept->all - kept->high;
+    kept->nyquist = kept->rows[negative];
+    kept->rows[positive] = kept->spare + kept->pitch;
+    kept->rows[negative] = kept->spare + 2 * kept->pitch;
+    kept->by_row[positive] = kept->by_row[negative];
+    if (!kept->shape.inverse)
+        return;
+    mix(kept, kept->rows[positive], kept->nyquist, kept->nyquist, 0.25F, 2 * kept->shape.width);
+    kept->rows[negative] = kept->rows[positive];
+}
+
+/* In a whole spectrum. A real row has only the positive mode, and the negative is its conjugate. */
+static void fold_row(const Kept *kept, char *row) {
+    int64_t bytes = kept->element_bytes;
+    char *positive = row + (kept->shape.real ? kept->low - 1 : kept->low) * bytes;
+    char *negative = kept->shape.real ? positive : row + (kept->all - kept->high) * bytes;
+    if (kept->shape.inverse) {
+        mix(kept, negative, negative, negative, 0.25F, 2);
+        memmove(positive, negative, (size_t)bytes);
+    } else {
+        mix(kept, negative, negative, positive, 1, 2);
+    }
+    if (kept->shape.real)
+        memset(positive + bytes / 2, 0, (size_t)bytes / 2);
 }
 
 static void begin_plane(Fft *fft, const ColumnJob *job) {
@@ -38,6 +79,8 @@ static void begin_plane(Fft *fft, const ColumnJob *job) {
         kept->rows[place_of(kept, mode)] = (*spectrum)[mode];
         kept->by_row[place_of(kept, mode)] = job->scale ? job->scale->by_row[mode] : 1;
     }
+    if (kept->folds)
+        set_nyquist_rows_aside(kept);
     *spectrum = kept->rows;
     if (job->scale) {
         kept->scale = *job->scale;
@@ -48,8 +91,12 @@ static void begin_plane(Fft *fft, const ColumnJob *job) {
 }
 
 static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count) {
-    Fft *whole = ((Kept *)fft)->whole;
-    whole->columns(whole, thread, first, count);
+    const Kept *kept = (Kept *)fft;
+    kept->whole->columns(kept->whole, thread, first, count);
+    int64_t at = first * kept->element_bytes;
+    if (kept->folds && !kept->shape.inverse)
+        mix(kept, kept->nyquist + at, kept->rows[kept->low] + at,
+            kept->rows[kept->all - kept->high] + at, 1, 2 * count);
 }
 
 static void list_tiled_rows(const Fft *fft, char *tiles, char **rows) {
@@ -72,6 +119,8 @@ static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t cou
         if (kept->shape.inverse) {
             whole[i].from = memcpy(row, jobs[i].from, (size_t)low);
             memcpy(row + far, jobs[i].from + low, (size_t)high);
+            if (kept->folds)
+                fold_row(kept, row);
         } else {
             whole[i].to = row;
             whole[i].stream = false;
@@ -79,6 +128,8 @@ static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t cou
     }
     kept->whole->rows(kept->whole, thread, whole, count);
     for (int64_t i = 0; !kept->shape.inverse && i < count; i++) {
+        if (kept->folds)
+            fold_row(kept, whole[i].to);
         copy_bytes(jobs[i].to, whole[i].to, low, jobs[i].stream);
         copy_bytes(jobs[i].to + low, whole[i].to + far, high, jobs[i].stream);
     }
@@ -98,24 +149,28 @@ Fft *keeping_modes(Fft *whole, FftShape shape, Line line) {
             whole->destroy(whole);
         return NULL;
     }
+    bool folds = folds_nyquist(line);
+    /* In tiles, the modes can be neither spread out nor folded. */
+    bool has_tiles = shape.width ? shape.inverse || !folds : !shape.inverse;
     *kept = (Kept){.fft = {.block = whole->block,
                            .prefetches = whole->prefetches,
                            .begin_plane = begin_plane,
                            .columns = transform_columns,
                            .rows = transform_rows,
                            .destroy = destroy,
-                           .tile_columns = shape.width || !shape.inverse ? whole->tile_columns : 0,
+                           .tile_columns = has_tiles ? whole->tile_columns : 0,
                            .tile_pitch = whole->tile_pitch,
                            .list_tiled_rows = list_tiled_rows},
                    .whole = whole,
                    .shape = shape,
+                   .folds = folds,
                    .low = spectrum_length(line) - negative_modes(line),
                    .high = negative_modes(line),
                    .all = line.real ? line.length / 2 + 1 : line.length,
                    .element_bytes = shape.element_bytes / (shape.real_elements ? 2 : 1)};
     kept->pitch = padded_row_bytes((shape.width ? shape.width : kept->all) * kept->element_bytes);
-    kept->spare =
-        hold(&kept->holdings, shape.width ? 1 : shape.threads * whole->block, kept->pitch);
+    kept->spare = hold(&kept->holdings, shape.width ? 1 + 2 * folds : shape.threads * whole->block,
+                       kept->pitch);
     kept->rows = hold(&kept->holdings, shape.width ? kept->all : 0, sizeof *kept->rows);
     kept->by_row = hold(&kept->holdings, shape.width ? kept->all : 0, sizeof *kept->by_row);
     if (!kept->holdings.failed)

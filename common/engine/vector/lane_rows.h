@@ -113,7 +113,20 @@ APART void give_real(const LaneRows *kernel, const Bundle *shared) {
     }
 }
 
+/* Gives the last mode that is kept, and its mirror image, their sum times `factor`. */
+INLINE void fold_nyquist(const LaneRows *kernel, const Bundle *shared, const int32_t *places,
+                         Real factor) {
+    if (!kernel->shape.folds_nyquist || !kernel->fft.keeps_modes)
+        return;
+    const Bundle bundle = *shared;
+    Lanes *positive = &AT(places, kernel->modes - 1);
+    Lanes *negative = &AT(places, kernel->stages.length - (kernel->modes - 1));
+    *positive = *negative =
+        (Lanes){(positive->re + negative->re) * factor, (positive->im + negative->im) * factor};
+}
+
 APART void give_half_spectra(const LaneRows *kernel, const Bundle *shared) {
+    fold_nyquist(kernel, shared, kernel->out, 1);
     const Bundle bundle = *shared;
     const int32_t *out = kernel->out;
     int64_t n = kernel->stages.length;
@@ -155,6 +168,7 @@ APART void take_half_spectra(const LaneRows *kernel, const Bundle *shared) {
     }
     for (int64_t dropped = kernel->modes; dropped <= n - kernel->modes; dropped++)
         AT(in, dropped) = (Lanes){0};
+    fold_nyquist(kernel, shared, in, (Real)0.25);
 }
 
 #undef AT
