@@ -18,7 +18,7 @@ typedef struct {
 typedef union {
     struct {
         char *segment;
-        volatile int64_t *signals_arrived;
+        int64_t *signals_arrived;
         uint64_t handler;
     };
     uint64_t words[3];
@@ -32,7 +32,7 @@ typedef struct {
     Slot *slots;
     int slot_count;
     Holdings holdings;
-    volatile int64_t signals_arrived[BARRIER_CHANNELS];
+    int64_t signals_arrived[BARRIER_CHANNELS];
     int64_t signals_taken[BARRIER_CHANNELS];
 } Endpoint;
 

@@ -9,13 +9,13 @@
 enum { ADD_ONE = -1 };
 
 /* Handlers get no pointer of ours, so a signal carries the address of its counter, or of its byte.
- */
+ * In GASNet's par mode, several threads may run handlers at once. */
 static void on_signal(gex_Token_t token, gex_AM_Arg_t high, gex_AM_Arg_t low, gex_AM_Arg_t value) {
     (void)token;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     void *address = (void *)(uintptr_t)((uint64_t)(uint32_t)high << 32 | (uint32_t)low);
     if (value == ADD_ONE)
-        ++*(volatile int64_t *)address;
+        __atomic_fetch_add((int64_t *)address, 1, __ATOMIC_RELEASE);
     else
         __atomic_store_n((unsigned char *)address, (unsigned char)value, __ATOMIC_RELEASE);
 }
@@ -126,7 +126,7 @@ static void progress(Transport *transport) {
     gasnet_AMPoll();
 }
 
-static void signal_peer(const Endpoint *t, int peer, const volatile void *target, int value) {
+static void signal_peer(const Endpoint *t, int peer, const void *target, int value) {
     uint64_t address = (uintptr_t)target;
     gasnett_local_wmb();
     gex_AM_RequestShort3(t->team, (gex_Rank_t)peer, (gex_AM_Index_t)t->cards[peer].handler, 0,
@@ -148,7 +148,8 @@ static void send_signal(Transport *transport, int peer, int channel) {
 
 static void await_signal(Transport *transport, int channel) {
     Endpoint *t = (Endpoint *)transport;
-    GASNET_BLOCKUNTIL(t->signals_arrived[channel] > t->signals_taken[channel]);
+    GASNET_BLOCKUNTIL(__atomic_load_n(&t->signals_arrived[channel], __ATOMIC_ACQUIRE) >
+                      t->signals_taken[channel]);
     t->signals_taken[channel]++;
 }
 

@@ -154,6 +154,17 @@ static bool has_second_window(const Window *window) {
     return window->node != MPI_WIN_NULL && window->node != window->all;
 }
 
+/* Ranks store into their windows while others put into them, and poll them for signals. */
+static bool check_memory_model(const Window *window, Error *error) {
+    const int *model = NULL;
+    int is_known = 0;
+    MPI_Win_get_attr(window->all, MPI_WIN_MODEL, &model, &is_known);
+    return (is_known && *model == MPI_WIN_UNIFIED) ||
+           fail(error, FTB_UNSUPPORTED,
+                "this MPI's windows lack the unified memory model; use another one-sided "
+                "component, or the two-sided transport");
+}
+
 /* Open MPI's `osc sm` finds the lack of room on one rank, and leaves the others waiting in the
  * call. It wants a twentieth more than it takes. */
 static void check_room(const Opening *o) {
@@ -199,7 +210,9 @@ void window_open(Window *window, Ranks *ranks, const SegmentRequest *request, Er
     checked(ranks, MPI_Win_lock_all(MPI_MODE_NOCHECK, window->all));
     if (has_second_window(window))
         MPI_Win_lock_all(MPI_MODE_NOCHECK, window->node);
-    window_seal(window, ranks, request, error);
+    check_memory_model(window, error);
+    if (agree(&ranks->transport, error))
+        window_seal(window, ranks, request, error);
 }
 
 void window_sync(const Window *window) {

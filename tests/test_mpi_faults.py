@@ -43,6 +43,16 @@ def test_window_that_is_not_private_is_refused(check, tmp_path):
     assert "a window whose memory is another's too" in message
 
 
+def test_window_with_a_separate_public_copy_is_refused(check):
+    with_signals, with_barriers = check(2, "separate", "signal", "barrier")
+    assert "lack the unified memory model" in with_signals
+    assert "lack the unified memory model" in with_barriers
+
+
+def test_progress_thread_passes_on_a_failure_to_attach(check):
+    assert check(2, "failing", "flushes") == ["the communication library reported an error"]
+
+
 def test_plan_notices_that_a_later_one_has_its_window(check, tmp_path):
     first, second, outcome = check(2, "overwritten", tmp_path)
     assert (first, outcome) == ("planned", "right, then an error")

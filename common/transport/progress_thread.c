@@ -75,11 +75,11 @@ static void set_in_round(Transport *transport, bool in_round) {
     leave(transport);
 }
 
-/* Outside a round the thread is asleep. */
 static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
-    Transport *real = ((Driven *)transport)->real;
+    Transport *real = enter(transport);
     char *segment = real->table->attach(real, request, error);
     memcpy(transport->layer, real->layer, sizeof transport->layer);
+    leave(transport);
     return segment;
 }
 
@@ -132,8 +132,10 @@ static void start_all_to_all(Transport *transport, int slot, const AllToAll *exc
 }
 
 static bool try_channels(Transport *transport, bool *leave_early, Error *error) {
-    Transport *real = ((Driven *)transport)->real;
-    return real->table->try_channels(real, leave_early, error);
+    Transport *real = enter(transport);
+    bool work = real->table->try_channels(real, leave_early, error);
+    leave(transport);
+    return work;
 }
 
 static void open_channels(Transport *transport, const AllToAll *exchange) {

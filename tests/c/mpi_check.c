@@ -1,8 +1,9 @@
-/* mpi_check siblings|aliased|overwritten|polls|receives|thread CASE...
+/* mpi_check siblings|aliased|overwritten|polls|receives|thread|separate|failing CASE...
  * Drives the MPI transports where an MPI's own faults and limits lie. Rank 0 prints the outcome. */
 #include "../../mpi/rma.h"
 #include "check.h"
 #include "ftbench_rma.h"
+#include "transport/progress_thread.h"
 
 #include <complex.h>
 #include <dlfcn.h>
@@ -16,8 +17,9 @@ static const int64_t sizes[] = {SIDE, SIDE, SIDE};
 static int rank;
 static const char *window_file; /* that every window lies in, if set */
 static long engine_entries, receives_posted;
+static bool model_is_separate, flushes_fail;
 
-/* These three stand in front of the library's own. */
+/* These stand in front of the library's own. */
 
 int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
                      MPI_Win *win) {
@@ -29,6 +31,20 @@ int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
     close(file);
     *(void **)baseptr = base;
     return PMPI_Win_create(base, size, disp_unit, info, comm, win);
+}
+
+int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag) {
+    static int separate = MPI_WIN_SEPARATE;
+    int code = PMPI_Win_get_attr(win, win_keyval, attribute_val, flag);
+    if (model_is_separate && win_keyval == MPI_WIN_MODEL)
+        *(int **)attribute_val = &separate;
+    return code;
+}
+
+int MPI_Win_flush(int target,
+                  MPI_Win win) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+    int code = PMPI_Win_flush(target, win);
+    return flushes_fail ? MPI_ERR_OTHER : code;
 }
 
 int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
@@ -122,6 +138,17 @@ static void count_polls(const char *name) {
     transport_release(transport);
 }
 
+static void attach_behind_a_thread(void) {
+    Error error = {0};
+    Transport *transport = with_progress_thread(rma_open(MPI_COMM_WORLD, true, &error), 20, &error);
+    CHECK(error.status == FTB_OK);
+    SegmentRequest request = {.bytes = SEGMENT_ALIGNMENT, .slots = 1, .node_ranks = 2};
+    const char *segment = transport_attach(transport, &request, &error);
+    if (rank == 0)
+        printf("%s\n", segment ? "attached" : error.message);
+    transport_release(transport);
+}
+
 static bool next_of_many(void *left, Piece *piece) {
     *piece = (Piece){.peer = MPI_PROC_NULL, .bytes = 1};
     return --*(int *)left >= 0;
@@ -157,6 +184,12 @@ int main(int argc, char **argv) {
             count_polls(argv[i]);
         } else if (strcmp(argv[1], "receives") == 0) {
             count_receives((int)strtol(argv[i], NULL, 10));
+        } else if (strcmp(argv[1], "separate") == 0) {
+            model_is_separate = rank == 1;
+            ftb_destroy(plan_and_tell("sync", argv[i]));
+        } else if (strcmp(argv[1], "failing") == 0) {
+            flushes_fail = rank == 1;
+            attach_behind_a_thread();
         } else {
             ftb_destroy(plan_and_tell("progress", "thread"));
         }
