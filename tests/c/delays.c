@@ -1,6 +1,7 @@
 /* FAULT=delay: every completion comes as late as transport.h allows. A source is read only when it
  * is waited for, and is NaN afterwards. A landing place is NaN until the round ends, and only then
  * does the real transport move anything. A signal leaves with the rank's next poll or wait.
+ * The parts of a partitioned message are NaN at first, and are read the moment they are marked.
  * With BEHIND set, the last rank also dawdles before it completes its writes, and before it reads.
  */
 #include "wrapper.h"
@@ -16,7 +17,8 @@ typedef struct Held Held;
 struct Held {
     Piece piece;
     char *source;
-    char *copy; /* NULL until the source is read */
+    char *copy;         /* NULL until the source is read */
+    int64_t part_bytes; /* if it is partitioned */
     Held *next;
 };
 
@@ -26,7 +28,7 @@ typedef struct {
 
 typedef struct {
     Queue outgoing, incoming;
-    Held **by_slot;
+    Held **by_slot, **by_member;
     int slots;
     struct {
         Group group;
@@ -90,6 +92,11 @@ static void reduce(Transport *transport, void *values, int count, Reduction redu
     real_of(transport)->table->reduce(real_of(transport), values, count, reduction);
 }
 
+static void await_piece(Transport *transport, Piece piece) {
+    fill_with_nan(((Wrapper *)transport)->segment + piece.offset, piece.bytes);
+    append(&delays_of(transport)->incoming, piece, NULL);
+}
+
 static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
     Delays *delays = delays_of(transport);
     *delays = (Delays){.signal = delays->signal,
@@ -97,10 +104,8 @@ static void begin_round(Transport *transport, Arrivals arrivals, int slots) {
                        .incoming.last = &delays->incoming.first,
                        .by_slot = allocate(slots, sizeof(Held *)),
                        .slots = slots};
-    for (Piece piece; arrivals.next(arrivals.state, &piece);) {
-        fill_with_nan(((Wrapper *)transport)->segment + piece.offset, piece.bytes);
-        append(&delays->incoming, piece, NULL);
-    }
+    for (Piece piece; arrivals.next(arrivals.state, &piece);)
+        await_piece(transport, piece);
 }
 
 static void write_piece(Transport *transport, int slot, const char *source, Piece piece) {
@@ -116,6 +121,42 @@ static void wait_source(Transport *transport, int slot) {
 
 static void deliver(Transport *transport, const char *source, Piece piece) {
     read_source(append(&delays_of(transport)->outgoing, piece, source));
+}
+
+static bool try_channels(Transport *transport, bool *leave_early, Error *error) {
+    (void)transport, (void)error;
+    *leave_early = true;
+    return true;
+}
+
+static void open_channels(Transport *transport, const AllToAll *exchange) {
+    Delays *delays = delays_of(transport);
+    char *segment = ((Wrapper *)transport)->segment;
+    delays->by_member = allocate(exchange->group.size, sizeof(Held *));
+    for (int member = 0; member < exchange->group.size; member++) {
+        const Block *block = &exchange->blocks[member];
+        if (block->in.bytes)
+            await_piece(transport, block->in);
+        if (!block->out.bytes)
+            continue;
+        CHECK(block->out.bytes % block->out_part == 0);
+        Held *held = append(&delays->outgoing, block->out, segment + block->out_source);
+        fill_with_nan(held->source, held->piece.bytes);
+        read_source(held);
+        held->part_bytes = block->out_part;
+        delays->by_member[member] = held;
+    }
+}
+
+/* A part that is marked twice, or never, arrives as NaN too. */
+static void mark_ready(Transport *transport, int member, int64_t first_part, int64_t parts) {
+    const Held *held = delays_of(transport)->by_member[member];
+    CHECK(held != NULL);
+    int64_t start = first_part * held->part_bytes;
+    int64_t bytes = parts * held->part_bytes;
+    CHECK(start >= 0 && bytes > 0 && start + bytes <= held->piece.bytes);
+    memcpy(held->copy + start, held->source + start, (size_t)bytes);
+    fill_with_nan(held->source + start, bytes);
 }
 
 static void progress(Transport *transport) {
@@ -142,6 +183,7 @@ static void forget_round(Delays *delays) {
     for (Piece piece; take(&delays->incoming, &piece);)
         continue;
     free(delays->by_slot);
+    free(delays->by_member);
     *delays = (Delays){.signal = delays->signal};
 }
 
@@ -172,4 +214,7 @@ void add_delays(Wrapper *wrapper) {
     wrapper->table.reduce = reduce;
     wrapper->table.complete = wrapper->table.two_sided ? NULL : complete;
     wrapper->table.signal = wrapper->table.two_sided ? NULL : hold_signal;
+    wrapper->table.try_channels = wrapper->table.two_sided ? try_channels : NULL;
+    wrapper->table.open_channels = open_channels;
+    wrapper->table.mark_ready = mark_ready;
 }
