@@ -23,8 +23,8 @@ typedef struct {
     void (*fill_row)(void *state, int64_t plane, int64_t row, char *buffer);
     void *state;
     bool whole_rows; /* each row lies in one piece, as the engine would store it */
-    /* Unless 0, the elements of a row lie `spacing` apart. If they have fewer bytes than the
-     * engine's, they are its real parts. */
+    /* In a caller's array without whole rows, the elements of a row lie `spacing` apart, which may
+     * be 0. If they have fewer bytes than the engine's, they are its real parts. */
     int64_t spacing;
     int element_bytes;
     /* In a caller's array on the device. */

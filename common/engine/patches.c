@@ -46,7 +46,7 @@ static inline void copy_rows(Patches patches, Share rows, char *const *buffer, b
         if (!part.rows.count)
             continue;
         part.address += (part.rows.start - patch->rows.start) * part.pitch;
-        if (patches.view->spacing) {
+        if (patches.view->element_bytes && !patches.view->whole_rows) {
             copy_elements(patches, part, buffer, fetches);
             continue;
         }

@@ -7,6 +7,7 @@ import pytest
 from ftbench.fft import FftError, Plan
 from mpi4py import MPI
 from scipy.fft import dct
+from scipy.signal import resample
 
 world = MPI.COMM_WORLD
 last = world.rank == world.size - 1
@@ -72,13 +73,22 @@ with Plan(whole.shape, type="real", field=part, order="natural", procs=(1, 3)) a
     with pytest.raises(FftError, match="apart"):
         plan.forward(field, np.lib.stride_tricks.as_strided(spectrum, strides=(0, 0, 16)))
 
+# An input may repeat itself along any axis, with a stride of 0.
+for axes in [(0,), (1,), (2,), (0, 1, 2)]:
+    repeated = np.broadcast_to(random.normal(size=(4, 6, 8)).mean(axes, keepdims=True), (4, 6, 8))
+    with Plan(repeated.shape, type="real") as plan:
+        spectrum = plan.forward(repeated[plan.field.slices])
+        np.testing.assert_allclose(
+            spectrum, np.fft.rfftn(repeated)[plan.spectrum.slices], atol=1e-12
+        )
+
 # 2D, with a cosine axis and fewer modes, and all of the spectrum on one rank.
 whole = random.normal(size=(9, 20))
 everything = np.s_[:, -6:] if last else np.s_[:0, :0]
 with Plan((9, 20), type="real", kinds=("dct2", "dft"), modes=(7, 10), spectrum=everything) as plan:
     empty = np.zeros(17, np.uint8)[1:].view(complex)[:0].reshape(0, 0)
     spectrum = plan.forward(whole[plan.field.slices], None if last else empty)
-    expected = dct(np.fft.rfft(whole), axis=0)[:7, :6]
+    expected = dct(2 * np.fft.rfft(resample(whole, 10, axis=1)), axis=0)[:7]
     np.testing.assert_allclose(spectrum, expected[everything], atol=1e-12)
 with Plan((9, 20), type="real", kinds=("dct2", "dct2"), procs="1x3") as plan:
     spectrum = plan.forward(whole[plan.field.slices])
