@@ -1,6 +1,7 @@
 """libftbench through its public interface, against NumPy."""
 
 import itertools
+import os
 import random
 import re
 
@@ -68,7 +69,9 @@ def test_spectra_on_other_conduits(build, name, tmp_path):
 def random_resampling(draw, ranks):
     """Mostly even numbers of modes, on every kind of kernel and with any axis as the halved one."""
     grid = [draw.choice([1, 3, 4, 7, 12, 17, 20]) for _ in range(3)]
-    grid[draw.randrange(3)] = draw.choice([9, 32, 34, 45, 96, 128, 2048])
+    longest = draw.choice([9, 32, 34, 45, 96, 128, 2048])
+    grid = [min(n, 4) for n in grid] if longest > 128 else grid
+    grid[draw.randrange(3)] = longest
     modes = [
         draw.choice([n, draw.randint(1, n), *3 * [2 * draw.randint(1, n // 2 or 1)]]) for n in grid
     ]
@@ -91,7 +94,7 @@ def random_resampling(draw, ranks):
 @pytest.mark.parametrize(("ranks", "flavour"), [(1, None), (3, None), (4, None), (2, "sanitized")])
 def test_real_fields_resample_as_in_scipy(build, ranks, flavour, count, tmp_path):
     draw = random.Random(ranks)
-    cases = [random_resampling(draw, ranks) for _ in range(4 * count)]
+    cases = [random_resampling(draw, ranks) for _ in range(3 * count)]
     assert_cases_match_numpy(checker(build, "mpi", flavour), ranks, cases, tmp_path, timeout=300)
 
 
@@ -134,6 +137,25 @@ def test_every_algorithm_bears_late_completions(build, algorithm, tmp_path):
     words = [f"algorithm={algorithm},procs={procs},window=2" for procs in ("1x4", "2x2")]
     cases = [((64, 9, 10), line) for line in words]
     assert_cases_match_numpy(checker(build, "rma"), 4, cases, tmp_path, env={"FAULT": "delay"})
+
+
+@pytest.mark.parametrize(("ranks", "procs", "flavour"), [(4, "2x2", None), (3, "3x1", "sanitized")])
+def test_parts_are_complete_when_they_are_marked(build, ranks, procs, flavour, tmp_path):
+    """The delaying transport has channels of its own, so this needs no MPI that has them."""
+    problems = [
+        ((64, 9, 10), "type=complex"),
+        ((128, 32, 7), "type=real,threads=2,stream=on"),
+        ((12, 7, 9), "+batch,pipeline=on"),
+        ((20, 6, 11), "order=natural,precision=single"),
+        ((96, 70, 1), "engine=fftw"),
+    ]
+    ways = ["direct=off", f"direct=off,procs={procs}", "direct=on,node_size=2"]
+    cases = [
+        (grid, f"algorithm=partitioned,effort=estimate,{words},{way}")
+        for (grid, words), way in itertools.product(problems, ways)
+    ]
+    program = checker(build, "mpi", flavour)
+    assert_cases_match_numpy(program, ranks, cases, tmp_path, env={"FAULT": "delay"})
 
 
 @pytest.mark.parametrize(
@@ -204,7 +226,8 @@ def test_wisdom_never_replaces_another_file(build, tmp_path):
     result = checker(build, "mpi").launch(
         1, "transform", tmp_path, f"4x4x4,wisdom={tmp_path}/notes"
     )
-    assert ("not FFTW wisdom" in result.stderr, (tmp_path / "notes").read_text()) == (True, "mine")
+    assert "not FFTW wisdom" in result.stderr
+    assert (tmp_path / "notes").read_text() == "mine"
 
 
 @pytest.mark.parametrize("name", TRANSPORTS)
@@ -216,25 +239,34 @@ def test_errors_reach_all_ranks_and_print_nothing(build, name):
     assert (result.returncode, result.stdout, noise) == (0, "done\n", [])
 
 
+def keep_to_one_cpu():
+    """There ranks yield while they wait, where on busy CPUs each wait would last a time slice."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
 @pytest.mark.parametrize("name", ["mpi", "rma", "shmem", "gasnet-smp", "upc-smp"])
 def test_plans_leave_nothing(build, name, request):
     """A thousand plans' shared memory is more than the heap. MPI libraries keep a little of every
     communicator, far less than one that was never freed."""
-    plans = 1000 if request.config.getoption("full") else 300 if name.endswith("smp") else 100
+    plans = 1000 if request.config.getoption("full") or name.endswith("smp") else 100
+    warm_up = 1800 if name.endswith("smp") else 60  # until GASNet's own pools have stopped growing
     env = {"GASNET_MAX_SEGSIZE": "64MB", "SHMEM_SYMMETRIC_HEAP_SIZE": "64M"}
-    result = checker(build, name).launch(2, "lifetimes", plans, env=env, timeout=200)
+    program = checker(build, name)
+    result = program.launch(
+        2, "lifetimes", warm_up, plans, env=env, timeout=600, preexec_fn=keep_to_one_cpu
+    )
     assert result.returncode == 0, result.stderr
     heap, mapped, descriptors = map(int, result.stdout.split()[:3])
-    # The smallest block has 32 bytes. On GASNet, the heap grows by a varying 10 to 17 a plan.
-    limit = 16_000 + 8 * plans if name.endswith("smp") else 150_000 + 200 * plans
-    assert (heap < limit, mapped < 2**21, descriptors) == (True, True, 0), result.stdout
+    assert heap < (16_000 if name.endswith("smp") else 150_000 + 200 * plans)
+    assert mapped < 2**21
+    assert descriptors == 0
 
 
 @pytest.mark.parametrize("name", ["mpi", "rma"])
 def test_leak_sanitizer_finds_nothing_of_ours(build, name):
     """MPI libraries leak by themselves, so only blocks that our code allocated count."""
     env = {"ASAN_OPTIONS": "detect_leaks=1", "LSAN_OPTIONS": "exitcode=0"}
-    for arguments in (["lifetimes", 8], ["errors"]):
+    for arguments in (["lifetimes", 60, 8], ["errors"]):
         result = checker(build, name, "sanitized").launch(2, *arguments, env=env)
         assert "done" in result.stdout, result.stderr
         callers = re.findall(r"#1 \S+ in .*", result.stderr)

@@ -16,6 +16,6 @@ void transform_files(const Job *job, const char *folder, int number, const char 
 
 void check_errors(const Job *job);
 void check_pending_message(const Job *job, const char *list);
-void check_lifetimes(const Job *job, int plans);
+void check_lifetimes(const Job *job, int warm_up, int plans);
 
 #endif

@@ -9,7 +9,7 @@
 #include <malloc.h>
 #include <math.h>
 
-enum { ALIVE = 3, WARM_UP = 60 };
+enum { ALIVE = 3 };
 
 typedef struct {
     int64_t heap, mapped, descriptors;
@@ -62,9 +62,9 @@ static void make_and_destroy(const Job *job, int plans) {
 }
 
 /* Prints what has grown. Rounding upwards shows whether anything sets the floating-point mode. */
-void check_lifetimes(const Job *job, int plans) {
+void check_lifetimes(const Job *job, int warm_up, int plans) {
     fesetround(FE_UPWARD);
-    make_and_destroy(job, WARM_UP);
+    make_and_destroy(job, warm_up);
     Usage before = usage_now();
     make_and_destroy(job, plans);
     Usage after = usage_now();

@@ -1,4 +1,4 @@
-/* library-TRANSPORT errors | crowded | lifetimes PLANS | pending OPTIONS... |
+/* library-TRANSPORT errors | crowded | lifetimes WARM_UP PLANS | pending OPTIONS... |
  *                   transform FOLDER CASE... */
 #include "checks.h"
 
@@ -43,7 +43,7 @@ int program_main(int argc, char **argv) {
     else if (strcmp(argv[1], "crowded") == 0)
         plan_beside_an_array(&job);
     else if (strcmp(argv[1], "lifetimes") == 0)
-        check_lifetimes(&job, (int)strtol(argv[2], NULL, 10));
+        check_lifetimes(&job, (int)strtol(argv[2], NULL, 10), (int)strtol(argv[3], NULL, 10));
     else if (strcmp(argv[1], "pending") == 0)
         for (int i = 2; i < argc; i++)
             check_pending_message(&job, argv[i]);
