@@ -1,6 +1,7 @@
 /* Whatever one rank does wrong, all get the same status and text, and can go on. */
 #include "checks.h"
 
+#include <math.h>
 #include <string.h>
 
 static const int64_t small[3] = {8, 6, 5};
@@ -131,8 +132,48 @@ static void check_transforms(const Job *job) {
     ftb_destroy(NULL);
 }
 
+static void fill_with_ones(double *array, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        array[i] = 1;
+}
+
+/* With `check` off, only the rank with the bad argument gets a status, and the others get NaN. */
+static void check_unchecked_transforms(const Job *job, const char *list) {
+    bool last = job->rank == job->size - 1;
+    ftb_plan *plan = NULL;
+    ftb_options *options = options_from(list);
+    CHECK(plan_on_all_ranks(job->transport, &plan, small, options) == FTB_OK);
+    ftb_options_destroy(options);
+    ftb_box spectrum = ftb_spectrum_box(plan);
+    int64_t reals = ftb_field_box(plan).elements * (strstr(list, "type=real") ? 1 : 2);
+    double *u = ftb_allocate(plan);
+    double *v = ftb_allocate(plan);
+    ftb_status wanted = last ? FTB_BAD_ARGUMENT : FTB_OK;
+
+    fill_with_ones(u, reals);
+    CHECK(ftb_forward(plan, last ? NULL : u, u) == wanted);
+    CHECK(last ? u[0] == 1 : isnan(u[0]));
+
+    fill_with_ones(u, reals);
+    fill_with_ones(v, reals);
+    void *arrays[] = {u, last ? u : v};
+    CHECK(ftb_backward_batch(plan, 2, (const void *const *)arrays, arrays) == wanted);
+    CHECK(last ? v[0] == 1 : isnan(v[0]));
+
+    fill_with_ones(u, reals);
+    CHECK(ftb_forward(plan, u, u) == FTB_OK);
+    bool has_origin = !spectrum.start[0] && !spectrum.start[1] && !spectrum.start[2];
+    CHECK(fabs(u[0] - (has_origin ? 8 * 6 * 5 : 0)) < 1e-12);
+    ftb_free(u);
+    ftb_free(v);
+    ftb_destroy(plan);
+}
+
 void check_errors(const Job *job) {
     check_planning(job);
     check_layouts(job);
     check_transforms(job);
+    check_unchecked_transforms(job, "check=off");
+    check_unchecked_transforms(job, "check=off,type=real,order=natural,direct=off");
+    check_unchecked_transforms(job, "check=off,layout=own,pipeline=on,sync=signal");
 }
