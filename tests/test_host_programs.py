@@ -60,6 +60,12 @@ def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loa
     assert set() < before < plans_in(wisdom)
 
 
+def test_threads_plan_at_once(python):
+    result = python(1, HOSTS / "planning_threads.py")
+    assert result.returncode == 0, result.stderr
+    assert result.stdout == "done\n"
+
+
 @pytest.mark.parametrize("length", [34, slow(17)])
 def test_device_ignores_the_imaginary_parts_of_end_modes(device, python, length):
     result = python(1, HOSTS / "end_modes.py", device, length, timeout=600)

@@ -141,8 +141,10 @@ static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t cou
 
 static void destroy(Fft *fft) {
     Kernel *kernel = (Kernel *)fft;
+    lock_planner();
     if (kernel->plan)
         FFTW(destroy_plan)(kernel->plan);
+    unlock_planner();
     free(kernel->buffers);
     free(kernel);
 }

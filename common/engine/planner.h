@@ -3,6 +3,7 @@
 #ifndef FTBENCH_PLANNER_H
 #define FTBENCH_PLANNER_H
 
+#include "engine/planner_lock.h"
 #include "engine/real.h"
 
 #include <dlfcn.h>
@@ -76,6 +77,7 @@ static double swap_time_limit(double seconds) {
 
 /* Our plans have one thread each, since the engine divides the work itself. */
 static HostSettings borrow_planner(double seconds) {
+    lock_planner();
     HostSettings host = {.calls = find_thread_calls(), .threads = 1};
     if (host.calls.init && host.calls.get && host.calls.set)
         host.threads = host.calls.get();
@@ -92,6 +94,7 @@ static void return_planner(HostSettings host) {
     FFTW(set_timelimit)(host.time_limit);
     if (host.threads > 1)
         host.calls.set(host.threads);
+    unlock_planner();
 }
 
 #endif

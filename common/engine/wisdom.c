@@ -8,6 +8,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "engine/planner_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,6 +33,20 @@ static const struct {
 };
 enum { LIBRARIES = COUNT_OF(libraries), FOREIGN = -1, DAMAGED = -2 };
 
+static bool import_into(int library, const char *list) {
+    lock_planner();
+    bool taken = libraries[library].import(list);
+    unlock_planner();
+    return taken;
+}
+
+static char *export_from(int library) {
+    lock_planner();
+    char *list = libraries[library].export();
+    unlock_planner();
+    return list;
+}
+
 typedef struct {
     const char *start;
     const char *closed; /* just past its last bracket, or NULL if it has none */
@@ -51,7 +66,7 @@ static List list_at(const char *start, const char *end_of_text) {
 }
 
 static bool has_heading_of(int library, List list) {
-    char *own = libraries[library].export();
+    char *own = export_from(library);
     bool same = own && strncmp(own, list.start, strcspn(own, "\n")) == 0;
     free(own);
     return same;
@@ -62,7 +77,7 @@ static int import_list(List list) {
     if (!list.closed)
         return DAMAGED;
     for (int library = 0; library < LIBRARIES; library++) {
-        if (libraries[library].import(list.start))
+        if (import_into(library, list.start))
             return library;
         if (has_heading_of(library, list))
             return DAMAGED;
@@ -85,7 +100,7 @@ void wisdom_import(const char *text) {
 
 /* Returns false if the library has none to give. */
 static bool write_own_list(FILE *stream, int library, bool ends_line) {
-    char *own = libraries[library].export();
+    char *own = export_from(library);
     if (!own)
         return false;
     size_t length = strlen(own);

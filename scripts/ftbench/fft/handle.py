@@ -38,6 +38,16 @@ def _mpi_is_running() -> bool:
     return MPI.Is_initialized() and not MPI.Is_finalized()
 
 
+@contextlib.contextmanager
+def _abandoned_plans() -> Iterator[dict[str, "Handle"]]:
+    """Takes them out for a while, so that no other thread frees the same one."""
+    plans = {name: handle for name in list(_abandoned) if (handle := _abandoned.pop(name, None))}
+    try:
+        yield plans
+    finally:
+        _abandoned.update(plans)
+
+
 def meet_to_plan(comm: MPI.Comm, transport: str, problem: Exception | None) -> str:
     """Raises any rank's `problem` on all, and frees the plans that all have abandoned.
 
@@ -47,11 +57,12 @@ def meet_to_plan(comm: MPI.Comm, transport: str, problem: Exception | None) -> s
         raise FftError(RUNTIME_ERROR, "MPI is not running; plan between MPI.Init and MPI.Finalize")
     if comm == MPI.COMM_NULL or comm.Is_inter():
         raise FftError(BAD_ARGUMENT, "the communicator is MPI_COMM_NULL or an intercommunicator")
-    left = {name for name, handle in list(_abandoned.items()) if handle.spans(comm)}
-    mine = (None if problem is None else str(problem), transport, left, uuid.uuid4().hex)
-    causes, transports, lefts, names = zip(*comm.allgather(mine), strict=True)
-    for name in sorted(set.intersection(*lefts)):
-        _abandoned.pop(name).free()
+    with _abandoned_plans() as plans:
+        left = {name for name, handle in plans.items() if handle.spans(comm)}
+        mine = (None if problem is None else str(problem), transport, left, uuid.uuid4().hex)
+        causes, transports, lefts, names = zip(*comm.allgather(mine), strict=True)
+        for name in sorted(set.intersection(*lefts)):
+            plans.pop(name).free()
     if problem is not None:
         raise problem
     for rank, cause in enumerate(causes):
@@ -114,12 +125,17 @@ class Handle:
             if self.closed:
                 return
             wait = wait or self._comm.size == 1
-            self._set_aside()
-            self._vote(_CLOSES if wait else _ABANDONS)
-            if wait:
-                self._count.Wait()
-                if all(self._ballot[c] == _NOBODY for c in _CHOICES if c != _CLOSES):
-                    _abandoned.pop(self._name).free()
+            self._is_open = all_close = False
+            try:
+                self._vote(_CLOSES if wait else _ABANDONS)
+                if wait:
+                    self._count.Wait()
+                    all_close = all(self._ballot[c] == _NOBODY for c in _CHOICES if c != _CLOSES)
+            finally:
+                if all_close:
+                    self.free()
+                else:
+                    self._set_aside()
 
     def _set_aside(self) -> None:
         self._is_open = False
