@@ -71,7 +71,8 @@ static void choose_order(Axes *axes, const Line *lines, bool points_go_last) {
 bool axes_read(Axes *axes, Grid grid, const Settings *given, Error *error) {
     Line lines[AXES];
     for (int axis = 0; axis < AXES; axis++)
-        lines[axis] = (Line){.length = grid.n[axis], .modes = grid.n[axis]};
+        lines[axis] = (Line){
+            .length = grid.n[axis], .modes = grid.n[axis], .of_real_field = has_real_field(given)};
     if (!read_kinds(given->kinds, lines, error) || !read_modes(given->modes, lines, error))
         return false;
     int real_bytes = is_double(given) ? sizeof(double) : sizeof(float);

@@ -2,6 +2,7 @@
 #include "api/boxes.h"
 #include "api/ends.h"
 #include "api/on_device.h"
+#include "api/refused.h"
 #include "base/scramble.h"
 #include "transport/agreement.h"
 
@@ -33,6 +34,8 @@ static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *ba
         meet(executor->transport);
     if (plan->error.status == FTB_OK && !executor->transport->failed)
         execute_batch(executor, batch);
+    else if (!plan->checks && !executor->transport->failed)
+        take_part_with_nan(plan, direction, batch->count);
     if (executor->transport->failed)
         fail(&plan->error, FTB_RUNTIME_ERROR, "the communication library reported an error");
     note_device_failure(plan);

@@ -56,6 +56,7 @@ static bool plan_line(const Cpu *cpu, const Stage *stage, Line line, int64_t wid
                       .inverse = stage->inverse,
                       .real = line.real,
                       .modes = line.real ? spectrum_length(line) : 0,
+                      .folds_nyquist = folds_nyquist(line),
                       .element_bytes = cpu->settings.element_bytes,
                       .threads = cpu->settings.threads,
                       .estimates = cpu->settings.estimates,
