@@ -13,10 +13,8 @@ $(SHIM_SINGLES): $(OBJ)/%_single.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
 	$(call step,compile)$(CC) $(COMPILE) $(PRECISION_single) -c $< -o $@
 
-# With -Ofast, a link would add code that sets the program's floating-point mode.
-DROPIN_LINK := $(CC) $(filter-out -Ofast -ffast-math -funsafe-math-optimizations -fopenmp,$(CFLAGS)) $(LDFLAGS)
 $(SHIM): $(SHIM_OBJECTS) $(SHIM_SINGLES) dropin/shim/exports.map
-$(SHIM): private SHARED_LINK = $(DROPIN_LINK)
+$(SHIM): private SHARED_LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 $(SHIM): private SHARED_LIBS = $(FFTW_LDFLAGS) -ldl -lpthread
 $(SHIM): private EXPORTS := dropin/shim/exports.map
 
@@ -25,7 +23,7 @@ BACKEND_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard dropin/backend/*.c))
 $(BACKEND_OBJECTS): private CC := $(MPICC)
 $(BACKEND): dropin/backend/exports.map $(BACKEND_OBJECTS) $(sort $(mpi.objects) $(rma.objects)) $(CORE)
 	@mkdir -p $(@D)
-	$(call step,link)$(DROPIN_LINK) -shared -Wl,--version-script=$< -o $@ $(filter-out $<,$^) -lpthread -lm
+	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$< -o $@ $(filter-out $<,$^) -lpthread -lm
 
 .PHONY: install-backend
 install-backend: $(BACKEND)

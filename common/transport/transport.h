@@ -81,7 +81,8 @@ typedef struct {
     /* Writes, and returns once the target has the piece. */
     void (*deliver)(Transport *transport, const char *source, Piece piece);
 
-    /* Moves transfers along without blocking. */
+    /* Moves transfers along without blocking. It always drives the library, even with nothing of
+     * its own pending, since the caller's messages may need that. */
     void (*progress)(Transport *transport);
 
     /* Collective, with groups that partition the ranks; a rank waits for its own group only. On
