@@ -1,6 +1,7 @@
 """A made-up machine whose true times are known, which stands in for the launcher and the clock."""
 
 import contextlib
+import functools
 import io
 import math
 import random
@@ -11,15 +12,17 @@ from ftbench.analysis.answers import answer
 from ftbench.analysis.groups import group
 from ftbench.analysis.inquiry import SHORTLISTS
 from ftbench.analysis.questions import QUESTIONS
+from ftbench.analysis.series import Round, Sample, Series
 from ftbench.commands.comparison import BUDGETS
 from ftbench.records.ledger import Ledger
 from ftbench.records.reading import read_record
 from ftbench.running.adaptive import inquire
 from ftbench.running.programs import Program
 from ftbench.running.runs import Placement, Run
-from samples import ft_record
+from samples import ft_record, groups_of
 
 ONE_SIDED = next(question for question in QUESTIONS if question.name == "one_sided")
+SCREENING_ROUNDS = 1 + len(SHORTLISTS)
 LAUNCH_SECONDS = 1.2  # as for class A, with its launcher
 
 
@@ -34,7 +37,7 @@ class Machine:
     noise: float
     is_rough: bool
     handicap: float = 1  # of the first two-sided variant, in the first rounds
-    handicapped_rounds: int = 1 + len(SHORTLISTS)
+    handicapped_rounds: int = SCREENING_ROUNDS
     changes: object = lambda run: {}  # of a launch's record; None makes it fail
     records: list = field(default_factory=list)
     launched: list = field(default_factory=list)
@@ -70,21 +73,21 @@ class Machine:
     def leave_out(self, runs):
         self.left_out += runs
 
-    def _seconds(self, run, window):
+    def seconds(self, transport, window, round_number, launches_so_far):
         seconds = 1 + self.noise * (self.random.gammavariate(2, 1) - 2) / math.sqrt(2)
         if self.is_rough:
             seconds *= self.random.uniform(1.3, 3) if self.random.random() < 0.05 else 1
-            seconds *= 1 + 0.2 * math.sin(self.phase + 2 * math.pi * len(self.launched) / 400)
-        if (run.program.name, window) == ("mpi", 1) and run.launch < self.handicapped_rounds:
+            seconds *= 1 + 0.2 * math.sin(self.phase + 2 * math.pi * launches_so_far / 400)
+        if (transport, window) == ("mpi", 1) and round_number < self.handicapped_rounds:
             seconds *= self.handicap
-        return seconds * self.times[run.program.transport][window - 1]
+        return seconds * self.times[transport][window - 1]
 
     def carry_out(self, run):
         self.launched.append(run)
         if (changes := self.changes(run)) is None:
             return []
         window = int(run.option("window"))
-        seconds = self._seconds(run, window)
+        seconds = self.seconds(run.program.transport, window, run.launch, len(self.launched))
         data = ft_record(run.program.transport, "slabs", seconds, window=window, phases={})
         self.records.append(self.ledger.admit(read_record(data | run.labels | changes), "folder"))
         return self.records[-1:]
@@ -101,6 +104,55 @@ def compare(machine, budget=None):
             machine.variants, machine, machine.clock, budget or 60 * BUDGETS["A"], not budget, 1
         )
     return machine.answer()
+
+
+@functools.cache
+def _first_launch(transport, window):
+    """Its scenario and its series."""
+    record = ft_record(transport, "slabs", 1, window=window, phases={})
+    ((scenario, (series,)),) = groups_of([record]).items()
+    return scenario, series
+
+
+class Rounds:
+    """For the judge alone. Every variant is in every round, and there are no records to read and no
+    launches to choose, which makes a trial cheap."""
+
+    def __init__(self, machine):
+        self.machine, self.launches = machine, 0
+        sides = machine.times.items()
+        self.samples = {(name, n + 1): {} for name, times in sides for n in range(len(times))}
+
+    def add(self, number, confirming):
+        key = Round(None, confirming, number)
+        for variant in self.machine.random.sample(list(self.samples), len(self.samples)):
+            self.launches += 1
+            seconds = self.machine.seconds(*variant, number, self.launches)
+            self.samples[variant][key] = Sample(seconds, {}, key, 0, None)
+
+    def answer(self):
+        members = []
+        for variant, rounds in self.samples.items():
+            scenario, first = _first_launch(*variant)
+            members.append(
+                Series(first.variant, first.example, samples=[*rounds.values()], rounds=rounds)
+            )
+        return answer(ONE_SIDED, scenario, members)
+
+
+def judge(machine, most_rounds):
+    """The first settled answer, after screening and so many confirming rounds at most. It looks
+    after each of the first 20, where a look risks most, and then as their number grows by 10%."""
+    rounds, next_look = Rounds(machine), 1
+    for number in range(SCREENING_ROUNDS):
+        rounds.add(number, confirming=False)
+    for count in range(1, most_rounds + 1):
+        rounds.add(SCREENING_ROUNDS + count - 1, confirming=True)
+        if count == next_look:
+            if not (found := rounds.answer()).is_open:
+                break
+            next_look = min(most_rounds, count + max(1, count // 10))
+    return found
 
 
 def sweep(machine, rounds, is_paired):

@@ -43,6 +43,17 @@ def test_repeats_inside_a_launch_are_one_sample():
     assert (series.time.count, series.time.median) == (1, 7)
 
 
+@pytest.mark.parametrize("by_the_tool", [False, True])
+def test_joined_files_keep_every_launch_of_a_round(by_the_tool):
+    """A run that the tool has made again starts a new campaign."""
+    records = [
+        ft_record("mpi", "slabs", 4 + i, round=number) | ({"run": f"r{number}"} if by_the_tool else {})
+        for i, number in enumerate([1, 2, 1, 2, 1])
+    ]
+    kept = [[sample.seconds for sample in one.samples] for (one,) in groups_of(records).values()]
+    assert sorted(kept) == ([[4, 5], [6, 7], [8]] if by_the_tool else [[4, 5, 6, 7, 8]])
+
+
 def test_verdict_rests_on_verified_runs_without_direct_stores():
     extras = launches("upc", "slabs", 3.2, direct=True) + launches(
         "upc", "pencils", 6, overlap=False
@@ -73,6 +84,25 @@ def test_rounds_cancel_a_drift_that_hides_the_gain_from_unpaired_launches():
         return answer.outcome, answer.launches_to_settle is not None
 
     assert (outcome(True), outcome(False)) == (("slower", False), ("undecided", True))
+
+
+def test_only_the_last_comparisons_confirming_rounds_judge():
+    def rounds(seconds, day, first, count):
+        return [
+            record
+            | {"round": n, "run": f"{transport}{n}", "build": day}
+            | {"environment": record["environment"] | {"date": f"2026-{day}T10:00:00Z"}}
+            | ({"confirms": {"one_sided": side}} if first else {})
+            for transport, side, time in (("upc", "a", seconds), ("mpi", "b", 5))
+            for n, record in enumerate(launches(transport, "slabs", time, count), first)
+        ]
+
+    earlier, screening = rounds(4, "05-01", 50, 7), rounds(3.5, "06-01", 0, 50)
+    answer = verdict_of(earlier + screening + rounds(10, "06-01", 50, 7)).answers["one_sided"]
+    assert answer.pair.method == "confirmed"
+    assert answer.pair.difference.launches == 7
+    assert answer.outcome == "slower"
+    assert answer.ratio == pytest.approx(0.5, rel=1e-3)
 
 
 def test_claims_can_hold_fail_or_stay_open():

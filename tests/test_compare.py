@@ -41,10 +41,40 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     rounds = Counter(r["round"] for r in records if "configuration" in r.get("confirms", {}))
     # A plain difference is settled by the first round and five confirming ones.
     counts_first_round = {"paired": 1, "confirmed": 0}[answer["method"]]
+    assert len(rounds) > 0
     assert sum(count == 2 for count in rounds.values()) + counts_first_round == answer["launches"]
     before = verdict(tmp_path)
     assert ftbench("report", "out", "--figures", 0).returncode == 0
     assert verdict(tmp_path) == before
+
+
+@pytest.mark.slow
+def test_confirming_rounds_alone_judge_what_screening_has_chosen(tool, tmp_path):
+    """Each launcher puts the next of its times into the record."""
+    times = {"usual": [1] * 12, "slow": [1.01, 1.2] * 2 + [1.01] + [1.099, 1.101] * 3}
+    words = [*SLABS, "--no-micro", "--ranks", 1, "--budget", "5min"]
+    for name, seconds in times.items():
+        left = tmp_path / f"{name}.times"
+        left.write_text("".join(f"{one}\n" for one in seconds))
+        launcher = script(
+            tmp_path / name,
+            f'case "$*" in *--wisdom*) read -r time <{left}; sed -i 1d {left};; *) time=1;; esac\n'
+            """\"$@" | sed 's/"seconds": \\[[^]]*/"seconds": ['$time/""",
+        )
+        words += ["--configuration", f"{name} 'launcher={launcher} env N={{ranks}}'"]
+    result = tool("compare", *words)
+    assert result.returncode == 0, result.stderr
+    answer, records = verdict(tmp_path)["configuration"], read(tmp_path / "out/records.jsonl")
+    assert answer["outcome"] == "faster"
+    assert answer["method"] == "confirmed"
+    assert answer["launches"] == 6
+    assert answer["ratio"] == pytest.approx(1.1, abs=0.002)
+    confirming = {(r["round"], r["configuration"]): r["confirms"] for r in records if "confirms" in r}
+    assert confirming == {
+        (number, name): {"configuration": side}
+        for number in range(5, 11)
+        for name, side in (("usual", "a"), ("slow", "b"))
+    }
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import pytest
 from ftbench.analysis.groups import group
 from ftbench.analysis.verdict import verdicts
 from ftbench.running.adaptive import MOST_DISTURBED, MOST_FAILURES
-from simulation import Machine, compare
+from simulation import SCREENING_ROUNDS, Machine, compare
 
 DISTURBED = {"disturbance": {"cause": "other programs"}}
 
@@ -27,6 +27,17 @@ def test_it_stops_once_every_rival_is_beaten():
     assert min(counts["mpi", window] for window in (1, 2, 3)) >= 6
     assert counts["mpi", 4] == 1
     assert len(made.launched) < 60
+
+
+def test_champions_are_judged_on_rounds_that_had_no_part_in_choosing_them():
+    made = machine([1, 1.05], [1.1, 1.3], handicap=0.92)
+    answer = compare(made)
+    confirming = Counter(run.launch for run in made.launched if run.roles)
+    assert answer.outcome == "faster"
+    assert answer.pair.method == "confirmed"
+    assert min(confirming) == SCREENING_ROUNDS
+    assert answer.pair.difference.launches == sum(key.confirming for key in answer.b.rounds)
+    assert answer.ratio == pytest.approx(1.1, abs=0.015)
 
 
 def test_opponent_is_the_tables_best_though_it_lost_the_screening():

@@ -1,6 +1,7 @@
-"""How often the verdict is right, by seeded simulation through the real loop. With --trials and
--rP, these print the figures of docs/reference/method.md."""
+"""How often the verdict is right, by seeded simulation: of the judge alone, which is cheap, and of
+the real loop. With -rP, these print the figures of docs/reference/method.md."""
 
+import functools
 import math
 import random
 from statistics import fmean, median
@@ -10,91 +11,158 @@ import pytest
 from ftbench.analysis import intervals
 from programs import slow
 from scipy import integrate, stats
-from simulation import Machine, compare, sweep
+from simulation import Machine, compare, judge, sweep
 
 rough = pytest.mark.parametrize("is_rough", [slow(False), True], ids=["skewed", "rough"])
 EVEN = [1] * 3
+LOOP_TRIALS = 100
 
 
 @pytest.fixture
 def machines(request):
-    count = request.config.option.trials or (15 if request.config.option.full else 6)
-    return lambda *settings, **more: [
-        Machine(random.Random(seed), *settings, **more) for seed in range(count)
+    def make(*settings, count=1000 if request.config.option.full else 100, **more):
+        seeds = range(request.config.option.trials or count)
+        return (Machine(random.Random(seed), *settings, **more) for seed in seeds)
+
+    return make
+
+
+@pytest.fixture
+def by_judge(machines):
+    return lambda *settings, most_rounds=100, **more: [
+        judge(machine, most_rounds) for machine in machines(*settings, **more)
     ]
 
 
+@pytest.fixture
+def by_loop(machines):
+    """With class A's default budget."""
+    return lambda *settings, **more: [*map(compare, machines(*settings, count=LOOP_TRIALS, **more))]
+
+
+def median_rounds(answers):
+    return median(answer.pair.difference.launches for answer in answers)
+
+
 def share(answers, *outcomes):
-    found = fmean(answer.outcome in outcomes for answer in answers)
-    rounds = median(answer.pair.difference.launches for answer in answers)
+    found, rounds = fmean(answer.outcome in outcomes for answer in answers), median_rounds(answers)
     print(f"{' or '.join(outcomes)}: {found:.1%} of {len(answers)}, in a median of {rounds} rounds")
     return found
 
 
-def assert_at_most_5_percent(found, answers):
-    """A few trials can only show that this rate is not clearly passed."""
-    assert found * len(answers) <= max(0.05 * len(answers), 1)
+def coverage(answers, ratio):
+    """An answer with no interval is a miss."""
+    ends = [answer.interval for answer in answers if answer.interval]
+    return sum(low <= ratio <= high for low, high in ends) / len(answers)
+
+
+def assert_few_false_claims(answers):
+    """Of sides that are equal."""
+    assert share(answers, "faster", "slower") <= 0.05
 
 
 @rough
-@pytest.mark.parametrize("one_sided", [[1], slow([1] * 24)], ids=len)
-def test_equal_sides_are_seldom_called_different(machines, is_rough, one_sided):
-    answers = [compare(machine) for machine in machines(one_sided, EVEN, 0.1, is_rough)]
-    assert_at_most_5_percent(share(answers, "faster", "slower"), answers)
+@pytest.mark.parametrize("sides", [(1, 1), slow((24, 3))], ids=str)
+def test_equal_sides_are_seldom_called_different(by_judge, is_rough, sides):
+    assert_few_false_claims(by_judge([1] * sides[0], [1] * sides[1], 0.1, is_rough))
+
+
+def test_rule_with_a_fifth_of_false_claims_would_fail(by_judge, monkeypatch):
+    """Student's quantile holds for one look, and the judge takes many."""
+    student = functools.cache(lambda _, freedom, alpha: stats.t.isf(alpha / 2, freedom))
+    monkeypatch.setattr(intervals, "critical_t", student)
+    answers = by_judge([1], [1], 0.1, True)
+    assert 0.1 < share(answers, "faster", "slower") < 0.3
+    with pytest.raises(AssertionError):
+        assert_few_false_claims(answers)
+    assert stats.binom.cdf(0.05 * len(answers), len(answers), 0.2) < 1e-4  # with any seeds
+
+
+def second_best(place):
+    """The two sides' best are equal, and the other two-sided variants are 8% and 12% slower."""
+    handicap = {2: 1.1, 3: 1.16}[place]
+    return {"one_sided": [1, 1.05, 1.1], "two_sided": [1, 1.08, 1.12, 1.3], "handicap": handicap}
+
+
+STRAY = {"one_sided": [1, 1.05], "two_sided": [1, 1.1, 1.1]}
+STRAY |= {"handicap": 2.5, "handicapped_rounds": 1}
 
 
 @rough
 @pytest.mark.parametrize("place", [2, slow(3)])
 @pytest.mark.parametrize("noise", [0.03, slow(0.1)])
-def test_best_rival_that_looked_worse_in_screening_still_counts(machines, is_rough, place, noise):
-    """The two sides' best are equal, and the other two-sided variants are 8% and 12% slower."""
-    times, handicap = [1, 1.08, 1.12, 1.3], {2: 1.1, 3: 1.16}[place]
-    made = machines([1, 1.05, 1.1], times, noise, is_rough, handicap=handicap)
-    answers = [compare(machine) for machine in made]
-    assert_at_most_5_percent(share(answers, "faster", "slower"), answers)
+def test_best_rival_that_looked_worse_in_screening_still_counts(by_judge, is_rough, place, noise):
+    assert_few_false_claims(by_judge(noise=noise, is_rough=is_rough, **second_best(place)))
 
 
 @rough
-def test_best_rival_with_a_stray_first_launch_still_counts(machines, is_rough):
-    made = machines([1, 1.05], [1, 1.1, 1.1], 0.03, is_rough, handicap=2.5, handicapped_rounds=1)
-    answers = [compare(machine) for machine in made]
-    assert_at_most_5_percent(share(answers, "faster", "slower"), answers)
+def test_best_rival_with_a_stray_first_launch_still_counts(by_judge, is_rough):
+    assert_few_false_claims(by_judge(noise=0.03, is_rough=is_rough, **STRAY))
 
 
 @rough
+@pytest.mark.parametrize(("gain", "noise"), [(1.05, 0.03), (1.15, 0.1)])
+def test_gains_are_found_soon(by_judge, is_rough, gain, noise):
+    answers = by_judge(EVEN, [gain] * 3, noise, is_rough, most_rounds=60)
+    assert share(answers, "faster") >= 0.95
+    assert median_rounds(answers) <= 20
+    assert coverage(answers, gain) >= 0.9
+
+
+@rough
+def test_equal_sides_tie(by_judge, is_rough):
+    assert share(by_judge(EVEN, EVEN, 0.03, is_rough), "tie") >= 0.9
+
+
+@pytest.mark.parametrize("is_paired", [False, True], ids=["unpaired", "paired"])
+def test_stored_records_give_more_variants_no_edge(machines, is_paired):
+    answers = [sweep(machine, 6, is_paired) for machine in machines([1] * 24, EVEN, 0.1, False)]
+    assert_few_false_claims(answers)
+    assert 0.38 < fmean(answer.fair_ratio > 1 for answer in answers) < 0.62
+    assert abs(fmean(math.log(answer.fair_ratio) for answer in answers)) < 0.015
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sides", "noise"),
+    [
+        ({"one_sided": [1], "two_sided": EVEN}, 0.1),
+        ({"one_sided": [1] * 24, "two_sided": EVEN}, 0.1),
+        (second_best(2), 0.03),
+        (second_best(2), 0.1),
+        (second_best(3), 0.03),
+        (STRAY, 0.03),
+    ],
+    ids=["1", "24", "second", "second in noise", "third", "stray"],
+)
+def test_loop_seldom_calls_equal_sides_different(by_loop, sides, noise):
+    assert_few_false_claims(by_loop(noise=noise, is_rough=True, **sides))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("one_sided", "gain", "noise"),
-    [(EVEN, 1.05, 0.03), slow([1, 1.05, 1.1], 1.05, 0.03), slow(EVEN, 1.15, 0.1)],
+    [(EVEN, 1.05, 0.03), ([1, 1.05, 1.1], 1.05, 0.03), (EVEN, 1.15, 0.1)],
     ids=["5%", "5% in one of 3", "15%"],
 )
-def test_gains_are_found_within_the_default_budget(machines, is_rough, one_sided, gain, noise):
-    answers = [compare(machine) for machine in machines(one_sided, [gain] * 4, noise, is_rough)]
-    assert_at_most_5_percent(1 - share(answers, "faster") - 1e-9, answers)
-    ends = [answer.interval for answer in answers if answer.interval]
-    assert fmean(low <= gain <= high for low, high in ends) >= 0.8
+def test_loop_finds_gains_within_the_default_budget(by_loop, one_sided, gain, noise):
+    answers = by_loop(one_sided, [gain] * 4, noise, True)
+    assert share(answers, "faster") >= 0.95
+    assert coverage(answers, gain) >= 0.9
+
+
+@pytest.mark.slow
+def test_loop_finds_one_better_variant_among_many_or_leaves_it_open(by_loop):
+    answers = by_loop([1] + [1.05] * 23, [1.05] * 4, 0.03, True)
+    assert share(answers, "faster") >= 0.25
+    assert share(answers, "slower", "tie") <= 0.05
 
 
 @pytest.mark.slow
 @rough
-def test_one_better_variant_among_many_is_found_or_left_open(machines, is_rough):
-    made = machines([1] + [1.05] * 23, [1.05] * 4, 0.03, is_rough)
-    answers = [compare(machine) for machine in made]
-    assert share(answers, "faster") >= 0.25
-    assert_at_most_5_percent(share(answers, "slower", "tie"), answers)
-
-
-@rough
-def test_equal_sides_tie(machines, is_rough):
-    answers = [compare(machine) for machine in machines(EVEN, EVEN, 0.03, is_rough)]
-    assert share(answers, "tie") >= (0.3 if is_rough else 0.8)
-
-
-@pytest.mark.parametrize("is_paired", [False, True], ids=["unpaired", "paired"])
-def test_stored_records_give_more_variants_no_edge(is_paired):
-    made = [Machine(random.Random(seed), [1] * 24, EVEN, 0.1, False) for seed in range(60)]
-    answers = [sweep(machine, 6, is_paired) for machine in made]
-    assert share(answers, "faster", "slower") <= 0.05
-    assert abs(fmean(math.log(answer.fair_ratio) for answer in answers)) < 0.015
+def test_loop_finds_ties_within_the_default_budget(by_loop, is_rough):
+    """That budget has room for only 75 rounds of these six variants."""
+    assert share(by_loop(EVEN, EVEN, 0.03, is_rough), "tie") >= (0.3 if is_rough else 0.8)
 
 
 def test_standard_error_is_yuens():
