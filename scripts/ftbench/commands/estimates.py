@@ -14,6 +14,7 @@ from ftbench.prediction.model import predict
 from ftbench.problems import MOST_RANKS
 from ftbench.records.types import Record
 from ftbench.running.campaign import Campaign, trials_for
+from ftbench.running.lengths import LINK_BANDWIDTH, START_SECONDS, ft_seconds, micro_seconds
 from ftbench.running.planning import plan_of
 from ftbench.running.runs import Run
 from ftbench.units import duration_text
@@ -23,15 +24,12 @@ ORDINARY = Machine(
     peak=6e9,
     memory_bandwidth=5e9,
     cache=1e6,
-    link_bandwidth=25e9 / 8,
+    link_bandwidth=LINK_BANDWIDTH,
     latency=5e-6,
     message_cost=2e-6,
     cpu_bandwidth=2e9,
 )
 PEER_SLOWDOWN = {"fftw-mpi": 3, "nas": 5}
-START_SECONDS = 2
-UNTIMED_TRANSFORMS = 5  # the warm-up, touching the pages, and the checks
-MICRO_RESULTS = {"latency": 3, "flood": 2, "overlap": 4, "alltoall": 3, "memory": 2, "bus": 3}
 
 
 class Case(NamedTuple):
@@ -54,16 +52,6 @@ def _modelled_transform(case: Case) -> float:
     parts = predict(machine, grid, 0, rows, ranks // rows, algorithm).parts
     network = parts.pop("network")
     return network + PEER_SLOWDOWN.get(case.program, 1) * sum(parts.values())
-
-
-def _micro_seconds(run: Run) -> float:
-    tests = run.option("test", "all").split(",")
-    results = sum(count for test, count in MICRO_RESULTS.items() if {test, "all"} & set(tests))
-    sizes = run.option("sizes", ":")
-    count = 20 if ":" in sizes else sizes.count(",") + 1
-    # Each size gets its milliseconds, but large ones need longer for their fewest samples.
-    largest = 2**28 / (run.link / 8 if run.link else ORDINARY.link_bandwidth)
-    return results * (count * 2e-3 * int(run.option("milliseconds", "200")) + largest)
 
 
 class Estimates:
@@ -90,7 +78,7 @@ class Estimates:
 
     def seconds(self, run: Run) -> float:
         if run.benchmark == "net":
-            return START_SECONDS + _micro_seconds(run)
+            return START_SECONDS + micro_seconds(run)
         where, plan = run.placement, plan_of(run, self.campaign.planner)
         nodes = where.nodes or 1
         case = Case(
@@ -99,9 +87,7 @@ class Estimates:
             (plan.grid, where.ranks, nodes, run.threads),
             run.option("algorithm", "exchange"),
         )
-        transforms = (plan.iterations + 1) * int(run.option("repeat", "1")) + UNTIMED_TRANSFORMS
-        tuning = int(run.option("tune-seconds", "10")) if case.algorithm == "auto" else 0
-        return float(START_SECONDS + tuning + transforms * self._transform_seconds(case))
+        return ft_seconds(run, plan, self._transform_seconds(case))
 
     def summary(self, runs: list[Run]) -> str:
         trials = trials_for(runs)

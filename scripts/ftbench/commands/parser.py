@@ -182,7 +182,7 @@ def _add_timeout(parser: argparse.ArgumentParser) -> None:
         "--timeout",
         type=positive,
         metavar="SECONDS",
-        help="for each launch (default 3600) and each trial (default about 30)",
+        help="for each launch (default 3600 or more) and each trial (default about 30)",
     )
 
 

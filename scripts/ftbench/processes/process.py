@@ -14,6 +14,7 @@ import time
 from dataclasses import dataclass, field
 
 from ftbench.processes import sessions
+from ftbench.processes.stalls import Watch
 
 PR_SET_PDEATHSIG = 1
 # If this tool runs as a job step, its children must not take themselves for that step's ranks.
@@ -37,6 +38,7 @@ class Outcome:
     output: str
     errors: str
     seconds: float = 0
+    has_stalled: bool = False  # and was ended before its time-out
 
 
 @functools.cache
@@ -57,19 +59,34 @@ def _watch(session: int) -> None:
         os.write(pipe.fileno(), b"%d\n" % session)
 
 
-def execute(command: Command, timeout: float) -> Outcome:
-    inherited = {
+def inherited_variables() -> dict[str, str]:
+    """The user's own. FTBENCH_BIN is from the script that has started the tool."""
+    return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(RANK_VARIABLES) or name.startswith("PMIX_MCA_")
+        if name != "FTBENCH_BIN"
+        and (not name.startswith(RANK_VARIABLES) or name.startswith("PMIX_MCA_"))
     }
+
+
+def _wait(waiter: threading.Thread, timeout: float, watch: Watch | None) -> bool:
+    """Returns whether the watch has ended the wait."""
+    deadline = time.monotonic() + timeout
+    while waiter.is_alive() and (left := deadline - time.monotonic()) > 0:
+        waiter.join(min(left, watch.interval) if watch else left)
+        if watch and waiter.is_alive() and left > watch.interval and watch.finds_stall():
+            return True
+    return False
+
+
+def execute(command: Command, timeout: float, watch: Watch | None = None) -> Outcome:
     _watch(0)
     prctl = ctypes.CDLL(None).prctl
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
             process = subprocess.Popen(
                 command.words,
-                env=inherited | command.environment,
+                env=inherited_variables() | command.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
@@ -84,7 +101,7 @@ def execute(command: Command, timeout: float) -> Outcome:
         try:
             _watch(process.pid)
             waiter.start()
-            waiter.join(timeout)
+            has_stalled = _wait(waiter, timeout, watch)
             status, seconds = process.returncode, time.monotonic() - start
         finally:
             sessions.end_session(process.pid)
@@ -92,4 +109,4 @@ def execute(command: Command, timeout: float) -> Outcome:
         output.seek(0)
         errors.seek(0)
         printed, complaints = (file.read().decode(errors="replace") for file in (output, errors))
-        return Outcome(status, printed, complaints, seconds)
+        return Outcome(status, printed, complaints, seconds, has_stalled and status is None)

@@ -21,6 +21,7 @@ class Campaign:
     timeout: float
     slurm: dict[str, Any] = field(default_factory=dict)
     trial_timeout: float | None = None
+    is_timeout_given: bool = False
 
     def trial_seconds(self, run: Run) -> float:
         """Short unless the user says otherwise, since a transport that cannot run often hangs."""

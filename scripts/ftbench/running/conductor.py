@@ -13,6 +13,7 @@ from ftbench.records.types import Json, Processor, Record
 from ftbench.running import namespaces
 from ftbench.running.campaign import Campaign, trials_for
 from ftbench.running.launch import Launch, launch
+from ftbench.running.limits import Limits
 from ftbench.running.planning import plan_of
 from ftbench.running.progress import each
 from ftbench.running.resuming import Store, changes_since, provenance
@@ -20,7 +21,7 @@ from ftbench.running.runs import Run
 from ftbench.running.trial import Trial, left_out, trial_run, try_out
 from ftbench.wording import counted
 
-MOST_ATTEMPTS = 3  # of a run that is disturbed
+MOST_ATTEMPTS = 3  # of a run that is disturbed, or stalls
 # After so many runs in a row that stayed disturbed, none is repeated until one is left alone.
 MOST_IN_VAIN = 2
 
@@ -33,6 +34,7 @@ def _note(text: str) -> None:
 class Conductor:
     campaign: Campaign
     store: Store
+    limits: Limits
     trials: dict[Run, Trial] = field(default_factory=dict)
     warned: set[tuple[str, str]] = field(default_factory=set)
     statuses: list[int] = field(default_factory=list)  # of what failed
@@ -107,9 +109,21 @@ class Conductor:
         """Ties a failure to its own problem, in a folder that holds several."""
         return plan_of(run, self.campaign.planner).grid if run.benchmark == "ft" else None
 
+    def _launch(self, run: Run) -> Launch:
+        """A library's hang is a matter of chance, so such a launch is made again."""
+        trial = self.trials.get(trial_run(run))
+        command = self.campaign.command(run, trial)
+        for attempt in range(1, MOST_ATTEMPTS + 1):
+            watch = self.limits.watch(run, trial.launch) if trial else None
+            result = launch(run, command, self.limits.timeout(run), watch)
+            if not result.outcome.has_stalled or result.unverified or attempt == MOST_ATTEMPTS:
+                break
+            _note(f"{run}: {result.problem}; it is launched again")
+        self.limits.learn_from(result)
+        return result
+
     def _attempt(self, run: Run) -> Launch:
-        command = self.campaign.command(run, self.trials.get(trial_run(run)))
-        result = launch(run, command, self.campaign.timeout)
+        result = self._launch(run)
         files.append(self.campaign.folder / files.RECORDS, [one.stored for one in result.records])
         for record in result.records:
             self.store.ledger.admit(record, str(self.campaign.folder.resolve()))
@@ -162,7 +176,7 @@ def conducting(campaign: Campaign) -> Iterator[Conductor]:
         namespaces.require_for(run)
     with outputs.exclusive(campaign.folder):
         files.append(campaign.folder / files.RECORDS, [])
-        yield Conductor(campaign, Store(campaign.folder))
+        yield Conductor(campaign, Store(campaign.folder), Limits(campaign))
 
 
 def conduct(campaign: Campaign) -> int:

@@ -55,6 +55,8 @@ def _built_for(run: Run) -> str:
 
 def breakdown(run: Run, command: Command, outcome: Outcome) -> str:
     """For a launch that failed, or gave no record."""
+    if outcome.has_stalled:
+        return f"it had stopped making progress, and was ended after {outcome.seconds:.0f} s"
     if outcome.status is None:
         return "it timed out"
     if _NO_PROVIDER.search(outcome.errors):

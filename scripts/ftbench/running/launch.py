@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ftbench.problems import GRIDS, class_of
 from ftbench.processes.process import Command, Outcome, execute
+from ftbench.processes.stalls import Watch
 from ftbench.records import nas
 from ftbench.records.ledger import disturber_of, sets_aside
 from ftbench.records.reading import amended, parse
@@ -104,8 +105,8 @@ def ended_well(outcome: Outcome) -> bool:
     return outcome.status == 0 or (outcome.status is not None and aborts == {"0"})
 
 
-def launch(run: Run, command: Command, timeout: float) -> Launch:
-    outcome = execute(command, timeout)
+def launch(run: Run, command: Command, timeout: float, watch: Watch | None = None) -> Launch:
+    outcome = execute(command, timeout, watch)
     found = _records_of(run, outcome)
     fields, detour = traffic.account(found, run, outcome.errors)
     invalid = (_mismatch(run, found[0]) if found else None) or detour

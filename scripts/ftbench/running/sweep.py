@@ -290,4 +290,4 @@ def build_campaign(
     for_trials = None
     if "trial_timeout" in sweep:
         for_trials = whole_number("trial_timeout", sweep["trial_timeout"], most=2**31)
-    return Campaign(runs, built[0], folder, timeout, slurm, for_trials)
+    return Campaign(runs, built[0], folder, timeout, slurm, for_trials, "timeout" in sweep)
