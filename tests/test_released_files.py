@@ -1,8 +1,14 @@
-"""Files that 342a3f3 wrote or read, and a verdict of 560494f, still open whole."""
+"""Files that releases wrote still open whole: those of 342a3f3, a verdict of 560494f, and the
+folder 44cf281."""
 
 import json
 import shutil
 
+import pytest
+from ftbench import outputs
+from ftbench.commands import application
+from ftbench.errors import UserError
+from ftbench.report import checks, links, peers
 from programs import ROOT
 from samples import comparison, read, read_csv, write
 
@@ -28,8 +34,45 @@ def test_machine_file_feeds_the_model(tool):
     assert (result.returncode, "Xeon" in result.stdout) == (0, True)
 
 
-def test_verdict_keeps_its_fields(tool, tmp_path):
-    shutil.copy(RELEASED / "verdict.json", write(tmp_path / "out", comparison()))
+def fields_of(verdict):
+    return set().union(*json.loads(verdict.read_text()))
+
+
+@pytest.mark.parametrize("name", ["verdict.json", "44cf281/verdict.json"])
+def test_verdict_keeps_its_fields(tool, tmp_path, name):
+    shutil.copy(RELEASED / name, write(tmp_path / "out", comparison()))
     assert tool("report", "out", "--figures", 0).returncode == 0
-    old, new = (json.loads((f / "verdict.json").read_text()) for f in (RELEASED, tmp_path / "out"))
-    assert set().union(*old) <= set().union(*new)
+    missing = fields_of(RELEASED / name) - fields_of(tmp_path / "out/verdict.json")
+    assert not missing, f"verdict.json has lost {sorted(missing)}"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        (checks.FILE, checks.KIND),
+        ("links.json", links.FILES["links.json"]),
+        ("library.json", peers.FILES["library.json"]),
+    ],
+)
+def test_commands_know_their_earlier_results_from_other_files(name, kind):
+    """They read no more of them than that, before they replace them."""
+    outputs.check_replaceable(RELEASED / "44cf281" / name, kind)
+    with pytest.raises(UserError, match="is in the way"):
+        outputs.check_replaceable(RELEASED / "44cf281" / application.FILE, kind)
+
+
+def test_application_resumes_unless_the_build_has_changed(build, tool, tmp_path, monkeypatch):
+    build.drop_in()
+    stored, verdict = (RELEASED / "44cf281" / n for n in (application.FILE, "application-verdict.json"))
+    (tmp_path / "o").mkdir()
+    shutil.copy(stored, tmp_path / "o")
+    shutil.copy(verdict, tmp_path / "o/verdict.json")
+    words = ["compare", "--application", "mpirun -np 2 false", "--launches", 1, "--out", "o"]
+    assert "is of another command, build" in tool(*words).stderr
+    monkeypatch.setattr(application, "_setup", lambda *_: json.loads(stored.read_text())["setup"])
+    result = tool(*words)
+    assert result.returncode == 0, result.stderr
+    answers = (json.loads(path.read_text()) for path in (verdict, tmp_path / "o/verdict.json"))
+    for old, new in zip(*answers, strict=True):
+        for field in old.keys() - {"scenario", "caveats"}:  # which name the command and the folder
+            assert new[field] == old[field], field
