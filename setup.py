@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,15 +11,47 @@ from setuptools import Distribution, setup
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
-# Make's own build folder has a lib too, and must not end up in a wheel.
-WORK = tempfile.TemporaryDirectory()
+# Make's own build folder has a lib too, and must not end up in a wheel. Make cannot have a space in
+# a file's name, and the path to TMPDIR or to these sources may hold one.
+WORK = tempfile.TemporaryDirectory(prefix=".pip-", dir=".")
+FOLDER = Path(WORK.name).name
+COMPILER = os.environ.get("CC") or "cc"
+MPI_COMPILER_VARIABLES = ("OMPI_CC", "MPICH_CC")
+
+
+def output_of(*words: str) -> str:
+    return subprocess.run(words, capture_output=True, text=True, check=False).stdout
+
+
+def use_condas_libraries() -> None:
+    """Those of the environment that is being installed into, unless the user names others."""
+    prefix = Path(sys.base_prefix)
+    if not (prefix / "conda-meta").is_dir():
+        return
+    if (prefix / "include/fftw3.h").exists():
+        os.environ.setdefault("FFTW", str(prefix))
+    if (mpicc := prefix / "bin/mpicc").exists():
+        os.environ.setdefault("MPICC", str(mpicc))
+
+
+def wrapped_compiler() -> str | None:
+    """The one that MPICC would call, if there is a wrapper."""
+    mpicc = (os.environ.get("MPICC") or "mpicc").split()
+    return next(iter(output_of(*mpicc, "-show").split()), None) if shutil.which(mpicc[0]) else None
+
+
+def lend_mpi_a_compiler() -> None:
+    """Conda's wrappers call conda's compiler, which is a package of its own."""
+    if (wrapped := wrapped_compiler()) and not shutil.which(wrapped):
+        for name in MPI_COMPILER_VARIABLES:
+            os.environ.setdefault(name, COMPILER)
 
 
 def make(*words: str) -> list[str]:
     flags = os.environ.get("CFLAGS", "-O3")
     settings = [
-        f"BUILD={WORK.name}/make",
-        f"PREFIX={WORK.name}/prefix",
+        f"BUILD={FOLDER}/make",
+        f"PREFIX={FOLDER}/prefix",
         "DESTDIR=",
         f"CFLAGS={flags}",
     ]
@@ -27,9 +60,11 @@ def make(*words: str) -> list[str]:
 
 def what_is_missing() -> list[str]:
     """In the words of `make info`."""
-    compiler = os.environ.get("CC", "cc").split()[0]
+    compiler = COMPILER.split()[0]
     if not (shutil.which("make") and shutil.which(compiler)):
         return [f"make or {compiler} not found: install GNU Make and a C compiler"]
+    if (wrapped := wrapped_compiler()) and not shutil.which(wrapped):
+        return [f"MPI's wrapper calls {wrapped}, which was not found: install that compiler"]
     lines = subprocess.run(make("info"), capture_output=True, text=True, check=True).stdout
     found = (" ".join(line.split()) for line in lines.splitlines())
     return [line for line in found if line.startswith(("fftw not found", "mpi not found"))]
@@ -37,6 +72,8 @@ def what_is_missing() -> list[str]:
 
 def build_into(built: Path) -> None:
     (built / "bin").mkdir(parents=True)
+    use_condas_libraries()
+    lend_mpi_a_compiler()
     missing = what_is_missing()
     if missing:
         causes = "; ".join(missing)
@@ -47,13 +84,14 @@ def build_into(built: Path) -> None:
     if missing and missing[0].startswith("make"):
         return
     if missing:
-        subprocess.run(make(f"{WORK.name}/make/bin/plan-steps"), check=True)
-        shutil.copy(f"{WORK.name}/make/bin/plan-steps", built / "bin")
+        subprocess.run(make(f"{FOLDER}/make/bin/plan-steps"), check=True)
+        shutil.copy(f"{FOLDER}/make/bin/plan-steps", built / "bin")
         return
     subprocess.run(make("install-programs", "install-libraries"), check=True)
-    shutil.copytree(f"{WORK.name}/prefix/bin", built / "bin", dirs_exist_ok=True)
+    shutil.copytree(f"{FOLDER}/prefix/bin", built / "bin", dirs_exist_ok=True)
     (built / "lib").mkdir()
-    for library in Path(WORK.name, "prefix", "lib").glob("*.so.*"):
+    libraries = Path(FOLDER, "prefix", "lib")
+    for library in {*libraries.glob("*.so.*"), *libraries.glob("libftbench-fftw3-mpi*.so*")}:
         shutil.copy(library, built / "lib")
 
 

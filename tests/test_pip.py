@@ -5,7 +5,8 @@ import sys
 import zipfile
 
 import pytest
-from programs import ROOT, run
+from ftbench import folders
+from programs import ROOT, run, script
 from samples import comparison, write
 
 pytestmark = pytest.mark.slow
@@ -67,6 +68,55 @@ def test_library_and_tool_work(build, source, tmp_path, kind):
     words = ["compare", "--class", "S", "--budget", "10s", "--transport", "mpi,rma"]
     result = succeed([programs / "ftbench", *words, "--out", tmp_path / "out"])
     assert "Fastest" in result.stdout
+
+
+def test_target_folder_with_a_space_in_tmpdir_gets_the_drop_in_too(build, source, tmp_path):
+    scratch, target = tmp_path / "my scratch", tmp_path / "app"
+    scratch.mkdir()
+    variables = {"TMPDIR": str(scratch), "PYTHONPATH": str(target)}
+    exported = ["env", *map("=".join, variables.items())]
+    archive = packed("sdist", source, tmp_path)  # which pip unpacks in TMPDIR
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, archive]
+    succeed([*exported, *install], ONLY_MPI)
+    build.compile_on_fftw(ROOT / "examples/heat.c", tmp_path / "heat")
+    words = ["compare", "--application", "./heat 64 2", "--launches", 1, "--transport", "mpi"]
+    words += ["--algorithm", "slabs", "--out", "out"]
+    succeed([*exported, target / "bin/ftbench", *words], cwd=tmp_path)
+    output = (tmp_path / "out/output/mpi-slabs.txt").read_text()
+    assert f"LD_PRELOAD={target}/" in output
+    assert "ftbench: served" in output
+
+
+def test_package_may_lie_next_to_the_root(monkeypatch):
+    """As after pip install --target /app."""
+    monkeypatch.setattr(folders, "__file__", "/app/ftbench/folders.py")
+    assert folders.installed("lib", "no such library") is None
+
+
+def conda_like(tmp_path, wrapper):
+    """A prefix with its own FFTW and mpicc, and the command that builds under a Python there."""
+    prefix = tmp_path / "conda"
+    for folder in ("conda-meta", "bin", "include", "lib"):
+        (prefix / folder).mkdir(parents=True)
+    shutil.copy("/usr/include/fftw3.h", prefix / "include")
+    script(prefix / "bin/mpicc", wrapper)
+    code = f"import sys, runpy; sys.base_prefix = {str(prefix)!r}; runpy.run_path('setup.py')"
+    return prefix, [sys.executable, "-c", code, "build_py", "--build-lib", tmp_path / "lib"]
+
+
+def test_condas_own_mpi_and_fftw_are_used_without_its_compiler(source, tmp_path):
+    wrapper = 'OMPI_CC=${OMPI_CC:-x86_64-conda-linux-gnu-cc} exec mpicc.openmpi "$@"'
+    prefix, build = conda_like(tmp_path, wrapper)
+    succeed(build, ONLY_MPI, cwd=source)
+    built = tmp_path / "lib/ftbench/built"
+    assert not (built / "missing.txt").exists()
+    assert f"{prefix}/lib".encode() in (built / "bin/ft-mpi").read_bytes()
+
+
+def test_wrapper_that_takes_no_other_compiler_is_named(source, tmp_path):
+    _, build = conda_like(tmp_path, "echo its-own-cc -lmpi")
+    succeed(build, cwd=source)
+    assert "calls its-own-cc, which" in (tmp_path / "lib/ftbench/built/missing.txt").read_text()
 
 
 def test_without_mpi_the_tool_reports_and_says_what_is_missing(source, tmp_path):

@@ -17,7 +17,8 @@ def own_programs() -> Path | None:
 
 def installed(kind: str, name: str) -> Path | None:
     """A file of `kind` bin or lib: from pip, from make install, or of the build of this venv."""
-    prefixes = [BUILT_IN, Path(__file__).resolve().parents[3], Path(sys.prefix).parent]
+    of_make_install = Path(__file__).resolve().parent.parent.parent.parent
+    prefixes = [BUILT_IN, of_make_install, Path(sys.prefix).parent]
     if programs := own_programs():
         prefixes.insert(0, programs.parent)
     return next((path for prefix in prefixes if (path := prefix / kind / name).exists()), None)
