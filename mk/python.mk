@@ -9,7 +9,7 @@ endif
 VENV := $(BUILD)/venv
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-all: $(BIN)/ftbench
+all drop-in: $(BIN)/ftbench
 $(BIN)/ftbench: scripts/ftbench.sh mk/python.mk
 	@mkdir -p $(@D)
 	$(call step,write)sed -e $(call quote,s|@PYTHON@|$(PYTHON)|) -e $(call quote,s|@SOURCE@|$(CURDIR)/scripts|) $< >$@

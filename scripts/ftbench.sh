@@ -5,6 +5,7 @@ FTBENCH_BIN=$(dirname "$(readlink -f "$0")")
 python=$FTBENCH_BIN/../venv/bin/python
 [ -x "$python" ] || python='@PYTHON@'
 package=$FTBENCH_BIN/../lib/ftbench
-if [ -d "$package/ftbench" ]; then package=$package:$package-tool; else package='@SOURCE@'; fi
-export FTBENCH_BIN PYTHONPATH="$package${PYTHONPATH:+:$PYTHONPATH}" PYTHONSAFEPATH=1
-exec "$python" -m ftbench "$@"
+[ -d "$package/ftbench" ] || package='@SOURCE@'
+export FTBENCH_BIN
+# By its path: PYTHONPATH would reach the user's own programs too.
+exec "$python" "$package/ftbench/__main__.py" "$@"

@@ -47,7 +47,8 @@ def test_repeats_inside_a_launch_are_one_sample():
 def test_joined_files_keep_every_launch_of_a_round(by_the_tool):
     """A run that the tool has made again starts a new campaign."""
     records = [
-        ft_record("mpi", "slabs", 4 + i, round=number) | ({"run": f"r{number}"} if by_the_tool else {})
+        ft_record("mpi", "slabs", 4 + i, round=number)
+        | ({"run": f"r{number}"} if by_the_tool else {})
         for i, number in enumerate([1, 2, 1, 2, 1])
     ]
     kept = [[sample.seconds for sample in one.samples] for (one,) in groups_of(records).values()]

@@ -2,13 +2,17 @@
 
 import json
 import math
+import os
 import random
 import shlex
+import shutil
+import sys
+from statistics import fmean
 
 import pytest
 from ftbench.analysis.application import Launch, findings
 from ftbench.commands.application import Rounds, run_rounds
-from programs import ROOT, script, words_of
+from programs import ROOT, run, script, words_of
 
 VARIANTS = ["FFTW", "drop-in", "mpi exchange", "mpi slabs", "rma exchange", "rma slabs"]
 
@@ -53,6 +57,17 @@ def test_the_best_of_equal_variants_is_seldom_called_faster():
     assert sum(one.outcome in ("faster", "slower") for one in outcomes) <= 2
 
 
+def test_ratio_without_luck_gives_many_equal_variants_no_edge():
+    found = [made_up([1] * 6, 0.1, seed, most=6)[1]["application_total"] for seed in range(100)]
+    assert fmean(math.log(one.ratio) for one in found) > 0.03
+    assert abs(fmean(math.log(one.ratio_without_luck) for one in found)) < 0.015
+
+
+def test_ratio_without_luck_keeps_a_true_gain():
+    _, found = made_up([2, 1, 1.5, 1.2, 1.5, 1.4], 0.01, 1, most=6)
+    assert found["application_total"].ratio_without_luck == pytest.approx(2, rel=0.03)
+
+
 def test_times_a_program_and_resumes(tool, heat, tmp_path):
     words = ["compare", "--application", f"{heat} 48 3", "--algorithm", "slabs", "--out", "o"]
     result = tool(*words, "--launches", 1)
@@ -90,6 +105,93 @@ def test_other_placements(build, ftbench, on_cluster, heat, tmp_path, where):
     assert "on 3 ranks: rma pencils" in (tmp_path / "o/output/rma-pencils.txt").read_text()
 
 
+ONE_ROUND = ["compare", "--launches", 1, "--transport", "mpi", "--algorithm", "slabs", "--out", "o"]
+
+
+def output_on_fftw(tmp_path):
+    return (tmp_path / "o/output/fftw.txt").read_text().partition("\n")[2]
+
+
+@pytest.mark.parametrize(
+    "own",
+    [{}, {"PYTHONPATH": "my modules", "MPLBACKEND": "pdf", "LC_CTYPE": "POSIX"}],
+    ids=["bare", "set"],
+)
+def test_program_gets_the_users_environment(build, tmp_path, own):
+    """Under a launcher that adds nothing. The program imports a module from beside itself."""
+    build.drop_in()
+    (tmp_path / "beside.py").touch()
+    (tmp_path / "app.py").write_text("import beside")
+    launcher = script(tmp_path / "mpirun", f"env -0 >seen; exec {sys.executable} app.py")
+    bare = ["env", "-i", f"PATH={os.environ['PATH']}", *map("=".join, own.items())]
+
+    def seen():
+        return dict(one.split("=", 1) for one in (tmp_path / "seen").read_text().split("\0")[:-1])
+
+    assert run([*bare, launcher], cwd=tmp_path).returncode == 0
+    users = seen()
+    words = [build.folder / "bin/ftbench", *ONE_ROUND, "--application", launcher]
+    assert "ran no MPI plan" in run([*bare, *words], cwd=tmp_path).stderr
+    for_the_drop_in = {"LD_PRELOAD", "FTBENCH_OPTIONS", "FTBENCH_TIMES", "FTBENCH_VERBOSE"}
+    differing = {name for name, _ in seen().items() ^ users.items()}
+    assert differing - {"SHLVL", "_"} == for_the_drop_in
+
+
+@pytest.mark.slow
+def test_other_nodes_get_the_users_environment(on_cluster, heat, tmp_path):
+    """The private cluster's ssh passes on nothing."""
+    script(tmp_path / "mine", f'echo "case $CASE"; exec {heat} 64 1')
+    own = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CASE": "a b"}
+    result = on_cluster(*ONE_ROUND, "--application", "mine", "--cluster", 2, env=own)
+    assert result.returncode == 0, result.stderr
+    assert output_on_fftw(tmp_path).count("case a b") == 2
+
+
+@pytest.mark.parametrize("has_own_launcher", [False, True])
+def test_jobs_of_one_rank_are_not_taken_for_the_ranks_asked_for(
+    tool, heat, tmp_path, has_own_launcher
+):
+    """As under another MPI's launcher, which the program does not recognise."""
+    lines = ["unset $(env | grep -Eo '^(OMPI_(MCA_(orte|ess|pmix)|COMM)|PMIX_)[^=]*')"]
+    alone = script(tmp_path / "alone", "\n".join([*lines, f"exec {heat} 16 1"]))
+    command = f"mpirun -np 2 {alone} -n 1" if has_own_launcher else alone
+    result = tool(*ONE_ROUND, "--application", command)
+    assert "ran on 1 rank, not 2" in result.stderr
+    assert result.returncode == 3
+
+
+def test_stops_if_no_back_end_suits_the_programs_mpi(build, tool, heat, tmp_path):
+    """The build has lost its back ends."""
+    shutil.copytree(build.folder / "lib", tmp_path / "lib", symlinks=True)
+    for back_end in tmp_path.glob("lib/libftbench-fftw3-mpi-*"):
+        back_end.unlink()
+    (tmp_path / "bin").mkdir()
+    for name in ("ft-mpi", "ft-rma"):
+        shutil.copy(build.program(name).path, tmp_path / "bin")
+    result = tool(*ONE_ROUND, "--application", f"{heat} 16 1", "--bin", tmp_path / "bin")
+    assert "error: nothing is served: " in result.stderr
+    assert result.returncode == 3
+
+
+def test_drop_in_alone_is_enough(build, tool, heat, tmp_path):
+    (tmp_path / "lib").symlink_to(build.folder / "lib")
+    result = tool(*ONE_ROUND, "--application", f"{heat} 16 1", "--bin", tmp_path / "bin")
+    assert result.returncode == 0, result.stderr
+    assert "on 2 ranks: mpi slabs" in (tmp_path / "o/output/mpi-slabs.txt").read_text()
+
+
+def test_fftws_row_keeps_its_cpus_under_omp_proc_bind(build, tool, tmp_path, monkeypatch):
+    """Neither in a wrapper script, nor in a program without OpenMP, after it has planned."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+    monkeypatch.setenv("OMP_PROC_BIND", "true")
+    program = build.compile_on_fftw(ROOT / "tests/hosts/planned_cpus.c", tmp_path / "cpus")
+    wrapper = script(tmp_path / "wrapper", str(program))
+    result = tool(*ONE_ROUND, "--application", f"mpirun -np 2 --bind-to none {wrapper}")
+    assert result.returncode == 0, result.stderr
+    assert output_on_fftw(tmp_path).count(f"on {len(os.sched_getaffinity(0))} CPUs") == 2
+
+
 def test_stops_if_the_program_fails(tool, heat, tmp_path):
     program = script(tmp_path / "fussy", f'[ "$FTBENCH_OPTIONS" ] || exit 7\nexec {heat} 32 1')
     result = tool("compare", "--application", program, "--transport", "mpi", "--out", "o")
@@ -105,6 +207,7 @@ def test_stops_if_the_program_fails(tool, heat, tmp_path):
         ([""], "takes a program"),
         (["./missing 3"], "'./missing', which is no program"),
         (["true < input"], "'<' needs sh -c"),
+        (["true '>' >'a b'"], "'>'a b'' needs sh -c"),
         (["true 'open"], "cannot be split"),
         (["true", "--class", "A"], "--class is for the FT programs"),
         (["true", "--transport", "upc"], "transport for the drop-in 'upc'"),
@@ -128,8 +231,8 @@ def test_threads_are_not_bound_to_one_core(build, tool, command, binding):
 
 def test_arguments_stay_text(build, tool):
     build.drop_in()
-    arguments = ["a b", "$(touch x)", "{ranks}", "*"]
+    arguments = ["a b", "$(touch x)", "{ranks}", "*", ">", "2>&1", "|", "<a b"]
     command = shlex.join(["true", *arguments])
     result = tool("compare", "--dry-run", "--application", command, "--launcher", "go -n {ranks}")
     lines = [shlex.split(line) for line in result.stdout.splitlines()]
-    assert [line[-5:] for line in lines] == [["true", *arguments]] * len(VARIANTS)
+    assert [line[-9:] for line in lines] == [["true", *arguments]] * len(VARIANTS)

@@ -69,7 +69,9 @@ def test_confirming_rounds_alone_judge_what_screening_has_chosen(tool, tmp_path)
     assert answer["method"] == "confirmed"
     assert answer["launches"] == 6
     assert answer["ratio"] == pytest.approx(1.1, abs=0.002)
-    confirming = {(r["round"], r["configuration"]): r["confirms"] for r in records if "confirms" in r}
+    confirming = {
+        (r["round"], r["configuration"]): r["confirms"] for r in records if "confirms" in r
+    }
     assert confirming == {
         (number, name): {"configuration": side}
         for number in range(5, 11)

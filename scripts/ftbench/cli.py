@@ -16,6 +16,8 @@ def run(words: list[str]) -> int:
     for request in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(request) != signal.SIG_IGN:  # as under nohup
             signal.signal(request, signal.default_int_handler)
+    if getattr(arguments, "application", None) is None:  # the user's program may draw too
+        os.environ.pop("MPLBACKEND", None)  # figures go to files, and a notebook's would not load
     try:
         module, _, function = arguments.action.rpartition(".")
         status: int = getattr(importlib.import_module(f"ftbench.commands.{module}"), function)(

@@ -14,6 +14,7 @@ from ftbench.analysis.intervals import (
     centre,
     paired,
 )
+from ftbench.analysis.luck import unflattered
 
 FFTW, DEFAULTS = "FFTW", "drop-in"
 
@@ -81,6 +82,7 @@ class Finding:
     outcome: str
     interval: tuple[float, float] | None
     difference: Difference
+    ratio_without_luck: float
 
     @property
     def ratio(self) -> float:
@@ -99,6 +101,19 @@ def logs_of(launches: Sequence[Launch], measure: str) -> dict[str, dict[int, flo
 def times_of(launches: Sequence[Launch], measure: str) -> dict[str, float]:
     logs = logs_of(launches, measure)
     return {name: math.exp(centre(list(rounds.values()))) for name, rounds in logs.items()}
+
+
+def _chosen_by_other_half(logs: dict[str, dict[int, float]], side: list[str]) -> list[float]:
+    """Each half of the rounds measures the variant that the other half has found best."""
+    halves = [
+        {name: [log for number, log in logs[name].items() if number % 2 == parity] for name in side}
+        for parity in (0, 1)
+    ]
+    values = []
+    for choosing, measuring in (halves, halves[::-1]):
+        scores = {name: centre(half or [math.inf]) for name, half in choosing.items()}
+        values += measuring[min(side, key=scores.__getitem__)]
+    return values
 
 
 def _judge(question: Question, launches: Sequence[Launch]) -> Finding | None:
@@ -132,7 +147,11 @@ def _judge(question: Question, launches: Sequence[Launch]) -> Finding | None:
     interval = None
     if max(map(abs, ends)) < 20:
         interval = min(ratio, math.exp(ends[0])), max(ratio, math.exp(ends[1]))
-    return Finding(question, a, b, (times[a], times[b]), outcome, interval, difference)
+    fair_ratio = ratio
+    if len({number % 2 for number in rounds}) == 2:
+        halves = (_chosen_by_other_half(logs, side) for side in (side_a, side_b))
+        fair_ratio = unflattered(ratio, *halves)
+    return Finding(question, a, b, (times[a], times[b]), outcome, interval, difference, fair_ratio)
 
 
 def findings(launches: Sequence[Launch]) -> list[Finding]:

@@ -22,8 +22,14 @@ def _score(question: Question, parity: int, series: Series) -> tuple[float]:
     return (centre(logs(question, _half(series, parity)) or [math.inf]),)
 
 
+def unflattered(ratio: float, a: list[float], b: list[float]) -> float:
+    """From the logarithms that the halves have measured. Luck only flatters, so this is never
+    further from 1 in the direction of `ratio`."""
+    fitted = centre(b) - centre(a)
+    return ratio if fitted * math.log(ratio) > math.log(ratio) ** 2 else math.exp(fitted)
+
+
 def ratio_without_luck(question: Question, found: Candidates, ratio: float) -> float:
-    """Luck only flatters, so this is never further from 1 in the direction of `ratio`."""
     values: tuple[list[float], list[float]] = ([], [])
     for parity in (0, 1):
         pair = choose(found, functools.partial(_score, question, 1 - parity))
@@ -31,5 +37,4 @@ def ratio_without_luck(question: Question, found: Candidates, ratio: float) -> f
             if not (half := logs(question, _half(series, parity))):
                 return ratio
             side.extend(half)
-    fitted = centre(values[1]) - centre(values[0])
-    return ratio if fitted * math.log(ratio) > math.log(ratio) ** 2 else math.exp(fitted)
+    return unflattered(ratio, *values)

@@ -21,12 +21,14 @@ from ftbench.commands.comparison import PROBLEM, Table, given, timeouts
 from ftbench.errors import UserError, unknown, warn
 from ftbench.records.files import RECORDS
 from ftbench.report.application import report_application
-from ftbench.running import namespaces, programs
+from ftbench.running import namespaces
 from ftbench.running.application import (
+    TRANSPORTS,
     Application,
+    drop_in_files,
     has_launcher,
-    preload_beside,
     program_in,
+    programs_on_its_mpi,
     words_of,
 )
 from ftbench.running.campaign import Campaign
@@ -38,7 +40,6 @@ from ftbench.textfiles import read_text
 from ftbench.wording import clean, counted
 
 FILE, KIND = "application.json", "comparison of an application"
-TRANSPORTS = ["mpi", "rma"]
 ALGORITHMS = ["exchange", "slabs", "pencils", "chunks", "partitioned"]
 DEFAULT_BUDGET = 600
 FT_ONLY = [*PROBLEM, "configuration", "tune", "trace", "pipeline", "sync", "progress", "earlier"]
@@ -119,21 +120,20 @@ def _campaign(arguments: Namespace, words: list[str], transports: list[str]) -> 
     variables = os.environ | dict(word.split("=", 1) for word in words if "=" in word)
     threads = arguments.threads or variables.get("OMP_NUM_THREADS", "").split(",")[0]
     sweep |= {"threads": threads} if threads else {}
-    built = programs.require(arguments.bin)
-    campaign = build_campaign(sweep, built, arguments.out or Path("out"), Path())
-    campaign.commands()
-    return campaign
+    built = programs_on_its_mpi(arguments.bin)
+    return build_campaign(sweep, built, arguments.out or Path("out"), Path())
 
 
 def _application(arguments: Namespace, words: list[str], transports: list[str]) -> Application:
     """All variants get the settings that the one-sided transport needs, which suit FFTW too."""
     campaign = _campaign(arguments, words, transports)
     run = max(campaign.runs, key=lambda one: one.program.transport == "rma")
-    preload_beside(run.program)
     settings = unless_set(defaults(run))
-    if not (arguments.dry_run or has_launcher(words)):
+    is_launched_by_us = not (arguments.dry_run or has_launcher(words))
+    if is_launched_by_us:
         namespaces.require_for(run)
-        trial = try_out(trial_run(run), campaign.planner, campaign.trial_seconds(run))
+    if is_launched_by_us and run.program == run.program.ft:  # and not a stand-in
+        trial = try_out(trial_run(run), run.program, campaign.trial_seconds(run))
         if trial.launch.problem and transports == TRANSPORTS:
             warn(f"rma is left out: {trial.launch.problem}")
             transports.remove("rma")
@@ -148,9 +148,9 @@ def _setup(application: Application, variants: list[str]) -> str:
     """A digest of what launches must have in common, to be pooled."""
     digest = hashlib.sha256(json.dumps([application.run.id, *setup_of(application.run)]).encode())
     digest.update(json.dumps([*application.words, *map(application.options_of, variants)]).encode())
-    drop_in = preload_beside(application.run.program).split(":")[0]
-    for path in (drop_in, shutil.which(program_in(application.words))):
-        digest.update(Path(path or os.devnull).read_bytes())
+    program = Path(shutil.which(program_in(application.words)) or os.devnull)
+    for path in (*drop_in_files(application.run.program), program):
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 

@@ -61,7 +61,7 @@ def _as_data(finding: Finding, title: str, dates: list[str], caveats: list[str])
         "a": finding.a,
         "b": finding.b,
         "ratio": finding.ratio,
-        "ratio_without_luck": finding.ratio,
+        "ratio_without_luck": finding.ratio_without_luck,
         "ci95": finding.interval,
         "outcome": finding.outcome,
         "launches": finding.difference.launches,

@@ -1,5 +1,6 @@
 """Launches a user's own program, with the drop-in for FFTW-MPI preloaded."""
 
+import itertools
 import json
 import os
 import re
@@ -11,30 +12,60 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ftbench import outputs
+from ftbench import folders, outputs
 from ftbench.analysis.application import DEFAULTS, FFTW, Launch
 from ftbench.errors import RUNTIME, UserError
-from ftbench.processes.process import Command, Outcome, execute
+from ftbench.processes.process import Command, Outcome, execute, inherited_variables
+from ftbench.running import programs
 from ftbench.running.libraries import launcher_of
 from ftbench.running.planning import command_of
 from ftbench.running.programs import Program
 from ftbench.running.runs import Run
-from ftbench.running.settings import Settings
+from ftbench.running.settings import DEVICE_LISTS, Settings
+from ftbench.wording import clean, counted
 
+DROP_IN, TRANSPORTS = "libftbench-fftw3-mpi", ["mpi", "rma"]
 LAUNCHERS = re.compile(r"(mpirun|mpiexec)(\.\w+)?|srun|aprun")
-SHELL_SYNTAX = re.compile(r"\d?[<>]&?\S*|[|;&]|\|\||&&")
+WORD_AS_TYPED = re.compile(r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\S)+""", re.DOTALL)
+SHELL_SYNTAX = re.compile(r"\d?[<>].*|[|;&]|\|\||&&")
+RANK_COUNT = re.compile(r"(?:^| )(?:--?np?|--ntasks)[ =]?(\d+)(?= |$)")
+# What each node, or its scheduler, sets for itself. Open MPI passes its own on.
+NOT_FOR_OTHER_NODES = re.compile(
+    r"(_|HOST|HOSTNAME|PWD|OLDPWD|SHLVL|TMPDIR|DISPLAY|OMPI_\w*|(SSH|XDG|SLURM|PBS|LSB|SGE|PE)_\w*)"
+)
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 SHOWN_LINES = 12
 
 
+def _not_built() -> UserError:
+    remedy = folders.why_not_built() or "run 'make drop-in'"
+    return UserError(f"the drop-in for FFTW-MPI is not built; {remedy}", RUNTIME)
+
+
+def drop_in_files(program: Program) -> list[Path]:
+    """Of that build: the back ends, and then what is preloaded."""
+    return sorted(program.path.parent.parent.glob(f"lib/{DROP_IN}*.so*"))
+
+
+def programs_on_its_mpi(folder: Path | None) -> list[Program]:
+    """The FT programs of the drop-in's build. Where one is missing, a back end stands in for it,
+    which shows the MPI as well, but cannot be run."""
+    built = programs.find(folder)
+    if not (folder := folder or (built[0].path.parent if built else None)):
+        library = folders.installed("lib", f"{DROP_IN}.so")
+    else:
+        library = folder.absolute().parent / "lib" / f"{DROP_IN}.so"
+    if not (library and (files := drop_in_files(Program("mpi", "default", library)))):
+        raise _not_built()
+    by_name = {program.name: program for program in built}
+    return [by_name.get(name, Program(name, "default", files[0])) for name in TRANSPORTS]
+
+
 def preload_beside(program: Program) -> str:
     """The value of LD_PRELOAD that puts that build's drop-in first."""
-    library = next(program.path.parent.parent.glob("lib/libftbench-fftw3-mpi.so.*"), None)
+    library = next(program.path.parent.parent.glob(f"lib/{DROP_IN}.so.*"), None)
     if not library:
-        raise UserError(
-            "the drop-in for FFTW-MPI is not built; 'make info' says what it needs",
-            RUNTIME,
-        )
+        raise _not_built()
     if re.search(r"[\s:]", str(library)):
         raise UserError(f"LD_PRELOAD cannot name '{library}'; move it to a path without ' ' or ':'")
     return ":".join(filter(None, [str(library), os.environ.get("LD_PRELOAD")]))
@@ -45,7 +76,7 @@ def words_of(text: str) -> list[str]:
         words = shlex.split(text)
     except ValueError as error:
         raise UserError(f"--application cannot be split into words: {error}") from error
-    if syntax := next(filter(SHELL_SYNTAX.fullmatch, words), None):
+    if syntax := next(filter(SHELL_SYNTAX.fullmatch, WORD_AS_TYPED.findall(text)), None):
         raise UserError(f"no shell reads --application, so '{syntax}' needs sh -c '…' around it")
     if not (program := program_in(words)):
         raise UserError("--application takes a program and its arguments, as in './solver input'")
@@ -61,6 +92,14 @@ def program_in(words: list[str]) -> str:
 
 def has_launcher(words: list[str]) -> bool:
     return bool(LAUNCHERS.fullmatch(Path(program_in(words)).name))
+
+
+def _ranks_asked_of_launcher(words: list[str]) -> int | None:
+    """None if they are left to the launcher, or several programs share them."""
+    after = words[words.index(program_in(words)) + 1 :]
+    flags = " ".join(itertools.takewhile(lambda word: not shutil.which(word), after))
+    count = RANK_COUNT.search(flags)
+    return int(count[1]) if count and ":" not in words else None
 
 
 @dataclass(frozen=True)
@@ -97,6 +136,10 @@ class Application:
             raise UserError("with --application, a launcher's {program} must be a word of its own")
         place = command.words.index(program)
         command.words[place : place + 1] = [*start, *self.words]
+        launcher = launcher_of(self.run.program)
+        is_ours = self.run.launcher == "native" and launcher.path in command.words[:place]
+        if is_ours and launcher.family == "open-mpi" and not self.run.placement.is_local:
+            command.words[place:place] = _users_variables_for_open_mpi(command.words[:place])
         return command
 
     def _passing_on(self, names: list[str]) -> list[str]:
@@ -125,6 +168,19 @@ class Application:
             RUNTIME,
         )
 
+    def _check_ranks(self, variant: str, files: list[dict[str, int]]) -> None:
+        """Under another MPI's launcher, each process takes itself for a whole job."""
+        asked: int | None = self.run.placement.ranks
+        if has_launcher(self.words):
+            asked = _ranks_asked_of_launcher(self.words)
+        sizes = {totals.get("ranks") or 1 + max(t["rank"] for t in files) for totals in files}
+        if asked and (wrong := sizes - {asked}):
+            raise UserError(
+                f"the program ran on {counted(min(wrong), 'rank')}, not {asked}; is the launcher "
+                f"that of its MPI? Its output is in {self.output_file(variant)}",
+                RUNTIME,
+            )
+
     def launch(self, variant: str, round_number: int) -> tuple[Launch, list[str]]:
         """Also the reasons for which plans were passed to FFTW."""
         with tempfile.TemporaryDirectory(prefix=".times-", dir=self.folder) as times:
@@ -132,9 +188,14 @@ class Application:
             outcome = execute(command, self.timeout)
             text = f"# ftbench ran: {command}\n{outcome.output}{outcome.errors}"
             outputs.write(self.output_file(variant), "program's output", text)
+            if refusal := re.search(r"^ftbench: (nothing is served: .*)", outcome.errors, re.M):
+                raise UserError(clean(refusal[1]), RUNTIME)
             if outcome.status != 0:
                 raise self._failure(variant, outcome)
-            most = _largest_totals(Path(times))
+            texts = filter(None, map(Path.read_text, Path(times).iterdir()))
+            files = [json.loads(text) for text in texts]
+        self._check_ranks(variant, files)
+        most = _largest_totals(files)
         if complaint := re.search(r"^ftbench: error: (.*)\. FFTW does", outcome.errors, re.M):
             if variant == DEFAULTS:
                 raise UserError(complaint[1])
@@ -158,12 +219,18 @@ class Application:
         return launch, list(dict.fromkeys(reasons))
 
 
-def _largest_totals(folder: Path) -> Counter[str]:
+def _users_variables_for_open_mpi(flags: list[str]) -> list[str]:
+    """The other launchers give every node the user's environment by themselves."""
+    names = filter(str.isidentifier, sorted(inherited_variables().keys() - {*flags, *DEVICE_LISTS}))
+    wanted = itertools.filterfalse(NOT_FOR_OTHER_NODES.fullmatch, names)
+    return [word for name in wanted for word in ("-x", name)]
+
+
+def _largest_totals(files: list[dict[str, int]]) -> Counter[str]:
     """A command may run several programs, one after another."""
     by_rank: dict[int, Counter[str]] = {}
-    for file in folder.iterdir():
-        totals = json.loads(file.read_text() or '{"rank": 0}')
-        by_rank.setdefault(totals.pop("rank"), Counter()).update(totals)
+    for totals in files:
+        by_rank.setdefault(totals["rank"], Counter()).update(totals)
     most: Counter[str] = Counter()
     for totals in by_rank.values():
         most |= totals

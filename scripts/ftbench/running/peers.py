@@ -1,6 +1,7 @@
 """Launches the library and its peers on one size."""
 
 import json
+import os
 import random
 import sys
 from dataclasses import dataclass, replace
@@ -45,8 +46,11 @@ class Race:
         commands = [command_for(run, words, None, preload)]
         if run.placement.is_local and self.layout != "bricks":
             module = [sys.executable, "-m", "ftbench.running.threaded_peers"]
+            found = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
             sizes = [str(length), kind, str(run.placement.ranks), str(self.rounds)]
-            commands += [Command([*module, p, *sizes]) for p in self.peers if p in ON_THREADS]
+            commands += [
+                Command([*module, p, *sizes], found) for p in self.peers if p in ON_THREADS
+            ]
         return commands
 
     def measure(self, length: int, kind: str) -> Case:
