@@ -74,17 +74,20 @@ def test_verdict_rests_on_verified_runs_without_direct_stores():
 
 
 def test_rounds_cancel_a_drift_that_hides_the_gain_from_unpaired_launches():
-    def outcome(is_paired):
+    def answer(is_paired):
         records = [
             ft_record(transport, "slabs", (4 + n) * factor + n % 3 * 0.01 * (transport == "mpi"))
             | ({"round": n} if is_paired else {})
             for n in range(10)
             for transport, factor in (("mpi", 1), ("upc", 1.1))
         ]
-        answer = verdict_of(records).answers["one_sided"]
-        return answer.outcome, answer.launches_to_settle is not None
+        return verdict_of(records).answers["one_sided"]
 
-    assert (outcome(True), outcome(False)) == (("slower", False), ("undecided", True))
+    paired, unpaired = answer(is_paired=True), answer(is_paired=False)
+    assert paired.outcome == "slower"
+    assert paired.launches_to_settle is None
+    assert unpaired.outcome == "undecided"
+    assert unpaired.launches_to_settle is not None
 
 
 def test_only_the_last_comparisons_confirming_rounds_judge():
@@ -284,7 +287,8 @@ def test_pipeline_is_set_only_against_its_own_program():
     extras = launches("upc", "slabs", 3.2, pipeline=True) + launches("nas", "exchange", 16)
     found = pairs_of(comparison() + extras)
     assert found.pop("pipeline") == ("upc-smp slabs pipelined", "upc-smp pencils")
-    assert ("nas" in found, "pipelined" in str(found)) == (True, False)
+    assert "nas" in found
+    assert "pipelined" not in str(found)
 
 
 def test_old_records_read_as_barrier():
@@ -301,4 +305,5 @@ def test_progress_thread_meets_only_runs_with_its_cpus(cpus):
 
     polled = launches("mpi", "slabs", 5, **given(1)) + launches("upc", "slabs", 4.5, **given(1))
     found = pairs_of(polled + launches("mpi", "slabs", 4, progress="thread", **given(cpus)))
-    assert ("progress_thread" in found, "thread" in found["one_sided"][1]) == (cpus == 1,) * 2
+    assert ("progress_thread" in found) == (cpus == 1)
+    assert ("thread" in found["one_sided"][1]) == (cpus == 1)

@@ -88,9 +88,11 @@ def test_times_a_program_and_resumes(tool, heat, tmp_path):
     assert ": rma slabs, with" in output
 
     again = tool(*words, "--launches", 1)
-    assert (again.stdout, "[round" in again.stderr) == (result.stdout, False)
+    assert again.stdout == result.stdout
+    assert "[round" not in again.stderr
     other = tool(*words, "--launches", 1, "--ranks", 1)
-    assert (other.returncode, "choose another --out" in other.stderr) == (2, True)
+    assert other.returncode == 2
+    assert "choose another --out" in other.stderr
 
 
 @pytest.mark.slow
@@ -217,7 +219,8 @@ def test_stops_if_the_program_fails(tool, heat, tmp_path):
 def test_bad_requests(build, tool, words, cause):
     build.drop_in()
     result = tool("compare", "--out", "o", "--application", *words)
-    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+    assert result.returncode == 2, result.stderr
+    assert cause in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize(

@@ -207,7 +207,8 @@ def test_baselines_runs_are_formed_again_from_its_records(build, tool, tmp_path)
 
 def test_released_records_serve_as_a_baseline(tool):
     result = tool("check", "--baseline", ROOT / "tests/data/released", "--out", "o", "--dry-run")
-    assert (result.returncode, "ft-mpi" in result.stdout) == (0, True), result.stderr
+    assert result.returncode == 0, result.stderr
+    assert "ft-mpi" in result.stdout, result.stderr
 
 
 @pytest.mark.parametrize(

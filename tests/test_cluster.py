@@ -51,8 +51,10 @@ def test_transport_across_two_nodes(build, on_cluster, tmp_path, name):
     for record in records:
         seen, fabric = record["environment"], record["fabric"]
         assert (seen["nodes"], sorted(seen["rank_blocks"])) == (2, [1, 2])
-        assert (users.items() <= seen["tuning"].items(), seen["tuning_differs"]) == (True, [])
-        assert (fabric["provider"], fabric["rdma"]) == ("udp" if "udp" in name else "tcp", False)
+        assert users.items() <= seen["tuning"].items()
+        assert seen["tuning_differs"] == []
+        assert fabric["provider"] == ("udp" if "udp" in name else "tcp")
+        assert fabric["rdma"] is False
         assert record["emulated"] == (name != "mpi")
         assert record["cluster"]["bytes"] >= record["link"]["expected_bytes"] > 0
     runs = [record for record in records if record["benchmark"] == "ft"]
@@ -116,7 +118,8 @@ def test_misplaced_run_is_rejected(on_cluster, tmp_path, hosts, cause):
     launcher = f"mpirun --allow-run-as-root --bind-to none -np {{ranks}} --host {hosts}"
     text = SMALL + f'transport = "mpi"\nranks = 4\nlauncher = "{launcher}"'
     records, result = sweep(on_cluster, tmp_path, text, status=3)
-    assert (records, cause in result.stderr) == ([], True)
+    assert records == []
+    assert cause in result.stderr
 
 
 @pytest.mark.slow
@@ -130,7 +133,8 @@ def test_finished_microbenchmarks_survive_a_hang(on_cluster, tmp_path):
         'test = "latency"\nsizes = "8"\nmilliseconds = 1'
     )
     kept, result = sweep(on_cluster, tmp_path, text, status=3)
-    assert ({record["partial"] for record in kept}, "timed out" in result.stderr) == ({True}, True)
+    assert {record["partial"] for record in kept} == {True}
+    assert "timed out" in result.stderr
     (tmp_path / "broken").unlink()
     records, _ = sweep(on_cluster, tmp_path, text)
     assert [record.get("partial") for record in records] == [True] * len(kept) + [None] * len(kept)
@@ -179,7 +183,8 @@ def test_doctor_warns_of_sockets_on_a_users_own_hosts(build, tmp_path):
     (tmp_path / "hosts").write_text("node[1-2]")
     tool = build.folder / "bin/ftbench"
     result = by_hand(build, tool, "doctor", "--hostfile", tmp_path / "hosts", "--transport", "mpi")
-    assert (result.returncode, "sockets, and not RDMA, carry" in result.stdout) == (0, True)
+    assert result.returncode == 0
+    assert "sockets, and not RDMA, carry" in result.stdout
 
 
 @pytest.mark.parametrize("name", ["ft-gasnet-ucx", slow("net-gasnet-ofi")])
@@ -232,10 +237,8 @@ def test_trace_costs_what_was_written(build, on_cluster, tmp_path):
     )
     ((record,), _) = sweep(on_cluster, tmp_path, text)
     events = json.loads((tmp_path / "out" / record["trace"]).read_text())["traceEvents"]
-    assert ({event["pid"] for event in events}, record["cluster"]["bytes"] < 500_000) == (
-        {0, 1},
-        True,
-    )
+    assert {event["pid"] for event in events} == {0, 1}
+    assert record["cluster"]["bytes"] < 500_000
 
 
 @pytest.mark.slow
@@ -277,4 +280,5 @@ def test_calibration_on_private_nodes_is_labelled(on_cluster, tmp_path):
 )
 def test_bad_cluster_request(tool, options, cause):
     result = tool("compare", "--dry-run", *options.split())
-    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+    assert result.returncode == 2, result.stderr
+    assert cause in result.stderr, result.stderr

@@ -154,7 +154,8 @@ def test_batch_scripts_pair_with_their_configurations_and_resume_like_sweeps(ftb
 )
 def test_bad_comparison(ftbench, tmp_path, words, cause):
     result = ftbench("compare", *SLABS, *words)
-    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+    assert result.returncode == 2, result.stderr
+    assert cause in result.stderr, result.stderr
     assert not (tmp_path / "out").exists()
 
 
@@ -204,7 +205,8 @@ def test_second_sweep_is_refused_and_a_killed_one_leaves_no_job(build, ftbench, 
             time.sleep(0.1)
         second = ftbench(*words)
         first.kill()
-    assert (second.returncode, "already running" in second.stderr) == (2, True)
+    assert second.returncode == 2
+    assert "already running" in second.stderr
     deadline = time.monotonic() + 20
     while is_running(tmp_path / "pid") and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -215,9 +217,11 @@ def test_huge_requests_are_refused_before_they_are_expanded(build, ftbench, tmp_
     values = list(range(1, 201))
     for keys in (("poll", "window", "pad"), ("ranks", "nodes", "ranks_per_node")):
         result = sweep(ftbench, tmp_path, TINY + "".join(f"{key} = {values}\n" for key in keys))
-        assert (result.returncode, "over the limit of 100,000" in result.stderr) == (2, True)
+        assert result.returncode == 2
+        assert "over the limit of 100,000" in result.stderr
     result = build.program("ft-mpi").alone("--grid", "1048576x1x1")
-    assert (result.returncode, "limit of 131072" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "limit of 131072" in result.stderr
 
 
 def test_many_runs_are_planned_by_one_process(build, ftbench, tmp_path):

@@ -97,9 +97,11 @@ def test_files(tmp_path, capsys, count):
 
 def test_one_node_is_refused(tool, build):
     result = tool("links", "--out", "out")
-    assert (result.returncode, "two nodes or more" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "two nodes or more" in result.stderr
     result = build.program("net-mpi").launch(2, "--links")
-    assert (result.returncode, "all are on one" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "all are on one" in result.stderr
 
 
 def survey_of(on_cluster, tmp_path, *words):

@@ -70,4 +70,5 @@ def test_races_the_installed_peers(build, tool, tmp_path, layout):
 def test_bad_input_is_named(build, tool, words, cause):
     build.program("ft-mpi")
     result = tool("library", *words, "--out", "race")
-    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+    assert result.returncode == 2, result.stderr
+    assert cause in result.stderr, result.stderr

@@ -94,10 +94,8 @@ def test_variants_beyond_the_paper_by_hand(tmp_path):
 
 def test_more_ranks_than_planes_need_a_process_grid(tmp_path):
     machine = replace(load_machine(machine_file(tmp_path)), topology="full")
-    assert [best_grid(machine, GRID, 20, ranks, "slabs").rows > 1 for ranks in (256, 4096)] == [
-        False,
-        True,
-    ]
+    assert best_grid(machine, GRID, 20, 256, "slabs").rows == 1
+    assert best_grid(machine, GRID, 20, 4096, "slabs").rows > 1
 
 
 def test_projection_follows_the_papers_table():
@@ -145,7 +143,8 @@ def test_bad_machine_file(tmp_path, old, new, cause):
 def test_failed_calibration_keeps_the_output_it_points_to(ftbench, tmp_path):
     result = ftbench("calibrate", "--out", "machine.toml", "--launcher", "false {ranks} {program}")
     [failures] = tmp_path.glob("calibration-*/failures.jsonl")
-    assert (result.returncode, (tmp_path / "machine.toml").exists()) == (3, False)
+    assert result.returncode == 3
+    assert not (tmp_path / "machine.toml").exists()
     assert failures.parent.name in result.stderr
 
 
@@ -154,7 +153,9 @@ def test_calibrated_machine_feeds_the_model(ftbench, tmp_path):
     result = ftbench("calibrate", timeout=120)
     assert result.returncode == 0, result.stderr
     machine = load_machine(str(tmp_path / "machine.toml"))
-    assert (machine.topology, machine.ranks, machine.first_pass < machine.peak) == ("full", 2, True)
+    assert machine.topology == "full"
+    assert machine.ranks == 2
+    assert machine.first_pass < machine.peak
     assert ftbench("calibrate").returncode == 2
     result = ftbench(
         "model",
@@ -183,7 +184,8 @@ def test_figure_below_the_timers_reach_is_left_out(capsys):
         for size in (SMALL, LARGE)
     ]
     text = machine_from(loaded([run, *records]), "mpi", None).as_toml()
-    assert ("cpu_bandwidth" in text, 'message_cost = "4 us"' in text) == (False, True)
+    assert "cpu_bandwidth" not in text
+    assert 'message_cost = "4 us"' in text
     assert "cpu_bandwidth is left out" in capsys.readouterr().err
 
 
@@ -208,7 +210,8 @@ def test_one_sided_gains_only_as_the_card_takes_over(tmp_path):
 
 def test_simulator_refuses_a_million_ranks(ftbench):
     result = ftbench("simulate", "cpu-2020", "--class", "S")
-    assert (result.returncode, "give --ranks" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "give --ranks" in result.stderr
 
 
 def test_model_reports_its_errors(tool, tmp_path):

@@ -31,7 +31,8 @@ def test_folder_reports_and_is_kept_apart_from_new_runs(ftbench, tmp_path):
 
 def test_machine_file_feeds_the_model(tool):
     result = tool("model", RELEASED / "machine.toml")
-    assert (result.returncode, "Xeon" in result.stdout) == (0, True)
+    assert result.returncode == 0
+    assert "Xeon" in result.stdout
 
 
 def fields_of(verdict):
@@ -63,7 +64,9 @@ def test_commands_know_their_earlier_results_from_other_files(name, kind):
 
 def test_application_resumes_unless_the_build_has_changed(build, tool, tmp_path, monkeypatch):
     build.drop_in()
-    stored, verdict = (RELEASED / "44cf281" / n for n in (application.FILE, "application-verdict.json"))
+    stored, verdict = (
+        RELEASED / "44cf281" / n for n in (application.FILE, "application-verdict.json")
+    )
     (tmp_path / "o").mkdir()
     shutil.copy(stored, tmp_path / "o")
     shutil.copy(verdict, tmp_path / "o/verdict.json")

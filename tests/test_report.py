@@ -145,7 +145,8 @@ def test_logs_with_noise_and_a_half_written_record(tool, tmp_path):
 )
 def test_nothing_to_report(tool, tmp_path, records, cause):
     result = tool("report", write(tmp_path / "runs", records))
-    assert (result.returncode, cause in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert cause in result.stderr
 
 
 def test_imported_baseline_joins_its_scenario_once(tool, tmp_path):
@@ -172,4 +173,5 @@ def test_imported_baseline_joins_its_scenario_once(tool, tmp_path):
 def test_other_nas_benchmarks_are_not_imported(tool, tmp_path):
     (tmp_path / "cg.out").write_text(NAS_LOG.replace("FT Benchmark", "CG Benchmark"))
     result = tool("import", "cg.out", "--out", "runs")
-    assert (result.returncode, "no finished NAS FT result" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "no finished NAS FT result" in result.stderr

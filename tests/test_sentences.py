@@ -79,10 +79,9 @@ def test_figures_that_are_printed_together_agree(verdict):
                 low, high = number(ends[1]), number(ends[2])
                 assert low <= ratio <= high, line
                 outcome = re.search(r": (\w+)\. ", line)[1]
-                assert outcome == "tie" or (low > 1, high < 1) == (
-                    outcome == "faster",
-                    outcome == "slower",
-                ), line
+                if outcome != "tie":
+                    assert (low > 1) == (outcome == "faster"), line
+                    assert (high < 1) == (outcome == "slower"), line
     for one in verdict.as_data():
         assert one["ratio"] == pytest.approx(one["b_seconds"] / one["a_seconds"])
 

@@ -141,7 +141,8 @@ def test_run_that_skips_the_link_is_rejected(build, tool, tmp_path):
         'class = "S"\nalgorithm = "slabs"\nlink = "4gbit"\ntransport = '
         f'"gasnet-udp"\nlaunches = 1\nlauncher = "{launcher}"',
     )
-    assert (result.returncode, "skipped the link" in result.stderr) == (3, True)
+    assert result.returncode == 3
+    assert "skipped the link" in result.stderr
     assert read(tmp_path / "out" / "records.jsonl") == []
 
 
@@ -157,7 +158,8 @@ def test_forbidden_namespaces_are_named(ftbench, tmp_path):
         "mpi",
         env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
     )
-    assert (result.returncode, "namespaces" in result.stderr) == (3, True)
+    assert result.returncode == 3
+    assert "namespaces" in result.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -224,7 +226,8 @@ def test_crash_and_hang_are_recorded_and_the_sweep_resumes(tool, tmp_path, monke
     )
     assert sweep(tool, tmp_path, text).returncode == 3
     failures = {failure["status"]: failure for failure in read(tmp_path / "out" / "failures.jsonl")}
-    assert ("boom" in failures[-11]["output"], failures[None]["problem"]) == (True, "it timed out")
+    assert "boom" in failures[-11]["output"]
+    assert failures[None]["problem"] == "it timed out"
     assert not is_running(tmp_path / "pid")
     (first,) = read(tmp_path / "out" / "records.jsonl")
     (tmp_path / "broken").unlink()
