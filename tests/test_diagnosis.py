@@ -80,7 +80,7 @@ def slow_start(site, monkeypatch):
     """The launcher takes 100 s by a clock that is never waited for."""
     site.launcher("mpirun", OPEN_MPI, blocks=[2])
 
-    def late(command, timeout):
+    def late(command, timeout, watch):
         outcome = execute(command, timeout)
         is_cut_off = "--bind" in command.words and timeout < 100
         return replace(outcome, status=None) if is_cut_off else outcome

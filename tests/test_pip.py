@@ -54,6 +54,7 @@ def packed(kind, source, tmp_path):
 
 # Only to save time.
 ONLY_MPI = {"UPCC": "none", "GASNET": "none", "OSHCC": "false", "OPENCL": "no"}
+UNOPTIMISED = ONLY_MPI | {"CFLAGS": "-O0"}
 
 
 @pytest.mark.parametrize("kind", ["git", "sdist", "wheel"])
@@ -77,7 +78,7 @@ def test_target_folder_with_a_space_in_tmpdir_gets_the_drop_in_too(build, source
     exported = ["env", *map("=".join, variables.items())]
     archive = packed("sdist", source, tmp_path)  # which pip unpacks in TMPDIR
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, archive]
-    succeed([*exported, *install], ONLY_MPI)
+    succeed([*exported, *install], UNOPTIMISED)
     build.compile_on_fftw(ROOT / "examples/heat.c", tmp_path / "heat")
     words = ["compare", "--application", "./heat 64 2", "--launches", 1, "--transport", "mpi"]
     words += ["--algorithm", "slabs", "--out", "out"]
@@ -107,7 +108,7 @@ def conda_like(tmp_path, wrapper):
 def test_condas_own_mpi_and_fftw_are_used_without_its_compiler(source, tmp_path):
     wrapper = 'OMPI_CC=${OMPI_CC:-x86_64-conda-linux-gnu-cc} exec mpicc.openmpi "$@"'
     prefix, build = conda_like(tmp_path, wrapper)
-    succeed(build, ONLY_MPI, cwd=source)
+    succeed(build, UNOPTIMISED, cwd=source)
     built = tmp_path / "lib/ftbench/built"
     assert not (built / "missing.txt").exists()
     assert f"{prefix}/lib".encode() in (built / "bin/ft-mpi").read_bytes()

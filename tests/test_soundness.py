@@ -69,7 +69,7 @@ def test_equal_sides_are_seldom_called_different(by_judge, is_rough, sides):
 
 def test_rule_with_a_fifth_of_false_claims_would_fail(by_judge, monkeypatch):
     """Student's quantile holds for one look, and the judge takes many."""
-    student = functools.cache(lambda _, freedom, alpha: stats.t.isf(alpha / 2, freedom))
+    student = functools.cache(lambda _, freedom, alpha: float(stats.t.isf(alpha / 2, freedom)))
     monkeypatch.setattr(intervals, "critical_t", student)
     answers = by_judge([1], [1], 0.1, True)
     assert 0.1 < share(answers, "faster", "slower") < 0.3
@@ -162,7 +162,7 @@ def test_loop_finds_one_better_variant_among_many_or_leaves_it_open(by_loop):
 @rough
 def test_loop_finds_ties_within_the_default_budget(by_loop, is_rough):
     """That budget has room for only 75 rounds of these six variants."""
-    assert share(by_loop(EVEN, EVEN, 0.03, is_rough), "tie") >= (0.3 if is_rough else 0.8)
+    assert share(by_loop(EVEN, EVEN, 0.03, is_rough), "tie") >= (0.8 if is_rough else 0.9)
 
 
 def test_standard_error_is_yuens():
