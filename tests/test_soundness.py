@@ -68,11 +68,11 @@ def test_equal_sides_are_seldom_called_different(by_judge, is_rough, sides):
 
 
 def test_rule_with_a_fifth_of_false_claims_would_fail(by_judge, monkeypatch):
-    """Student's quantile holds for one look, and the judge takes many."""
-    student = functools.cache(lambda _, freedom, alpha: float(stats.t.isf(alpha / 2, freedom)))
+    """A quantile of Student's holds for one look, and the judge takes many."""
+    student = functools.cache(lambda _, freedom, alpha: float(stats.t.isf(alpha / 3, freedom)))
     monkeypatch.setattr(intervals, "critical_t", student)
     answers = by_judge([1], [1], 0.1, True)
-    assert 0.1 < share(answers, "faster", "slower") < 0.3
+    assert share(answers, "faster", "slower") == pytest.approx(0.2, abs=0.05)
     with pytest.raises(AssertionError):
         assert_few_false_claims(answers)
     assert stats.binom.cdf(0.05 * len(answers), len(answers), 0.2) < 1e-4  # with any seeds

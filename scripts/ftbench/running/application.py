@@ -173,7 +173,7 @@ class Application:
         asked: int | None = self.run.placement.ranks
         if has_launcher(self.words):
             asked = _ranks_asked_of_launcher(self.words)
-        sizes = {totals.get("ranks") or 1 + max(t["rank"] for t in files) for totals in files}
+        sizes = {totals["ranks"] for totals in files}
         if asked and (wrong := sizes - {asked}):
             raise UserError(
                 f"the program ran on {counted(min(wrong), 'rank')}, not {asked}; is the launcher "
