@@ -194,6 +194,12 @@ def test_fftws_row_keeps_its_cpus_under_omp_proc_bind(build, tool, tmp_path, mon
     assert output_on_fftw(tmp_path).count(f"on {len(os.sched_getaffinity(0))} CPUs") == 2
 
 
+def test_plans_that_never_reach_the_drop_ins_executor_are_named(build, tool, tmp_path):
+    source = ROOT / "tests/hosts/planned_cpus.c"
+    program = build.compile_on_fftw(source, tmp_path / "idle", "-Dfftw_execute=fftw_print_plan")
+    assert "made MPI plans, but ran none" in tool(*ONE_ROUND, "--application", program).stderr
+
+
 def test_stops_if_the_program_fails(tool, heat, tmp_path):
     program = script(tmp_path / "fussy", f'[ "$FTBENCH_OPTIONS" ] || exit 7\nexec {heat} 32 1')
     result = tool("compare", "--application", program, "--transport", "mpi", "--out", "o")

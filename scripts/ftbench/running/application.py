@@ -199,7 +199,12 @@ class Application:
         if complaint := re.search(r"^ftbench: error: (.*)\. FFTW does", outcome.errors, re.M):
             if variant == DEFAULTS:
                 raise UserError(complaint[1])
-        elif not most["transforms"]:
+        elif files and not most["transforms"]:
+            raise UserError(
+                "the program made MPI plans, but ran none where the drop-in could see it; a call "
+                "through a handle of FFTW's library, as from ctypes, goes straight to FFTW"
+            )
+        elif not files:
             raise UserError(
                 "the program ran no MPI plan of a shared FFTW, in double or single precision, or "
                 "its ranks did not end by exit(), or cannot write into --out; its output is in "
