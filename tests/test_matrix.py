@@ -114,5 +114,21 @@ def test_sanitized_with_split_transfers(build, name, direct, algorithm, tmp_path
     assert_matches_numpy(program, 3, (67, 13, 11), tmp_path, *options, fabric="mixed")
 
 
-def test_single_point_grid(build, tmp_path):
-    assert_matches_numpy(build.program("ft-rma"), 2, (1, 1, 1), tmp_path)
+THIN_GRIDS = [(1, 64, 1), (1, 1, 64), (64, 1, 1), (1, 9, 20), (9, 1, 20), (9, 20, 1), (1, 1, 1)]
+THIN_METHODS = [*ALGORITHMS, "chunks", "slabs --aggregate on --node-size 2", "slabs --procs 3x1"]
+
+
+def thin_cases():
+    """The quick ones have each transport, grid and method at least once."""
+    for (i, name), (j, grid), (k, method) in itertools.product(
+        enumerate(TRANSPORTS), enumerate(THIN_GRIDS), enumerate(THIN_METHODS)
+    ):
+        is_quick = (j, k) == (i % len(THIN_GRIDS), i % len(THIN_METHODS))
+        marks = () if is_quick else pytest.mark.slow
+        yield pytest.param(name, grid, method, marks=marks, id=f"{name} {grid} {method}")
+
+
+@pytest.mark.parametrize(("name", "grid", "method"), list(thin_cases()))
+def test_axes_of_one_point(build, name, grid, method, tmp_path):
+    program = build.program(f"ft-{name}")
+    assert_matches_numpy(program, 3, grid, tmp_path, "--algorithm", *method.split())

@@ -56,12 +56,21 @@ static Axis halved_axis(const Line *lines) {
     return axis;
 }
 
+/* The field is split along the middle axis. So x is the last of the points, or a rank could hold
+ * rows that have no element. */
+typedef enum { HALVED_AXIS, LONG_AXIS, POINT_AXIS, POINT_X, PRECEDENCES } Precedence;
+
+static Precedence precedence_of(Line line, Axis axis, bool points_go_last) {
+    if (line.real)
+        return HALVED_AXIS;
+    return !points_go_last || !is_point(line) ? LONG_AXIS : axis == X ? POINT_X : POINT_AXIS;
+}
+
 static void choose_order(Axes *axes, const Line *lines, bool points_go_last) {
     int count = 0;
-    for (int turn = 0; turn < 3; turn++)
+    for (Precedence turn = 0; turn < PRECEDENCES; turn++)
         for (Axis axis = X; axis < AXES; axis++) {
-            int own_turn = lines[axis].real ? 0 : points_go_last && is_point(lines[axis]) ? 2 : 1;
-            if (turn != own_turn)
+            if (turn != precedence_of(lines[axis], axis, points_go_last))
                 continue;
             axes->callers[count] = axis;
             axes->lines[count++] = lines[axis];
