@@ -5,6 +5,7 @@
 #include "base/scramble.h"
 #include "base/words.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+enum { NAME_BYTES = 64 };
 
 bool read_line_after(const char *path, const char *label, char *value, size_t capacity) {
     FILE *file = fopen(path, "r");
@@ -45,8 +48,8 @@ static int64_t read_in(const char *folder, const char *name, const char *label) 
     return read_number(path, label);
 }
 
-/* What one cgroup has left. File cache counts as free, since the kernel gives it up. */
-static int64_t memory_headroom(const char *folder) {
+/* File cache counts as free, since the kernel gives it up. */
+int64_t cgroup_memory_headroom(const char *folder) {
     bool unified = read_in(folder, "memory.max", "") >= 0;
     int64_t limit = read_in(folder, unified ? "memory.max" : "memory.limit_in_bytes", "");
     if (limit < 0)
@@ -71,12 +74,50 @@ static int64_t cpu_quota(const char *folder) {
     return quota > 0 && period > 0 ? ceil_div(quota, period) : INT64_MAX;
 }
 
-/* The least `measure` of this process's cgroup and its ancestors, in either cgroup version. */
-static int64_t cgroup_minimum(const char *controller, int64_t (*measure)(const char *folder)) {
-    char *list = read_file("/proc/self/cgroup", MIB);
-    int64_t least = INT64_MAX;
+/* A list shows a process of another PID namespace as 0, so that it has no name to tell it by. */
+static bool may_be_named(int64_t process, const char *name) {
+    char path[64];
+    char found[NAME_BYTES];
+    snprintf(path, sizeof path, "/proc/%lld/comm", (long long)process);
+    return !read_line_after(path, "", found, sizeof found) || strcmp(found, name) == 0;
+}
+
+/* -1 if the cgroup has no list. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static int count_named(const char *folder, const char *name, int most) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/cgroup.procs", folder);
+    FILE *list = fopen(path, "r");
     if (!list)
-        return least;
+        return -1;
+    int count = 0;
+    for (char line[32]; count < most && fgets(line, sizeof line, list);)
+        count += may_be_named(strtoll(line, NULL, 10), name);
+    fclose(list);
+    DIR *children = opendir(folder);
+    for (const struct dirent *child; children && count < most && (child = readdir(children));)
+        if (child->d_type == DT_DIR && strcmp(child->d_name, ".") != 0 &&
+            strcmp(child->d_name, "..") != 0) {
+            snprintf(path, sizeof path, "%s/%s", folder, child->d_name);
+            count += (int)max64(0, count_named(path, name, most - count));
+        }
+    if (children)
+        closedir(children);
+    return count;
+}
+
+int cgroup_ranks(const char *folder, int node_ranks) {
+    char name[NAME_BYTES];
+    int count = read_line_after("/proc/self/comm", "", name, sizeof name)
+                    ? count_named(folder, name, node_ranks)
+                    : -1;
+    return count > 0 ? count : node_ranks;
+}
+
+void for_each_cgroup(const char *controller, CgroupVisitor visit, void *state) {
+    char *list = read_file("/proc/self/cgroup", MIB);
+    if (!list)
+        return;
     char *rest = NULL;
     for (char *line = strtok_r(list, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         char *controllers = strchr(line, ':');
@@ -89,20 +130,21 @@ static int64_t cgroup_minimum(const char *controller, int64_t (*measure)(const c
         char folder[PATH_MAX];
         snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s%s", controllers, path);
         while (strlen(folder) >= strlen("/sys/fs/cgroup")) {
-            least = min64(least, measure(folder));
+            visit(state, folder);
             *strrchr(folder, '/') = '\0';
         }
     }
     free(list);
-    return least;
 }
 
-int64_t host_memory_headroom(void) {
-    return cgroup_minimum("memory", memory_headroom);
+static void lower_to_quota(void *least, const char *folder) {
+    *(int64_t *)least = min64(*(int64_t *)least, cpu_quota(folder));
 }
 
 int64_t host_cpu_quota(void) {
-    return cgroup_minimum("cpu", cpu_quota);
+    int64_t least = INT64_MAX;
+    for_each_cgroup("cpu", lower_to_quota, &least);
+    return least;
 }
 
 void host_cpu_model(char *model, size_t capacity) {

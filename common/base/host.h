@@ -13,8 +13,16 @@ bool read_line_after(const char *path, const char *label, char *value, size_t ca
 /* The number that follows the line-opening `label` in a file, or -1. */
 int64_t read_number(const char *path, const char *label);
 
-/* The bytes that the cgroup has left, or INT64_MAX. */
-int64_t host_memory_headroom(void);
+/* Visits the folders of this process's cgroup and its ancestors, in either cgroup version. */
+typedef void (*CgroupVisitor)(void *state, const char *folder);
+void for_each_cgroup(const char *controller, CgroupVisitor visit, void *state);
+
+/* The bytes that a cgroup has left, or INT64_MAX. */
+int64_t cgroup_memory_headroom(const char *folder);
+
+/* How many of the node's ranks it holds: the processes in and below it that have this one's name,
+ * or all ranks if it does not tell. */
+int cgroup_ranks(const char *folder, int node_ranks);
 
 /* The whole CPUs that the cgroup allows, or INT64_MAX. */
 int64_t host_cpu_quota(void);

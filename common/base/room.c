@@ -75,17 +75,36 @@ int64_t resident_bytes_of(char *memory, int64_t bytes) {
     return min64(bytes, resident * page);
 }
 
+typedef struct {
+    int64_t bytes_per_rank, held_per_rank;
+    int node_ranks;
+    int64_t available; /* on the node */
+    Error *error;
+    bool fits;
+} MemoryCheck;
+
+/* A limit may be the job's, or one rank's. One above the node's memory is the node's to refuse. */
+static void check_cgroup(void *state, const char *folder) {
+    MemoryCheck *check = state;
+    int64_t headroom = cgroup_memory_headroom(folder);
+    if (!check->fits || headroom >= check->available ||
+        headroom / check->node_ranks >= check->bytes_per_rank)
+        return;
+    int ranks = cgroup_ranks(folder, check->node_ranks);
+    check->fits = check_fit(check->bytes_per_rank, ranks, headroom + ranks * check->held_per_rank,
+                            "its cgroup limit",
+                            "ask for more memory, more nodes or a smaller problem", check->error);
+}
+
 bool check_memory_beside(int64_t bytes_per_rank, int64_t held_per_rank, int node_ranks,
                          Error *error) {
     int64_t available = read_number("/proc/meminfo", "MemAvailable") * KIB;
     if (available < 0)
         return true;
-    int64_t held = node_ranks * held_per_rank;
-    int64_t headroom = host_memory_headroom();
-    if (headroom < available)
-        return check_fit(bytes_per_rank, node_ranks, headroom + held, "its cgroup limit",
-                         "ask for more memory, more nodes or a smaller problem", error);
-    return check_fit(bytes_per_rank, node_ranks, available + held, "the node",
+    MemoryCheck check = {bytes_per_rank, held_per_rank, node_ranks, available, error, true};
+    for_each_cgroup("memory", check_cgroup, &check);
+    return check.fits &&
+           check_fit(bytes_per_rank, node_ranks, available + node_ranks * held_per_rank, "the node",
                      "use more nodes or a smaller problem", error);
 }
 

@@ -6,7 +6,8 @@
 
 #include <stdint.h>
 
-/* The node's memory and the cgroup's limit. A rank already has `held_per_rank` of what it needs. */
+/* The node's memory, and each cgroup's limit against the ranks that are in it.
+ * A rank already has `held_per_rank` of what it needs. */
 bool check_memory_beside(int64_t bytes_per_rank, int64_t held_per_rank, int node_ranks,
                          Error *error);
 
