@@ -8,7 +8,6 @@
 #include "base/host.h"
 #include "base/room.h"
 #include "base/words.h"
-#include "execute/round.h"
 #include "plan/traffic.h"
 #include "transport/agreement.h"
 #include "transport/progress_thread.h"
@@ -54,7 +53,6 @@ static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *er
         executor->transport = transport;
         executor->reachable = hold(&plan->holdings, transport->size, sizeof *executor->reachable);
         executor->bytes_sent = hold(&plan->holdings, transport->size, sizeof *executor->bytes_sent);
-        executor->blocks = hold(&plan->holdings, transport->size, sizeof *executor->blocks);
         plan->node_tables = hold(&plan->holdings, transport->size, 2 * sizeof(int));
         plan->checks = spec->given.check;
         plan->fences = spec->given.fence;
@@ -85,7 +83,7 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
     SegmentRequest request = {.bytes = footprint.segment_bytes,
                               .memory = take_memory(options, footprint.segment_bytes, error),
                               .slots = footprint.slots,
-                              .collectives = footprint.chunks * ROUND_KEYS,
+                              .collectives = footprint.keys,
                               .direct = wants_peers_memory(&spec->given),
                               .node_size = (int)given_or(spec->given.node_size, 0),
                               .node_ranks = node_ranks};
@@ -157,7 +155,7 @@ static void count_traffic(ftb_plan *plan, Nodes nodes) {
     Executor *executor = &plan->executor;
     Transport *transport = executor->transport;
     Traffic mine = traffic_of(&executor->plan, transport->rank, nodes, executor->sharers);
-    describe_traffic(&plan->info,
+    describe_traffic(&plan->info, &executor->plan,
                      (Traffic){(int64_t)largest_of_all(transport, (double)mine.between_nodes),
                                (int64_t)largest_of_all(transport, (double)mine.loads),
                                (int64_t)largest_of_all(transport, (double)mine.largest_load)});

@@ -34,7 +34,7 @@ void *own_array(const ftb_plan *plan, Side side);
 /* Fills in all of `info` that ftb_describe knows. `chosen` is `asked` with the tuner's choices. */
 void describe(ftb_info *info, const Spec *asked, const Spec *chosen);
 
-void describe_traffic(ftb_info *info, Traffic busiest);
+void describe_traffic(ftb_info *info, const Plan *plan, Traffic busiest);
 
 /* Collective. Makes the plan run `spec`, with an engine to suit. Its segment must be large enough.
  */

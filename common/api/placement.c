@@ -47,29 +47,37 @@ static int run_length(Nodes nodes, int ranks) {
     return ranks % length ? 0 : length;
 }
 
+void settle_placement(Spec *spec, Placing placing) {
+    Settings *given = &spec->given;
+    if (given->direct == UNSET)
+        given->direct = placing.stores_by_default && placing.fullest > 1 && given->overlap &&
+                        !has_device(given);
+    bool stores = given->direct && placing.can_store;
+    spec->node_ranks = placing.node_ranks;
+    spec->fullest = placing.fullest;
+    spec->shares_one_memory = stores && placing.fullest == spec->ranks;
+    spec->has_full_nodes = stores && placing.fullest > 1 && placing.fullest < spec->ranks;
+}
+
 /* An RMA window that can be stored into may fail where a plain one works, so it must be asked for.
- * With a caller's memory, the plan stays the one that ftb_describe has sized, except that
- * aggregation gets its process grid if there is room. */
+ * Of a caller's memory, only what comes from a heap is mapped by the neighbours. If that memory is
+ * too small for the plan that suits the nodes, the plan is made without regard to them. */
 void survey_nodes(ftb_plan *plan, Spec *spec, int64_t handed) {
     Transport *transport = plan->executor.transport;
     const TransportTable *table = transport->table;
-    Settings *given = &spec->given;
-    int64_t run = given_or(given->node_size, transport->size);
+    int64_t run = given_or(spec->given.node_size, transport->size);
     NodePlace place = place_on_node(&plan->executor, (uint64_t)(transport->rank / run));
     spec->nodes = gather_nodes(&plan->executor, place.first, plan->node_tables);
-    int fullest = (int)largest_of_all(transport, place.ranks);
-    if (given->direct == UNSET)
-        given->direct = (table->has_heap || (table->two_sided && !handed)) && fullest > 1 &&
-                        given->overlap && !has_device(given);
-    Spec fitted = *spec;
-    fitted.node_ranks = run_length(spec->nodes, transport->size);
-    if (!handed || (asks_to_aggregate(given) &&
-                    holds_on_all(transport, footprint_of(&fitted).segment_bytes <= handed)))
-        spec->node_ranks = fitted.node_ranks;
-    if (handed)
-        return;
-    spec->shares_one_memory = given->direct && fullest == transport->size;
-    spec->has_full_nodes = given->direct && fullest > 1 && fullest < transport->size;
+    Spec placed = *spec;
+    settle_placement(
+        &placed, (Placing){.fullest = (int)largest_of_all(transport, place.ranks),
+                           .node_ranks = run_length(spec->nodes, transport->size),
+                           .can_store = table->has_heap || !handed,
+                           .stores_by_default = table->has_heap || (table->two_sided && !handed)});
+    spec->given.direct = placed.given.direct;
+    spec->fullest = placed.fullest;
+    if (!handed || holds_on_all(transport, footprint_of(&placed).segment_bytes <= handed))
+        *spec = placed;
 }
 
 void find_reachable(ftb_plan *plan, const Spec *spec) {

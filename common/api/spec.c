@@ -36,7 +36,7 @@ static bool read_process_grid(Spec *spec, Error *error) {
         return fail(error, FTB_BAD_OPTION,
                     "`procs` %s needs %d ranks, and there are %d; change one", text, needed,
                     spec->ranks);
-    spec->ranks = needed;
+    spec->ranks = spec->fullest = needed;
     spec->process_rows = text ? (int)sides[0] : UNSET;
     return true;
 }

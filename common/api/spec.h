@@ -20,6 +20,7 @@ typedef struct {
     bool has_full_nodes;    /* several nodes, whose ranks are expected to */
     Nodes nodes;            /* once they are known */
     int node_ranks;         /* if all nodes are runs of so many; else 0 */
+    int fullest;            /* no node has more ranks */
     int process_rows;       /* or UNSET */
     int64_t device_bytes; /* as given; else a rank's share of what is free, or INT64_MAX until that
                              is known */

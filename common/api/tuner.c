@@ -1,8 +1,6 @@
 #include "api/tuner.h"
 
-#include "api/boxes.h"
 #include "base/order.h"
-#include "execute/stages.h"
 
 #include <math.h>
 
@@ -115,28 +113,6 @@ static const struct {
 } steps[] = {{vary_algorithm, 0.45}, {vary_process_grid, 0.4}, {vary_stream, 0.25},
              {vary_poll, 0.4},       {vary_window, 0.6},       {vary_pad, 1}};
 
-static void cover(Footprint *footprint, const Spec *spec) {
-    /* Row addresses, factors, FFT work space and a caller's own tables, for each point of an axis.
-     */
-    enum { TABLE_BYTES_PER_POINT = 1024 };
-    Plan plan = plan_for(spec);
-    Stage stages[MOST_STAGES];
-    int64_t plane = 0;
-    for (int i = stages_of(&plan, busiest_rank(spec), stages); i-- > 0;)
-        plane = max64(plane, cpu_plane_bytes(&stages[i]));
-    ftb_box boxes[SIDES];
-    library_boxes(spec, &plan, busiest_rank(spec), boxes);
-    const int64_t *n = spec->grid.n;
-    footprint->segment_bytes = max64(footprint->segment_bytes, plan.segment_bytes);
-    footprint->memory_bytes =
-        max64(footprint->memory_bytes,
-              plan.segment_bytes + plane + TABLE_BYTES_PER_POINT * (n[X] + n[Y] + n[Z]));
-    footprint->trial_bytes =
-        max64(footprint->trial_bytes, boxes[FIELD].elements * spec->axes.element_bytes[FIELD]);
-    footprint->slots = (int)max64(footprint->slots, plan.slots);
-    footprint->chunks = (int)max64(footprint->chunks, plan.most_chunks);
-}
-
 /* Polling takes no memory, and the only other padding tried is none. */
 static void cover_candidates(Footprint *footprint, const Spec *spec) {
     Candidates methods = {.count = 0};
@@ -147,7 +123,7 @@ static void cover_candidates(Footprint *footprint, const Spec *spec) {
         for (int j = 0; j < grids.count; j++) {
             Candidates windows = {.count = 0};
             vary_window(&windows, &grids.specs[j]);
-            cover(footprint, &windows.specs[windows.count - 1]);
+            footprint_cover(footprint, &windows.specs[windows.count - 1], true);
         }
     }
 }
@@ -157,10 +133,7 @@ Footprint footprint_of(const Spec *spec) {
     if (spec_is_tuned(spec))
         cover_candidates(&footprint, spec);
     else
-        cover(&footprint, spec);
-    if (has_own_arrays(&spec->given) || !spec_is_tuned(spec))
-        footprint.trial_bytes = 0;
-    footprint.memory_bytes += footprint.trial_bytes;
+        footprint_cover(&footprint, spec, false);
     return footprint;
 }
 

@@ -2,17 +2,11 @@
 #ifndef FTBENCH_TUNER_H
 #define FTBENCH_TUNER_H
 
-#include "api/variant.h"
+#include "api/footprint.h"
 
 enum { DEFAULT_TUNE_SECONDS = 10 };
 
 /* What a rank needs, with any setting that the tuner may try. */
-typedef struct {
-    int64_t segment_bytes, memory_bytes;
-    int64_t trial_bytes; /* of an array to try transforms on, if the plan has none of its own */
-    int slots, chunks;
-} Footprint;
-
 Footprint footprint_of(const Spec *spec);
 
 /* Both must be the same on every rank, which is why all ranks choose alike. */

@@ -53,7 +53,7 @@ static bool leaves_messages_open(const Spec *spec) {
 
 /* Slabs, unless their messages would be small: then several planes travel together, or all. */
 static Algorithm algorithm_for(const Geometry *geometry, int64_t *planes) {
-    enum { EFFICIENT_BYTES = 64 * KIB, FEWEST_CHUNKS = 4 };
+    enum { EFFICIENT_BYTES = 64 * KIB, FEWEST_CHUNKS = 4, MOST_CHUNKS = 16 };
     Grid grid = grid_on(geometry, SPECTRUM);
     const int64_t *n = grid.n;
     int ranks = geometry->process_rows * geometry->process_columns;
@@ -63,7 +63,9 @@ static Algorithm algorithm_for(const Geometry *geometry, int64_t *planes) {
         return SLABS;
     if (together * FEWEST_CHUNKS > ceil_div(n[Z], geometry->process_columns))
         return EXCHANGE;
-    *planes = together;
+    /* The collective of each chunk keeps a table of the ranks. */
+    int64_t most_planes = ceil_div(max64(n[Y], n[Z]), geometry->process_columns);
+    *planes = max64(together, ceil_div(most_planes, MOST_CHUNKS));
     return CHUNKS;
 }
 

@@ -28,10 +28,17 @@ static void advise_huge_pages(char *memory, int64_t bytes, int advice) {
         (void)madvise(start, (size_t)length, advice); /* small pages are only slower */
 }
 
+static int64_t alignment_of(int64_t bytes) {
+    return bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : 128;
+}
+
+int64_t allocated_bytes(int64_t count, int64_t size) {
+    return round_up(max64(count * size, 1), alignment_of(count * size));
+}
+
 void *try_allocate(int64_t count, int64_t size) {
-    int64_t alignment = count * size >= HUGE_PAGE / 2 ? HUGE_PAGE : 128;
-    int64_t bytes = round_up(max64(count * size, 1), alignment);
-    void *memory = aligned_alloc((size_t)alignment, (size_t)bytes);
+    int64_t bytes = allocated_bytes(count, size);
+    void *memory = aligned_alloc((size_t)alignment_of(count * size), (size_t)bytes);
     if (!memory)
         return NULL;
     advise_huge_pages(memory, bytes, MADV_HUGEPAGE);

@@ -12,6 +12,9 @@ enum { SEGMENT_ALIGNMENT = 4096 };
 /* Zeroed and cache-line aligned, or NULL. For free(). */
 void *try_allocate(int64_t count, int64_t size);
 
+/* What that takes, since large blocks are whole huge pages. */
+int64_t allocated_bytes(int64_t count, int64_t size);
+
 /* Allocations that are checked together and freed together. Start from zeros. */
 enum { MOST_HELD = 12 };
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/padding.h"
 #include "base/stores.h"
 #include "engine/plane.h"
+#include "engine/workspace.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -43,30 +44,77 @@ static void destroy(Engine *engine) {
     free(cpu);
 }
 
-int64_t cpu_plane_bytes(const Stage *stage) {
+static int64_t plane_bytes(const Stage *stage) {
     return buffer_extent(stage).rows * buffer_extent(stage).row_bytes;
 }
 
 /* Along rows if `width` is 0. */
-static bool plan_line(const Cpu *cpu, const Stage *stage, Line line, int64_t width, Fft **fft) {
-    if (!line.length || !stage->planes)
-        return true;
-    FftShape shape = {.length = line.length,
+static FftShape shape_of(CpuSettings settings, const Stage *stage, Line line, int64_t width) {
+    return (FftShape){.length = line.length,
                       .width = width,
                       .inverse = stage->inverse,
                       .real = line.real,
                       .modes = line.real ? spectrum_length(line) : 0,
                       .folds_nyquist = folds_nyquist(line),
-                      .element_bytes = cpu->settings.element_bytes,
-                      .threads = cpu->settings.threads,
-                      .estimates = cpu->settings.estimates,
+                      .element_bytes = settings.element_bytes,
+                      .threads = settings.threads,
+                      .estimates = settings.estimates,
                       .kind = line.kind,
                       .rows_stay_apart = stage->rows_stay_apart,
-                      .real_elements = stage->element_bytes < cpu->settings.element_bytes};
-    *fft = fft_create(cpu->settings.choice, shape);
+                      .real_elements = stage->element_bytes < settings.element_bytes};
+}
+
+static KernelChoice kernel_of(CpuSettings settings, const Stage *stage, FftShape shape) {
+    return kernel_for(settings.choice, shape, stage->planes * plane_bytes(stage));
+}
+
+static bool plan_line(const Cpu *cpu, const Stage *stage, Line line, int64_t width, Fft **fft) {
+    if (!line.length || !stage->planes)
+        return true;
+    FftShape shape = shape_of(cpu->settings, stage, line, width);
+    KernelChoice kernel = kernel_of(cpu->settings, stage, shape);
+    *fft = fft_create(kernel.choice, kernel.shape);
     if (drops_modes(line) && !(*fft && (*fft)->keeps_modes))
         *fft = keeping_modes(*fft, shape, line);
     return *fft != NULL;
+}
+
+static int64_t line_bytes(CpuSettings settings, const Stage *stage, Line line, int64_t width) {
+    if (!line.length || !stage->planes)
+        return 0;
+    FftShape shape = shape_of(settings, stage, line, width);
+    return kernel_bytes(kernel_of(settings, stage, shape)) +
+           (drops_modes(line) ? kept_modes_bytes(shape) : 0);
+}
+
+/* What the stages share. */
+typedef struct {
+    int64_t rows, bytes, patches;
+} Buffers;
+
+static Buffers buffers_for(CpuSettings settings, const Stage *stages, int count) {
+    Buffers most = {0};
+    for (const Stage *stage = stages; stage < stages + count; stage++) {
+        most.rows = max64(most.rows, buffer_extent(stage).rows);
+        most.bytes = max64(most.bytes, plane_bytes(stage));
+        most.patches = max64(most.patches, stage->most_patches);
+        if (!stage->planes || !stage->row_line.length || !stage->column_line.length)
+            continue;
+        FftShape columns = shape_of(settings, stage, stage->column_line, column_count(stage, 0));
+        most.bytes = max64(most.bytes, tiled_plane_bytes(kernel_of(settings, stage, columns)));
+    }
+    return most;
+}
+
+int64_t cpu_engine_bytes(CpuSettings settings, const Stage *stages, int count) {
+    Buffers buffers = buffers_for(settings, stages, count);
+    int64_t bytes = allocated_bytes(1, sizeof(Cpu)) + allocated_bytes(buffers.bytes, 1) +
+                    4 * allocated_bytes(buffers.rows, sizeof(char *)) +
+                    2 * allocated_bytes(buffers.patches, sizeof(Patch));
+    for (const Stage *stage = stages; stage < stages + count; stage++)
+        bytes += line_bytes(settings, stage, stage->row_line, 0) +
+                 line_bytes(settings, stage, stage->column_line, column_count(stage, 0));
+    return bytes;
 }
 
 static bool plan_stage(Cpu *cpu, int index) {
@@ -84,29 +132,24 @@ Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count) 
     cpu->engine = (Engine){.submit = submit, .test = test, .destroy = destroy};
     cpu->settings = settings;
     cpu->queue.threads = settings.threads;
-    int64_t rows = 0;
-    int64_t bytes = 0;
-    int64_t patches = 0;
+    Buffers buffers = buffers_for(settings, stages, count);
     bool planned = true;
     for (int i = 0; i < count && planned; i++) {
         cpu->stages[i] = stages[i];
         cpu->engine.chunk_planes[i] = 1;
-        rows = max64(rows, buffer_extent(&stages[i]).rows);
-        bytes = max64(bytes, cpu_plane_bytes(&stages[i]));
-        patches = max64(patches, stages[i].most_patches);
         planned = plan_stage(cpu, i);
-        if (planned && passes_tiles(cpu, i))
-            bytes =
-                max64(bytes, ceil_div(column_count(&stages[i], 0), cpu->row_ffts[i]->tile_columns) *
-                                 cpu->column_ffts[i]->tile_pitch);
+        assert(!planned || !passes_tiles(cpu, i) ||
+               ceil_div(column_count(&stages[i], 0), cpu->row_ffts[i]->tile_columns) *
+                       cpu->column_ffts[i]->tile_pitch <=
+                   buffers.bytes);
     }
-    cpu->buffer = hold(&cpu->holdings, bytes, 1);
-    cpu->buffer_rows = hold(&cpu->holdings, rows, sizeof(char *));
-    cpu->from_rows = hold(&cpu->holdings, rows, sizeof(char *));
-    cpu->to_rows = hold(&cpu->holdings, rows, sizeof(char *));
-    cpu->tiled_rows = hold(&cpu->holdings, rows, sizeof(char *));
-    cpu->from_patches = hold(&cpu->holdings, patches, sizeof(Patch));
-    cpu->to_patches = hold(&cpu->holdings, patches, sizeof(Patch));
+    cpu->buffer = hold(&cpu->holdings, buffers.bytes, 1);
+    cpu->buffer_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
+    cpu->from_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
+    cpu->to_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
+    cpu->tiled_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
+    cpu->from_patches = hold(&cpu->holdings, buffers.patches, sizeof(Patch));
+    cpu->to_patches = hold(&cpu->holdings, buffers.patches, sizeof(Patch));
     if (planned && !cpu->holdings.failed)
         return &cpu->engine;
     destroy(&cpu->engine);

@@ -15,7 +15,7 @@ typedef struct {
 /* For stages 0 to count - 1. NULL if memory has run out. */
 Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count);
 
-/* The size of the buffer that holds a plane while it is worked on. Tiles need a few rows more. */
-int64_t cpu_plane_bytes(const Stage *stage);
+/* The most that such an engine keeps allocated. */
+int64_t cpu_engine_bytes(CpuSettings settings, const Stage *stages, int count);
 
 #endif

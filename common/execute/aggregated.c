@@ -70,7 +70,7 @@ static void send_chunk(Round *round, int64_t chunk) {
         const Load *load = &schedule->loads_out[i];
         if (!load->bytes)
             continue;
-        int slot = (int)(round->placed++ % executor->plan.slots);
+        int slot = (int)(round->placed++ % round->departure->slots);
         await_leave(round, load->member);
         transport->table->wait_source(transport, slot);
         transport->table->write(transport, slot,

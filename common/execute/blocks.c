@@ -46,14 +46,14 @@ void list_blocks(const Round *round, Share units, bool collective) {
         }
 }
 
-void lay_out_send_array(const Round *round) {
-    const Plan *plan = &round->executor->plan;
-    int64_t source = plan->send_offset;
+void lay_out_send_array(const Round *round, int64_t buffer) {
+    int64_t source = buffer_offset(round, buffer);
     for (int member = 0; member < round->schedule->group.size; member++) {
         round->executor->blocks[member].out_source = source;
         source += round->executor->blocks[member].out.bytes;
     }
-    assert(source <= plan->signal_offset);
+    assert(source <= (round->departure->buffer_bytes ? buffer_offset(round, buffer + 1)
+                                                     : round->executor->plan.signal_offset));
 }
 
 char *place_in_send_array(const Round *round, const Message *message) {
@@ -67,8 +67,7 @@ char *place_in_send_array(const Round *round, const Message *message) {
 bool next_block(void *state, Piece *piece) {
     Round *round = state;
     const Schedule *schedule = round->schedule;
-    const Plan *plan = &round->executor->plan;
-    int64_t together = plan_has_chunks(plan) ? plan->settings.planes : schedule->most_units;
+    int64_t together = round->departure->planes ? round->departure->planes : schedule->most_units;
     for (Cursor *at = &round->arrivals; at->unit < schedule->most_units;
          at->unit += together, at->link = 0)
         while (at->link < schedule->in_count) {

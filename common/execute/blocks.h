@@ -22,8 +22,8 @@ Piece block_of(const Round *round, const Link *link, Share units);
 void list_blocks(const Round *round, Share units, bool collective);
 
 /* Gives the executor's blocks their sources, in the members' order, each laid out as it will land.
- */
-void lay_out_send_array(const Round *round);
+ * They fill one buffer of the ring, or from buffer 0 on the send array. */
+void lay_out_send_array(const Round *round, int64_t buffer);
 
 /* A member whose block is empty has its rows computed into this rank's own landing array. */
 char *place_in_send_array(const Round *round, const Message *message);

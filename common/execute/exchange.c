@@ -14,7 +14,7 @@ static void begin(Round *round) {
     for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++)
         if (link->member != schedule->group.me)
             blocks[link->member].out = block_of(round, link, (Share){0, schedule->most_units});
-    lay_out_send_array(round);
+    lay_out_send_array(round, 0);
     if (!by_collective(round))
         round_begin(round, (Arrivals){.next = next_block, .state = round});
     else if (signals_by_stores(round->executor))
@@ -52,7 +52,7 @@ static void write_blocks(Round *round) {
         const Block *block = &executor->blocks[member];
         if (!block->out.bytes)
             continue;
-        int slot = (int)(round->sent++ % executor->plan.slots);
+        int slot = (int)(round->sent++ % round->departure->slots);
         await_leave(round, member);
         transport->table->wait_source(transport, slot);
         transport->table->write(transport, slot, executor->segment + block->out_source, block->out);

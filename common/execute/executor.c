@@ -15,6 +15,7 @@
 #include "transport/agreement.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* A last pass that has begun, if `index` is not negative. */
 typedef struct {
@@ -105,17 +106,37 @@ void executor_drop_schedules(Executor *executor) {
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < MOST_STEPS; i++)
             schedule_free(&executor->schedules[direction][i]);
+    free(executor->blocks);
+    executor->blocks = NULL;
+}
+
+static int64_t block_count(const Plan *plan) {
+    int64_t count = 1;
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++)
+            if (algorithms[plan->departures[direction][i].algorithm].in_blocks)
+                count = max64(count, plan->steps[direction][i].reshape.group_size);
+    return count;
 }
 
 bool executor_follow(Executor *executor, const Plan *plan) {
     executor_drop_schedules(executor);
     executor->plan = *plan;
     executor->epoch++;
-    bool made = true;
+    executor->blocks = calloc((size_t)block_count(plan), sizeof(Block));
+    bool made = executor->blocks;
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan->step_count; i++)
             made &= schedule_create(&executor->schedules[direction][i],
                                     &plan->steps[direction][i].reshape, executor->transport->rank,
-                                    plan->pools ? executor->sharers : (Nodes){0});
+                                    executor->sharers);
     return made;
+}
+
+int64_t executor_table_bytes(const Plan *plan, int rank, int fullest) {
+    int64_t bytes = block_count(plan) * (int64_t)sizeof(Block);
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++)
+            bytes += schedule_bytes(&plan->steps[direction][i].reshape, rank, fullest);
+    return bytes;
 }

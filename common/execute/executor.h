@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Plan plan;
     Schedule schedules[DIRECTIONS][MOST_STEPS - 1];
+    Block *blocks; /* room for an all-to-all */
     SendSettings settings;
     Engine *engine;
     Transport *transport;
@@ -26,7 +27,6 @@ typedef struct {
     /* By rank. */
     char **reachable; /* its segment if this rank stores into it, or NULL. Never NULL for itself */
     int64_t *bytes_sent; /* padding aside */
-    Block *blocks;       /* room for an all-to-all */
     Nodes sharers;       /* the ranks that reach each other */
     int epoch;           /* counts changes of the plan */
     unsigned char round; /* counts rounds, and is the value of their signals */
@@ -74,6 +74,9 @@ Batch batch_of_one(Task *task);
 /* Takes the plan, and makes this rank's schedules. False if memory has run out. */
 bool executor_follow(Executor *executor, const Plan *plan);
 void executor_drop_schedules(Executor *executor);
+
+/* The most that `executor_follow` keeps allocated on a rank, with up to `fullest` on a node. */
+int64_t executor_table_bytes(const Plan *plan, int rank, int fullest);
 
 /* Collective. Without signals, no rank may still be using an array that messages land in. */
 void execute(Executor *executor, Task task);

@@ -7,7 +7,7 @@ static ParcelState next(Outlet *outlet, int64_t plane, Parcel *parcel) {
     Executor *executor = outbox->round.executor;
     const Schedule *schedule = outbox->round.schedule;
     if (outbox->opened - outbox->closed ==
-        min64(MOST_OPEN_MESSAGES, executor->plan.settings.window))
+        min64(MOST_OPEN_MESSAGES, outbox->round.departure->window))
         return PARCEL_HELD;
     assert(plane >= outbox->cursor.unit); /* receivers expect the planes in order */
     if (plane != outbox->cursor.unit)
@@ -62,8 +62,9 @@ Outlet *outbox_open(Outbox *outbox, Round round) {
     outbox->outlet =
         (Outlet){.next = next, .finish = finish, .planes_done = planes_done, .step = step};
     outbox->round = round;
-    const PlanSettings *settings = &round.executor->plan.settings;
-    outbox->delivery = settings->aggregate ? &aggregated_delivery : deliveries[settings->algorithm];
+    outbox->delivery = round.schedule->reshape.layout.aggregated
+                           ? &aggregated_delivery
+                           : deliveries[round.departure->algorithm];
     outbox->outlet.awaits_planes = outbox->delivery->planes_done != NULL;
     outbox->cursor = (Cursor){0};
     outbox->opened = outbox->closed = 0;

@@ -9,6 +9,10 @@ static Piece piece_of(const Round *round, const Message *message) {
                    .bytes = message->bytes};
 }
 
+static char *buffer_of(const Round *round, int slot) {
+    return round->executor->segment + buffer_offset(round, slot);
+}
+
 /* Direct stores are mutual, so a member that this rank reaches sends it no messages. */
 static bool next_arrival(void *state, Piece *piece) {
     Round *round = state;
@@ -35,29 +39,30 @@ static Placement place(Round *round, const Message *message) {
         return (Placement){.address = array + message->offset};
     }
     Executor *executor = round->executor;
-    int64_t window = executor->plan.settings.window;
-    assert(round->placed - round->sent < window && message->bytes <= executor->plan.slot_bytes);
+    int64_t window = round->departure->window;
+    assert(round->placed - round->sent < window &&
+           message->bytes <= round->departure->buffer_bytes);
     int slot = (int)(round->placed % window);
     if (round->placed++ >= window) {
         ftb_phase computing = enter_phase(executor, FTB_WAITING);
         executor->transport->table->wait_source(executor->transport, slot);
         enter_phase(executor, computing);
     }
-    return (Placement){.address = slot_buffer(executor, slot), .to_send = true, .cached = true};
+    return (Placement){.address = buffer_of(round, slot), .to_send = true, .cached = true};
 }
 
 static void send(Round *round, const Message *message) {
     Executor *executor = round->executor;
     Transport *transport = executor->transport;
     bool overlap = executor->settings.overlap;
-    int slot = (int)(round->sent++ % executor->plan.settings.window);
+    int slot = (int)(round->sent++ % round->departure->window);
     Piece piece = piece_of(round, message);
     await_leave(round, message->link->member);
     ftb_phase computing = enter_phase(executor, overlap ? FTB_STARTING_MESSAGES : FTB_WAITING);
     if (overlap)
-        transport->table->write(transport, slot, slot_buffer(executor, slot), piece);
+        transport->table->write(transport, slot, buffer_of(round, slot), piece);
     else
-        transport->table->deliver(transport, slot_buffer(executor, slot), piece);
+        transport->table->deliver(transport, buffer_of(round, slot), piece);
     enter_phase(executor, computing);
     poll_in_turn(round);
 }

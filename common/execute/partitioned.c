@@ -5,7 +5,7 @@
 static void begin(Round *round) {
     Executor *executor = round->executor;
     list_blocks(round, (Share){0, round->schedule->most_units}, false);
-    lay_out_send_array(round);
+    lay_out_send_array(round, 0);
     round_begin(round, (Arrivals){.next = no_arrivals});
     AllToAll exchange = all_to_all_of(round);
     exchange.key = round->key;

@@ -99,11 +99,13 @@ static void open_outlet(PassRun *run, const Task *task, int index, bool spare) {
     int array = run->chunk.landing = landing_array(&executor->plan, task->direction, index, spare);
     assert(run->chunk.from.array != array);
     advise(executor, FTB_WILL_OVERWRITE, array * bytes, bytes);
-    run->chunk.outlet = run->chunk.stepped =
-        outbox_open(&run->outbox, (Round){.executor = executor,
-                                          .schedule = &executor->schedules[task->direction][index],
-                                          .landing = array * bytes,
-                                          .key = 2 * run->chunk.stage + spare});
+    run->chunk.outlet = run->chunk.stepped = outbox_open(
+        &run->outbox, (Round){.executor = executor,
+                              .schedule = &executor->schedules[task->direction][index],
+                              .departure = &executor->plan.departures[task->direction][index],
+                              .landing = array * bytes,
+                              .spare = spare,
+                              .key = 2 * run->chunk.stage + spare});
 }
 
 void pass_begin(PassRun *run, Executor *executor, const Task *task, int index, bool spare) {

@@ -9,8 +9,10 @@ enum { ROUND_KEYS = 2 * MOST_STAGES };
 typedef struct {
     Executor *executor;
     const Schedule *schedule;
+    const Departure *departure;
     int64_t landing; /* the offset of the array that it lands in */
     int key;         /* tells it from the plan's other rounds, and is below ROUND_KEYS */
+    bool spare;      /* it lands in a pipeline's spare array */
     Cursor arrivals;
     int64_t placed, sent; /* messages or chunks that went through the ring */
     int ready;            /* neighbours that have finished the chunk that is to be sent next */
@@ -58,8 +60,9 @@ void await_leave(Round *round, int member);
 /* A delivery's `step`. */
 void poll_in_turn(Round *round);
 
-static inline char *slot_buffer(const Executor *executor, int64_t slot) {
-    return executor->segment + executor->plan.send_offset + slot * executor->plan.slot_bytes;
+/* In the segment, of one buffer of the ring. */
+static inline int64_t buffer_offset(const Round *round, int64_t buffer) {
+    return round->executor->plan.send_offset + buffer * round->departure->buffer_bytes;
 }
 
 #endif

@@ -1,15 +1,8 @@
 #include "execute/stages.h"
 
-#include "plan/couriers.h"
+#include "plan/schedule.h"
 
 _Static_assert(MOST_STAGES >= DIRECTIONS * MOST_STEPS, "a stage for each step");
-
-/* Each link gives a unit one patch, or one for each of its strips of columns. */
-static int64_t most_patches(const Reshape *reshape) {
-    int64_t strips = reshape->from.across == X ? reshape->grid.n[X] / reshape->from.thickness : 0;
-    int64_t links = reshape->group_size * (reshape->layout.aggregated ? MOST_LOAD_CHUNKS : 1);
-    return links * (reshape->is_stacked ? 1 : 1 + strips) + strips + 1;
-}
 
 /* Along the axis `down`, in this rank's box before or after the reshape. */
 static Share own_rows(const Reshape *reshape, int rank, Box box, Axis down) {
@@ -41,7 +34,7 @@ static Stage stage_of(const Plan *plan, Direction direction, int index, int rank
                    .rows_stay_apart =
                        plan->settings.geometry.lines[slicing->down].kind == UNTOUCHED,
                    .cuts_rows = sends && !step->reshape.to.whole[X],
-                   .most_patches = most_patches(&sender->reshape),
+                   .most_patches = most_patches(&sender->reshape, rank),
                    .first_plane = box.on[slicing->across].start,
                    .first_row = box.on[slicing->down].start};
     if (plan->step_count == 2 && sends)

@@ -221,14 +221,18 @@ typedef struct {
     char layer[32];       /* the part of the communication library that moves the data, or "" */
     int64_t steps;        /* of a transform, with a reshape between each two */
     /* ftb_describe knows the next two as well, with nodes of `node_size` ranks. */
-    int64_t aggregate; /* then `messages` counts only those that a rank sends for its node */
+    int64_t aggregate;              /* of some reshape; then `messages` leaves out what is stored */
     int64_t messages_between_nodes; /* of the busiest rank, forward; -1 if the nodes are unknown */
     int64_t parts_leave_early;      /* with partitioned: measured while planning; else 0 */
-    int64_t reserved[12];
+    /* Of the steps - 1 of a forward transform. In the others, each rank sends for itself. */
+    int64_t aggregated_reshapes;
+    int64_t reserved[11];
 } ftb_info;
 
-/* What a plan would be, with no communication and no allocation. With `ranks` 0, on as many as the
- * option procs names, or one. It does not take boxes. */
+/* What a plan would be, with no communication: the one that ftb_plan_mpi makes on nodes of
+ * `node_size` ranks, or without that option on one node. Its bytes are enough on every transport,
+ * and without `node_size` on any nodes. With `ranks` 0, on as many as the option procs names, or
+ * one. It does not take boxes. */
 ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_options *options);
 
 /* With the tuner's choices. It lasts as long as the plan. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { EFFICIENT_LOAD = 256 * KIB, FEWEST_OVERLAPPED_CHUNKS = 2 };
+enum { EFFICIENT_LOAD = 256 * KIB, FEWEST_OVERLAPPED_CHUNKS = 2, MOST_LOAD_CHUNKS = 8 };
 
 typedef struct {
     int node, member;
@@ -125,15 +125,31 @@ static void list_outgoing(const Survey *s, Share node, int64_t *filled) {
     }
 }
 
+static int64_t bytes_of_share(const Reshape *r) {
+    return grid_elements(r->grid) * r->layout.element_bytes / tiling_ranks(&r->to);
+}
+
+int64_t chunks_of_load(const Reshape *r, int64_t bytes) {
+    int64_t chunks = max64(FEWEST_OVERLAPPED_CHUNKS, bytes / EFFICIENT_LOAD);
+    return r->layout.overlaps ? min64(chunks, MOST_LOAD_CHUNKS) : 1;
+}
+
+int64_t most_load_chunks(const Reshape *r, int fullest) {
+    int64_t fewest_nodes = ceil_div(r->group_size, fullest);
+    return min64(max64(1, most_units(r, 0)), chunks_of_load(r, bytes_of_share(r) / fewest_nodes));
+}
+
+int64_t courier_table_bytes(const Reshape *r, int64_t links, int fullest) {
+    int64_t chunks = most_load_chunks(r, fullest);
+    return (chunks * links + 1) * (int64_t)sizeof(Link) +
+           r->group_size * (int64_t)(2 * chunks * sizeof(Load) + sizeof(int));
+}
+
 /* Alike on all members. */
 static void choose_chunks(Schedule *schedule, int node_count) {
     const Reshape *r = &schedule->reshape;
-    int64_t load =
-        grid_elements(r->grid) * r->layout.element_bytes / tiling_ranks(&r->to) / node_count;
-    int64_t chunks =
-        r->layout.overlaps ? max64(FEWEST_OVERLAPPED_CHUNKS, load / EFFICIENT_LOAD) : 1;
     int64_t units = max64(1, schedule->most_units);
-    schedule->chunk_units = ceil_div(units, min64(chunks, MOST_LOAD_CHUNKS));
+    schedule->chunk_units = ceil_div(units, chunks_of_load(r, bytes_of_share(r) / node_count));
     schedule->chunks = ceil_div(units, schedule->chunk_units);
 }
 

@@ -12,7 +12,12 @@
 
 #include "plan/schedule.h"
 
-enum { MOST_LOAD_CHUNKS = 8 };
+/* Into how many chunks so many bytes for one target are cut. */
+int64_t chunks_of_load(const Reshape *reshape, int64_t bytes);
+
+/* These two hold on any nodes of up to `fullest` ranks. `links` counts those out and in. */
+int64_t most_load_chunks(const Reshape *reshape, int fullest);
+int64_t courier_table_bytes(const Reshape *reshape, int64_t links, int fullest);
 
 /* Fills in the links and loads of a schedule that has the rest. False if memory has run out. */
 bool list_loads(Schedule *schedule, Nodes nodes);

@@ -1,6 +1,8 @@
 #include "plan/plan.h"
 
 #include "base/memory.h"
+#include "plan/couriers.h"
+#include "plan/needs.h"
 
 #include <assert.h>
 #include <math.h>
@@ -9,9 +11,8 @@
 enum { WINDOW_UNITS = 2, SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
 enum { DEFAULT_CHUNKS = 8, CHUNKS_IN_FLIGHT = 3 };
 
-static int plan_ranks(const Plan *plan) {
-    return plan->settings.geometry.process_rows * plan->settings.geometry.process_columns;
-}
+/* By default a ring is no larger than a landing array, unless it is this small anyway. */
+enum { SMALL_RING = 4 * MIB, CACHE_LINE = 64 };
 
 /* A step reads one array while its messages land in another, so two serve in turn. The last array
  * can be one of them, unless it is kept or is still being read. Returns how many there are. */
@@ -33,192 +34,144 @@ static int assign_arrays(Plan *plan) {
     return count;
 }
 
-/* The sender's units that a link has a part of. */
-static Share units_in(const Reshape *r, const Link *link) {
-    Share part = link->box.on[r->from.across];
-    int64_t first = (part.start - link->origin) / r->from.thickness;
-    return (Share){first,
-                   ceil_div(part.start + part.count - link->origin, r->from.thickness) - first};
+static void cut_into_chunks(Departure *departure, const Reshape *r, int64_t planes) {
+    departure->algorithm = CHUNKS;
+    departure->planes = planes;
+    departure->chunks = ceil_div(max64(1, most_units(r, 0)), planes);
 }
 
-/* Of its part of `units` units, at most. */
-static Box largest_part(const Reshape *r, const Link *link, int64_t units) {
-    Box part = link->box;
-    Share *across = &part.on[r->from.across];
-    across->count = min64(across->count, units * r->from.thickness);
-    return part;
-}
-
-static int64_t count_messages(const Reshape *r, const Link *link) {
-    Share units = units_in(r, link);
-    int64_t batch = r->layout.batch;
-    if (r->from.across != r->from.down)
-        return units.count * ceil_div(link->box.on[r->from.down].count, batch);
-    int64_t count = 0;
-    for (int64_t unit = units.start; unit < units.start + units.count; unit++)
-        count += ceil_div(link_span(r, link, (Share){unit, 1}).count / link->pitch, batch);
-    return count;
-}
-
-Sending plan_sending(const Plan *plan, const Reshape *r, int rank, Nodes nodes) {
-    Group group = group_of(r, rank);
-    int64_t units = unit_count(&r->from, tiling_box(&r->from.tiling, r->grid, rank));
-    bool in_blocks = algorithms[plan->settings.algorithm].in_blocks;
-    int64_t together = plan_has_chunks(plan) ? plan->settings.planes
-                       : in_blocks           ? max64(1, units)
-                                             : 1;
-    Sending sending = {.chunks = plan_has_chunks(plan) ? ceil_div(units, together) : 0};
-    for (int member = 0; member < group.size; member++) {
-        Link link;
-        if (!link_between(r, rank, group_rank(group, member), &link))
-            continue;
-        Share in = units_in(r, &link);
-        int64_t count = in_blocks ? ceil_div(in.start + in.count, together) - in.start / together
-                                  : count_messages(r, &link);
-        Box part = largest_part(r, &link, together);
-        part.on[r->from.down].count = min64(part.on[r->from.down].count, r->layout.batch);
-        sending.messages += count;
-        sending.largest_message =
-            max64(sending.largest_message, box_volume(part) * r->layout.element_bytes);
-        if (node_of(nodes, group_rank(group, member)) == node_of(nodes, rank))
-            continue;
-        sending.messages_out += count;
-        sending.bytes_out += box_volume(link.box) * r->layout.element_bytes;
-        sending.peers++;
-    }
-    return sending;
-}
-
-/* What a rank needs at most. Doubles hold these exactly, and every transport can compare them. */
-enum {
-    ARRAY_BYTES,
-    SEND_ARRAY_BYTES,
-    POOLED_BYTES,
-    SLOT_BYTES,
-    UNIT_MESSAGES,
-    ROUND_MESSAGES,
-    GROUP_SIZE,
-    FORWARD_MESSAGES,
-    LARGEST_MESSAGE,
-    NEEDS
-};
-
-static void need(double *needs, int which, int64_t amount) {
-    needs[which] = fmax(needs[which], (double)amount);
-}
-
-static int64_t slot_bytes_for(const Plan *plan, const Reshape *r, const Link *link) {
-    if (plan_has_chunks(plan))
-        return largest_part(r, link, plan->settings.planes).on[r->from.across].count *
-               link->full.stride;
-    Box part = largest_part(r, link, 1);
-    return min64(part.on[r->from.down].count, r->layout.batch) *
-           (r->from.across == X ? part.on[X].count * r->layout.element_bytes : link->pitch);
-}
-
-static void add_needs(const Plan *plan, const Reshape *r, int rank, double *needs) {
-    Group group = group_of(r, rank);
-    int64_t units = unit_count(&r->from, tiling_box(&r->from.tiling, r->grid, rank));
-    int64_t sent_bytes = 0;
-    int64_t messages = 0;
-    for (int member = 0; member < group.size; member++) {
-        Link link;
-        if (!link_between(r, rank, group_rank(group, member), &link))
-            continue;
-        need(needs, SLOT_BYTES, slot_bytes_for(plan, r, &link));
-        int64_t bytes = link_span(r, &link, (Share){0, units}).count;
-        /* However the ranks are placed, a courier has fewer links than the group has members. */
-        need(needs, POOLED_BYTES, (group.size - 1) * bytes);
-        if (member != group.me || group.size >= LARGE_GROUP)
-            sent_bytes += bytes;
-        if (member != group.me)
-            messages += count_messages(r, &link);
-    }
-    need(needs, ARRAY_BYTES, landing_bytes(r, rank));
-    need(needs, SEND_ARRAY_BYTES, sent_bytes);
-    need(needs, UNIT_MESSAGES, ceil_div(messages, max64(1, units)));
-    need(needs, ROUND_MESSAGES, messages);
-    need(needs, GROUP_SIZE, group.size);
-}
-
-static void add_needs_of_rank(const Plan *plan, int rank, double *needs) {
-    int64_t messages = 0;
-    for (int i = 0; i + 1 < plan->step_count; i++) {
-        for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
-            add_needs(plan, &plan->steps[direction][i].reshape, rank, needs);
-        Sending sending = plan_sending(plan, &plan->steps[FORWARD][i].reshape, rank, (Nodes){0});
-        messages += sending.messages;
-        need(needs, LARGEST_MESSAGE, sending.largest_message);
-    }
-    need(needs, FORWARD_MESSAGES, messages);
-}
-
-/* The next part after `part` at which a share of some axis becomes smaller, or `parts`. */
-static int next_size(const Plan *plan, int parts, int part) {
-    if (plan_ranks(plan) < LARGE_GROUP)
-        return part + 1;
-    int64_t next = parts;
-    for (Side side = FIELD; side < SIDES; side++)
-        for (int axis = 0; axis < AXES; axis++) {
-            int64_t remainder = grid_on(&plan->settings.geometry, side).n[axis] % parts;
-            next = remainder > part ? min64(next, remainder) : next;
-        }
-    return (int)next;
-}
-
-/* On a process grid, one rank of each size stands for the rest. */
-static void find_needs(const Plan *plan, const Peers *peers, double *needs) {
-    const Geometry *geometry = &plan->settings.geometry;
-    if (step_leaving(plan, FIELD)->slicing.tiling.listed ||
-        step_leaving(plan, SPECTRUM)->slicing.tiling.listed) {
-        add_needs_of_rank(plan, peers->rank, needs);
-        peers->largest(peers->state, needs, NEEDS);
-        return;
-    }
-    int rows = geometry->process_rows;
-    int columns = geometry->process_columns;
-    for (int r = 0; r < rows; r = next_size(plan, rows, r))
-        for (int c = 0; c < columns; c = next_size(plan, columns, c))
-            add_needs_of_rank(plan, r * columns + c, needs);
-}
-
-static void choose_chunk(Plan *plan) {
+static void choose_algorithms(Plan *plan) {
+    PlanSettings *settings = &plan->settings;
+    bool has_chunks = settings->algorithm == CHUNKS && !settings->aggregate;
     int64_t units = 1;
-    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+    for (Direction direction = FORWARD; has_chunks && direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan->step_count; i++)
             units = max64(units, most_units(&plan->steps[direction][i].reshape, 0));
-    int64_t *planes = &plan->settings.planes;
-    *planes = min64(units, *planes ? *planes : ceil_div(units, DEFAULT_CHUNKS));
-    plan->most_chunks = ceil_div(units, *planes);
+    if (has_chunks)
+        settings->planes =
+            min64(units, settings->planes ? settings->planes : ceil_div(units, DEFAULT_CHUNKS));
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++) {
+            Departure *departure = &plan->departures[direction][i];
+            departure->algorithm = settings->algorithm;
+            if (has_chunks)
+                cut_into_chunks(departure, &plan->steps[direction][i].reshape, settings->planes);
+        }
 }
 
-/* For chunks, the ring has a row of buffers for each one in flight, with one for each member. */
-static void choose_window(Plan *plan, const double *needs) {
-    int64_t *window = &plan->settings.window;
-    int64_t group_size = (int64_t)needs[GROUP_SIZE];
-    if (plan_has_chunks(plan)) {
-        *window = min64(plan->most_chunks, *window ? *window : CHUNKS_IN_FLIGHT);
-        plan->slots = *window * group_size;
-        return;
-    }
-    bool overlaps = plan_has_ring(plan);
-    if (*window == 0) {
-        *window = overlaps ? WINDOW_UNITS * (int64_t)needs[UNIT_MESSAGES] : group_size;
-        *window = min64(max64(*window, SMALLEST_DEFAULT_WINDOW), LARGEST_DEFAULT_WINDOW);
-    }
-    *window = max64(1, min64(*window, overlaps ? (int64_t)needs[ROUND_MESSAGES] : group_size));
-    plan->slots = *window;
+/* Else the group is all ranks, and most of them exchange nothing. */
+static bool is_dense(const Reshape *r, const Need *need) {
+    return r->is_regular || 2 * need->links > r->group_size;
 }
 
-static void size_segment(Plan *plan, int arrays, const double *needs) {
-    plan->array_bytes = round_up((int64_t)needs[ARRAY_BYTES], SEGMENT_ALIGNMENT);
+/* However the ranks are placed, a courier has fewer links than the group has members. With few
+ * links, or very unequal ones, room for so many would be many arrays. */
+static bool suits_couriers(const Reshape *r, const Need *need) {
+    return is_dense(r, need) &&
+           (r->group_size - 1) * need->link_elements <= 2 * need->landed_elements;
+}
+
+/* The other reshapes send as few messages to a target as couriers would, as chunks. Returns whether
+ * there are any. */
+static bool choose_aggregated_reshapes(Plan *plan, const Needs *needs) {
+    bool found = false;
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++) {
+            Step *step = &plan->steps[direction][i];
+            Reshape *r = &step->reshape;
+            const Need *need = &needs->of[direction][i];
+            if (suits_couriers(r, need))
+                continue;
+            Layout layout = r->layout;
+            layout.aggregated = false;
+            layout.batch = WHOLE_SHARE;
+            *r = reshape_between(&step->slicing, &step[1].slicing, r->grid, layout);
+            int64_t chunks = chunks_of_load(r, (int64_t)need->link_elements * layout.element_bytes);
+            cut_into_chunks(&plan->departures[direction][i], r,
+                            ceil_div(max64(1, most_units(r, 0)), chunks));
+            found = true;
+        }
+    return found;
+}
+
+static bool has_ring(const Departure *departure, const Reshape *r) {
+    const AlgorithmTraits *traits = &algorithms[departure->algorithm];
+    return traits->overlaps && !traits->in_parts && !r->layout.aggregated;
+}
+
+static int64_t default_window(const Plan *plan, const Needs *needs) {
+    int64_t window = SMALLEST_DEFAULT_WINDOW;
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++) {
+            const Reshape *r = &plan->steps[direction][i].reshape;
+            int64_t unit_messages = (int64_t)needs->of[direction][i].unit_messages;
+            window = max64(window, has_ring(&plan->departures[direction][i], r)
+                                       ? WINDOW_UNITS * unit_messages
+                                       : r->group_size);
+        }
+    return min64(window, LARGEST_DEFAULT_WINDOW);
+}
+
+/* Returns the bytes of all its buffers. */
+static int64_t size_ring(const Plan *plan, Departure *departure, const Need *need, int64_t window) {
+    bool in_chunks = departure->planes;
+    departure->buffer_bytes = round_up(
+        max64(1, (int64_t)(in_chunks ? need->chunk_bytes : need->message_bytes)), CACHE_LINE);
+    if (!plan->settings.window)
+        window = min64(in_chunks ? CHUNKS_IN_FLIGHT : window,
+                       max64(plan->array_bytes, SMALL_RING) / departure->buffer_bytes);
+    departure->window =
+        max64(1, min64(window, in_chunks ? departure->chunks : (int64_t)need->round_messages));
+    departure->slots = departure->window * (in_chunks ? departure->links : 1);
+    return departure->window * departure->buffer_bytes;
+}
+
+static int64_t size_send_array(const Reshape *r, Departure *departure, const Need *need,
+                               int64_t window) {
+    departure->slots = departure->window = min64(window, r->group_size);
+    return r->layout.aggregated ? (r->group_size - 1) * (int64_t)need->link_bytes
+                                : (int64_t)need->send_array_bytes;
+}
+
+/* A collective has tables for every member. Beside aggregation chunks are writes, as loads are. */
+static void assign_keys(Plan *plan, Departure *departure, bool dense) {
+    bool collective = dense && !plan->settings.aggregate;
+    departure->first_key = collective ? plan->keys : NO_COLLECTIVES;
+    plan->keys += collective ? departure->chunks * (1 + plan->settings.pipeline) : 0;
+}
+
+/* Returns the bytes that the largest reshape needs. */
+static int64_t size_send_buffers(Plan *plan, const Needs *needs) {
+    int64_t window = plan->settings.window ? plan->settings.window : default_window(plan, needs);
+    int64_t widest = 1;
+    int64_t bytes = 0;
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++) {
+            const Reshape *r = &plan->steps[direction][i].reshape;
+            const Need *need = &needs->of[direction][i];
+            Departure *departure = &plan->departures[direction][i];
+            departure->links = max64(1, (int64_t)need->links);
+            bytes =
+                max64(bytes, has_ring(departure, r) ? size_ring(plan, departure, need, window)
+                                                    : size_send_array(r, departure, need, window));
+            assign_keys(plan, departure, is_dense(r, need));
+            plan->slots = max64(plan->slots, departure->slots);
+            plan->most_chunks = max64(plan->most_chunks, departure->chunks);
+            widest = max64(widest, departure->window);
+        }
+    plan->settings.window = widest;
+    return bytes;
+}
+
+static void size_segment(Plan *plan, int arrays, const Needs *needs) {
+    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
+        for (int i = 0; i + 1 < plan->step_count; i++)
+            plan->array_bytes =
+                max64(plan->array_bytes,
+                      round_up((int64_t)needs->of[direction][i].array_bytes, SEGMENT_ALIGNMENT));
     plan->send_offset = arrays * plan->array_bytes;
-    plan->slot_bytes = round_up((int64_t)needs[SLOT_BYTES], 64);
-    plan->pools = plan->settings.aggregate && needs[POOLED_BYTES] <= 2 * needs[ARRAY_BYTES];
-    int64_t send_bytes = plan_has_ring(plan)
-                             ? plan->slots * plan->slot_bytes
-                             : (int64_t)needs[plan->pools ? POOLED_BYTES : SEND_ARRAY_BYTES];
-    plan->signal_offset = plan->send_offset + round_up(send_bytes, SEGMENT_ALIGNMENT);
+    plan->signal_offset =
+        plan->send_offset + round_up(size_send_buffers(plan, needs), SEGMENT_ALIGNMENT);
     plan->segment_bytes = plan->settings.signals || plan->settings.aggregate
                               ? round_up(plan_signal(plan, 0, plan_ranks(plan)), SEGMENT_ALIGNMENT)
                               : plan->signal_offset;
@@ -233,15 +186,21 @@ Plan plan_create(PlanSettings settings, const Peers *peers) {
                      .aggregated = settings.aggregate,
                      .overlaps = plan_overlaps(&plan)};
     plan.step_count = list_steps(&settings.geometry, layout, plan.steps);
-    if (plan_has_chunks(&plan))
-        choose_chunk(&plan);
-    double needs[NEEDS] = {0};
-    find_needs(&plan, peers, needs);
-    choose_window(&plan, needs);
-    size_segment(&plan, assign_arrays(&plan), needs);
-    plan.messages = (int64_t)needs[FORWARD_MESSAGES];
-    plan.largest_message = (int64_t)needs[LARGEST_MESSAGE];
+    choose_algorithms(&plan);
+    Needs needs = find_needs(&plan, peers);
+    if (settings.aggregate && choose_aggregated_reshapes(&plan, &needs))
+        needs = find_needs(&plan, peers);
+    size_segment(&plan, assign_arrays(&plan), &needs);
+    plan.messages = (int64_t)needs.forward_messages;
+    plan.largest_message = (int64_t)needs.largest_message;
     return plan;
+}
+
+int aggregated_reshapes(const Plan *plan, Direction direction) {
+    int count = 0;
+    for (int i = 0; i + 1 < plan->step_count; i++)
+        count += plan->steps[direction][i].reshape.layout.aggregated;
+    return count;
 }
 
 double step_flops(const Step *step) {

@@ -15,7 +15,7 @@ typedef struct {
     int64_t window;     /* most messages or chunks in flight; 0 for the default */
     int64_t planes;     /* units in a chunk, for an algorithm that has them; 0 for the default */
     bool pipeline;      /* a spare array lets a second field land */
-    bool aggregate;     /* see couriers.h */
+    bool aggregate;     /* in the reshapes that suit it; see couriers.h */
     bool signals;       /* the segment has room for them */
 } PlanSettings;
 
@@ -30,23 +30,36 @@ typedef struct {
     bool fence; /* no earlier round tells the senders that their targets have left that array */
 } Landing;
 
+enum { NO_COLLECTIVES = -1 };
+
+/* How one reshape's messages leave. The reshapes use the send buffers in turn, and each cuts them
+ * up to suit its own messages. */
+typedef struct {
+    Algorithm algorithm;
+    int64_t links;        /* that a rank sends on; on a process grid, those of a typical rank */
+    int64_t planes;       /* units in a chunk, or 0 if it has no chunks */
+    int64_t chunks;       /* of the rank that has the most */
+    int64_t first_key;    /* of the collectives that may carry its chunks, or NO_COLLECTIVES */
+    int64_t window;       /* most messages or chunks in flight */
+    int64_t slots;        /* most writes in flight */
+    int64_t buffer_bytes; /* for each of those messages or chunks; 0 with a send array */
+} Departure;
+
 typedef struct {
     PlanSettings settings; /* with the defaults filled in */
     int step_count;
     Step steps[DIRECTIONS][MOST_STEPS];
     Landing landings[DIRECTIONS][MOST_STEPS - 1];
+    Departure departures[DIRECTIONS][MOST_STEPS - 1];
     /* The segment, which is laid out alike on every rank: the arrays, the send buffers, and the
      * signals. The arrays that transforms end in come first, and the spare is the last of those. */
     int end_arrays;
     int64_t array_bytes;
     int64_t send_offset;
-    int64_t slot_bytes; /* of one buffer in the ring; exchange has a send array instead */
-    int64_t slots;      /* most writes in flight */
     int64_t signal_offset;
     int64_t segment_bytes;
-    bool pools; /* a courier's send array has room for its neighbours' rows; else each sends its own
-                 */
-    int64_t most_chunks; /* in one round */
+    int64_t slots, most_chunks; /* the most of any reshape */
+    int64_t keys;               /* of all reshapes' collectives */
     /* The most that a rank has in a forward transform, padding aside and own share included. */
     int64_t messages, largest_message;
 } Plan;
@@ -62,19 +75,16 @@ typedef struct {
 /* `peers` may be NULL if no boxes are listed. */
 Plan plan_create(PlanSettings settings, const Peers *peers);
 
+static inline int plan_ranks(const Plan *plan) {
+    return plan->settings.geometry.process_rows * plan->settings.geometry.process_columns;
+}
+
 static inline bool plan_overlaps(const Plan *plan) {
     return algorithms[plan->settings.algorithm].overlaps;
 }
 
-/* Else messages leave from a send array. */
-static inline bool plan_has_ring(const Plan *plan) {
-    return plan_overlaps(plan) && !algorithms[plan->settings.algorithm].in_parts &&
-           !plan->settings.aggregate;
-}
-
-static inline bool plan_has_chunks(const Plan *plan) {
-    return plan_has_ring(plan) && algorithms[plan->settings.algorithm].in_blocks;
-}
+/* Of one direction. */
+int aggregated_reshapes(const Plan *plan, Direction direction);
 
 /* Before the signals comes a cache line, in which an aggregating rank shows how far it is. */
 enum { PROGRESS_BYTES = 128 };
@@ -118,15 +128,16 @@ double step_flops(const Step *step);
 
 /* What one rank sends in one reshape, padding aside. */
 typedef struct {
-    int64_t messages, largest_message;              /* its own share included */
-    int64_t messages_out, bytes_out, peers, chunks; /* to other nodes */
+    int64_t messages, largest_message;                           /* its own share included */
+    int64_t messages_out, largest_out, bytes_out, peers, chunks; /* to other nodes */
 } Sending;
 
-Sending plan_sending(const Plan *plan, const Reshape *reshape, int rank, Nodes nodes);
+Sending plan_sending(const Plan *plan, Direction direction, int index, int rank, Nodes nodes);
 
 /* The start of the segment, up to the ring of send buffers. */
 static inline int64_t plan_arrays_bytes(const Plan *plan) {
-    return plan_has_ring(plan) ? plan->send_offset : plan->signal_offset;
+    bool has_ring = plan->departures[FORWARD][0].buffer_bytes && !plan->settings.aggregate;
+    return has_ring ? plan->send_offset : plan->signal_offset;
 }
 
 #endif

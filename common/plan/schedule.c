@@ -51,6 +51,23 @@ bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank, Nodes
     return true;
 }
 
+int64_t schedule_bytes(const Reshape *reshape, int rank, int fullest) {
+    int64_t links = list_links(reshape, rank, true, NULL) + list_links(reshape, rank, false, NULL);
+    return reshape->layout.aggregated ? courier_table_bytes(reshape, links, fullest)
+                                      : (links + 1) * (int64_t)sizeof(Link);
+}
+
+/* A link gives one patch, or one for each strip of columns that it meets. Senders of such strips
+ * hold whole columns, so no two links meet the same strip. */
+int64_t most_patches(const Reshape *reshape, int rank) {
+    int64_t links = list_links(reshape, rank, false, NULL);
+    if (reshape->from.across == X)
+        return 2 * links + reshape->grid.n[X] / reshape->from.thickness + 1;
+    return links *
+               (reshape->layout.aggregated ? most_load_chunks(reshape, reshape->group_size) : 1) +
+           1;
+}
+
 void schedule_free(Schedule *schedule) {
     free(schedule->out);
     free(schedule->loads_out);

@@ -33,6 +33,9 @@ typedef struct {
 bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank, Nodes sharers);
 void schedule_free(Schedule *schedule);
 
+/* The most that its tables take, on any nodes of up to `fullest` ranks. */
+int64_t schedule_bytes(const Reshape *reshape, int rank, int fullest);
+
 /* A place in a schedule. Start from zeros. */
 typedef struct {
     int64_t unit;
@@ -48,6 +51,9 @@ bool next_incoming(const Schedule *schedule, Cursor *cursor, Message *message);
 
 /* `link_patches` of all that has landed in `array`. */
 int64_t landed_patches(const Schedule *schedule, Box box, Axis down, char *array, Patch *patches);
+
+/* The most that it lists for a unit, on this rank. */
+int64_t most_patches(const Reshape *reshape, int rank);
 
 /* Whether no row has landed in pieces. */
 bool lands_whole_rows(const Schedule *schedule);

@@ -16,13 +16,23 @@ static bool add_loads(Traffic *traffic, const Reshape *r, int rank, Nodes nodes,
     return made;
 }
 
+static void add_messages(Traffic *traffic, const Plan *plan, int index, int rank, Nodes nodes,
+                         Nodes sharers) {
+    traffic->between_nodes += plan_sending(plan, FORWARD, index, rank, nodes).messages_out;
+    if (!plan->settings.aggregate)
+        return;
+    Sending sent = plan_sending(plan, FORWARD, index, rank, sharers);
+    traffic->loads += sent.messages_out;
+    traffic->largest_load = max64(traffic->largest_load, sent.largest_out);
+}
+
 Traffic traffic_of(const Plan *plan, int rank, Nodes nodes, Nodes sharers) {
     Traffic traffic = {0};
     for (int i = 0; i + 1 < plan->step_count; i++) {
         const Reshape *r = &plan->steps[FORWARD][i].reshape;
-        if (!plan->settings.aggregate)
-            traffic.between_nodes += plan_sending(plan, r, rank, nodes).messages_out;
-        else if (!add_loads(&traffic, r, rank, nodes, plan->pools ? sharers : (Nodes){0}))
+        if (!r->layout.aggregated)
+            add_messages(&traffic, plan, i, rank, nodes, sharers);
+        else if (!add_loads(&traffic, r, rank, nodes, sharers))
             return (Traffic){-1, -1, -1};
     }
     return traffic;

@@ -7,7 +7,7 @@
 
 typedef struct {
     int64_t between_nodes;
-    int64_t loads, largest_load; /* that it sends as a courier */
+    int64_t loads, largest_load; /* the messages that it really sends, in a plan that aggregates */
 } Traffic;
 
 /* Those among the `sharers` aggregate together. All is -1 if memory has run out. */

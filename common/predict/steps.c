@@ -25,14 +25,16 @@ static Sending aggregated(Sending remote, const Reshape *reshape, Nodes sharers)
     return remote;
 }
 
-static void print_traffic(const Plan *plan, const Step *step, Nodes nodes) {
+static void print_traffic(const Plan *plan, int index, Nodes nodes) {
+    const Step *step = &plan->steps[INVERSE][index];
     const Reshape *reshape = &step->reshape;
     int64_t planes =
         unit_count(&step->slicing, tiling_box(&step->slicing.tiling, reshape->grid, 0));
-    Sending remote = plan_sending(plan, reshape, 0, nodes);
-    Sending sending = plan->settings.aggregate
-                          ? aggregated(remote, reshape, plan->pools ? nodes : (Nodes){0})
-                          : plan_sending(plan, reshape, 0, (Nodes){0});
+    Sending remote = plan_sending(plan, INVERSE, index, 0, nodes);
+    Sending sending = reshape->layout.aggregated ? aggregated(remote, reshape, nodes)
+                      : plan->settings.aggregate
+                          ? remote
+                          : plan_sending(plan, INVERSE, index, 0, (Nodes){0});
     if (algorithms[plan->settings.algorithm].in_parts) /* each part travels as a message does */
         sending.messages_out *= planes;
     printf(",\"traffic\":{\"messages\":%" PRId64 ",\"bytes\":%" PRId64 ",\"remote_bytes\":%" PRId64
@@ -48,7 +50,7 @@ static void print_step(const Plan *plan, int index, Nodes nodes) {
            box_volume(box), levels_of(step->row_line) + levels_of(step->column_line),
            step->row_line.length && step->column_line.length ? "true" : "false");
     if (index + 1 < plan->step_count)
-        print_traffic(plan, step, nodes);
+        print_traffic(plan, index, nodes);
     printf("}");
 }
 

@@ -23,6 +23,7 @@ static int64_t identity(Box unit, Axis down, int64_t row, int64_t column) {
 typedef struct {
     const Plan *plan;
     const Step *step;
+    const Departure *departure;
     int element_bytes;
     Schedule schedules[MOST_RANKS];
     int64_t *landed[MOST_RANKS]; /* the identity in each element of a rank's array */
@@ -32,7 +33,8 @@ static void land(const Round *round, const Schedule *sender, const Message *mess
     const Slicing *slicing = &round->step->slicing;
     int64_t *array = round->landed[group_rank(sender->group, message->link->member)];
     CHECK(message->offset >= 0 && message->offset + message->bytes <= round->plan->array_bytes);
-    CHECK(message->bytes <= round->plan->slot_bytes);
+    CHECK(!round->departure->buffer_bytes || message->bytes <= round->departure->buffer_bytes ||
+          round->departure->planes);
     Box unit = unit_of(slicing, sender->sent, message->unit);
     for (int64_t at = 0; at < message->bytes; at += round->element_bytes) {
         int64_t *cell = &array[(message->offset + at) / round->element_bytes];
@@ -99,19 +101,24 @@ static void send_by_couriers(const Round *round, int rank) {
     CHECK(round->plan->send_offset + filled <= round->plan->signal_offset);
 }
 
-static void check_send_buffers(const Round *round, const Schedule *sender) {
-    const Plan *plan = round->plan;
-    int64_t blocks = 0;
-    for (const Link *link = sender->out; link < sender->out + sender->out_count; link++) {
+static int64_t bytes_sent_in(const Schedule *sender, Share units) {
+    int64_t bytes = 0;
+    for (const Link *link = sender->out; link < sender->out + sender->out_count; link++)
         if (link->member != sender->group.me || sender->group.size >= LARGE_GROUP)
-            blocks += link_span(&sender->reshape, link, (Share){0, sender->most_units}).count;
-        for (int64_t i = 0; plan_has_chunks(plan) && i < plan->most_chunks; i++) {
-            Share units = {i * plan->settings.planes, plan->settings.planes};
-            CHECK(link_span(&sender->reshape, link, units).count <= plan->slot_bytes);
-        }
-    }
-    CHECK(plan_overlaps(plan) || plan->settings.aggregate ||
-          plan->send_offset + blocks <= plan->signal_offset);
+            bytes += link_span(&sender->reshape, link, units).count;
+    return bytes;
+}
+
+static void check_send_buffers(const Round *round, const Schedule *sender) {
+    const Departure *departure = round->departure;
+    int64_t room = round->plan->signal_offset - round->plan->send_offset;
+    CHECK(departure->window * departure->buffer_bytes <= room);
+    CHECK(departure->chunks * departure->planes >= (departure->planes ? sender->most_units : 0));
+    for (int64_t i = 0; i < departure->chunks; i++)
+        CHECK(bytes_sent_in(sender, (Share){i * departure->planes, departure->planes}) <=
+              departure->buffer_bytes);
+    if (departure->algorithm == EXCHANGE && !sender->reshape.layout.aggregated)
+        CHECK(bytes_sent_in(sender, (Share){0, sender->most_units}) <= room);
 }
 
 static void check_received(const Round *round, int rank) {
@@ -123,6 +130,7 @@ static void check_received(const Round *round, int rank) {
         Box unit = unit_of(slicing, receiver->landed, i);
         Patch patches[1024];
         int64_t count = landed_patches(receiver, unit, slicing->down, array, patches);
+        CHECK(count <= most_patches(&receiver->reshape, rank));
         for (const Patch *patch = patches; patch < patches + count; patch++)
             for (int64_t row = 0; row < patch->rows.count; row++)
                 for (int64_t at = 0; at < patch->bytes.count; at += round->element_bytes, found++) {
@@ -136,15 +144,16 @@ static void check_received(const Round *round, int rank) {
     free(array);
 }
 
-static void check_round(const Plan *plan, const Step *step, int ranks, Nodes nodes) {
-    Round round = {plan, step, step->reshape.layout.element_bytes};
+static void check_round(const Plan *plan, Direction direction, int index, int ranks, Nodes nodes) {
+    const Step *step = &plan->steps[direction][index];
+    Round round = {plan, step, &plan->departures[direction][index],
+                   step->reshape.layout.element_bytes};
     for (int rank = 0; rank < ranks; rank++) {
-        CHECK(schedule_create(&round.schedules[rank], &step->reshape, rank,
-                              plan->pools ? nodes : (Nodes){0}));
+        CHECK(schedule_create(&round.schedules[rank], &step->reshape, rank, nodes));
         round.landed[rank] = allocate(plan->array_bytes / round.element_bytes, sizeof(int64_t));
     }
     for (int rank = 0; rank < ranks; rank++) {
-        (plan->settings.aggregate ? send_by_couriers : send_all)(&round, rank);
+        (step->reshape.layout.aggregated ? send_by_couriers : send_all)(&round, rank);
         check_send_buffers(&round, &round.schedules[rank]);
     }
     for (int rank = 0; rank < ranks; rank++) {
@@ -154,26 +163,44 @@ static void check_round(const Plan *plan, const Step *step, int ranks, Nodes nod
     }
 }
 
-/* Stands for a reduction, once every rank has called it. */
+/* Stands for a plan's reductions. The first `settled` of them have had every rank's values. */
+enum { MOST_REDUCTIONS = 2, MOST_REDUCED = 128 };
+typedef struct {
+    double largest[MOST_REDUCTIONS][MOST_REDUCED];
+    int calls, settled;
+} Reductions;
+
 static void keep_largest(void *state, double *values, int count) {
-    double *largest = state;
-    for (int i = 0; i < count; i++)
+    Reductions *reductions = state;
+    int call = reductions->calls++;
+    CHECK(call < MOST_REDUCTIONS && count <= MOST_REDUCED);
+    double *largest = reductions->largest[call];
+    for (int i = 0; call <= reductions->settled && i < count; i++)
         values[i] = largest[i] = values[i] > largest[i] ? values[i] : largest[i];
+}
+
+static Plan plan_of_all_ranks(PlanSettings settings, int ranks) {
+    Reductions reductions = {0};
+    Plan plan;
+    do {
+        for (int rank = 0; rank == 0 || rank < ranks; rank++) {
+            reductions.calls = 0;
+            plan = plan_create(settings, &(Peers){rank, keep_largest, &reductions});
+        }
+    } while (++reductions.settled < reductions.calls);
+    return plan;
 }
 
 static void check_every_element_arrives_once(PlanSettings settings) {
     int ranks = settings.geometry.process_rows * settings.geometry.process_columns;
-    double largest[32] = {0};
     int nodes[MOST_RANKS]; /* uneven, and in no order */
     uint64_t seed = (uint64_t)grid_elements(grid_on(&settings.geometry, FIELD));
     for (int rank = 0; rank < ranks; rank++)
         nodes[rank] = draw(&seed, 0, 3) && rank ? nodes[draw(&seed, 0, rank - 1)] : rank;
-    Plan plan;
-    for (int rank = 0; rank == 0 || rank < ranks; rank++)
-        plan = plan_create(settings, &(Peers){rank, keep_largest, largest});
+    Plan plan = plan_of_all_ranks(settings, ranks);
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan.step_count; i++)
-            check_round(&plan, &plan.steps[direction][i], ranks, (Nodes){nodes});
+            check_round(&plan, direction, i, ranks, (Nodes){nodes});
 }
 
 static void cut_at_random(uint64_t *seed, Grid grid, int ranks, Box *boxes) {

@@ -1,0 +1,119 @@
+#include "engine/workspace.h"
+
+#include "base/memory.h"
+#include "base/padding.h"
+
+/* Each direction has its own kernel, so two take up to half a share. */
+enum { SMALL_KERNEL = 5 * MIB, UNCACHED = 8 * MIB, KERNELS_IN_A_SHARE = 4 };
+
+/* A kernel's struct, and its tables for a short line. FFTW's plans have more parts. */
+enum { FIXED_VECTOR_BYTES = 16 * KIB, FIXED_FFTW_BYTES = 64 * KIB };
+
+/* A complex vector. A work buffer has one for each point, and a gap after each block. */
+static int64_t lanes_bytes(KernelChoice kernel) {
+    return kernel.choice.vector_bits / 4;
+}
+
+static int64_t work_points(FftShape shape) {
+    enum { MOST_GAPS = 32 };
+    return shape.length + MOST_GAPS;
+}
+
+/* Only the rows that do not split into squares take a lane each. */
+static bool splits_rows(FftShape shape) {
+    enum { WHOLE_SQUARES = 512, LONGEST_IN_LANES = 2048 };
+    return !shape.width && shape.length % WHOLE_SQUARES == 0 && shape.length > LONGEST_IN_LANES;
+}
+
+static int64_t split_rows_bytes(KernelChoice kernel) {
+    enum { SMALLEST_SPLIT = 8, GAP_POINTS = 1024 };
+    FftShape shape = kernel.shape;
+    int64_t n = shape.length / (shape.real ? 2 : 1);
+    int64_t element = shape.element_bytes;
+    return allocated_bytes(shape.threads * (2 * n + GAP_POINTS), element) +
+           allocated_bytes(n, element) + allocated_bytes(shape.real ? n / 2 : 0, element) +
+           allocated_bytes(3 * n * element / lanes_bytes(kernel), sizeof(char *)) +
+           2 * allocated_bytes(n / SMALLEST_SPLIT, 2 * sizeof(double));
+}
+
+static int64_t lanes_kernel_bytes(KernelChoice kernel) {
+    FftShape shape = kernel.shape;
+    int64_t n = work_points(shape);
+    int64_t element = shape.element_bytes;
+    int64_t threads = shape.threads;
+    int64_t twiddles = allocated_bytes(n, element);
+    int64_t table = allocated_bytes(n, sizeof(char *));
+    if (!shape.width)
+        return allocated_bytes(threads * n, lanes_bytes(kernel)) + twiddles + 3 * table +
+               allocated_bytes(3 * threads * n, sizeof(char *));
+    return allocated_bytes(2 * threads * n, lanes_bytes(kernel)) + twiddles + 5 * table +
+           allocated_bytes(threads * n, sizeof(char *)) + allocated_bytes(3 * n, sizeof(char *));
+}
+
+static bool has_small_factors(int64_t length) {
+    for (int factor = 2; factor <= 13; factor++)
+        while (length % factor == 0)
+            length /= factor;
+    return length == 1;
+}
+
+static int64_t fftw_bytes(FftShape shape) {
+    enum { TILE_BYTES = 512, TILE_PADDING = 64, SMOOTH_TABLES = 2, CONVOLUTION_TABLES = 12 };
+    int64_t pitch = max64(1, shape.width) * shape.element_bytes;
+    pitch = pitch >= TILE_BYTES ? TILE_BYTES + TILE_PADDING : pitch;
+    bool is_smooth = shape.kind == FOURIER && has_small_factors(shape.length);
+    return allocated_bytes(shape.threads, 2 * round_up(shape.length * pitch, LINE_PAIR)) +
+           (is_smooth ? SMOOTH_TABLES : CONVOLUTION_TABLES) * shape.length * shape.element_bytes /
+               (shape.real ? 2 : 1);
+}
+
+int64_t kernel_bytes(KernelChoice kernel) {
+    int64_t threads = kernel.shape.threads;
+    if (kernel.choice.kind == ENGINE_FFTW)
+        return threads * FIXED_FFTW_BYTES + fftw_bytes(kernel.shape);
+    return threads * FIXED_VECTOR_BYTES +
+           (splits_rows(kernel.shape) ? split_rows_bytes(kernel) : lanes_kernel_bytes(kernel));
+}
+
+/* Whoever asks for threads expects a buffer for each. */
+static bool fits(KernelChoice kernel, int64_t room) {
+    kernel.shape.threads = 1;
+    return kernel_bytes(kernel) <= room;
+}
+
+/* A tile that no cache holds gains nothing from rows longer than a pair of cache lines. */
+static bool is_too_wide(KernelChoice kernel, int64_t room) {
+    bool has_long_rows = kernel.shape.width * kernel.shape.element_bytes > LINE_PAIR;
+    return kernel.shape.width > 1 && !fits(kernel, has_long_rows ? min64(room, UNCACHED) : room);
+}
+
+KernelChoice kernel_for(EngineChoice widest, FftShape shape, int64_t share) {
+    int64_t room = max64(SMALL_KERNEL, share / KERNELS_IN_A_SHARE);
+    int bits = widest.kind == ENGINE_VECTOR ? widest.vector_bits : 0;
+    for (; (bits = vector_bits_serving(bits, shape)); bits /= 2) {
+        KernelChoice kernel = {{ENGINE_VECTOR, bits}, shape};
+        if (splits_rows(shape) || fits(kernel, room))
+            return kernel;
+    }
+    KernelChoice kernel = {{ENGINE_FFTW}, shape};
+    while (is_too_wide(kernel, room))
+        kernel.shape.width /= 2;
+    return kernel;
+}
+
+int64_t kept_modes_bytes(FftShape shape) {
+    int64_t pitch =
+        padded_row_bytes((shape.width ? shape.width : shape.length) * shape.element_bytes);
+    if (shape.width)
+        return FIXED_VECTOR_BYTES + allocated_bytes(1, pitch) +
+               2 * allocated_bytes(shape.length, sizeof(char *));
+    int64_t block = MOST_ROWS_AT_ONCE / (shape.element_bytes / (2 * sizeof(float)));
+    return FIXED_VECTOR_BYTES + allocated_bytes(shape.threads * block, pitch);
+}
+
+int64_t tiled_plane_bytes(KernelChoice kernel) {
+    if (kernel.choice.kind != ENGINE_VECTOR)
+        return 0;
+    return ceil_div(kernel.shape.width * kernel.shape.element_bytes, lanes_bytes(kernel)) *
+           (work_points(kernel.shape) * lanes_bytes(kernel) + 2 * (int64_t)LINE_PAIR);
+}
