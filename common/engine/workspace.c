@@ -107,7 +107,7 @@ int64_t kept_modes_bytes(FftShape shape) {
     if (shape.width)
         return FIXED_VECTOR_BYTES + allocated_bytes(1, pitch) +
                2 * allocated_bytes(shape.length, sizeof(char *));
-    int64_t block = MOST_ROWS_AT_ONCE / (shape.element_bytes / (2 * sizeof(float)));
+    int64_t block = MOST_ROWS_AT_ONCE / (shape.element_bytes == 2 * sizeof(double) ? 2 : 1);
     return FIXED_VECTOR_BYTES + allocated_bytes(shape.threads * block, pitch);
 }
 

@@ -50,8 +50,7 @@ static void check_at_most(const Case *c, const char *verb, int64_t bytes, int64_
         fprintf(stderr, "%" PRId64 "x%" PRId64 "x%" PRId64 " on %d, %s%s %.2f MiB, over %.2f\n",
                 c->n[X], c->n[Y], c->n[Z], c->ranks, c->words, verb, (double)bytes / MIB,
                 (double)limit / MIB);
-    if (!getenv("GO"))
-        CHECK(bytes <= limit);
+    CHECK(bytes <= limit);
 }
 
 static void add_word(Case *c, uint64_t *seed, const char *const *words, int count) {

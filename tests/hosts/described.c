@@ -83,7 +83,8 @@ static void run_case(const char *text, int ranks) {
         give_bricks(options, sizes);
     else
         require(ftb_describe(&described, sizes, ranks, options), options);
-    void *memory = strstr(text, "+handed") ? malloc((size_t)described.shared_bytes) : NULL;
+    size_t handed = strstr(text, "+handed") ? (size_t)described.shared_bytes : 0;
+    void *memory = handed ? malloc(handed) : NULL;
     ftb_options_set_memory(options, memory, described.shared_bytes);
     ftb_plan *plan = NULL;
     long before = heap_bytes();
