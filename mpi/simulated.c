@@ -176,18 +176,15 @@ int program_main(int argc, char **argv) {
     SegmentRequest request = {.bytes = plan.segment_bytes,
                               .memory = simulated_segment(&plan),
                               .slots = (int)plan.slots,
-                              .collectives = (int)plan.most_chunks * ROUND_KEYS};
+                              .collectives = (int)plan.keys};
     Meter meter = {0};
-    Executor executor = {
-        .settings = {.overlap = true, .poll = question.poll},
-        .engine = delaying_engine(&plan, &question, &job),
-        .transport = job.transport,
-        .segment = job.transport->table->attach(job.transport, &request, &error),
-        .reachable = allocate(job.size, sizeof(char *)),
-        .bytes_sent = allocate(job.size, sizeof(int64_t)),
-        .blocks =
-            allocate(algorithms[plan.settings.algorithm].in_blocks ? job.size : 0, sizeof(Block)),
-        .observer = {.enter = enter, .state = &meter}};
+    Executor executor = {.settings = {.overlap = true, .poll = question.poll},
+                         .engine = delaying_engine(&plan, &question, &job),
+                         .transport = job.transport,
+                         .segment = job.transport->table->attach(job.transport, &request, &error),
+                         .reachable = allocate(job.size, sizeof(char *)),
+                         .bytes_sent = allocate(job.size, sizeof(int64_t)),
+                         .observer = {.enter = enter, .state = &meter}};
     executor.reachable[job.rank] = executor.segment;
     if (plan.settings.aggregate)
         reach_neighbours(&executor, &job, (int)question.node_size);

@@ -77,29 +77,9 @@ static ftb_info fit_in_memory(Solver *solver, const Request *request) {
     return info;
 }
 
-/* Aggregation prefers a process grid that fits the nodes, which can need a little more. */
-static int64_t bytes_to_hand_over(const Job *job, const Request *request, const ftb_info *info) {
-    if (!info->aggregate || ftb_options_get(request->options, "node_size"))
-        return info->shared_bytes;
-    ftb_options *options = ftb_options_create(FTB_VERSION);
-    for (int i = 0; ftb_option_at(i).name; i++) {
-        const char *value = ftb_options_get(request->options, ftb_option_at(i).name);
-        if (value)
-            ftb_options_set(options, ftb_option_at(i).name, value);
-    }
-    char size[16];
-    snprintf(size, sizeof size, "%d", job->node_ranks);
-    ftb_options_set(options, "node_size", size);
-    ftb_info fitted = *info;
-    ftb_describe(&fitted, request->grid.n, job->size, options);
-    ftb_options_destroy(options);
-    return max64(info->shared_bytes, fitted.shared_bytes);
-}
-
 static void hand_over_memory(Solver *solver, const Request *request, const ftb_info *info) {
     const Job *job = solver->job;
-    SegmentRequest wanted = {.bytes = bytes_to_hand_over(job, request, info),
-                             .node_ranks = job->node_ranks};
+    SegmentRequest wanted = {.bytes = info->shared_bytes, .node_ranks = job->node_ranks};
     Error error = {0};
     char *memory = NULL;
     if (request->given.scratch)
