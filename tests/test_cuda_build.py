@@ -49,7 +49,7 @@ def test_cuda_builds_against_nvidias_packages(build, tmp_path):
     result = run([targets[1]])
     assert result.returncode == 0, result.stderr
     result = run([targets[0], "--class", "S", "--device", "cuda"], **PATIENCE)
-    assert "= SUCCESSFUL" in result.stdout or (
-        result.returncode,
-        "no CUDA device" in result.stderr,
-    ) == (3, True)
+    if "no CUDA device" in result.stderr:
+        assert result.returncode == 3
+    else:
+        assert "= SUCCESSFUL" in result.stdout, result.stderr

@@ -127,7 +127,8 @@ def test_plan_needs_no_device(build):
     for ranks, resident in ((4, False), (16, True)):
         (plan,) = records_of(build.program("ft-mpi").alone("--plan", "--ranks", ranks, *options))
         there = plan["device_plan"]
-        assert (there["resident"], there["memory_bytes"] <= 2**33) == (resident, True)
+        assert there["resident"] == resident
+        assert there["memory_bytes"] <= 2**33
         assert there["bus_bytes"]["from_device"] == 26 * 2**35 * (15 / 16 if resident else 2)
 
 
@@ -181,7 +182,8 @@ def test_refusals(ft, device, options, status, cause):
 
 def test_build_without_devices_says_so(build):
     result = build.program("ft-mpi", "portable").launch(1, "--class", "S", "--device", "opencl")
-    assert (result.returncode, "see make info" in result.stderr) == (3, True)
+    assert result.returncode == 3
+    assert "see make info" in result.stderr
 
 
 def test_bus_microbenchmark(build, device):
@@ -220,9 +222,8 @@ def test_comparison_across_private_nodes(device, on_cluster, tmp_path):
         "--out",
         "o",
     )
-    assert (result.returncode, "1 MiB of device memory" in result.stdout) == (0, True), (
-        result.stderr
-    )
+    assert result.returncode == 0, result.stderr
+    assert "1 MiB of device memory" in result.stdout, result.stderr
     records = list(map(json.loads, (tmp_path / "o/records.jsonl").read_text().splitlines()))
     assert {(r["device"], r["environment"]["nodes"], r["verification"]) for r in records} == {
         (device, 2, "passed")

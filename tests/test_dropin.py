@@ -137,7 +137,8 @@ def needed_by(library):
 def test_plans_of_the_same_ranks_share_their_memory(build, host):
     said, _ = launch(build, 3, host, "lifetimes")
     assert len(said["served"]) == 4
-    assert [" on 3 ranks" in line for line in said["served"] if "shares" in line] == [True]
+    (sharer,) = (line for line in said["served"] if "shares" in line)
+    assert " on 3 ranks" in sharer
 
 
 def test_many_plans_take_the_memory_of_one(build, host):

@@ -134,7 +134,8 @@ def test_threads_and_single_precision_on_every_transport(build, name, tmp_path):
         *options,
         tolerance=1e-6,
     )
-    assert (record["threads"], record["standard"]) == (3, False)
+    assert record["threads"] == 3
+    assert record["standard"] is False
 
 
 @pytest.mark.parametrize("round_number", [3, 9])
@@ -166,7 +167,8 @@ def test_tuner_names_flags_that_repeat_its_choice(build, name, ranks):
         "messages",
     ]
     assert [again[key] for key in settings] == [tuned[key] for key in settings]
-    assert (tuned["tuned"], again["tuned"]) == (True, False)
+    assert tuned["tuned"] is True
+    assert again["tuned"] is False
 
 
 def test_tuner_leaves_alone_what_was_set(build):
@@ -222,4 +224,5 @@ def test_kernel_benchmark_times_each_engine_that_has_the_length(build):
     }
     for wrong in ("", "8,", "1", "9x", "65537"):
         result = run([program, "--lengths", wrong])
-        assert (result.returncode, "--lengths" in result.stderr) == (2, True)
+        assert result.returncode == 2
+        assert "--lengths" in result.stderr

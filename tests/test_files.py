@@ -36,7 +36,8 @@ def test_copies_of_a_launch_count_once(ftbench, tmp_path):
         write(folder / f"copy-{copy}", read(folder / "records.jsonl"))
     (tmp_path / "job.log").write_text(json.dumps(record, sort_keys=True))
     found, warnings = counts(ftbench, tmp_path, "job.log", folder)
-    assert (found, "6 record(s) are copies" in warnings) == ([1], True)
+    assert found == [1]
+    assert "6 record(s) are copies" in warnings
     assert "6 record(s) are copies" in (tmp_path / "page/report.html").read_text()
 
 
@@ -67,7 +68,8 @@ def test_text_in_every_usual_encoding(tmp_path, encoding):
 def test_lookalike_characters_are_named(tool, tmp_path, line, name):
     (tmp_path / "sweep.toml").write_text(line)
     result = tool("sweep", "sweep.toml", "--dry-run")
-    assert (result.returncode, name in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert name in result.stderr
 
 
 def test_nas_results_are_imported_once_whatever_surrounds_them(tool, tmp_path):
@@ -76,7 +78,8 @@ def test_nas_results_are_imported_once_whatever_surrounds_them(tool, tmp_path):
     (tmp_path / "killed.out").write_text(NAS_LOG.partition(" FT Benchmark Completed")[0])
     (tmp_path / "twice.out").write_text(NAS_LOG * 2)
     result = tool("import", "done.out", "killed.out", "--out", "runs")
-    assert (result.returncode, "warning: killed.out holds no" in result.stderr) == (0, True)
+    assert result.returncode == 0
+    assert "warning: killed.out holds no" in result.stderr
     for name, count in (("later.out", 1), ("twice.out", 2), ("twice.out", 2)):
         assert tool("import", name, "--out", "runs").returncode == 0
         assert len(read(tmp_path / "runs/records.jsonl")) == count
@@ -104,7 +107,8 @@ def test_nas_labels_for_the_width_of_a_run(tool, tmp_path, lines, shape):
 def test_absurd_numbers_are_skipped(ftbench, tmp_path, change):
     good = launches("mpi", "slabs", 4)
     found, warnings = counts(ftbench, tmp_path, write(tmp_path / "runs", [*good, good[0] | change]))
-    assert (found, f"'{next(iter(change))}' is missing or wrong" in warnings) == ([7], True)
+    assert found == [7]
+    assert f"'{next(iter(change))}' is missing or wrong" in warnings
 
 
 def places(value, path=()):
@@ -184,7 +188,9 @@ def test_programs_replace_only_their_own_kind_of_file(build, tmp_path, option, t
     ft, path = build.program("ft-mpi"), tmp_path / "file"
     path.write_text(text)
     result = ft.alone("--grid", "6x6x6", option, path)
-    assert (result.returncode, str(path) in result.stderr, path.read_text()) == (2, True, text)
+    assert result.returncode == 2
+    assert str(path) in result.stderr
+    assert path.read_text() == text
     path.unlink()
     assert [ft.alone("--grid", "6x6x6", option, path).returncode for _ in range(2)] == [0, 0]
     assert ft.alone("--grid", "6x6x6", "--json", path).returncode == 2
@@ -205,7 +211,8 @@ def test_tool_replaces_only_its_own_kind_of_file(tool, tmp_path, name, command):
     (tmp_path / "sweep.toml").write_text('class = "S"\ntransport = "mpi"')
     (tmp_path / name).write_text("mine")
     result = tool(*command.split())
-    assert (result.returncode, name in result.stderr) == (2, True), result.stderr
+    assert result.returncode == 2, result.stderr
+    assert name in result.stderr, result.stderr
     assert (tmp_path / name).read_text() == "mine"
 
 
@@ -215,7 +222,8 @@ def test_full_disk_names_the_file_and_keeps_the_last_page(build, tool, tmp_path)
     before = (folder / "report.html").read_bytes()
     limited = ["prlimit", "--fsize=8000", build.folder / "bin/ftbench"]
     result = run([*limited, "report", folder, "--figures", 0])
-    assert (result.returncode, f"cannot write {folder}/" in result.stderr) == (3, True)
+    assert result.returncode == 3
+    assert f"cannot write {folder}/" in result.stderr
     assert ((folder / "report.html").read_bytes(), list(folder.glob(".*"))) == (before, [])
 
 
@@ -249,7 +257,8 @@ def test_old_python_hands_over_to_a_newer_one(build, tmp_path):
             {"PYTHONPATH": str(ROOT / "scripts")},
         )
         alone = run(words, source | {"PATH": str(tmp_path)})
-        assert (alone.returncode, "3.11 or later" in alone.stderr) == (3, True)
+        assert alone.returncode == 3
+        assert "3.11 or later" in alone.stderr
         helped = run(words, source | {"PATH": str(Path(sys.executable).parent)})
         assert (helped.returncode, helped.stdout.split()[0]) == (0, "ftbench")
 

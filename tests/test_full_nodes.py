@@ -48,7 +48,8 @@ def test_plan_without_a_node_size_does_not_guess(build):
 def test_aggregation_on_uneven_nodes(build, name, method, tmp_path):
     options = ("--aggregate", "on", "--node-size", 4, "--algorithm", *method.split())
     record = assert_matches_numpy(build.program(f"ft-{name}"), 6, (70, 13, 27), tmp_path, *options)
-    assert (record["aggregate"], record["direct"]) == (True, False)
+    assert record["aggregate"] is True
+    assert record["direct"] is False
     assert min(record["bytes"].values()) > 0
     assert 0 < record["messages"]["between_nodes"] <= 6
 
@@ -102,7 +103,8 @@ def test_ranks_that_are_placed_round_robin(build):
 )
 def test_clashing_options(build, words, cause):
     result = build.program("ft-mpi").alone("--plan", *words.split())
-    assert (result.returncode, cause in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert cause in result.stderr
 
 
 @pytest.mark.parametrize("name", ["mpi", "rma"])
@@ -147,7 +149,8 @@ def test_each_side_may_use_them_but_the_papers_claims_may_not():
 def test_stores_within_one_node_are_not_two_sided(option):
     stores = {option: True, "bytes_between_nodes": 0, "bytes": {"messages": 0, "direct": 1e9}}
     found = pairs_of(comparison() + launches("mpi", "pencils", 3.01, **stores))
-    assert (found["one_sided"][1], "direct" in found["direct"][0]) == ("mpi slabs", True)
+    assert found["one_sided"][1] == "mpi slabs"
+    assert "direct" in found["direct"][0]
 
 
 @pytest.mark.parametrize("flavour", [None, "mpich"])

@@ -257,4 +257,5 @@ def test_reframe_comparison(build, tmp_path):
     (tmp_path / "ftbench").write_text("#!/bin/sh\nmkdir results; echo [] >results/verdict.json\n")
     (tmp_path / "ftbench").chmod(0o755)
     result = run(command, path | {"PATH": f"{tmp_path}:{path['PATH']}"}, cwd=tmp_path)
-    assert (result.returncode, "no answer to" in result.stdout) == (1, True), result.stdout
+    assert result.returncode == 1, result.stdout
+    assert "no answer to" in result.stdout, result.stdout

@@ -58,11 +58,9 @@ def test_odd_rank_count(build, name):
     result = build.program(f"net-{name}").launch(5, *options, *QUICK, fabric=fabric_for(name))
     records = records_of(result)
     assert {r["verification"] for r in records} == {"passed"}
-    assert (records[0]["pairs"], records[0]["both_ways"], records[-1]["operation"]) == (
-        2,
-        True,
-        "binary",
-    )
+    assert records[0]["pairs"] == 2
+    assert records[0]["both_ways"] is True
+    assert records[-1]["operation"] == "binary"
     assert result.stderr.count("1 rank(s) left over") == 1
 
 

@@ -29,7 +29,8 @@ def test_no_copy_spans_pinned_and_other_memory(build, spied):
     options = ("--grid", "16x4x4", "--direct", "on", "--device-memory", "80KiB", "--json", "-")
     result = run([*program.launcher(4), *spied, program.path, *OPENCL, *options], **PATIENCE)
     (record,) = records_of(result)
-    assert (record["verification"], record["bytes"]["direct"] > 0) == ("passed", True)
+    assert record["verification"] == "passed"
+    assert record["bytes"]["direct"] > 0
 
 
 @pytest.mark.parametrize(("uuids", "share"), [("aa", "45 KiB"), ("ab", "90 KiB")])
@@ -45,7 +46,8 @@ def test_staged_run_keeps_its_limit_and_crosses_the_bus_once(ft, spied):
     (record,) = records_of(result)
     seen = np.array(re.findall(r"spied (\d+) (\d+) (\d+)", result.stderr), int)
     array = 64**3 * 16
-    assert (len(seen), seen[:, 0].max() <= 2**20) == (2, True)
+    assert len(seen) == 2
+    assert seen[:, 0].max() <= 2**20
     # 7 transforms and 2 to warm up, of two passes each. The input is made on the device.
     assert seen[:, 2].sum() == 18 * array
     assert 0 <= seen[:, 1].sum() - 16 * array < array / 100
@@ -65,7 +67,8 @@ def test_staged_run_keeps_its_limit_and_crosses_the_bus_once(ft, spied):
 def test_failure_on_one_rank(ft, spied, fault, cause):
     words = [ft.path, "--class", "S", *STAGED]
     result = run([*ft.launcher(1), *words, ":", "-np", 1, *spied, fault, *words], **PATIENCE)
-    assert (result.returncode, cause in result.stderr) == (3, True), result.stderr
+    assert result.returncode == 3, result.stderr
+    assert cause in result.stderr, result.stderr
 
 
 @pytest.mark.slow
@@ -80,5 +83,7 @@ def test_kernels_under_oclgrind(ft, options, tmp_path):
     (record,) = records_of(result)
     # MPI's hwloc asks for other vendors' properties.
     assert set(re.findall(r"Function: (\w+)", result.stderr)) <= {"clGetDeviceInfo"}
-    assert (record["verification"], "Oclgrind" in record["device_name"]) == ("passed", True)
-    assert (record["device_plan"]["resident"], log.read_text()) == (not options, "")
+    assert record["verification"] == "passed"
+    assert "Oclgrind" in record["device_name"]
+    assert record["device_plan"]["resident"] == (not options)
+    assert log.read_text() == ""

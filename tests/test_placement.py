@@ -25,7 +25,8 @@ def in_namespace(build, preparation, *words, **options):
 )
 def test_each_rank_gets_its_own_cpus(build, env):
     seen = build.program("ft-mpi").record(2, *SMALL, "--bind", "on", env=env)["environment"]
-    assert (seen["binding"], seen["oversubscribed"]) == ("own CPUs", False)
+    assert seen["binding"] == "own CPUs"
+    assert seen["oversubscribed"] is False
 
 
 @two_cpus
@@ -63,7 +64,8 @@ def test_hardware_threads_of_one_core_are_told(build, tmp_path):
 @pytest.mark.parametrize("name", ["OMP_THREAD_LIMIT=1", "OMP_MAX_ACTIVE_LEVELS=0"])
 def test_fewer_threads_than_asked_are_refused(build, name):
     result = build.program("ft-mpi").launch(1, *SMALL, "--threads", 2, env=dict([name.split("=")]))
-    assert (result.returncode, name.partition("=")[0] in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert name.partition("=")[0] in result.stderr
 
 
 def limited(kib, words, **options):
@@ -74,7 +76,8 @@ def test_threads_that_cannot_start_are_not_a_wrong_answer(build):
     program = build.program("ft-mpi")
     words = [*program.launcher(1), program.path, *SMALL, "--threads", 2]
     result = limited(8_000_000, words, env={"OMP_STACKSIZE": "16G"})
-    assert (result.returncode, "cannot start 2 threads" in result.stderr) == (3, True)
+    assert result.returncode == 3
+    assert "cannot start 2 threads" in result.stderr
 
 
 @pytest.mark.parametrize("name", ["mpi", "rma", "shmem", "gasnet-smp"])
@@ -82,7 +85,8 @@ def test_address_space_limit_is_named(build, name):
     program = build.program(f"ft-{name}")
     words = [*program.launcher(2), program.path, *LARGE]
     result = limited(700_000, words, env={"SHMEM_SYMMETRIC_HEAP_SIZE": "600M"})
-    assert (result.returncode, "raise ulimit -v" in result.stderr) == (3, True), result.stderr
+    assert result.returncode == 3, result.stderr
+    assert "raise ulimit -v" in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize(("name", "heap"), [("upc-smp", "-shared-heap 600MB"), ("gasnet-smp", "")])
@@ -90,7 +94,8 @@ def test_small_dev_shm_is_named_and_not_the_heap(build, name, heap):
     program = build.program(f"ft-{name}")
     words = [*program.launcher(2), *heap.split(), program.path, *LARGE]
     result = in_namespace(build, "mount -t tmpfs -o size=64m none /dev/shm", *words)
-    assert (result.returncode, "but /dev/shm has" in result.stderr) == (3, True)
+    assert result.returncode == 3
+    assert "but /dev/shm has" in result.stderr
 
 
 def test_dev_shm_does_not_limit_a_window_that_lies_elsewhere(build):
@@ -118,4 +123,5 @@ def test_plan_states_the_limits_of_upc(build):
         program.launch(1, "--plan", "--class", "D", "--ranks", n).stdout for n in (1024, 2048)
     )
     assert re.search("Linux only.*1024 threads and 16 GB.*Slingshot-11.*PHYSMEM_MAX", fits, re.S)
-    assert ("--enable-sptr-struct" in fits, "--enable-sptr-struct" in beyond) == (False, True)
+    assert "--enable-sptr-struct" not in fits
+    assert "--enable-sptr-struct" in beyond

@@ -87,10 +87,14 @@ def counters():
 def assert_went_over_verbs(record):
     fabric = record["fabric"]
     card = CARDS / str(fabric["device"])
-    assert (fabric["provider"], card.exists(), fabric["mixed"]) == ("verbs", True, False), record
+    assert fabric["provider"] == "verbs", record
+    assert card.exists(), record
+    assert fabric["mixed"] is False, record
     is_software = "/devices/virtual/" in str(card.resolve())
-    assert (fabric["software"], fabric["rdma"]) == (is_software, not is_software)
-    assert (record["emulated"], record["verification"]) == (False, "passed")
+    assert fabric["software"] == is_software
+    assert fabric["rdma"] != is_software
+    assert record["emulated"] is False
+    assert record["verification"] == "passed"
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -123,11 +123,9 @@ def test_trace_accounts_for_all_the_time(build, tmp_path):
     record = build.program("ft-mpi").record(2, "--class", "S", "--trace", path, "--imbalance", 50)
     trace = json.loads(path.read_text())
     spans = [event for event in trace["traceEvents"] if event["ph"] == "X"]
-    assert (trace["otherData"]["truncated"], record["trace"], record["standard"]) == (
-        False,
-        "trace.json",
-        False,
-    )
+    assert trace["otherData"]["truncated"] is False
+    assert record["trace"] == "trace.json"
+    assert record["standard"] is False
     assert {span["cat"] for span in spans} == {"compute", "send", "poll", "wait"}
     for name, spread in record["phases"].items():
         assert sum(span["dur"] for span in spans if span["name"] == name) / 2e6 == pytest.approx(

@@ -29,11 +29,9 @@ def test_every_iteration_of_a_pipeline_is_right(build, name):
     options = ("--class", "S", "--pipeline", "on", "--algorithm", algorithm)
     record = build.program(f"ft-{name}").record(3, *options, fabric=fabric)
     np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
-    assert (record["verification"], record["pipeline"], record["standard"]) == (
-        "passed",
-        True,
-        False,
-    )
+    assert record["verification"] == "passed"
+    assert record["pipeline"] is True
+    assert record["standard"] is False
     assert sum(record["bytes"].values()) == 7 * 64**3 * 16
 
 
@@ -101,7 +99,8 @@ def test_signals_need_no_collective(build, spy, sync, each):
         for n in (1, 6)
     )
     few, many = (result.stderr.count("met\n") for result in launches)
-    assert (few > 0, many - few) == (True, 2 * 5 * each)
+    assert few > 0
+    assert many - few == 2 * 5 * each
 
 
 @pytest.mark.parametrize(
@@ -189,18 +188,17 @@ def test_library_without_threads_says_why(build, name, cause):
 def test_settings_that_clash_are_refused_by_name(build, arguments):
     result = build.program("ft-mpi").alone("--class", "F", *arguments.split())
     first, _, second, value, *_ = arguments.split()
-    assert (result.returncode, first in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert first in result.stderr
     assert second in result.stderr or value in result.stderr
 
 
 def test_tuner_keeps_a_pipeline_and_signals_that_it_is_given(build):
     options = ("--class", "S", "--algorithm", "auto", "--tune-seconds", 1, "--sync", "signal")
     record = build.program("ft-rma").record(4, *options, "--pipeline", "on")
-    assert (record["verification"], record["pipeline"], record["sync"]) == (
-        "passed",
-        True,
-        "signal",
-    )
+    assert record["verification"] == "passed"
+    assert record["pipeline"] is True
+    assert record["sync"] == "signal"
 
 
 @pytest.mark.slow
@@ -235,4 +233,5 @@ def test_compare_gives_two_sided_mpi_chunks_and_sweeps_do_not(tool, tmp_path):
     lines = tool("compare", "--class", "S", "--dry-run").stdout.splitlines()
     assert [("ft-mpi" in line) for line in lines if "chunks" in line] == [True]
     swept = tool("sweep", "sweep.toml", "--dry-run").stdout
-    assert ("pencils" in swept, "chunks" in swept) == (True, False)
+    assert "pencils" in swept
+    assert "chunks" not in swept

@@ -61,6 +61,7 @@ def test_slow_rank_changes_nothing(build, name, algorithm, direct):
 
 def test_iterations_beyond_the_references_are_probed(build):
     record = build.program("ft-mpi").record(2, "--class", "s", "--iterations", 30)
-    assert (record["verification"], record["standard"]) == ("passed", False)
+    assert record["verification"] == "passed"
+    assert record["standard"] is False
     assert 0 < record["errors"]["probes"] < 1e-13
     np.testing.assert_allclose(checksums_of(record)[-1], checksum((64, 64, 64), 30), rtol=1e-13)

@@ -84,7 +84,8 @@ def stand_in(tmp_path_factory):
 
 def test_peer_refuses_a_stand_in_for_fftw(build, stand_in):
     result = run([*stand_in, build.program("ft-fftw-mpi").path, "--grid", "5x5x5"])
-    assert (result.returncode, "stands in for FFTW" in result.stderr) == (3, True), result.stderr
+    assert result.returncode == 3, result.stderr
+    assert "stands in for FFTW" in result.stderr, result.stderr
 
 
 def test_fftw_without_wisdom_leaves_the_file_alone(plan, wisdom, stand_in):
