@@ -11,7 +11,7 @@
 #define FORTRAN_77(name) dfftw_##name##_
 #endif
 
-#define NEXT(name) ((__typeof__(&name))FFTWS_OWN(name, __builtin_return_address(0)))
+#define NEXT(name) ((__typeof__(&(name)))FFTWS_OWN(name, __builtin_return_address(0)))
 
 /* `otherwise` is the call that FFTW gets, unless the plan is served. */
 #define EXECUTE(plan, arrays, otherwise)                                                           \

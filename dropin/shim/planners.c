@@ -71,11 +71,13 @@ static void *plan(Request request, AnyComm comm, bool is_fortran, const void *ca
 
 /* BEFORE and AFTER are its parameters on either side of the arrays and the communicator, and the
  * rest are the fields of its request up to the arrays. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ONE_PLANNER(name, is_fortran, BEFORE, AFTER, EXTRA, ...)                                   \
     void *name(WORDS BEFORE, void *in, void *out, AnyComm comm, WORDS AFTER) {                     \
         return plan((Request){__VA_ARGS__, in, out, flags, WORDS EXTRA}, comm, is_fortran,         \
                     __builtin_return_address(0));                                                  \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 #define PLANNER(name, ...)                                                                         \
     ONE_PLANNER(FFTW(mpi_##name), false, __VA_ARGS__)                                              \
     ONE_PLANNER(FFTW(mpi_##name##_f03), true, __VA_ARGS__)

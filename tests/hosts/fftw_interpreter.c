@@ -49,16 +49,17 @@ static void *function(ptrdiff_t is_single, int by_handle, const char *a, const c
 
 static ptrdiff_t number(void) {
     char word[24];
-    return fscanf(script, "%23s", word) == 1 ? strtol(word, NULL, 10) : -1;
+    if (fscanf(script, "%23s", word) != 1)
+        abort();
+    return strtol(word, NULL, 10);
 }
 
 static void make_comm(ptrdiff_t which) {
-    int colours[] = {[PARITY] = world_rank % 2, [SELF] = world_rank};
+    int colour = which == PARITY ? world_rank % 2 : which == SELF ? world_rank : 0;
     if (which == WORLD)
         comms[which] = MPI_COMM_WORLD;
     else
-        MPI_Comm_split(MPI_COMM_WORLD, colours[which], which == REVERSED ? -world_rank : 0,
-                       &comms[which]);
+        MPI_Comm_split(MPI_COMM_WORLD, colour, which == REVERSED ? -world_rank : 0, &comms[which]);
 }
 
 /* From FFTW's own calls for sizes, and no larger, so that the guards notice any more. */
@@ -262,7 +263,7 @@ static void exchange_halos(ptrdiff_t which) {
     static double in[HALO], out[HALO];
     static MPI_Request request;
     if (which == COMMS) {
-        MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
         fprintf(results, "%g 1 0 intact\n", in[HALO - 1]);
         return;
     }
@@ -270,7 +271,6 @@ static void exchange_halos(ptrdiff_t which) {
     MPI_Comm_rank(comms[which], &rank);
     MPI_Comm_size(comms[which], &ranks);
     out[HALO - 1] = world_rank;
-    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker)
     MPI_Irecv(in, HALO, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, comms[which], &request);
     MPI_Send(out, HALO, MPI_DOUBLE, (rank + 1) % ranks, 1, comms[which]);
 }
