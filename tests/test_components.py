@@ -157,7 +157,7 @@ def test_srun_gives_every_rank_a_core(build, ftbench, tmp_path, options):
     params=[(n, is_right) for n in ("openmpi5", "mpich5") for is_right in (True, False)], ids=str
 )
 def other_fftw(build, request):
-    """An MPI with its own FFTW, what starts its programs, and whether the drop-in is for that MPI."""
+    """An MPI with its own FFTW, what starts its programs, and whether the drop-in is for it."""
     name, is_right = request.param
     folder = Path(request.config.option.components).resolve()
     drop_in = folder / f"{name}-build/lib" / build.drop_in().name if is_right else build.drop_in()

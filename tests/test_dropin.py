@@ -91,6 +91,11 @@ def test_rule_serves_only_what_has_measured_faster(build, host):
     assert [line.split()[1] for line in said["served"]] == [f"{shape}," for shape in doubts]
 
 
+def test_threaded_plans_are_left_to_fftw_by_default(build, host):
+    said, _ = launch(build, 1, host, "traces")
+    assert "of 2 threads: FFTW may be faster with several threads" in said["passed"][0]
+
+
 def test_identical_plans_give_the_same_bits_in_every_run(build, host):
     sums = [launch(build, 2, host, "bits")[1].stdout.split() for _ in range(2)]
     assert sums == [[sums[0][0]] * 12] * 2

@@ -203,6 +203,9 @@ def test_libraries_export_only_their_own_names_and_never_print_or_exit(prefix):
         libraries.remove(drop_in)
         exported = symbols(drop_in, "-g", "--defined-only")
         assert {name.split("_")[0] for name in exported} <= {"fftw", "fftwf", "dfftw", "sfftw"}
+    for backend in prefix.glob("lib/*fftw3-mpi-*.so"):
+        libraries.remove(backend)
+        assert symbols(backend, "-g", "--defined-only") == {"ftbench_backend"}
     assert {"libftbench.a", "libftbench.so", "libftbench-rma.so"} <= {p.name for p in libraries}
     forbidden = {"exit", "_exit", "printf", "puts", "fprintf", "perror", "stdout", "stderr"}
     for library in libraries:

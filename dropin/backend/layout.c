@@ -79,7 +79,7 @@ const char *layout_read(FftwLayout *layout, const Request *request, int ranks) {
 
 /* docs/performance.md has the measurements behind these. */
 const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
-    enum { FEWEST_POINTS = 50000, SHORTEST_AXIS = 16, FEWEST_FOR_A_THREAD = 16384 };
+    enum { FEWEST_POINTS = 50000, SHORTEST_AXIS = 16 };
     const int64_t *n = layout->n;
     if (layout->dimensions != 3)
         return "FFTW may be faster in 2D";
@@ -87,8 +87,8 @@ const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
         return "FFTW may be faster where an axis has fewer than 16 points";
     if (n[0] * n[1] * n[2] / ranks < FEWEST_POINTS)
         return "FFTW may be faster with fewer than 50000 points a rank";
-    if (layout->threads > 1 && min64(n[0], n[1]) * n[2] / layout->threads < FEWEST_FOR_A_THREAD)
-        return "FFTW may be faster where a thread has fewer than 16384 points of a plane";
+    if (layout->threads > 1)
+        return "FFTW may be faster with several threads";
     return NULL;
 }
 

@@ -17,6 +17,7 @@ struct Pool {
     bool orders_turns;
     bool is_listed; /* new plans may join it */
     int users;
+    int64_t kept_bytes; /* a size that was found small enough to keep */
     uint64_t tickets, turn;
     pthread_cond_t turn_has_come;
     Pool *next;
@@ -45,12 +46,16 @@ static void unlist(Pool *pool) {
 
 /* A window stays until MPI ends, since to free it waits for all ranks. Other memory stays for a
  * program that plans anew for each transform, which would else spend its gain on allocating. */
-static bool is_kept_unused(const Pool *pool) {
+static bool is_kept_unused(Pool *pool) {
     const SegmentRequest *size = &pool->workspace.size;
-    return pool->carrier == ON_RMA ||
-           (pool->is_listed && has_freed_one && pool->workspace.segment &&
-            check_memory_beside(KEPT_SHARE_OF_FREE * size->bytes, 0, size->node_ranks,
-                                &(Error){0}));
+    if (pool->carrier == ON_RMA)
+        return true;
+    if (!pool->is_listed || !has_freed_one || !pool->workspace.segment)
+        return false;
+    if (size->bytes > pool->kept_bytes &&
+        check_memory_beside(KEPT_SHARE_OF_FREE * size->bytes, 0, size->node_ranks, &(Error){0}))
+        pool->kept_bytes = size->bytes;
+    return size->bytes <= pool->kept_bytes;
 }
 
 void pool_leave(Pool *pool) {

@@ -79,6 +79,18 @@ void *function_with(const char *name, const char *partners_name, const void *par
     return function;
 }
 
+static int count_changes(struct dl_phdr_info *library, size_t bytes, void *count) {
+    (void)bytes;
+    *(unsigned long long *)count = library->dlpi_adds + library->dlpi_subs;
+    return 1;
+}
+
+unsigned long long library_changes(void) {
+    unsigned long long count = 0;
+    dl_iterate_phdr(count_changes, &count);
+    return count;
+}
+
 /* A tail call hides the caller. The real FFTW, which has a planner, then goes before stand-ins such
  * as MKL's. And a linker drops FFTW from a program that calls only what the shim has too. */
 static void *find_privately(const char *name, const void *caller) {

@@ -16,8 +16,8 @@ void *fftws_own(const char *name, const void *caller, Found *found);
 
 #define FFTWS_OWN_NAMED(name, caller)                                                              \
     ({                                                                                             \
-        static Found found;                                                                        \
-        fftws_own(#name, caller, &found);                                                          \
+        static Found for_name;                                                                     \
+        fftws_own(#name, caller, &for_name);                                                       \
     })
 #define FFTWS_OWN(name, caller) FFTWS_OWN_NAMED(name, caller)
 
@@ -26,6 +26,9 @@ void *reached_from(const void *caller, const char *name);
 
 /* The first library with that function that also reaches `partner` under `partners_name`. */
 void *function_with(const char *name, const char *partners_name, const void *partner);
+
+/* Grows whenever the program loads or unloads a library. */
+unsigned long long library_changes(void);
 
 /* Lets libraries that are loaded later use the one that holds this function. */
 void share_library_of(const void *function);

@@ -42,21 +42,40 @@ static void *planner_of(Family family, const void *caller) {
     return fftws_own(names[family], caller, &found[family]);
 }
 
-/* Its library for threads may be loaded at any time, so this looks anew for each plan. */
-static Fftw fftw_with(void *planner) {
-    Fftw fftw = {.real_bytes = REAL_BYTES, .planner = planner, .plan = plan_with_fftw};
+typedef struct {
+    Fftw fftw;
+    int (*get_threads)(void);
+    unsigned long long changes; /* of the libraries, when these were looked up */
+} Linkage;
+
+static Linkage linkage_of(void *planner) {
+    Linkage found = {.fftw = {.real_bytes = REAL_BYTES, .planner = planner, .plan = plan_with_fftw},
+                     .changes = library_changes()};
     const char *state = NAME_OF(FFTW(the_planner));
-    fftw.spawn_loop = function_with(NAME_OF(FFTW(spawn_loop)), state, reached_from(planner, state));
-    int (*get_threads)(void) =
-        fftw.spawn_loop ? reached_from(fftw.spawn_loop, NAME_OF(FFTW(planner_nthreads))) : NULL;
-    fftw.threads = get_threads ? get_threads() : !fftw.spawn_loop;
-    fftw.comes_first =
+    void *spawn_loop =
+        function_with(NAME_OF(FFTW(spawn_loop)), state, reached_from(planner, state));
+    found.fftw.spawn_loop = spawn_loop;
+    found.get_threads =
+        spawn_loop ? reached_from(spawn_loop, NAME_OF(FFTW(planner_nthreads))) : NULL;
+    found.fftw.comes_first =
         dlsym(RTLD_DEFAULT, NAME_OF(FFTW(execute))) == FFTWS_OWN(FFTW(execute), planner);
+    return found;
+}
+
+/* FFTW's library for threads may be loaded at any time, but to look for it takes long. */
+static Fftw fftw_for(Family family, const void *caller) {
+    static _Thread_local Linkage known[TRANSPOSE + 1];
+    void *planner = planner_of(family, caller);
+    Linkage *linkage = &known[family];
+    if (linkage->fftw.planner != planner || linkage->changes != library_changes())
+        *linkage = linkage_of(planner);
+    Fftw fftw = linkage->fftw;
+    fftw.threads = linkage->get_threads ? linkage->get_threads() : !fftw.spawn_loop;
     return fftw;
 }
 
 static void *plan(Request request, AnyComm comm, bool is_fortran, const void *caller) {
-    request.fftw = fftw_with(planner_of(request.family, caller));
+    request.fftw = fftw_for(request.family, caller);
     request.comm = is_fortran ? comm_from_fortran(request.fftw.planner, (int)comm) : comm;
     const Backend *backend = backend_for(&request);
     return (backend ? backend->plan : plan_with_fftw)(&request);

@@ -10,7 +10,7 @@ int main(void) {
     int size = shmem_n_pes();
     ftb_options *options = ftb_options_create(FTB_VERSION);
     int64_t bytes = bytes_needed(size, options);
-    char *memory = shmem_malloc((size_t)bytes + 8);
+    char *memory = shmem_malloc((size_t)bytes + 4096);
     int *inbox = shmem_malloc(sizeof *inbox);
     shmem_putmem_nbi(inbox, &me, sizeof me, (me + 1) % size);
     ftb_plan *plans[2] = {NULL, NULL};
@@ -19,7 +19,7 @@ int main(void) {
     char *private_memory = malloc((size_t)bytes);
     ftb_options_set_memory(options, private_memory, bytes);
     REFUSED(ftb_plan_shmem(&plans[1], sizes, options), FTB_BAD_ARGUMENT, "symmetric heap");
-    ftb_options_set_memory(options, memory + (me ? 0 : 8), bytes);
+    ftb_options_set_memory(options, memory + (me ? 0 : 4096), bytes); /* less is aligned away */
     REFUSED(ftb_plan_shmem(&plans[1], sizes, options), FTB_BAD_ARGUMENT, "one object");
     ftb_options_set_memory(options, memory, bytes);
     REQUIRE(ftb_plan_shmem(&plans[1], sizes, options) == FTB_OK);
