@@ -147,3 +147,9 @@ def test_imbalance_slows_one_rank(build):
         "phases"
     ]
     assert phases["last_pass"]["max"] > 2 * phases["last_pass"]["min"]
+
+
+@pytest.mark.parametrize("grid", [(4, 12, 8), (4, 8, 12)])
+def test_large_group_with_shares_that_are_even_on_one_side_only(build, grid, tmp_path):
+    """From 8 ranks up, equal blocks go through MPI_Alltoall, and these must not."""
+    assert_matches_numpy(build.program("ft-mpi"), 8, grid, tmp_path, "--algorithm", "exchange")
