@@ -185,3 +185,24 @@ def test_critical_t_is_where_the_bayes_factor_reaches_20(count):
 
     mixed = sum(weight * density(variance) for variance, weight in intervals.PRIORS.items())
     assert mixed / stats.t.pdf(t, freedom) == pytest.approx(20, rel=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "spread", "outcome"),
+    [
+        (1.01, 1.015, "tie"),
+        (1.01, 1.025, "undecided"),
+        (1.025, 1.01, "faster"),
+        (1, 2, "undecided"),
+    ],
+)
+def test_pair_ties_only_if_its_whole_interval_is_within_3_percent(ratio, spread, outcome):
+    assert intervals.Difference(math.log(ratio), 10, radius=math.log(spread)).outcome == outcome
+
+
+@pytest.mark.parametrize("is_paired", [False, True], ids=["unpaired", "paired"])
+def test_interval_allows_for_the_choice_among_variants(is_paired):
+    """The one-sided side's 24 variants are all 30% faster, and any could be its witness."""
+    machine = Machine(random.Random(1), [1] * 24, [1.3], 0.03, False)
+    found = sweep(machine, 8, is_paired).pair.difference
+    assert found.radius / found.error >= intervals.critical_t(8, 14, 0.05 / 24)
