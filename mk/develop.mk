@@ -30,7 +30,17 @@ $(BUILD)/test/mpi_check: $(OBJ)/tests/c/mpi_check.o $(sort $(mpi.objects) $(rma.
 	@mkdir -p $(@D)
 	$(call step,link)$(MPI_LINK) -rdynamic -o $@ $^ $(FT_LIBS) -ldl
 
-test-programs: all libraries kernelbench $(TEST_PROGRAMS) $(UNIT_TESTS) $(MPI_CHECK)
+# FT on transports whose puts complete as late as they may. These libraries are static, so nothing can be preloaded.
+LATE_PROGRAMS := $(if $(filter smp,$(GASNET_NETWORKS)),$(BUILD)/test/late-gasnet-smp) $(if $(filter smp,$(UPC_NETWORKS)),$(BUILD)/test/late-upc-smp)
+$(OBJ)/gasnet-smp/late_puts.o: tests/c/late_puts_gasnet.c $(OBJ)/gasnet-smp/transport.o
+	$(call step,compile)$(call gasnet_variable,smp,CC) $(WARNINGS) $(INCLUDES) $(call gasnet_includes,smp) $(call gasnet_variable,smp,CFLAGS) -c $< -o $@
+$(OBJ)/upc-smp/late_puts.o: tests/c/late_puts_upc.upc $(OBJ)/upc-smp/transport.o
+	$(call step,compile)$(call upc_command,smp) $(INCLUDES) -c $< -o $@
+$(LATE_PROGRAMS): $(BUILD)/test/late-%: $(OBJ)/%/late_puts.o $(BUILD)/test/ft-% $(BIN)/ft-%
+	$(call step,link)$($*.link) -o $@ $< $(FT_OBJECTS) $(filter-out %/transport.o,$($*.objects)) $($*.api) $($*.runtime) \
+	    $(CORE) $(call forwarded,$($*.forward),$(FT_LIBS)) $($*.libs)
+
+test-programs: all libraries kernelbench $(TEST_PROGRAMS) $(LATE_PROGRAMS) $(UNIT_TESTS) $(MPI_CHECK)
 
 # The tests move this elsewhere, and build users' programs against it.
 test-installation: test-programs
@@ -86,7 +96,7 @@ test-components: packages-test
 	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
 C_FILES := $(shell find $(wildcard common dropin examples gasnet kernelbench librarybench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.cpp' -o -name '*.upc' -o -name '*.cl')
-TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c tests/hosts/fftw_% tests/hosts/planned_cpus.c) $(if $(FOUND_mpi),,dropin/%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
+TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(LEFT_OUT:%=tests/c/late_puts_%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c tests/hosts/fftw_% tests/hosts/planned_cpus.c) $(if $(FOUND_mpi),,dropin/%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) $(DEVICE_CFLAGS) $(PEER_FLAGS) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)
@@ -94,7 +104,7 @@ $(OBJ)/mpi/simulated.c.tidy: TIDY_FLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) \
     $(call system_includes,$(shell $(SMPICC) -show -c none.c))
 GASNET_TIDY = $(call gasnet_includes,$(firstword $(GASNET_NETWORKS)))
 $(OBJ)/gasnet/%.tidy: TIDY_FLAGS += $(GASNET_TIDY)
-$(OBJ)/tests/hosts/gasnet.c.tidy: TIDY_FLAGS += $(GASNET_TIDY)
+$(OBJ)/tests/hosts/gasnet.c.tidy $(OBJ)/tests/c/late_puts_gasnet.c.tidy: TIDY_FLAGS += $(GASNET_TIDY)
 $(OBJ)/mpi/runtime.c.tidy: TIDY_FLAGS += -DTRANSPORT_NAME='"mpi"'
 
 LINT_BUILD ?= $(BUILD)/lint

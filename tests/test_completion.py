@@ -6,7 +6,18 @@ from programs import ROOT, records_of, run
 from reference import checksums_of, nas_checksums
 
 
-@pytest.mark.parametrize("method", ["pencils --sync barrier", "slabs --sync signal", "exchange"])
+METHODS = ["pencils --sync barrier", "slabs --sync signal", "exchange"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("library", ["gasnet", "upc"])
+def test_static_librarys_puts_that_complete_only_when_they_must(build, library, method):
+    program = build.program(f"late-{library}-smp", folder="test")
+    record = program.record(3, "--class", "S", "--algorithm", *method.split())
+    np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", ["rma", "shmem"])
 def test_puts_that_complete_only_when_they_must(build, name, method, tmp_path):
     program = build.program(f"ft-{name}")
