@@ -159,6 +159,31 @@ def test_memory_stays_for_a_program_that_plans_again_until_its_cleanup(build, ho
     assert launch(build, 2, host, "again")[1].stdout == "0110"
 
 
+@pytest.mark.parametrize(("free_mib", "kept"), [(1000, "2"), (90, "1")])
+def test_memory_that_stays_is_limited_over_all_groups(build, host, tmp_path, free_mib, kept):
+    """Each group has about 4 MiB on each of two ranks."""
+    (tmp_path / "meminfo").write_text(f"MemAvailable: {free_mib << 10} kB\n")
+    start = [mpirun_beside(build.mpicc), "-np", 2, "env", f"LD_PRELOAD={build.drop_in()}"]
+    mount = f"mount --bind {tmp_path}/meminfo /proc/meminfo"
+    assert build.in_private_mounts(mount, [*start, host, "groups"]).stdout == kept
+
+
+def test_plans_that_are_used_in_turn_are_not_made_again(build, host):
+    few, many = (launch(build, 2, host, "cycle", count)[1].stdout for count in (2, 30))
+    assert few == many
+
+
+@pytest.mark.parametrize("task", ["odd", "stack"])
+def test_odd_addresses_and_small_stacks(build, host, task):
+    assert len(launch(build, 2, host, task)[0]["served"]) == 2
+
+
+def test_back_end_is_found_through_a_link_to_the_drop_in(build, host, tmp_path):
+    (tmp_path / "link.so").symlink_to(build.drop_in())
+    said, _ = launch(build, 2, "LD_PRELOAD=./link.so", host, "halo", preloads=False, cwd=tmp_path)
+    assert len(said["served"]) == 1
+
+
 def test_says_how_much_memory_it_takes(build, host):
     """One array of 16 MiB a rank for messages to land in, and the buffers that they leave from."""
     said, _ = launch(build, 2, host, "untouched", 32)

@@ -24,6 +24,11 @@ typedef struct {
     bool spare;
 } Tail;
 
+struct Passes {
+    PassRun head;
+    Tail tail;
+};
+
 static void finish_tail(Tail *tail, const Batch *batch) {
     if (tail->index < 0)
         return;
@@ -60,9 +65,9 @@ void execute_batch(Executor *executor, const Batch *batch) {
     int last = plan->step_count - 1;
     bool rounds_fence = pipeline && last == 1 &&
                         executor->schedules[FORWARD][0].group.size == executor->transport->size;
-    PassRun head;
-    Tail tail;
-    tail.index = -1;
+    PassRun *head = &executor->passes->head;
+    Tail *tail = &executor->passes->tail;
+    tail->index = -1;
     for (int64_t index = 0; index < batch->count; index++) {
         if (index > 0 && !rounds_fence)
             fence(executor);
@@ -72,16 +77,16 @@ void execute_batch(Executor *executor, const Batch *batch) {
         for (int pass = 0; pass < last; pass++) {
             if (plan->landings[task.direction][pass].fence)
                 fence(executor);
-            pass_begin(&head, executor, &task, pass, spare);
-            run_sending_pass(&head, &tail, batch);
+            pass_begin(head, executor, &task, pass, spare);
+            run_sending_pass(head, tail, batch);
         }
-        pass_begin(&tail.run, executor, &task, last, spare);
-        tail.index = index;
-        tail.spare = spare;
+        pass_begin(&tail->run, executor, &task, last, spare);
+        tail->index = index;
+        tail->spare = spare;
         if (!pipeline)
-            finish_tail(&tail, batch);
+            finish_tail(tail, batch);
     }
-    finish_tail(&tail, batch);
+    finish_tail(tail, batch);
     /* The caller's own barrier may be all that holds back the next writes. */
     atomic_thread_fence(memory_order_seq_cst);
     if (executor->transport->table->order)
@@ -108,6 +113,8 @@ void executor_drop_schedules(Executor *executor) {
             schedule_free(&executor->schedules[direction][i]);
     free(executor->blocks);
     executor->blocks = NULL;
+    free(executor->passes);
+    executor->passes = NULL;
 }
 
 static int64_t block_count(const Plan *plan) {
@@ -124,7 +131,8 @@ bool executor_follow(Executor *executor, const Plan *plan) {
     executor->plan = *plan;
     executor->epoch++;
     executor->blocks = calloc((size_t)block_count(plan), sizeof(Block));
-    bool made = executor->blocks;
+    executor->passes = malloc(sizeof *executor->passes);
+    bool made = executor->blocks && executor->passes;
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan->step_count; i++)
             made &= schedule_create(&executor->schedules[direction][i],
@@ -134,7 +142,7 @@ bool executor_follow(Executor *executor, const Plan *plan) {
 }
 
 int64_t executor_table_bytes(const Plan *plan, int rank, int fullest) {
-    int64_t bytes = block_count(plan) * (int64_t)sizeof(Block);
+    int64_t bytes = block_count(plan) * (int64_t)sizeof(Block) + (int64_t)sizeof(struct Passes);
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
         for (int i = 0; i + 1 < plan->step_count; i++)
             bytes += schedule_bytes(&plan->steps[direction][i].reshape, rank, fullest);

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     Plan plan;
     Schedule schedules[DIRECTIONS][MOST_STEPS - 1];
-    Block *blocks; /* room for an all-to-all */
+    Block *blocks;         /* room for an all-to-all */
+    struct Passes *passes; /* too large for the stack of a caller's thread */
     SendSettings settings;
     Engine *engine;
     Transport *transport;

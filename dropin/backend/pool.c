@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A program may count on the memory of a plan that it has destroyed. */
 enum { KEPT_SHARE_OF_FREE = 8 };
@@ -16,8 +17,6 @@ struct Pool {
     Carrier carrier;
     bool orders_turns;
     bool is_listed; /* new plans may join it */
-    int users;
-    int64_t kept_bytes; /* a size that was found small enough to keep */
     uint64_t tickets, turn;
     pthread_cond_t turn_has_come;
     Pool *next;
@@ -27,6 +26,7 @@ struct Pool {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Pool *pools; /* oldest first */
 static bool has_freed_one;
+static int64_t keepable_bytes; /* a sum that was found small enough to keep */
 
 static void destroy(Pool *pool) {
     workspace_empty(&pool->workspace);
@@ -44,23 +44,32 @@ static void unlist(Pool *pool) {
     pool->is_listed = false;
 }
 
+/* Ranks outside a pool keep memory on its node too. */
+static int keepers_on_node(const Pool *pool) {
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    return (int)max64(pool->workspace.size.node_ranks, min64(ranks, sysconf(_SC_NPROCESSORS_ONLN)));
+}
+
 /* A window stays until MPI ends, since to free it waits for all ranks. Other memory stays for a
  * program that plans anew for each transform, which would else spend its gain on allocating. */
-static bool is_kept_unused(Pool *pool) {
-    const SegmentRequest *size = &pool->workspace.size;
+static bool is_kept_unused(const Pool *pool) {
     if (pool->carrier == ON_RMA)
         return true;
     if (!pool->is_listed || !has_freed_one || !pool->workspace.segment)
         return false;
-    if (size->bytes > pool->kept_bytes &&
-        check_memory_beside(KEPT_SHARE_OF_FREE * size->bytes, 0, size->node_ranks, &(Error){0}))
-        pool->kept_bytes = size->bytes;
-    return size->bytes <= pool->kept_bytes;
+    int64_t bytes = 0;
+    for (const Pool *each = pools; each; each = each->next)
+        bytes += each->workspace.users ? 0 : each->workspace.size.bytes;
+    if (bytes > keepable_bytes &&
+        check_memory_beside(KEPT_SHARE_OF_FREE * bytes, 0, keepers_on_node(pool), &(Error){0}))
+        keepable_bytes = bytes;
+    return bytes <= keepable_bytes;
 }
 
 void pool_leave(Pool *pool) {
     pthread_mutex_lock(&lock);
-    bool ends = !--pool->users && !is_kept_unused(pool);
+    bool ends = !--pool->workspace.users && !is_kept_unused(pool);
     if (ends)
         unlist(pool);
     has_freed_one |= ends;
@@ -74,7 +83,7 @@ void pools_clean_up(void) {
     MPI_Finalized(&has_ended);
     for (Pool *unused; !has_ended; destroy(unused)) {
         pthread_mutex_lock(&lock);
-        for (unused = pools; unused && (unused->users || unused->carrier == ON_RMA);)
+        for (unused = pools; unused && (unused->workspace.users || unused->carrier == ON_RMA);)
             unused = unused->next;
         if (unused)
             unlist(unused);
@@ -111,7 +120,7 @@ static Pool *join_listed(MPI_Comm comm) {
     while (pool && !suits(pool, comm))
         pool = pool->next;
     if (pool)
-        pool->users++;
+        pool->workspace.users++;
     pthread_mutex_unlock(&lock);
     return pool;
 }
@@ -132,11 +141,10 @@ static Pool *create(MPI_Comm comm, Carrier carrier, Error *error) {
         fail_for_tables(error);
         return NULL;
     }
-    *pool = (Pool){.workspace.options = options,
+    *pool = (Pool){.workspace = {.options = options, .users = 1},
                    .carrier = carrier,
                    .orders_turns = any[1],
                    .is_listed = true,
-                   .users = 1,
                    .turn_has_come = PTHREAD_COND_INITIALIZER};
     MPI_Comm_dup(comm, &pool->workspace.comm);
     if (carrier == ON_RMA)

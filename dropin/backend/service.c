@@ -8,6 +8,8 @@
 
 #include <fenv.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { RUNTIME_FAILURE = 3 }; /* the exit status of the programs too */
 
@@ -55,19 +57,26 @@ static bool all_would_serve(const Service *service, MPI_Comm comm, Error *error)
     return !any[4] || fail(error, FTB_RANKS_DISAGREE, "another rank cannot serve it");
 }
 
-/* Programs often plan before they fill their arrays, whose pages then still look free. */
-static int64_t untouched_bytes(const Service *service, MPI_Comm comm) {
+typedef struct {
+    int64_t in, out;
+} ArrayBytes;
+
+/* One array that is both counts as the output. */
+static ArrayBytes bytes_of(const Service *service, Arrays arrays, MPI_Comm comm) {
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
     Problem problem = problem_of(&service->layout, rank);
     int64_t in = service->is_backward ? problem.spectrum_bytes : problem.field_bytes;
     int64_t out = service->is_backward ? problem.field_bytes : problem.spectrum_bytes;
+    return arrays.in == arrays.out ? (ArrayBytes){0, max64(in, out)} : (ArrayBytes){in, out};
+}
+
+/* Programs often plan before they fill their arrays, whose pages then still look free. */
+static int64_t untouched_bytes(const Service *service, MPI_Comm comm) {
     Arrays arrays = service->arrays;
-    if (arrays.in == arrays.out) {
-        out = max64(in, out);
-        in = 0;
-    }
-    return in - resident_bytes_of(arrays.in, in) + out - resident_bytes_of(arrays.out, out);
+    ArrayBytes bytes = bytes_of(service, arrays, comm);
+    return bytes.in - resident_bytes_of(arrays.in, bytes.in) + bytes.out -
+           resident_bytes_of(arrays.out, bytes.out);
 }
 
 /* Vectors have lanes to spare, whose leftovers must not trip a program's floating-point traps. */
@@ -120,13 +129,39 @@ Service service_open(const Request *request, Error *outcome) {
     return service;
 }
 
+static ftb_status transform(const Service *service, ftb_plan *plan, Arrays arrays) {
+    return (service->is_backward ? ftb_backward : ftb_forward)(plan, arrays.in, arrays.out);
+}
+
+/* FFTW takes arrays at any address, such as those of a packed Fortran COMMON block. */
+static ftb_status transform_copies(const Service *service, ftb_plan *plan, Arrays arrays,
+                                   MPI_Comm comm) {
+    ArrayBytes bytes = bytes_of(service, arrays, comm);
+    char *in = malloc((size_t)(bytes.in + bytes.out) + 1);
+    if (!in)
+        return FTB_NO_MEMORY;
+    char *out = in + bytes.in;
+    memcpy(in, arrays.in, (size_t)bytes.in);
+    memcpy(out, arrays.out, (size_t)bytes.out);
+    ftb_status status = transform(service, plan, (Arrays){in, out});
+    memcpy(arrays.out, out, (size_t)bytes.out);
+    free(in);
+    return status;
+}
+
 bool service_run(const Service *service, Arrays arrays) {
     fenv_t mode;
     Workspace *workspace = begin_turn(service, service->turns, &mode);
     ftb_plan *plan = workspace_plan(workspace, &service->layout, 0, &(Error){0});
-    if (plan && (service->is_backward ? ftb_backward : ftb_forward)(plan, arrays.in, arrays.out) !=
-                    FTB_OK) {
-        fprintf(stderr, "ftbench: error: a transform has failed: %s\n", ftb_plan_error(plan));
+    bool is_aligned =
+        ((uintptr_t)arrays.in | (uintptr_t)arrays.out) % (uintptr_t)service->layout.real_bytes == 0;
+    ftb_status status = FTB_OK;
+    if (plan)
+        status = is_aligned ? transform(service, plan, arrays)
+                            : transform_copies(service, plan, arrays, workspace->comm);
+    if (status != FTB_OK) {
+        fprintf(stderr, "ftbench: error: a transform has failed: %s\n",
+                status == FTB_NO_MEMORY ? ftb_status_text(status) : ftb_plan_error(plan));
         MPI_Abort(MPI_COMM_WORLD, RUNTIME_FAILURE);
     }
     end_turn(service, &mode);

@@ -8,7 +8,11 @@
 #include "transport/agreement.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* Beyond those of the program's plans, for a program that plans anew for each transform. */
+enum { SPARE_LAYOUTS = 12 };
 
 static Workspace *owner_of(const Transport *transport) {
     return (Workspace *)transport->table;
@@ -65,9 +69,20 @@ static Transport *lend_transport(Workspace *workspace, Carrier carrier, Error *e
     return workspace->transport = transport;
 }
 
+static void drop_plans_after(Workspace *workspace, int64_t count) {
+    KeptPlan **rest = &workspace->plans;
+    while (*rest && count--)
+        rest = &(*rest)->next;
+    while (*rest) {
+        KeptPlan *dropped = *rest;
+        *rest = dropped->next;
+        ftb_destroy(dropped->plan);
+        free(dropped);
+    }
+}
+
 void workspace_empty(Workspace *workspace) {
-    while (workspace->count)
-        ftb_destroy(workspace->plans[--workspace->count].plan);
+    drop_plans_after(workspace, 0);
     if (workspace->transport)
         workspace->transport->is_lent = false;
     transport_release(workspace->transport);
@@ -106,21 +121,34 @@ static ftb_plan *try_plan(Workspace *workspace, const FftwLayout *layout, int64_
 
 /* If the segment must grow, the other plans go with it. They are made again when they are needed.
  */
-static ftb_plan *make_plan(Workspace *workspace, const FftwLayout *layout, int64_t reserve,
+static KeptPlan *make_plan(Workspace *workspace, const FftwLayout *layout, int64_t reserve,
                            Error *error) {
-    MPI_Allreduce(MPI_IN_PLACE, &reserve, 1, MPI_INT64_T, MPI_MAX, workspace->comm);
+    KeptPlan *kept = malloc(sizeof *kept);
+    struct {
+        int64_t reserve, users, has_failed;
+    } most = {reserve, workspace->users, !kept};
+    MPI_Allreduce(MPI_IN_PLACE, &most, 3, MPI_INT64_T, MPI_MAX, workspace->comm);
+    if (most.has_failed || !kept) {
+        free(kept);
+        fail_for_tables(error);
+        return NULL;
+    }
+    drop_plans_after(workspace, most.users + SPARE_LAYOUTS);
     SegmentRequest had = workspace->size;
-    ftb_plan *plan = try_plan(workspace, layout, reserve, error);
+    ftb_plan *plan = try_plan(workspace, layout, most.reserve, error);
     if (workspace->is_too_small) {
         workspace_empty(workspace);
         *error = (Error){0};
-        plan = try_plan(workspace, layout, reserve, error);
+        plan = try_plan(workspace, layout, most.reserve, error);
     }
-    if (!plan && !workspace->count) {
+    if (!plan && !workspace->plans) {
         workspace_empty(workspace);
         workspace->size = had;
     }
-    return plan;
+    *kept = (KeptPlan){.layout = *layout, .plan = plan};
+    if (!plan)
+        free(kept);
+    return plan ? kept : NULL;
 }
 
 /* A plan's signals lie where another's messages land. */
@@ -131,31 +159,26 @@ static void take_over_segment(ftb_plan *plan) {
 
 ftb_plan *workspace_plan(Workspace *workspace, const FftwLayout *layout, int64_t reserve,
                          Error *error) {
-    int place = 0;
-    while (place < workspace->count &&
-           memcmp(&workspace->plans[place].layout, layout, sizeof *layout) != 0)
-        place++;
-    if (workspace->count && place == 0)
-        return workspace->plans[0].plan;
-    if (workspace->count) {
-        settle_signals(&workspace->plans[0].plan->executor);
+    KeptPlan **place = &workspace->plans;
+    while (*place && memcmp(&(*place)->layout, layout, sizeof *layout) != 0)
+        place = &(*place)->next;
+    KeptPlan *kept = *place;
+    if (kept && kept == workspace->plans)
+        return kept->plan;
+    if (workspace->plans) {
+        settle_signals(&workspace->plans->plan->executor);
         meet(workspace->transport);
     }
     workspace->changes++;
-    bool is_new = place == workspace->count;
-    ftb_plan *plan =
-        is_new ? make_plan(workspace, layout, reserve, error) : workspace->plans[place].plan;
-    if (plan && is_new) {
-        if (workspace->count == MOST_LAYOUTS)
-            ftb_destroy(workspace->plans[--workspace->count].plan);
-        place = workspace->count++;
+    if (kept)
+        *place = kept->next;
+    else
+        kept = make_plan(workspace, layout, reserve, error);
+    if (kept) {
+        kept->next = workspace->plans;
+        workspace->plans = kept;
     }
-    if (plan) {
-        memmove(workspace->plans + 1, workspace->plans, (size_t)place * sizeof *workspace->plans);
-        workspace->plans[0].layout = *layout;
-        workspace->plans[0].plan = plan;
-    }
-    if (workspace->count)
-        take_over_segment(workspace->plans[0].plan);
-    return plan;
+    if (workspace->plans)
+        take_over_segment(workspace->plans->plan);
+    return kept ? kept->plan : NULL;
 }

@@ -8,9 +8,14 @@
 #include "transport/transport.h"
 
 #include <mpi.h>
+#include <stdatomic.h>
 
 /* Each has its own tables and a buffer for a plane. */
-enum { MOST_LAYOUTS = 12 };
+typedef struct KeptPlan {
+    FftwLayout layout;
+    ftb_plan *plan;
+    struct KeptPlan *next; /* which was used less recently */
+} KeptPlan;
 
 typedef struct {
     TransportTable table; /* the transport's own, but for what sharing changes */
@@ -21,12 +26,9 @@ typedef struct {
     char *segment;
     SegmentRequest size; /* of the segment, or the least for the next one */
     bool is_too_small;
-    int changes; /* of the plan that uses the segment */
-    int count;
-    struct {
-        FftwLayout layout;
-        ftb_plan *plan;
-    } plans[MOST_LAYOUTS]; /* the one that uses the segment comes first */
+    int changes;      /* of the plan that uses the segment */
+    KeptPlan *plans;  /* the one that uses the segment comes first */
+    atomic_int users; /* the program's plans on this rank */
 } Workspace;
 
 /* Collective. The plan for a layout, which may run until the next call. A new one must leave

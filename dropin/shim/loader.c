@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 static _Atomic(const Backend *) loaded;
 
@@ -26,6 +27,25 @@ static bool is_first_rank(const Request *request) {
     return !get_rank || (get_rank(request->comm, &rank), rank == 0);
 }
 
+/* A relative path holds only until the program changes its folder. */
+static char *own_path;
+__attribute__((constructor)) static void find_own_path(void) {
+    Dl_info shim;
+    own_path = dladdr((void *)find_own_path, &shim) ? realpath(shim.dli_fname, NULL) : NULL;
+}
+
+/* By its whole path, as sanitizers and links to the shim hide the shim's search path. */
+static void *open_backend(const char *mpi) {
+    const char *slash = own_path ? strrchr(own_path, '/') : NULL;
+    char *file = NULL;
+    if (asprintf(&file, "%.*slibftbench-fftw3-mpi-%s.so", slash ? (int)(slash + 1 - own_path) : 0,
+                 slash ? own_path : "", mpi) < 0)
+        return NULL;
+    void *library = dlopen(file, RTLD_NOW);
+    free(file);
+    return library;
+}
+
 /* A back end is linked with no MPI, so it can only ever use the program's. */
 static const Backend *load(const Request *request, char *cause, size_t room) {
     void *get_version = reached_from(request->fftw.planner, "MPI_Get_library_version");
@@ -34,10 +54,8 @@ static const Backend *load(const Request *request, char *cause, size_t room) {
         return NULL;
     }
     MpiName name = mpi_name(get_version);
-    char file[sizeof name + 32];
-    snprintf(file, sizeof file, "libftbench-fftw3-mpi-%s.so", name.text);
     share_library_of(get_version);
-    void *library = dlopen(file, RTLD_NOW);
+    void *library = open_backend(name.text);
     const Backend *backend = library ? dlsym(library, "ftbench_backend") : NULL;
     if (backend && strcmp(backend->version, BUILD_VERSION) == 0)
         return backend;

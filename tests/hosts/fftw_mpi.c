@@ -132,12 +132,12 @@ static void transform_with_a_receive_open(void) {
     }
 }
 
-static int has_segment(void) {
+static int mapped_segments(void) {
     FILE *maps = fopen("/proc/self/maps", "r");
     require(maps != NULL, "the list of mappings");
     int found = 0;
     for (char line[512]; fgets(line, sizeof line, maps);)
-        found |= strstr(line, "memfd:ftbench") != NULL;
+        found += strstr(line, "memfd:ftbench") && strstr(line, " 00000000 ");
     fclose(maps);
     return found;
 }
@@ -151,11 +151,21 @@ static void plan_for_each_transform(void) {
             fftw_destroy_plan(
                 checked_cube(MPI_COMM_WORLD, step % 2 ? FFTW_BACKWARD : FFTW_FORWARD));
         if (rank == 0)
-            printf("%d", has_segment());
+            printf("%d", mapped_segments() > 0);
     }
 }
 
-/* More layouts than the drop-in keeps plans for. Prints the growth of the peak, in arrays. */
+/* Prints how many groups' segments are left. */
+static void plan_again_on_two_groups(void) {
+    MPI_Comm reversed;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
+    for (int step = 0; step < 4; step++)
+        fftw_destroy_plan(checked_cube(step % 2 ? reversed : MPI_COMM_WORLD, FFTW_FORWARD));
+    if (rank == 0)
+        printf("%d", mapped_segments() / ranks);
+}
+
+/* Prints the growth of the peak, in arrays. */
 static void keep_many_plans(void) {
     enum { PLANS = 22, SIDE = 96 };
     static const ptrdiff_t lengths[] = {48, 50, 54, 56, 60, 64, 70, 72, 80, 90, SIDE};
@@ -180,6 +190,62 @@ static void keep_many_plans(void) {
     if (rank == 0)
         printf("%g",
                1024.0 * (double)(after.ru_maxrss - before.ru_maxrss) / (double)(count * sizeof *w));
+}
+
+static int reductions;
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                  MPI_Comm comm) {
+    reductions++;
+    return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
+}
+
+/* Prints the reductions for each transform in the second cycle, to which planning would add. */
+static void use_plans_in_turn(void) {
+    static const ptrdiff_t lengths[] = {64, 60, 56, 54, 50, 48};
+    fftw_plan plans[36];
+    int count = (int)strtol(arguments[0], NULL, 10);
+    for (int i = 0; i < count; i++)
+        plans[i] = fftw_mpi_plan_dft_3d(64, lengths[i / 6], lengths[i % 6], u, v, MPI_COMM_WORLD,
+                                        FFTW_FORWARD, FFTW_ESTIMATE);
+    for (int i = 0; i < 2 * count; i++) {
+        reductions *= i != count;
+        check_point(plans[i % count], !rank, N, "one of many plans");
+    }
+    if (rank == 0)
+        printf("%g", (double)reductions / count);
+}
+
+static void transform_odd_addresses(void) {
+    char *in = (char *)u + (rank ? 0 : 4), *out = (char *)v + (rank ? 0 : 2);
+    ptrdiff_t count, start;
+    fftw_mpi_local_size_3d(N, N, N, MPI_COMM_WORLD, &count, &start);
+    for (int turn = 0; turn < 2; turn++, out = in) {
+        fftw_plan plan = fftw_mpi_plan_dft_3d(N, N, N, (void *)in, (void *)out, MPI_COMM_WORLD,
+                                              FFTW_FORWARD, FFTW_ESTIMATE | FFTW_UNALIGNED);
+        memcpy(in, &(double){!rank}, sizeof(double));
+        fftw_execute(plan);
+        for (ptrdiff_t i = 0; i < count * N * N; i++) {
+            fftw_complex mode;
+            memcpy(&mode, out + i * sizeof mode, sizeof mode);
+            require(cabs(mode - 1) < 1e-13, "a mode at an odd address");
+        }
+    }
+}
+
+static void *check_cube(void *unused) {
+    checked_cube(MPI_COMM_WORLD, FFTW_FORWARD);
+    return unused;
+}
+
+static void transform_on_a_small_stack(void) {
+    check_cube(NULL);
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 32 << 10);
+    pthread_t thread;
+    if (pthread_create(&thread, &small, check_cube, NULL) != 0) /* Arm's least is larger */
+        pthread_create(&thread, NULL, check_cube, NULL);
+    pthread_join(thread, NULL);
 }
 
 /* Prints the bits of identical plans, which were to be measured. */
@@ -272,7 +338,11 @@ int main(int argc, char **argv) {
                  {"in-turn", destroy_in_turn},
                  {"halo", transform_with_a_receive_open},
                  {"again", plan_for_each_transform},
+                 {"groups", plan_again_on_two_groups},
                  {"many", keep_many_plans, MPI_THREAD_MULTIPLE},
+                 {"cycle", use_plans_in_turn},
+                 {"odd", transform_odd_addresses},
+                 {"stack", transform_on_a_small_stack, MPI_THREAD_SERIALIZED},
                  {"bits", print_bits},
                  {"threads", plan_in_three_threads, MPI_THREAD_MULTIPLE},
                  {"traces", look_for_traces, MPI_THREAD_FUNNELED},
