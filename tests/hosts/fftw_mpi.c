@@ -202,7 +202,7 @@ int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype da
 /* Prints the reductions for each transform in the second cycle, to which planning would add. */
 static void use_plans_in_turn(void) {
     static const ptrdiff_t lengths[] = {64, 60, 56, 54, 50, 48};
-    fftw_plan plans[36];
+    fftw_plan plans[36] = {0};
     int count = (int)strtol(arguments[0], NULL, 10);
     for (int i = 0; i < count; i++)
         plans[i] = fftw_mpi_plan_dft_3d(64, lengths[i / 6], lengths[i % 6], u, v, MPI_COMM_WORLD,
