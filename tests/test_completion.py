@@ -5,7 +5,6 @@ import pytest
 from programs import ROOT, records_of, run
 from reference import checksums_of, nas_checksums
 
-
 METHODS = ["pencils --sync barrier", "slabs --sync signal", "exchange"]
 
 
