@@ -75,6 +75,7 @@ def solve(random):
     prefix, real = [("fftw_", np.float64), ("fftwf_", np.float32)][random.integers(2)]
     lengths = [6, 8, 9, 12, 15, 20, 32] * 4 + [2, 3, 17] + [1] * (family != "r2r")
     n = [int(length) for length in random.choice(lengths, random.integers(2, 4))]
+    n[1] = max(n[1], 2)  # with 1, FFTW itself needs more room than its local_size says
     howmany, sign = int(random.choice([1] * 10 + [2, 5])), int(random.choice([-1, 1]))
     kinds = [int(kind) for kind in random.choice(list(KINDS), len(n))]
     swaps = [bool(random.integers(2)) and family != other for other in ("dft_r2c", "dft_c2r")]
