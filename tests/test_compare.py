@@ -38,11 +38,13 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     assert answer["outcome"] == "faster"
     assert "sits in" in " ".join(answer["why"]) or "spread over" in " ".join(answer["why"])
     records = read(tmp_path / "out/records.jsonl")
-    rounds = Counter(r["round"] for r in records if "configuration" in r.get("confirms", {}))
-    # A plain difference is settled by the first round and five confirming ones.
-    counts_first_round = {"paired": 1, "confirmed": 0}[answer["method"]]
-    assert len(rounds) > 0
-    assert sum(count == 2 for count in rounds.values()) + counts_first_round == answer["launches"]
+    launches = [record for record in records if record["benchmark"] == "ft"]
+    confirming = [one for one in launches if "configuration" in one.get("confirms", {})]
+    assert confirming
+    # A plain difference is settled before six confirming rounds, so the earlier ones count too.
+    judged = {"paired": launches, "confirmed": confirming}[answer["method"]]
+    rounds = Counter(record["round"] for record in judged)
+    assert sum(count == 2 for count in rounds.values()) == answer["launches"]
     before = verdict(tmp_path)
     assert ftbench("report", "out", "--figures", 0).returncode == 0
     assert verdict(tmp_path) == before
