@@ -11,7 +11,8 @@ import subprocess
 from dataclasses import dataclass
 
 from ftbench import cli
-from ftbench.running import schedulers, settings
+from ftbench.launching import settings
+from ftbench.site import schedulers
 from programs import ENVIRONMENT, ROOT, script
 
 # What each launcher answers to --version.

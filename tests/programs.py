@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from ftbench.errors import UserError
-from ftbench.running import namespaces
+from ftbench.launching import namespaces
 
 ROOT = Path(__file__).parent.parent
 CONDUITS = ["smp", "udp", "mpi"]

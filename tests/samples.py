@@ -3,10 +3,10 @@
 import csv
 import json
 
-from ftbench.analysis.groups import group
-from ftbench.analysis.verdict import verdicts
 from ftbench.records.ledger import Ledger
 from ftbench.records.reading import read_record
+from ftbench.series.groups import group
+from ftbench.verdict.verdict import verdicts
 
 NAS_LOG = """\
 srun: job 17 queued and waiting for resources

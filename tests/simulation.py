@@ -8,17 +8,17 @@ import random
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ftbench.analysis.answers import answer
-from ftbench.analysis.groups import group
-from ftbench.analysis.inquiry import SHORTLISTS
-from ftbench.analysis.questions import QUESTIONS
-from ftbench.analysis.series import Round, Sample, Series
-from ftbench.commands.comparison import BUDGETS
+from ftbench.campaigns.adaptive import inquire
+from ftbench.commands.compare.variants import BUDGETS
+from ftbench.launching.runs import Placement, Run
 from ftbench.records.ledger import Ledger
 from ftbench.records.reading import read_record
-from ftbench.running.adaptive import inquire
-from ftbench.running.programs import Program
-from ftbench.running.runs import Placement, Run
+from ftbench.series.groups import group
+from ftbench.series.series import Round, Sample, Series
+from ftbench.site.programs import Program
+from ftbench.verdict.answers import answer
+from ftbench.verdict.inquiry import SHORTLISTS
+from ftbench.verdict.questions import QUESTIONS
 from samples import ft_record, groups_of
 
 ONE_SIDED = next(question for question in QUESTIONS if question.name == "one_sided")

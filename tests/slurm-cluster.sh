@@ -5,7 +5,7 @@ set -eu
 if [ "$(hostname)" != login ]; then
     last=$(($(nproc) - 1))
     exec unshare --net --mount --uts --ipc --pid --fork --mount-proc --kill-child \
-        sh "$(dirname "$0")/../scripts/ftbench/running/cluster.sh" none "0 $last" sh "$0" "$@"
+        sh "$(dirname "$0")/../scripts/ftbench/site/cluster.sh" none "0 $last" sh "$0" "$@"
 fi
 
 PATH=$PATH:/usr/sbin:/sbin

@@ -3,9 +3,9 @@
 import math
 
 import pytest
-from ftbench.analysis.claims import claims
-from ftbench.analysis.rankings import hidden_shares
-from ftbench.analysis.statistics import estimate
+from ftbench.series.rankings import hidden_shares
+from ftbench.statistics.medians import estimate
+from ftbench.verdict.claims import claims
 from samples import ON_RDMA, comparison, flood_record, ft_record, groups_of, launches, verdict_of
 from scipy.stats import quantile_test
 

@@ -10,8 +10,8 @@ import sys
 from statistics import fmean
 
 import pytest
-from ftbench.analysis.application import Launch, findings
-from ftbench.commands.application import Rounds, run_rounds
+from ftbench.commands.application.command import Rounds, run_rounds
+from ftbench.commands.application.questions import Launch, findings
 from programs import ROOT, run, script, words_of
 
 VARIANTS = ["FFTW", "drop-in", "mpi exchange", "mpi slabs", "rma exchange", "rma slabs"]

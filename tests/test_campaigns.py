@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from ftbench.analysis.scaling import studies
-from ftbench.analysis.verdict import verdicts
+from ftbench.verdict.scaling import studies
+from ftbench.verdict.verdict import verdicts
 from programs import run, script, words_of
 from samples import comparison, ft_record, groups_of, launches, read, read_csv, verdict_of, write
 from test_compare import ALONE

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
-from ftbench.analysis.blame import gap_of
-from ftbench.analysis.subjects import subjects_of
-from ftbench.report.checks import judge
-from ftbench.running.programs import Program
-from ftbench.running.repeats import measure_again
-from ftbench.running.runs import Placement, Run
+from ftbench.commands.check.blame import gap_of
+from ftbench.commands.check.repeats import measure_again
+from ftbench.commands.check.result import judge
+from ftbench.commands.check.subjects import subjects_of
+from ftbench.launching.runs import Placement, Run
+from ftbench.site.programs import Program
 from programs import ROOT, script, words_of
 from samples import flood_record, ft_record, groups_of, launches, loaded, read, write
 from test_sweeps import sweep

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ftbench.processes.process import Command
-from ftbench.running import cluster
+from ftbench.site import cluster
 from programs import ACROSS_NODES, BARE, ROOT, records_of, run, script, slow, words_of
 from reference import checksums_of, nas_checksums
 from samples import read

@@ -85,7 +85,7 @@ def slow_start(site, monkeypatch):
         is_cut_off = "--bind" in command.words and timeout < 100
         return replace(outcome, status=None) if is_cut_off else outcome
 
-    monkeypatch.setattr("ftbench.running.launch.execute", late)
+    monkeypatch.setattr("ftbench.launching.launch.execute", late)
     return site
 
 

@@ -5,8 +5,8 @@ import tracemalloc
 
 import pytest
 from ftbench.errors import UserError
-from ftbench.running.hosts import parse_hosts
-from ftbench.running.placements import Site, find_site
+from ftbench.launching.placements import Site, find_site
+from ftbench.site.hosts import parse_hosts
 from mock_site import HYDRA, OPEN_MPI
 from programs import run
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 from ftbench import declared
-from ftbench.analysis.scenarios import scenario_of
-from ftbench.analysis.variants import variant_of
 from ftbench.records.reading import read_record
+from ftbench.series.scenarios import scenario_of
+from ftbench.series.variants import variant_of
 from programs import ROOT, records_of
 
 LIBRARY = {"base", "plan", "device", "engine", "transport", "execute", "api"}
@@ -78,8 +78,8 @@ def test_transports_know_neither_plan_nor_engine(folder):
 
 
 # A package of the tool may import those of the tiers before its own. Loose modules come first.
-TIERS = [{"records"}, {"analysis"}, {"prediction", "running"}, {"report"}, {"commands"}, {"cli"}]
-TIERS += [{"__main__"}]
+TIERS = [{"records", "statistics"}, {"site", "series"}, {"launching", "verdict"}, {"prediction"}]
+TIERS += [{"campaigns", "report"}, {"commands"}, {"cli"}, {"__main__"}]
 
 
 def tier_of(name):

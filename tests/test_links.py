@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ftbench.analysis.links import Survey, findings_in
-from ftbench.report.links import write_survey
-from ftbench.running import cluster
+from ftbench.commands.links.findings import Survey, findings_in
+from ftbench.commands.links.result import write_survey
+from ftbench.site import cluster
 from programs import script, slow
 from test_disturbance import busy
 

@@ -4,9 +4,9 @@ import random
 from collections import Counter
 
 import pytest
-from ftbench.analysis.groups import group
-from ftbench.analysis.verdict import verdicts
-from ftbench.running.adaptive import MOST_DISTURBED, MOST_FAILURES
+from ftbench.campaigns.adaptive import MOST_DISTURBED, MOST_FAILURES
+from ftbench.series.groups import group
+from ftbench.verdict.verdict import verdicts
 from simulation import SCREENING_ROUNDS, Machine, compare
 
 DISTURBED = {"disturbance": {"cause": "other programs"}}

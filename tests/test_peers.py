@@ -4,9 +4,9 @@ import json
 from dataclasses import replace
 
 import pytest
-from ftbench.analysis.peers import FASTEST, Case, Timing, mean_lead
+from ftbench.commands.library.cases import FASTEST, Case, Timing, mean_lead
+from ftbench.commands.library.race import sampled_lengths, verified
 from ftbench.errors import UserError
-from ftbench.running.peers import sampled_lengths, verified
 
 
 def timing(library, *seconds):

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ftbench.running import programs
-from ftbench.running.launchers import command_for
-from ftbench.running.runs import Placement, Run
+from ftbench.launching.launchers import command_for
+from ftbench.launching.runs import Placement, Run
+from ftbench.site import programs
 from library_cases import assert_cases_match_numpy
 from programs import BARE, Program, records_of, run
 from reference import assert_matches_numpy, checksums_of, nas_checksums

@@ -6,9 +6,11 @@ import shutil
 
 import pytest
 from ftbench import outputs
-from ftbench.commands import application
+from ftbench.commands.application import command as application
+from ftbench.commands.check import result as checks
+from ftbench.commands.library import result as peers
+from ftbench.commands.links import result as links
 from ftbench.errors import UserError
-from ftbench.report import checks, links, peers
 from programs import ROOT
 from samples import comparison, read, read_csv, write
 

@@ -4,8 +4,8 @@ import random
 import re
 
 import pytest
-from ftbench.analysis.series import PHASES
 from ftbench.report.tables import ft_table
+from ftbench.series.series import PHASES
 from ftbench.units import time_text
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 import numpy as np
 import pytest
-from ftbench.analysis import intervals
+from ftbench.statistics import intervals
 from programs import slow
 from scipy import integrate, stats
 from simulation import Machine, compare, judge, sweep

@@ -7,12 +7,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from ftbench.campaigns.limits import Limits
+from ftbench.campaigns.sweep import build_campaign
+from ftbench.launching.launch import Launch
 from ftbench.processes.process import Command, Outcome, execute
 from ftbench.processes.stalls import Watch
-from ftbench.running import programs
-from ftbench.running.launch import Launch
-from ftbench.running.limits import Limits
-from ftbench.running.sweep import build_campaign
+from ftbench.site import programs
 from programs import preloading, script
 from samples import ft_record, loaded, read
 

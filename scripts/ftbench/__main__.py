@@ -40,7 +40,7 @@ def _restart_on_newer_python() -> int:
     paths = filter(None, [*_package_folders(), os.environ.get("PYTHONPATH")])
     environment = dict(os.environ, PYTHONPATH=os.pathsep.join(paths))
     is_newer = f"import sys; assert sys.version_info >= {NEEDED}"
-    for test in (f"{is_newer}; import ftbench.commands.launching", is_newer):
+    for test in (f"{is_newer}; import ftbench.commands.compare.command", is_newer):
         for python in (path for path in pythons if os.access(path, os.X_OK)):
             quiet = subprocess.DEVNULL
             if not subprocess.call([python, "-c", test], env=environment, stderr=quiet):

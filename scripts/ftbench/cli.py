@@ -36,7 +36,7 @@ def run(words: list[str]) -> int:
         print(f"ftbench: error: {where}: {error.strerror}", file=sys.stderr)
         return RUNTIME
     except KeyboardInterrupt:
-        resumes = arguments.action in ("launching.compare", "launching.sweep")
+        resumes = arguments.action.startswith(("compare.", "sweep."))
         kept = "; finished runs are kept, and the same command resumes" * resumes
         print(f"ftbench: interrupted{kept}", file=sys.stderr)
         return INTERRUPTED

@@ -1,10 +1,10 @@
 """The model's view of the variants beyond the paper, and of measured ones."""
 
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
 from ftbench.prediction.machine import Machine
 from ftbench.prediction.model import Method, best_grid
 from ftbench.problems import Grid
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import Series
 from ftbench.units import time_text
 
 HEADINGS = ["Variant", "Process grid", "Time", "Gain over exchange", "Gain over slabs"]

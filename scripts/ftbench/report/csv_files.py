@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ftbench import outputs
-from ftbench.analysis.groups import Groups
-from ftbench.analysis.scaling import Study
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
-from ftbench.analysis.verdict import copy_seconds_of
 from ftbench.report.tables import PARTS, rate_of
+from ftbench.series.groups import Groups
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import Series
+from ftbench.verdict.scaling import Study
+from ftbench.verdict.verdict import copy_seconds_of
 
 Row = dict[str, object]
 

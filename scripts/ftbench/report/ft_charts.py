@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ftbench.analysis.rankings import best, best_plain, hidden_shares
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import COMMUNICATING, COMPUTING, Series
-from ftbench.analysis.statistics import Estimate, estimate, ratio
 from ftbench.report.style import BUS_COLOUR, MOST_BARS, Bar, Chart, bar_figure, colour, draw_bars
+from ftbench.series.rankings import best, best_plain, hidden_shares
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import COMMUNICATING, COMPUTING, Series
+from ftbench.statistics.medians import Estimate, estimate, ratio
 from ftbench.units import time_text
 
 SECONDS = "seconds (less is better)"

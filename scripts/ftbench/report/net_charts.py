@@ -5,11 +5,11 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
-from ftbench.analysis.statistics import Estimate
 from ftbench.report import style
 from ftbench.report.style import Bar, Chart
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import Series
+from ftbench.statistics.medians import Estimate
 from ftbench.units import size_text
 
 # Name, caption, the y axis, and for each panel its title and operations.

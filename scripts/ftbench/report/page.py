@@ -10,14 +10,6 @@ from pathlib import Path
 import jinja2
 
 from ftbench import outputs
-from ftbench.analysis import sentences
-from ftbench.analysis.caveats import disturbance_lines, fabric_caveat
-from ftbench.analysis.claims import Claim, claims
-from ftbench.analysis.groups import Groups, period_of
-from ftbench.analysis.scaling import Study
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
-from ftbench.analysis.verdict import Verdict
 from ftbench.report import style, tables
 from ftbench.report.ft_charts import ft_charts
 from ftbench.report.net_charts import net_charts
@@ -26,7 +18,15 @@ from ftbench.report.side_by_side import comparisons, side_by_side_charts
 from ftbench.report.style import Chart
 from ftbench.report.timeline import timeline_charts
 from ftbench.report.trend_charts import trend_charts
+from ftbench.series.groups import Groups, period_of
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import Series
 from ftbench.units import time_text
+from ftbench.verdict import sentences
+from ftbench.verdict.caveats import disturbance_lines, fabric_caveat
+from ftbench.verdict.claims import Claim, claims
+from ftbench.verdict.scaling import Study
+from ftbench.verdict.verdict import Verdict
 
 MOST_ROWS = 2000
 

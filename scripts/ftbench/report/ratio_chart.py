@@ -4,8 +4,8 @@ that it reads well at any width."""
 import math
 from typing import NamedTuple
 
-from ftbench.analysis.answers import Answer
-from ftbench.analysis.intervals import MARGIN
+from ftbench.statistics.intervals import MARGIN
+from ftbench.verdict.answers import Answer
 
 REACHES = (1.1, 1.25, 1.5, 2, 3, 5, 10, 100)  # of the axis, on either side of 1
 

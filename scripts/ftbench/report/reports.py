@@ -6,11 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ftbench import outputs
-from ftbench.analysis.caveats import failure_lines, happened_in
-from ftbench.analysis.groups import Groups, group
-from ftbench.analysis.scaling import Study, studies
-from ftbench.analysis.variants import variant_of
-from ftbench.analysis.verdict import Verdict, verdicts
 from ftbench.errors import UserError, warn
 from ftbench.records import files
 from ftbench.records.types import Failure, Record
@@ -18,6 +13,11 @@ from ftbench.report import tables
 from ftbench.report.csv_files import write_csv
 from ftbench.report.page import draw_figures, page_of, sections_of
 from ftbench.report.terminal import print_lines, print_table
+from ftbench.series.groups import Groups, group
+from ftbench.series.variants import variant_of
+from ftbench.verdict.caveats import failure_lines, happened_in
+from ftbench.verdict.scaling import Study, studies
+from ftbench.verdict.verdict import Verdict, verdicts
 from ftbench.wording import clean
 
 DEFAULT_FIGURES = 30

@@ -6,12 +6,12 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from ftbench.analysis.groups import Groups
-from ftbench.analysis.rankings import best_plain
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
 from ftbench.report import ft_charts, net_charts
 from ftbench.report.style import Bar, Chart
+from ftbench.series.groups import Groups
+from ftbench.series.rankings import best_plain
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import Series
 from ftbench.units import size_text
 
 Sites = dict[str, tuple[Scenario, list[Series]]]  # by a name that tells each from the others

@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from ftbench import outputs
-from ftbench.analysis.statistics import Estimate
 from ftbench.errors import UserError
+from ftbench.statistics.medians import Estimate
 
 COLOURS = {
     "mpi": "#0072B2",

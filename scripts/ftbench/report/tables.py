@@ -5,15 +5,15 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ftbench.analysis.rankings import best_plain
-from ftbench.analysis.scaling import Study
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.sentences import ratio_text
-from ftbench.analysis.series import COMMUNICATING, COMPUTING, Series
-from ftbench.analysis.statistics import Estimate
-from ftbench.analysis.verdict import Verdict
 from ftbench.problems import mops
+from ftbench.series.rankings import best_plain
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import COMMUNICATING, COMPUTING, Series
+from ftbench.statistics.medians import Estimate
 from ftbench.units import decimals_for, figure_text, size_text, time_text, time_unit
+from ftbench.verdict.scaling import Study
+from ftbench.verdict.sentences import ratio_text
+from ftbench.verdict.verdict import Verdict
 
 # All phases, so that the columns add up to the time.
 PARTS = {

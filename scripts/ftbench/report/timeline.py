@@ -12,13 +12,13 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ftbench.analysis.labels import plain_label
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
 from ftbench.errors import UserError, warn
 from ftbench.problems import ALGORITHMS
 from ftbench.report import style
 from ftbench.report.style import Chart
+from ftbench.series.labels import plain_label
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import Series
 from ftbench.textfiles import read_text
 
 Spans = dict[int, list[tuple[float, float, str]]]  # by rank: start and end in ms, and category

@@ -8,14 +8,14 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ftbench.analysis.groups import Groups
-from ftbench.analysis.rankings import best_plain
-from ftbench.analysis.scaling import common_title, families, strong_family, weak_family, work_of
-from ftbench.analysis.scenarios import Scenario
-from ftbench.analysis.series import Series
-from ftbench.analysis.statistics import Estimate, ratio
 from ftbench.report import style
 from ftbench.report.style import Chart
+from ftbench.series.groups import Groups
+from ftbench.series.rankings import best_plain
+from ftbench.series.scenarios import Scenario
+from ftbench.series.series import Series
+from ftbench.statistics.medians import Estimate, ratio
+from ftbench.verdict.scaling import common_title, families, strong_family, weak_family, work_of
 
 Line = dict[Scenario, Series]
 

@@ -1,1 +1,0 @@
-"""From records to medians, comparisons and verdicts."""

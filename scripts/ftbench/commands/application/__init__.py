@@ -1,0 +1,1 @@
+"""compare --application: what would the user's own FFTW-MPI program gain?"""

@@ -1,0 +1,1 @@
+"""check: is anything slower than in a stored campaign, and why?"""

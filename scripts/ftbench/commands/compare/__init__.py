@@ -1,0 +1,1 @@
+"""compare: what do one-sided communication and overlap gain here?"""

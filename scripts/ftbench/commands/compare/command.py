@@ -1,0 +1,70 @@
+"""Runs the command."""
+
+import sys
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from ftbench import outputs
+from ftbench.campaigns.adaptive import inquire
+from ftbench.campaigns.campaign import Campaign
+from ftbench.campaigns.conductor import conduct, conducting
+from ftbench.campaigns.priorities import make_room_for_recent
+from ftbench.commands.campaigns import campaign_for, dry_run
+from ftbench.commands.compare import variants as comparison
+from ftbench.errors import UserError
+from ftbench.units import duration_text
+
+
+def _describe_budget(seconds: float, campaign: Campaign, is_default: bool) -> None:
+    node_hours = seconds * max(run.placement.nodes or 1 for run in campaign.runs) / 3600
+    print(
+        f"That is the first round. Later ones go to the open questions, up to a budget of "
+        f"{duration_text(seconds)} ({node_hours:,.2f} node-hours) in all"
+        f"{', or twice the first round if that is more' * is_default}.",
+        file=sys.stderr,
+    )
+
+
+def compare(arguments: Namespace) -> int:
+    if arguments.quick and not arguments.out:
+        arguments.out = Path("ftbench-quick")
+    if arguments.application is not None:
+        from ftbench.commands.application.command import compare_application
+
+        return compare_application(arguments)
+    table = comparison.comparison_sweep(arguments)
+    campaign = campaign_for(arguments, table, Path())
+    campaign.commands()
+    if micro := comparison.micro_tables(arguments, campaign):
+        campaign = campaign_for(arguments, table | {"net": micro}, Path())
+    if not arguments.algorithm:
+        campaign.runs = make_room_for_recent(campaign.runs)
+    adaptive = comparison.is_adaptive(arguments)
+    budget = arguments.budget or comparison.default_budget(campaign)
+    if arguments.dry_run:
+        status = dry_run(arguments, campaign)
+        if adaptive:
+            _describe_budget(budget, campaign, is_default=not arguments.budget)
+        return status
+    outputs.check_report_folder(campaign.folder)
+    if adaptive:
+        with conducting(campaign) as conductor:
+            inquire(
+                campaign.runs,
+                conductor,
+                time.monotonic,
+                budget,
+                not arguments.budget,
+                arguments.seed or 1,
+            )
+            status = conductor.status()
+    else:
+        status = conduct(campaign)
+    from ftbench.report.reports import write_report  # Matplotlib takes a second to load
+
+    try:
+        write_report([campaign.folder], campaign.folder)
+    except UserError as error:
+        raise UserError(str(error), status or error.status) from error
+    return status

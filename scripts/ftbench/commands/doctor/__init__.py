@@ -1,0 +1,1 @@
+"""doctor: what is built, what launches, and what to fix."""

@@ -1,0 +1,1 @@
+"""library: how fast is libftbench beside the other FFTs that are installed?"""

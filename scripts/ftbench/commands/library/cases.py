@@ -1,0 +1,65 @@
+"""The library's time beside its peers', each at its best."""
+
+from dataclasses import dataclass
+from statistics import geometric_mean, median
+
+from ftbench.statistics.medians import Estimate, estimate
+
+OURS, DROP_IN, FASTEST = "ftbench", "drop-in", "the fastest peer"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Of a forward and a backward transform, by one library in one of its ways."""
+
+    library: str
+    setting: str
+    vectors: str
+    plan_seconds: float
+    error: float | None
+    seconds: list[float]  # by round
+    memory_bytes: int | None = None  # of the busiest rank, beside the field and the spectrum
+    bytes_sent: int = 0
+
+    @property
+    def is_peer(self) -> bool:
+        return self.library not in (OURS, DROP_IN)
+
+    @property
+    def typical(self) -> float:
+        return median(self.seconds)
+
+
+@dataclass(frozen=True)
+class Case:
+    length: int
+    type: str
+    timings: list[Timing]
+
+    def best(self, library: str) -> Timing | None:
+        own = (
+            timing
+            for timing in self.timings
+            if timing.library == library or (library == FASTEST and timing.is_peer)
+        )
+        return min(own, key=lambda timing: timing.typical, default=None)
+
+    def lead_over(self, library: str, leader: str = OURS) -> Estimate | None:
+        """How many times as fast the leader is, round by round."""
+        ours, peer = self.best(leader), self.best(library)
+        if not (ours and peer):
+            return None
+        return estimate(a / b for a, b in zip(peer.seconds, ours.seconds, strict=True))
+
+
+def peers_in(cases: list[Case]) -> list[str]:
+    names = (timing.library for case in cases for timing in case.timings if timing.is_peer)
+    return list(dict.fromkeys(names))
+
+
+def leads_over(cases: list[Case], library: str, leader: str = OURS) -> list[tuple[Case, Estimate]]:
+    return [(case, lead) for case in cases if (lead := case.lead_over(library, leader))]
+
+
+def mean_lead(cases: list[Case], library: str, leader: str = OURS) -> float:
+    return geometric_mean(lead.median for _, lead in leads_over(cases, library, leader))

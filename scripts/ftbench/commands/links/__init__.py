@@ -1,0 +1,1 @@
+"""links: which node or cable of an allocation is bad?"""

@@ -1,0 +1,41 @@
+"""Runs the command."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ftbench import outputs
+from ftbench.campaigns.sweep import PLACEMENT_KEYS, build_campaign
+from ftbench.commands.links.findings import findings_in
+from ftbench.commands.links.result import FILES, write_survey
+from ftbench.commands.links.surveys import survey
+from ftbench.commands.options import Table, given, timeouts
+from ftbench.errors import FOUND_SLOW, UserError
+from ftbench.site import programs
+
+
+def links(arguments: Namespace) -> int:
+    built = programs.require(arguments.bin)
+    across = (one.name for one in built if one.microbenchmarks and one.network != "smp")
+    sweep: Table = {
+        "transport": arguments.transport or next(across, "mpi"),
+        "net": {},
+        "launches": 1,
+    }
+    sweep |= given(arguments, PLACEMENT_KEYS) | timeouts(arguments)
+    campaign = build_campaign(sweep, built, arguments.out, Path())
+    if len(campaign.runs) != 1:
+        raise UserError(
+            "--transport must name one program that runs across nodes, such as mpi or upc-ibv"
+        )
+    if (campaign.runs[0].placement.nodes or 1) < 2:
+        raise UserError(
+            "links needs two nodes or more; run it in an allocation, or give --hostfile, --nodes "
+            "or --cluster"
+        )
+    for name, kind in FILES.items():
+        outputs.check_replaceable(arguments.out / name, kind)
+    with outputs.exclusive(arguments.out):
+        found = survey(campaign)
+    findings = findings_in(found)
+    write_survey(found, findings, arguments.out)
+    return FOUND_SLOW if findings else 0

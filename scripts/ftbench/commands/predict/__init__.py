@@ -1,0 +1,1 @@
+"""calibrate, model and simulate."""

@@ -1,0 +1,1 @@
+"""sweep: any product of settings, run here or written as batch scripts."""

@@ -1,0 +1,1 @@
+"""One launch: its command, its trial, and whether its records may be believed."""

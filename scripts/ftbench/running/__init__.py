@@ -1,1 +1,0 @@
-"""From a list of runs to records: launchers, the shaped link, sweeps."""

@@ -1,0 +1,1 @@
+"""Records, sorted into scenarios and variants, each with its time."""

@@ -1,0 +1,1 @@
+"""What the tool finds around it: hosts, schedulers, libraries and the built programs."""

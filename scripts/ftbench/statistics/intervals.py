@@ -1,0 +1,119 @@
+"""Intervals for a difference of log times that hold however often they are looked at.
+
+The estimate is a trimmed mean, with Yuen's standard error, so that a stray launch moves it little.
+Student's quantile would hold for one look only. Its place is taken by the t at which the Bayes
+factor of a normal prior on the effect size reaches 1/alpha: that factor is a martingale, and by
+Ville's inequality it ever gets so far with probability alpha at most.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ftbench.statistics.medians import FEWEST_LAUNCHES
+
+ALPHA = 0.05
+MARGIN = math.log(1.03)
+FASTER, SLOWER, TIE, UNDECIDED = "faster", "slower", "tie", "undecided"
+# Weights, by the prior's variance. The wide one lets a few launches settle a plain difference.
+PRIORS = {1.0: 0.85, 100.0: 0.15}
+MOST_LAUNCHES = 100_000
+
+
+def trimmed_count(count: int) -> int:
+    """From each end: a fifth, but fewer where degrees of freedom are scarce."""
+    return max(0, count - 4) // 5
+
+
+def centre(values: Sequence[float]) -> float:
+    cut = trimmed_count(len(values))
+    kept = sorted(values)[cut : len(values) - cut]
+    return sum(kept) / len(kept)
+
+
+def variance_of_centre(values: Sequence[float]) -> tuple[float, int]:
+    """Also its degrees of freedom."""
+    count, cut = len(values), trimmed_count(len(values))
+    kept = sorted(values)[cut : count - cut]
+    winsorised = kept + [kept[0], kept[-1]] * cut
+    mean = sum(winsorised) / count
+    squares = sum((value - mean) ** 2 for value in winsorised)
+    return squares / (len(kept) * (len(kept) - 1)), len(kept) - 1
+
+
+@functools.cache
+def critical_t(size: float, freedom: int, alpha: float) -> float:
+    from scipy.optimize import brentq  # slow to load, and few launches never need it
+
+    def excess(t: float) -> float:
+        factor = 0.0
+        for variance, weight in PRIORS.items():
+            spread = 1 + size * variance
+            growth = math.log1p(t * t / freedom) - math.log1p(t * t / freedom / spread)
+            factor += weight * math.exp(min(700, (freedom + 1) / 2 * growth)) / math.sqrt(spread)
+        return math.log(factor * alpha)
+
+    return float(brentq(excess, 0, 1e4)) if excess(1e4) > 0 else math.inf
+
+
+@dataclass(frozen=True)
+class Difference:
+    """log(b) - log(a)."""
+
+    centre: float
+    launches: int  # of each side
+    error: float = math.nan
+    radius: float = math.inf
+    choices: float = 1  # its share of the chance of an error is one in so many
+
+    @property
+    def has_interval(self) -> bool:
+        return self.radius < 20
+
+    @property
+    def outcome(self) -> str:
+        if abs(self.centre) + self.radius <= MARGIN:
+            return TIE
+        if abs(self.centre) > self.radius:
+            return FASTER if self.centre > 0 else SLOWER
+        return UNDECIDED
+
+    def launches_to_settle(self) -> int | None:
+        """Of each side and in all, if the estimate and the noise stay as they are."""
+        if math.isnan(self.error):
+            return None
+        wanted = max(abs(self.centre), MARGIN - abs(self.centre))
+        count = self.launches + 1
+        while count < MOST_LAUNCHES:
+            freedom = count - 2 * trimmed_count(count) - 1
+            error = self.error * math.sqrt(self.launches / count)
+            if critical_t(count, freedom, ALPHA / self.choices) * error < wanted:
+                break
+            count += 1 + count // 10
+        return min(count, MOST_LAUNCHES)
+
+
+def _radius(t: float, error: float) -> float:
+    return t * error if math.isfinite(t) else math.inf
+
+
+def paired(differences: Sequence[float], choices: float = 1) -> Difference:
+    count = len(differences)
+    if count < FEWEST_LAUNCHES:
+        return Difference(centre(differences), count)
+    variance, freedom = variance_of_centre(differences)
+    error, t = math.sqrt(variance), critical_t(count, freedom, ALPHA / choices)
+    return Difference(centre(differences), count, error, _radius(t, error), choices)
+
+
+def unpaired(a: Sequence[float], b: Sequence[float], choices: float = 1) -> Difference:
+    count, difference = min(len(a), len(b)), centre(b) - centre(a)
+    if count < FEWEST_LAUNCHES:
+        return Difference(difference, count)
+    sides = [variance_of_centre(a), variance_of_centre(b)]
+    variance = sum(part for part, _ in sides)
+    shares = sum(((part / variance) ** 2 if variance else 1) / freedom for part, freedom in sides)
+    t = critical_t(len(a) * len(b) / (len(a) + len(b)), int(1 / shares + 1e-9), ALPHA / choices)
+    error = math.sqrt(variance)
+    return Difference(difference, count, error, _radius(t, error), choices)

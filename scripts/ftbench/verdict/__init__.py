@@ -1,0 +1,1 @@
+"""The questions, their answers, and the words for them."""
