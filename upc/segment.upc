@@ -19,6 +19,7 @@ static bool fail_for_heap(const SegmentRequest *request, int64_t taken, Error *e
 /* Berkeley UPC aborts when its heap runs out, where the standard returns a null pointer. It has no
  * public way to ask how much is left either, but thread 0 knows. */
 extern uintptr_t upcri_perthread_heapsize;
+extern int upcri_firsttouch;
 extern void upcri_getheapstats(const char *prefix, char *buf, size_t bufsz);
 extern void _upcri_broadcast(uint32_t thread, void *data, size_t bytes);
 
@@ -66,6 +67,16 @@ static bool has_room(const SegmentRequest *request, Error *error) {
            fail_for_heap(request, max64(0, taken - runtimes_share), error);
 }
 
+/* The runtime would take a fault on every new page, which takes seconds and leaves them all small.
+ * Each thread touches its own block later, as on the other transports. */
+static shared void *allocate_untouched(int64_t bytes) {
+    int touches = upcri_firsttouch;
+    upcri_firsttouch = 0;
+    shared void *blocks = upc_all_alloc(THREADS, (size_t)bytes);
+    upcri_firsttouch = touches;
+    return blocks;
+}
+
 void segments_adopt(Threads *threads, const SegmentRequest *request, Error *error) {
     Remote mine = (Remote)bupc_inverse_cast(request->memory);
     Remote last = (Remote)bupc_inverse_cast(request->memory + request->bytes - 1);
@@ -83,6 +94,10 @@ static bool has_room(const SegmentRequest *request, Error *error) {
     return true;
 }
 
+static shared void *allocate_untouched(int64_t bytes) {
+    return upc_all_alloc(THREADS, (size_t)bytes);
+}
+
 void segments_adopt(Threads *threads, const SegmentRequest *request, Error *error) {
     (void)threads, (void)request;
     fail(error, FTB_UNSUPPORTED,
@@ -94,7 +109,7 @@ shared void *blocks_allocate(int64_t bytes, int node_ranks, Error *error) {
     SegmentRequest request = {.bytes = bytes, .node_ranks = node_ranks};
     if (!has_room(&request, error))
         return NULL;
-    shared void *blocks = upc_all_alloc(THREADS, (size_t)bytes);
+    shared void *blocks = allocate_untouched(bytes);
     if (blocks == NULL)
         fail_for_heap(&request, 0, error);
     return blocks;

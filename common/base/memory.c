@@ -20,6 +20,9 @@ char *align_up(void *memory, int64_t alignment) {
 #ifndef MADV_COLLAPSE
 #define MADV_COLLAPSE 25 /* from Linux 6.1 on; older ones refuse it */
 #endif
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* from Linux 5.14 on */
+#endif
 
 static void advise_huge_pages(char *memory, int64_t bytes, int advice) {
     char *start = align_up(memory, HUGE_PAGE);
@@ -92,7 +95,11 @@ void fill_with_nan(char *memory, int64_t bytes) {
 
 void prepare_pages(char *memory, int64_t bytes) {
     advise_huge_pages(memory, bytes, MADV_HUGEPAGE);
-    fill_with_nan(memory, bytes);
-    /* Shared memory gets them only this way, on most systems. */
+    /* On most systems, shared memory gets them only by a collapse. That needs one small page in
+     * each, and would copy all the others if they were there already. */
+    for (char *page = align_up(memory, HUGE_PAGE); page < memory + bytes; page += HUGE_PAGE)
+        fill_with_nan(page, 1);
     advise_huge_pages(memory, bytes, MADV_COLLAPSE);
+    advise_huge_pages(memory, bytes, MADV_POPULATE_WRITE); /* quicker than a fault for each page */
+    fill_with_nan(memory, bytes);
 }
