@@ -162,10 +162,10 @@ static void inverse(Solver *solver, int64_t iteration) {
     fftw_execute(solver->inverse);
 }
 
-void solver_inverses(Solver *solver, int64_t count, FieldReader reader, void *state) {
-    for (int64_t iteration = 1; iteration <= count; iteration++) {
-        inverse(solver, iteration);
-        reader(state, iteration);
+void solver_inverses(Solver *solver, Share iterations, FieldReader reader, void *state) {
+    for (int64_t index = 0; index < iterations.count; index++) {
+        inverse(solver, iterations.start + index);
+        reader(state, iterations.start + index);
     }
 }
 

@@ -192,8 +192,8 @@ static void deliver(Transport *transport, const char *source, Piece piece) {
 /* Stops at the first unfinished request, whose test has driven the library. */
 static void progress(Transport *transport) {
     TwoSided *t = (TwoSided *)transport;
-    if (channels_advance(&t->channels, &t->ranks, false) && !test_receives(t) &&
-        is_finished(t, &t->sends[t->last_slot]))
+    if (!t->sends || (channels_advance(&t->channels, &t->ranks, false) && !test_receives(t) &&
+                      is_finished(t, &t->sends[t->last_slot])))
         ranks_poll(&t->ranks);
 }
 

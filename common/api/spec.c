@@ -60,8 +60,8 @@ static bool check_algorithm(const Settings *given, const AlgorithmTraits *chosen
                     "`batch` does not apply to %s, which sends whole blocks; keep one",
                     chosen->name);
     if (given->planes != UNSET && chosen && chosen != &algorithms[CHUNKS])
-        return fail(error, FTB_BAD_OPTION, "`planes` goes with `algorithm` chunks, not %s",
-                    chosen->name);
+        return fail(error, FTB_BAD_OPTION,
+                    "`planes` goes with `algorithm` chunks, not %s; keep one", chosen->name);
     if (given->planes != UNSET && given->batch != UNSET)
         return fail(error, FTB_BAD_OPTION,
                     "`planes` and `batch` belong to different algorithms; keep one");
@@ -83,6 +83,7 @@ static bool check_aggregation(const Settings *given, Error *error) {
            fail(error, FTB_BAD_OPTION, "`aggregate` on does not go with %s; keep one", other);
 }
 
+/* The tool leaves out the corners of a sweep whose refusal ends in "keep one". */
 bool check_combination(const Settings *given, Error *error) {
     bool tuned = given->algorithm == AUTOMATIC_ALGORITHM;
     if (!check_algorithm(given, tuned ? NULL : &algorithms[given_or(given->algorithm, SLABS)],
@@ -92,7 +93,7 @@ bool check_combination(const Settings *given, Error *error) {
         return false;
     if (given->algorithm == PARTITIONED && !given->overlap)
         return fail(error, FTB_BAD_OPTION,
-                    "`algorithm` partitioned with `overlap` off would be exchange; choose that");
+                    "`algorithm` partitioned with `overlap` off would be exchange; keep one");
     if (given->tune_seconds != UNSET && given->algorithm != AUTOMATIC_ALGORITHM)
         return fail(error, FTB_BAD_OPTION, "`tune_seconds` goes with `algorithm` auto");
     if (given->vector_width != UNSET && given->engine == ENGINE_FFTW)

@@ -108,6 +108,21 @@ bool check_memory_beside(int64_t bytes_per_rank, int64_t held_per_rank, int node
                      "use more nodes or a smaller problem", error);
 }
 
+static void lower_to_cgroup(void *state, const char *folder) {
+    MemoryCheck *check = state;
+    int64_t headroom = cgroup_memory_headroom(folder);
+    if (headroom < check->available)
+        check->available = min64(check->available, headroom * check->node_ranks /
+                                                       cgroup_ranks(folder, check->node_ranks));
+}
+
+int64_t available_memory(int node_ranks) {
+    MemoryCheck check = {.node_ranks = node_ranks,
+                         .available = read_number("/proc/meminfo", "MemAvailable") * KIB};
+    for_each_cgroup("memory", lower_to_cgroup, &check);
+    return check.available;
+}
+
 bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error) {
     int64_t largest = find_mapping(NULL).resident;
     return check_memory_beside(bytes_per_rank, largest < SMALLEST_HEAP ? 0 : largest, node_ranks,

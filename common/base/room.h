@@ -16,6 +16,10 @@ bool check_memory_beside(int64_t bytes_per_rank, int64_t held_per_rank, int node
  * check again when the segment is known. */
 bool check_memory(int64_t bytes_per_rank, int node_ranks, Error *error);
 
+/* What a node's ranks can still take together, within their cgroups' limits. Negative if unknown.
+ */
+int64_t available_memory(int node_ranks);
+
 /* How much of a range needs no more memory when it is touched. */
 int64_t resident_bytes_of(char *memory, int64_t bytes);
 

@@ -1,4 +1,5 @@
 #include "base/integers.h"
+#include "base/room.h"
 #include "ft/benchmark.h"
 #include "ft/dump.h"
 #include "ft/team.h"
@@ -8,6 +9,7 @@
 #include "runtime/record.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,14 +39,23 @@ static int describe(const Job *job, const Request *request) {
     return STATUS_OK;
 }
 
+static Room room_on_nodes(const Job *job) {
+    return (Room){(int64_t)job_spread(job, (double)available_memory(job->node_ranks)).min,
+                  (int64_t)job_spread(job, (double)free_space("/dev/shm")).min};
+}
+
 static int run(Job *job, const Request *request) {
     place_with_threads(job, request->job.bind, request->info.threads);
     Meter meter = {.slowdown =
                        job->rank == job->size - 1 ? 0.01 * (double)request->given.imbalance : 0};
     if (request->given.trace)
         trace_enable(job, &meter);
+    Room room = room_on_nodes(job);
+    Turns *turns =
+        request->seat.jobs ? turns_join(job, request->seat, request->info.threads) : NULL;
     Solver *solver = solver_create(job, request, &meter);
-    Results results = run_benchmark(job, request, solver, &meter);
+    Results results = run_benchmark(job, request, solver, &meter, turns);
+    results.room = room;
     Text json = {0};
     if (prints_report(job, &request->job))
         report_run(job, request, &results);
@@ -63,7 +74,27 @@ static int run(Job *job, const Request *request) {
         Field field = solver_field(solver);
         dump_field(job, &field, request->given.dump);
     }
+    if (turns)
+        turns_leave(turns);
     return results.verdict.passed ? STATUS_OK : STATUS_UNVERIFIED;
+}
+
+/* Prints a plan, or else the reason why there is none. */
+static void describe_or_refuse(const Job *job, int count, char **words) {
+    Request request;
+    Error error = {0};
+    if (request_read_plan(&request, job, count, words, &error)) {
+        check_outputs(job, &request);
+        describe(job, &request);
+    } else {
+        Text json = {0};
+        json_open(&json, NULL, '{');
+        json_string(&json, "refused", error.message);
+        json_close(&json, '}');
+        puts(json.text);
+        free(json.text);
+    }
+    ftb_options_destroy(request.options);
 }
 
 /* Each line has the arguments of one --plan, apart by tabs. */
@@ -81,13 +112,8 @@ static int describe_each(const Job *job, const char *path) {
         int count = 2;
         while (line && line[0] && count < MOST_WORDS)
             words[count++] = strsep(&line, "\t");
-        if (count > 2) {
-            Request request;
-            Job alone = request_read(&request, count, words);
-            check_outputs(&alone, &request);
-            describe(&alone, &request);
-            ftb_options_destroy(request.options);
-        }
+        if (count > 2)
+            describe_or_refuse(job, count, words);
     }
     free(text);
     return STATUS_OK;

@@ -172,6 +172,23 @@ static void add_slowest(Text *json, const Job *job, SlowestRank slowest) {
     json_close(json, '}');
 }
 
+static void add_sharing(Text *json, const Request *request, const Results *results) {
+    json_open(json, "room", '{');
+    json_integer(json, "memory_bytes", results->room.memory_bytes);
+    json_integer(json, "shared_bytes", results->room.shared_bytes);
+    json_close(json, '}');
+    if (!request->seat.jobs)
+        return;
+    json_open(json, "turns", '{');
+    json_string(json, "group", request->seat.group);
+    json_integer(json, "place", request->seat.place + 1);
+    json_integer(json, "jobs", request->seat.jobs);
+    json_integer(json, "count", results->turns.count);
+    json_integer(json, "repeated", results->turns.repeated);
+    json_number(json, "cpu_share_asleep", results->turns.cpu_share_asleep);
+    json_close(json, '}');
+}
+
 /* What the user fixed, and the tuner therefore left alone. */
 static void add_tune_given(Text *json, const Request *request) {
     static const char *const numbers[] = {"pad", "poll", "window", "batch", "planes"};
@@ -236,6 +253,7 @@ void record_run(Text *json, const Job *job, const Request *request, const Result
     add_profile(json, request, results);
     add_slowest(json, job, results->slowest);
     disturbance_record(json, &results->disturbance);
+    add_sharing(json, request, results);
     add_tuning(json, request, &results->setup.info);
     add_bytes(json, request, results);
     json_integer(json, "peak_rss_bytes", results->peak_rss_bytes);

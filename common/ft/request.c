@@ -59,7 +59,7 @@ static bool check_distinct_files(const Request *request, Error *error) {
     return true;
 }
 
-static bool check_combination(const Request *request, Error *error) {
+static bool check_combination(Request *request, Error *error) {
     const FtOptions *given = &request->given;
     if (given->ranks != UNSET && !given->plan)
         return fail(error, FTB_BAD_OPTION,
@@ -73,7 +73,11 @@ static bool check_combination(const Request *request, Error *error) {
     if (given->plan && (given->dump || given->trace))
         return fail(error, FTB_BAD_OPTION,
                     "--plan runs nothing for --dump or --trace to write; keep one");
-    return check_distinct_files(request, error);
+    if (given->turns && (given->trace || given->repeat > 1))
+        return fail(error, FTB_BAD_OPTION, "--turns does not go with %s; keep one",
+                    given->trace ? "--trace" : "--repeat, since the jobs agree on that");
+    return (!given->turns || seat_read(&request->seat, given->turns, error)) &&
+           check_distinct_files(request, error);
 }
 
 /* The library would choose what is fastest, where a benchmark must stay what it is called. */
@@ -104,18 +108,32 @@ static int ranks_to_describe(const Request *request, const Job *job) {
                          ftb_options_get(request->options, "procs") ? 0 : job->size);
 }
 
-Job request_read(Request *request, int argc, char **argv) {
+/* `line` and `library` get the tables that were used. */
+static bool parse(Request *request, CommandLine *line, LibraryFlags *library, int argc, char **argv,
+                  Error *error) {
     *request = (Request){.options = ftb_options_create(FTB_VERSION)};
-    const LibraryFlags library = {
-        .at = ftb_option_at, .set = set_library_option, .state = request->options};
-    CommandLine line = {
+    *library =
+        (LibraryFlags){.at = ftb_option_at, .set = set_library_option, .state = request->options};
+    *line = (CommandLine){
         .own = {.options = declared, .count = COUNT_OF(declared), .values = &request->given},
         .shared = job_option_table(&request->job),
-        .library = &library};
+        .library = library};
+    return command_line_parse(line, argc, argv, error) && choose_problem(request, error) &&
+           check_combination(request, error) && describe(request, 0, error);
+}
+
+bool request_read_plan(Request *request, const Job *job, int argc, char **argv, Error *error) {
+    CommandLine line;
+    LibraryFlags library;
+    return parse(request, &line, &library, argc, argv, error) &&
+           describe(request, ranks_to_describe(request, job), error) && error->status == FTB_OK;
+}
+
+Job request_read(Request *request, int argc, char **argv) {
+    CommandLine line;
+    LibraryFlags library;
     Error error = {0};
-    if (command_line_parse(&line, argc, argv, &error) && choose_problem(request, &error) &&
-        check_combination(request, &error))
-        describe(request, 0, &error);
+    parse(request, &line, &library, argc, argv, &error);
     bool runs = !request->given.plan && !request->given.plans && !request->job.help &&
                 !request->job.version;
     ThreadUse threads = request->info.progress_thread ? THREADS_CALL_IN_TURN
@@ -134,5 +152,5 @@ Job request_read(Request *request, int argc, char **argv) {
 bool request_is_standard(const Request *request) {
     return request->nas_class && request->iterations == request->nas_class->iterations &&
            request->info.element_bytes == sizeof(Complex) && !request->given.imbalance &&
-           !request->info.pipeline;
+           !request->info.pipeline && !request->seat.jobs;
 }

@@ -2,6 +2,7 @@
 #ifndef FTBENCH_REQUEST_H
 #define FTBENCH_REQUEST_H
 
+#include "ft/turns.h"
 #include "nas/problem.h"
 #include "runtime/job.h"
 
@@ -18,12 +19,16 @@ typedef struct {
     Grid grid;
     const NasClass *nas_class; /* NULL for other grids */
     int64_t iterations;
+    Seat seat;
     ftb_info info; /* the transform, before any tuning */
     bool foreign;  /* another library transforms: our plan says nothing of it */
 } Request;
 
 /* Parses the command line and starts the job. Ends it on a bad request, --help or --version. */
 Job request_read(Request *request, int argc, char **argv);
+
+/* Parses the arguments of one more --plan, for a job that has started. */
+bool request_read_plan(Request *request, const Job *job, int argc, char **argv, Error *error);
 
 /* Provided by the solver: refuses what it cannot do, and sets the options that it always has.
  * `ranks` is 0 until the job has started. */

@@ -16,8 +16,21 @@ typedef struct {
     double ratio; /* of its computing time to the median of the others' */
 } SlowestRank;
 
+/* What the fullest node had free as the job started, so that the tool knows how many jobs fit. */
+typedef struct {
+    int64_t memory_bytes, shared_bytes;
+} Room;
+
+typedef struct {
+    int64_t count;    /* that were timed */
+    int64_t repeated; /* for being disturbed */
+    double cpu_share_asleep;
+} TurnsTaken;
+
 typedef struct {
     Setup setup;
+    Room room;
+    TurnsTaken turns;
     int64_t repetitions; /* fewer than asked for, if one failed */
     double *seconds;     /* the slowest rank's, per repetition */
     Sample *samples;     /* of the last repetition */

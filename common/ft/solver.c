@@ -174,38 +174,40 @@ void solver_forward(Solver *solver) {
 
 typedef struct {
     Solver *solver;
+    int64_t first;
     FieldReader reader;
     void *state;
 } Iterations;
 
 static void prepare_decay(void *state, int64_t index, ftb_factor *decay) {
-    Solver *solver = ((Iterations *)state)->solver;
+    const Iterations *iterations = state;
+    Solver *solver = iterations->solver;
     meter_enter(solver->meter, FTB_FIRST_PASS);
-    fill_decay_tables(solver->grid, index + 1, solver->decay);
+    fill_decay_tables(solver->grid, iterations->first + index, solver->decay);
     *decay = (ftb_factor){.scale = 1 / (double)grid_elements(solver->grid),
                           .along = {solver->decay[X], solver->decay[Y], solver->decay[Z]}};
 }
 
 static void pass_on_field(void *state, int64_t index) {
     const Iterations *iterations = state;
-    iterations->reader(iterations->state, index + 1);
+    iterations->reader(iterations->state, iterations->first + index);
 }
 
-void solver_inverses(Solver *solver, int64_t count, FieldReader reader, void *state) {
-    Iterations iterations = {.solver = solver, .reader = reader, .state = state};
+void solver_inverses(Solver *solver, Share iterations, FieldReader reader, void *state) {
+    Iterations own = {
+        .solver = solver, .first = iterations.start, .reader = reader, .state = state};
     ftb_plan *plan = solver->plan;
     if (!readers_meet(&solver->setup.info)) {
-        ftb_series series = {
-            .prepare = prepare_decay, .finished = pass_on_field, .state = &iterations};
-        require(solver, ftb_backward_series(plan, count, &series));
+        ftb_series series = {.prepare = prepare_decay, .finished = pass_on_field, .state = &own};
+        require(solver, ftb_backward_series(plan, iterations.count, &series));
         return;
     }
-    for (int64_t index = 0; index < count; index++) {
+    for (int64_t index = 0; index < iterations.count; index++) {
         ftb_factor decay;
-        prepare_decay(&iterations, index, &decay);
+        prepare_decay(&own, index, &decay);
         require(solver,
                 ftb_backward_scaled(plan, ftb_own_spectrum(plan), ftb_own_field(plan), &decay));
-        pass_on_field(&iterations, index);
+        pass_on_field(&own, index);
     }
 }
 

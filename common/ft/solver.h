@@ -24,9 +24,9 @@ static inline bool readers_meet(const ftb_info *info) {
     return !info->signals && !info->pipeline;
 }
 
-/* Collective. The inverses are those of iterations 1 to `count`. */
+/* Collective. Iterations count from 1. */
 void solver_forward(Solver *solver);
-void solver_inverses(Solver *solver, int64_t count, FieldReader reader, void *state);
+void solver_inverses(Solver *solver, Share iterations, FieldReader reader, void *state);
 Field solver_field(const Solver *solver);
 
 ftb_traffic solver_traffic_to(const Solver *solver, int rank);

@@ -4,6 +4,7 @@
 #include "runtime/allocate.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -69,8 +70,25 @@ void place_with_threads(Job *job, bool bind, int threads) {
              started);
     job_require(job, &error);
 }
+
+void team_sleeps_during(int threads, void (*wait)(void *state), void *state) {
+    pthread_barrier_t awake;
+    pthread_barrier_init(&awake, NULL, (unsigned)threads);
+#pragma omp parallel num_threads(threads)
+    {
+        if (omp_get_thread_num() == 0)
+            wait(state);
+        pthread_barrier_wait(&awake);
+    }
+    pthread_barrier_destroy(&awake);
+}
 #else
 void place_with_threads(Job *job, bool bind, int threads) {
     job_place(job, bind, threads);
+}
+
+void team_sleeps_during(int threads, void (*wait)(void *state), void *state) {
+    (void)threads;
+    wait(state);
 }
 #endif

@@ -37,6 +37,12 @@ static double seconds_queued(void) {
     return seconds;
 }
 
+double cpu_seconds(void) {
+    struct timespec cpu;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
+    return (double)cpu.tv_sec + 1e-9 * (double)cpu.tv_nsec;
+}
+
 static void add_totals(Usage *usage, double sign) {
     char label[32];
     char line[256] = "";
@@ -49,9 +55,7 @@ static void add_totals(Usage *usage, double sign) {
     struct rusage counts;
     getrusage(RUSAGE_SELF, &counts);
     usage->switches += sign * (double)counts.ru_nivcsw;
-    struct timespec cpu;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
-    usage->cpu += sign * ((double)cpu.tv_sec + 1e-9 * (double)cpu.tv_nsec);
+    usage->cpu += sign * cpu_seconds();
     usage->wall += sign * clock_seconds();
 }
 
@@ -62,6 +66,15 @@ void usage_resume(Usage *usage) {
 
 void usage_pause(Usage *usage) {
     add_totals(usage, 1);
+}
+
+void usage_add(Usage *total, const Usage *more) {
+    total->wall += more->wall;
+    total->cpu += more->cpu;
+    total->queued += more->queued;
+    total->packets += more->packets;
+    total->stolen += more->stolen;
+    total->switches += more->switches;
 }
 
 double usage_lost(const Usage *usage, int threads) {

@@ -12,8 +12,12 @@ typedef struct {
     int processor;    /* on which it last resumed */
 } Usage;
 
+/* Of all threads of this process. */
+double cpu_seconds(void);
+
 void usage_resume(Usage *usage);
 void usage_pause(Usage *usage);
+void usage_add(Usage *total, const Usage *more);
 
 /* The seconds that other programs took from a rank of so many threads. A rank that sleeps loses
  * none, nor does one that waits for its own helper threads or for its own packets. */

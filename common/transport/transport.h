@@ -82,7 +82,7 @@ typedef struct {
     void (*deliver)(Transport *transport, const char *source, Piece piece);
 
     /* Moves transfers along without blocking. It always drives the library, even with nothing of
-     * its own pending, since the caller's messages may need that. */
+     * its own pending or before `attach`, since the caller's messages may need that. */
     void (*progress)(Transport *transport);
 
     /* Collective, with groups that partition the ranks; a rank waits for its own group only. On
