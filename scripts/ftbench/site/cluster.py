@@ -9,8 +9,11 @@ import signal
 from pathlib import Path
 
 from ftbench.processes.process import Command
+from ftbench.site.link import token_bucket
 
 MOST_NODES = 64
+MTU = 9000  # as in cluster.sh
+SSH_FOLDER = "/run/ftbench/bin"  # which cluster.sh puts first on PATH
 NAMESPACES = ["--net", "--mount", "--uts", "--ipc", "--pid", "--fork", "--mount-proc"]
 
 
@@ -33,7 +36,11 @@ def cpu_shares(nodes: int) -> list[list[int]]:
 
 def wrap(command: Command, nodes: int, rate: int | None) -> Command:
     shares = " ".join(",".join(map(str, share)) for share in cpu_shares(nodes))
-    script = [str(Path(__file__).with_suffix(".sh")), f"{rate}bit" if rate else "none", shares]
+    script = [
+        str(Path(__file__).with_suffix(".sh")),
+        token_bucket(rate, 2 * MTU) if rate else "none",
+        shares,
+    ]
     return Command(
         ["unshare", "--map-root-user", *NAMESPACES, "--kill-child", "sh", *script, *command.words],
         command.environment,

@@ -1,10 +1,11 @@
 #!/bin/sh
-# cluster.sh RATE "CPUS..." COMMAND...
+# cluster.sh LIMIT "CPUS..." COMMAND...
 # Runs COMMAND on the login host of a private cluster that has a node for each CPU list.
+# LIMIT is none, or the words for a token bucket of tc.
 # It must be the first process of new mount, network, UTS, IPC and PID namespaces. All that it makes
 # lives in them, so it is gone when they end.
 set -eu
-rate=$1
+bucket=$1
 cpu_lists=$2
 shift 2
 trap 'exit 3' EXIT
@@ -34,7 +35,7 @@ printf '127.0.0.1 localhost\n10.213.0.254 login\n' >"$state/hosts"
 mount --bind "$state/hosts" /etc/hosts
 
 limit() {
-    [ "$rate" = none ] || echo "tc qdisc add dev $1 root tbf rate $rate burst 256kb latency 100ms"
+    [ "$bucket" = none ] || echo "tc qdisc add dev $1 root tbf $bucket"
 }
 
 number=0

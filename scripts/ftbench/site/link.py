@@ -25,11 +25,12 @@ ENVIRONMENT = {
 }
 # Everyone is root in the namespace, so Open MPI's files need a folder of their own.
 _SCRIPT = (
-    'PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && tc qdisc add dev lo root tbf rate "$1" '
-    "burst 256kb latency 100ms && TMPDIR=$(mktemp -d) && export TMPDIR || exit 3; shift; "
+    "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && tc qdisc add dev lo root tbf $1 "
+    "&& TMPDIR=$(mktemp -d) && export TMPDIR || exit 3; shift; "
     'trap \'rm -rf "$TMPDIR"\' EXIT; trap : TERM; "$@"; status=$?; tc -s qdisc show dev '
     "lo >&2; exit $status"
 )
+SAVED_SECONDS = 128e-6
 _PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 
 
@@ -44,9 +45,16 @@ def parse_rate(text: str) -> int:
     return rate
 
 
+def token_bucket(rate: int, largest_packet: int) -> str:
+    """The words for tc's tbf. An idle link saves up credit, which would hide a transfer behind the
+    computing before it. So the bucket is as small as the kernel's timers can keep up with."""
+    burst = max(round(rate / 8 * SAVED_SECONDS), largest_packet + 4096)
+    return f"rate {rate}bit burst {burst} latency 100ms"
+
+
 def wrap(command: Command, rate: int) -> Command:
     return Command(
-        ["unshare", "-rn", "sh", "-c", _SCRIPT, "link", f"{rate}bit", *command.words],
+        ["unshare", "-rn", "sh", "-c", _SCRIPT, "link", token_bucket(rate, 65536), *command.words],
         command.environment,
     )
 
