@@ -1,5 +1,5 @@
 # The demo, the tests and the linters. Only these install anything.
-.PHONY: demo results test test-full test-components test-rdma test-programs test-installation test-sanitized test-portable test-gasnet-par test-mpich lint lint-build lint-c packages-demo packages-test packages-lint
+.PHONY: demo results compare-commit test test-full test-turns test-components test-rdma test-programs test-installation test-sanitized test-portable test-gasnet-par test-mpich lint lint-build lint-c packages-demo packages-test packages-lint
 
 packages-demo packages-test packages-lint: packages-%:
 	@CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) HAVE_FFTW=$(if $(FOUND_fftw),yes) \
@@ -12,11 +12,18 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 demo: packages-demo
 	@$(MAKE) --no-print-directory $(JOBS) python all
 	$(Q)rm -rf $(BUILD)/demo
-	$(BIN)/ftbench compare --quick --budget 90s --out $(BUILD)/demo
+	$(BIN)/ftbench compare --quick --budget 140s --out $(BUILD)/demo
 
 # NAS_FT is the folder of the NAS program ft.C.x.
 results: all python
 	scripts/results.sh $(BIN)/ftbench $(BUILD)/results
+
+# The working tree's speed against that of COMMIT. COMPARE has further options of ftbench compare.
+COMMIT ?= HEAD
+COMPARE ?= --class A --transport mpi --algorithm slabs
+compare-commit: python
+	@$(MAKE) --no-print-directory $(JOBS) all
+	+$(Q)MAKE=$(call quote,$(MAKE) --no-print-directory $(JOBS)) scripts/compare-commit.sh $(BUILD) $(call quote,$(COMMIT)) $(COMPARE)
 
 UNIT_TESTS := $(patsubst tests/c/%.c,$(BUILD)/test/%,$(wildcard tests/c/*_test.c))
 $(UNIT_TESTS) $(BUILD)/test/cuda_check: $(BUILD)/test/%: $(OBJ)/tests/c/%.o $(CORE)
@@ -72,6 +79,11 @@ test test-full: packages-test
 	@$(MAKE) --no-print-directory $(JOBS) $(VENV)/development test-installation test-sanitized test-portable test-gasnet-par test-mpich
 	$(Q)$(PYTEST) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' -n 3 --dist=worksteal \
 	    $(if $(filter test-full,$@),--full) $(PYTEST_FLAGS)
+
+# These measure times, so they run one by one, and need an idle machine.
+test-turns: packages-test
+	@$(MAKE) --no-print-directory $(JOBS) all $(VENV)/development
+	$(Q)$(PYTEST) --require='$(REQUIRE)' --show-capture=stdout -rP tests/test_turns_soundness.py $(PYTEST_FLAGS)
 
 # The emulated nodes cannot write Python's caches, and are slow to load plugins.
 test-rdma: packages-test

@@ -20,7 +20,10 @@ def pytest_addoption(parser):
 
 def pytest_ignore_collect(collection_path):
     """Files that are named on the command line run all the same."""
-    return collection_path.name in ("test_components.py", "test_rdma.py") or None
+    return (
+        collection_path.name in ("test_components.py", "test_rdma.py", "test_turns_soundness.py")
+        or None
+    )
 
 
 def pytest_generate_tests(metafunc):

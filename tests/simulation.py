@@ -13,23 +13,24 @@ from ftbench.commands.compare.variants import BUDGETS
 from ftbench.launching.runs import Placement, Run
 from ftbench.records.ledger import Ledger
 from ftbench.records.reading import read_record
+from ftbench.series.drift import take_out_drift
 from ftbench.series.groups import group
 from ftbench.series.series import Round, Sample, Series
 from ftbench.site.programs import Program
 from ftbench.verdict.answers import answer
-from ftbench.verdict.inquiry import SHORTLISTS
 from ftbench.verdict.questions import QUESTIONS
 from samples import ft_record, groups_of
 
 ONE_SIDED = next(question for question in QUESTIONS if question.name == "one_sided")
-SCREENING_ROUNDS = 1 + len(SHORTLISTS)
 LAUNCH_SECONDS = 1.2  # as for class A, with its launcher
 
 
 @dataclass
 class Machine:
     """Noise is a skewed gamma, with `noise` as its standard deviation. A rough machine also slows
-    one launch in 20 by 1.3 to 3 times, and drifts by 20% either way over 400 launches."""
+    one launch in 20 by 1.3 to 3 times, and drifts by 20% either way over 400 launches.
+
+    In a group, the noise and the drift are everyone's, and `noise_in_turns` is each job's own."""
 
     random: random.Random
     one_sided: list  # each variant's true time
@@ -37,10 +38,13 @@ class Machine:
     noise: float
     is_rough: bool
     handicap: float = 1  # of the first two-sided variant, in the first rounds
-    handicapped_rounds: int = SCREENING_ROUNDS
+    handicapped_rounds: int = 1
+    noise_in_turns: float = 0
+    most_jobs: int = 100
     changes: object = lambda run: {}  # of a launch's record; None makes it fail
     records: list = field(default_factory=list)
     launched: list = field(default_factory=list)
+    rounds: list = field(default_factory=list)
     left_out: list = field(default_factory=list)
     ledger: Ledger = field(default_factory=Ledger)
 
@@ -70,27 +74,50 @@ class Machine:
     def can_run(self, run):
         return True
 
-    def leave_out(self, runs):
-        self.left_out += runs
+    def expected_seconds(self, run):
+        return LAUNCH_SECONDS
 
-    def seconds(self, transport, window, round_number, launches_so_far):
-        seconds = 1 + self.noise * (self.random.gammavariate(2, 1) - 2) / math.sqrt(2)
+    def fit_in_a_round(self, runs):
+        return len(runs) <= self.most_jobs
+
+    def leave_out(self, skipped):
+        self.left_out = [name for names in skipped.values() for name in names]
+
+    def _stray(self, noise):
+        return 1 + noise * (self.random.gammavariate(2, 1) - 2) / math.sqrt(2)
+
+    def slowness(self, launches_so_far):
+        factor = self._stray(self.noise)
         if self.is_rough:
-            seconds *= self.random.uniform(1.3, 3) if self.random.random() < 0.05 else 1
-            seconds *= 1 + 0.2 * math.sin(self.phase + 2 * math.pi * launches_so_far / 400)
+            factor *= self.random.uniform(1.3, 3) if self.random.random() < 0.05 else 1
+            factor *= 1 + 0.2 * math.sin(self.phase + 2 * math.pi * launches_so_far / 400)
+        return factor
+
+    def seconds(self, transport, window, round_number, launches_so_far, shared=None):
+        seconds = (
+            shared * self._stray(self.noise_in_turns) if shared else self.slowness(launches_so_far)
+        )
         if (transport, window) == ("mpi", 1) and round_number < self.handicapped_rounds:
             seconds *= self.handicap
         return seconds * self.times[transport][window - 1]
 
-    def carry_out(self, run):
+    def _launch(self, run, shared):
         self.launched.append(run)
         if (changes := self.changes(run)) is None:
             return []
         window = int(run.option("window"))
-        seconds = self.seconds(run.program.transport, window, run.launch, len(self.launched))
+        seconds = self.seconds(
+            run.program.transport, window, run.launch, len(self.launched), shared
+        )
         data = ft_record(run.program.transport, "slabs", seconds, window=window, phases={})
+        data |= {"turns": {"group": f"g{len(self.rounds)}"}} if shared else {}
         self.records.append(self.ledger.admit(read_record(data | run.labels | changes), "folder"))
         return self.records[-1:]
+
+    def carry_out(self, runs):
+        self.rounds.append(runs)
+        shared = self.slowness(len(self.launched)) if self.noise_in_turns else None
+        return {run: self._launch(run, shared) for run in runs}
 
     def answer(self):
         """As a report gives it, from the records alone."""
@@ -123,12 +150,13 @@ class Rounds:
         sides = machine.times.items()
         self.samples = {(name, n + 1): {} for name, times in sides for n in range(len(times))}
 
-    def add(self, number, confirming):
-        key = Round(None, confirming, number)
+    def add(self, number):
+        key = Round(None, number)
+        shared = self.machine.slowness(self.launches) if self.machine.noise_in_turns else None
         for variant in self.machine.random.sample(list(self.samples), len(self.samples)):
             self.launches += 1
-            seconds = self.machine.seconds(*variant, number, self.launches)
-            self.samples[variant][key] = Sample(seconds, {}, key, 0, None)
+            seconds = self.machine.seconds(*variant, number, self.launches, shared)
+            self.samples[variant][key] = Sample(seconds, {}, key, 0, None, "g" if shared else "")
 
     def answer(self):
         members = []
@@ -137,17 +165,17 @@ class Rounds:
             members.append(
                 Series(first.variant, first.example, samples=[*rounds.values()], rounds=rounds)
             )
+        if self.machine.noise_in_turns:
+            take_out_drift(members)
         return answer(ONE_SIDED, scenario, members)
 
 
 def judge(machine, most_rounds):
-    """The first settled answer, after screening and so many confirming rounds at most. It looks
-    after each of the first 20, where a look risks most, and then as their number grows by 10%."""
+    """The first settled answer, after so many rounds at most. It looks after
+    each of the first 20, where a look risks most, and then as their number grows by 10%."""
     rounds, next_look = Rounds(machine), 1
-    for number in range(SCREENING_ROUNDS):
-        rounds.add(number, confirming=False)
     for count in range(1, most_rounds + 1):
-        rounds.add(SCREENING_ROUNDS + count - 1, confirming=True)
+        rounds.add(count - 1)
         if count == next_look:
             if not (found := rounds.answer()).is_open:
                 break
@@ -160,5 +188,5 @@ def sweep(machine, rounds, is_paired):
     machine.changes = lambda run: {} if is_paired else {"round": None}
     for number in range(rounds):
         for run in machine.random.sample(machine.variants, len(machine.variants)):
-            machine.carry_out(replace(run, launch=number))
+            machine.carry_out([replace(run, launch=number)])
     return machine.answer()

@@ -1,8 +1,10 @@
 """Statistics, grouping, verdicts and claims, on records whose answers are known."""
 
 import math
+import re
 
 import pytest
+from ftbench.report.tables import messages_table, papers_table
 from ftbench.series.rankings import hidden_shares
 from ftbench.statistics.medians import estimate
 from ftbench.verdict.claims import claims
@@ -90,23 +92,81 @@ def test_rounds_cancel_a_drift_that_hides_the_gain_from_unpaired_launches():
     assert unpaired.launches_to_settle is not None
 
 
-def test_only_the_last_comparisons_confirming_rounds_judge():
+def test_only_the_last_comparison_judges():
     def rounds(seconds, day, first, count):
         return [
             record
             | {"round": n, "run": f"{transport}{n}", "build": day}
             | {"environment": record["environment"] | {"date": f"2026-{day}T10:00:00Z"}}
-            | ({"confirms": {"one_sided": side}} if first else {})
-            for transport, side, time in (("upc", "a", seconds), ("mpi", "b", 5))
+            for transport, time in (("upc", seconds), ("mpi", 5))
             for n, record in enumerate(launches(transport, "slabs", time, count), first)
         ]
 
-    earlier, screening = rounds(4, "05-01", 50, 7), rounds(3.5, "06-01", 0, 50)
-    answer = verdict_of(earlier + screening + rounds(10, "06-01", 50, 7)).answers["one_sided"]
-    assert answer.pair.method == "confirmed"
+    earlier = rounds(4, "05-01", 0, 50)
+    answer = verdict_of(earlier + rounds(10, "06-01", 50, 7)).answers["one_sided"]
     assert answer.pair.difference.launches == 7
     assert answer.outcome == "slower"
     assert answer.ratio == pytest.approx(0.5, rel=1e-3)
+
+
+def in_turns(times, drift=(1, 1.3, 0.8, 1.1)):
+    """Each group has all variants, and its own speed. A job strays by 0.1% at most."""
+    return [
+        ft_record(*name.split(), seconds * factor * (1 + (n * place % 3) / 2000), round=n)
+        | {"turns": {"group": f"g{n}"}, "messages": {"count": 256, "max_bytes": 2**20}}
+        for n, factor in enumerate(drift)
+        for place, (name, seconds) in enumerate(times.items())
+    ]
+
+
+PAPERS = {"mpi exchange": 8, "mpi slabs": 5, "mpi pencils": 6}
+PAPERS |= {"upc exchange": 8, "upc slabs": 5.5, "upc pencils": 4.5}
+
+
+def test_four_groups_settle_the_papers_questions_through_the_drift():
+    verdict = verdict_of(in_turns(PAPERS | {"rma slabs": 4}))
+    found = {one["question"]: one for one in verdict.as_data()}
+    assert (found["one_sided"]["a"], found["upc_against_mpi"]["a"]) == (
+        "rma slabs",
+        "upc-smp pencils",
+    )
+    assert found["upc_against_mpi"]["ci95"] == pytest.approx([5 / 4.5] * 2, rel=0.01)
+    assert (found["upc_against_mpi"]["method"], found["upc_against_mpi"]["launches"]) == (
+        "turns",
+        4,
+    )
+    assert "no standard NAS times" in " ".join(verdict.caveats)
+
+
+def test_papers_table_has_an_interval_in_every_cell_and_each_algorithms_faster_side():
+    headings, (mpi, upc, sides) = papers_table(verdict_of(in_turns(PAPERS)))
+    assert headings == ["Time (s)", "Exchange", "Slabs", "Pencils"]
+    assert (mpi[0], upc[0]) == ("mpi", "upc-smp")
+    for cell, seconds in zip(mpi[1:] + upc[1:], PAPERS.values(), strict=True):
+        time, low, high = map(float, re.fullmatch(r"(\S+) \((\S+) to (\S+)\)", cell).groups())
+        assert time * 0.995 < low <= time <= high < time * 1.005
+        assert time == pytest.approx(1.05 * seconds, rel=0.003)  # at the machine's median speed
+    assert sides == ["Faster side", "neither: a tie", "two-sided, by 1.10x", "one-sided, by 1.33x"]
+
+
+def test_table_1_has_the_papers_efficiency():
+    """For slabs on a cube of n = 256, the paper has n messages, and 1 - 2/n."""
+    rows = {row[0]: row[1:4] for row in messages_table(verdict_of(in_turns(PAPERS)).members).rows}
+    assert rows["mpi slabs"] == ["256", "1 MiB", f"{1 - 2 / 256:.3%}"]
+    assert rows["mpi exchange"][2] == "0.000%"
+
+
+def test_launches_of_one_round_in_different_groups_are_not_taken_for_turns():
+    records = in_turns({"mpi slabs": 5, "upc slabs": 4})
+    apart = [one | {"turns": {"group": f"{one['transport']}{one['round']}"}} for one in records]
+    answer = verdict_of(apart).answers["one_sided"]
+    assert (answer.pair.method, answer.outcome) == ("paired", "undecided")
+
+
+def test_claim_that_the_printed_interval_rules_out_has_not_held():
+    """Another overlapped variant has had a single launch."""
+    records = launches("mpi", "exchange", 4.4) + launches("mpi", "slabs", 4)
+    assert statuses(records + launches("mpi", "pencils", 4.2, 1))[:2] == ["held", "not held"]
 
 
 def test_claims_can_hold_fail_or_stay_open():

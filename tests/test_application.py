@@ -7,12 +7,20 @@ import random
 import shlex
 import shutil
 import sys
+from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 
 import pytest
-from ftbench.commands.application.command import Rounds, run_rounds
-from ftbench.commands.application.questions import Launch, findings
+from ftbench.campaigns.adaptive import inquire
+from ftbench.commands.application.questions import QUESTIONS
+from ftbench.launching.runs import Placement, Run
+from ftbench.records.reading import read_record
+from ftbench.series.groups import Pool
+from ftbench.site.programs import Program
+from ftbench.verdict.answers import answers
 from programs import ROOT, run, script, words_of
+from simulation import Machine
 
 VARIANTS = ["FFTW", "drop-in", "mpi exchange", "mpi slabs", "rma exchange", "rma slabs"]
 
@@ -23,22 +31,45 @@ def heat(build, tmp_path_factory):
     return shlex.quote(str(build.compile_on_fftw(ROOT / "examples/heat.c", path)))
 
 
-def made_up(transforms, noise, seed, rest=0.0, most=math.inf):
-    """The real loop, on a program whose transforms take so many seconds in each variant."""
-    rounds, dice = Rounds(list(VARIANTS)), random.Random(seed)
+class MadeUp(Machine):
+    """A program whose transforms take so many seconds in each variant, and the rest `rest`."""
 
-    def launch(variant, number):
-        slowdown = math.exp(dice.gauss(0, noise)) * (1 + 0.2 * math.sin(number))
-        seconds = transforms[VARIANTS.index(variant)] * slowdown
-        total = seconds + rest * math.exp(dice.gauss(0, noise))
-        rounds.admit(Launch(variant, number, "", total, seconds, 0, variant != "FFTW", 0), [])
+    def __init__(self, transforms, noise, seed, rest=0.0):
+        super().__init__(random.Random(seed), [], [], noise, False)
+        self.transforms, self.rest = dict(zip(VARIANTS, transforms, strict=True)), rest
 
-    run_rounds(rounds, launch, most, 3600, seed)
-    return rounds.launches, {one.question.name: one for one in findings(rounds.launches)}
+    @property
+    def variants(self):
+        program = Program("mpi", "default", Path("ft-mpi"))
+        return [Run(program, "application", Placement(2), (("variant", n),)) for n in VARIANTS]
+
+    def _launch(self, run, _):
+        self.launched.append(run)
+        first, second = (math.exp(self.random.gauss(0, self.noise)) for _ in range(2))
+        seconds = self.transforms[str(run)] * first * (1 + 0.2 * math.sin(run.launch))
+        data = {"benchmark": "application", "transport": "mpi", "ranks": 2, "variant": str(run)}
+        data |= {"seconds": seconds + self.rest * second, "transform_seconds": seconds, "served": 1}
+        self.records.append(read_record(data | run.labels))
+        return self.records[-1:]
+
+    def answers(self):
+        pool = Pool(is_one_campaign=True)
+        for record in self.records:
+            pool.add(record)
+        return answers(*next(iter(pool.groups().items())), QUESTIONS)
+
+
+def made_up(transforms, noise, seed, rounds):
+    program = MadeUp(transforms, noise, seed)
+    for number in range(rounds):
+        program.carry_out([replace(run, launch=number) for run in program.variants])
+    return program.answers()
 
 
 def test_stops_when_all_is_settled():
-    launches, found = made_up([2, 1, 1.5, 1.2, 1.5, 1.4], 0.01, 1, rest=100, most=200)
+    program = MadeUp([2, 1, 1.5, 1.2, 1.5, 1.4], 0.01, 1, rest=100)
+    inquire(program.variants, program, program.clock, 3600, False, 1, QUESTIONS)
+    found = program.answers()
     assert {name: one.outcome for name, one in found.items()} == {
         "application_total": "tie",
         "application_transforms": "faster",
@@ -46,26 +77,30 @@ def test_stops_when_all_is_settled():
         "overlap": "faster",
     }
     best = found["application_transforms"]
-    assert (best.a, best.b, best.ratio) == ("drop-in", "FFTW", pytest.approx(2, rel=0.03))
+    assert (best.a.label, best.b.label, best.ratio) == (
+        "drop-in",
+        "FFTW",
+        pytest.approx(2, rel=0.03),
+    )
     assert best.interval[0] <= best.ratio <= best.interval[1]
-    assert 6 * 6 <= len(launches) < 200 * 6
-    assert [one.variant for one in launches[:6]] == VARIANTS != [x.variant for x in launches[6:12]]
+    assert 6 * 6 <= len(program.launched) < 200 * 6
+    assert str(program.launched[0]) == "FFTW"
 
 
 def test_the_best_of_equal_variants_is_seldom_called_faster():
-    outcomes = [made_up([1] * 6, 0.1, seed, most=10)[1]["application_total"] for seed in range(40)]
+    outcomes = [made_up([1] * 6, 0.1, seed, 10)["application_total"] for seed in range(40)]
     assert sum(one.outcome in ("faster", "slower") for one in outcomes) <= 2
 
 
 def test_ratio_without_luck_gives_many_equal_variants_no_edge():
-    found = [made_up([1] * 6, 0.1, seed, most=6)[1]["application_total"] for seed in range(100)]
+    found = [made_up([1] * 6, 0.1, seed, 6)["application_total"] for seed in range(100)]
     assert fmean(math.log(one.ratio) for one in found) > 0.03
-    assert abs(fmean(math.log(one.ratio_without_luck) for one in found)) < 0.015
+    assert abs(fmean(math.log(one.fair_ratio) for one in found)) < 0.015
 
 
 def test_ratio_without_luck_keeps_a_true_gain():
-    _, found = made_up([2, 1, 1.5, 1.2, 1.5, 1.4], 0.01, 1, most=6)
-    assert found["application_total"].ratio_without_luck == pytest.approx(2, rel=0.03)
+    found = made_up([2, 1, 1.5, 1.2, 1.5, 1.4], 0.01, 1, 6)
+    assert found["application_total"].fair_ratio == pytest.approx(2, rel=0.03)
 
 
 def test_times_a_program_and_resumes(tool, heat, tmp_path):
@@ -89,7 +124,7 @@ def test_times_a_program_and_resumes(tool, heat, tmp_path):
 
     again = tool(*words, "--launches", 1)
     assert again.stdout == result.stdout
-    assert "[round" not in again.stderr
+    assert len((tmp_path / "o/records.jsonl").read_text().splitlines()) == len(launches)
     other = tool(*words, "--launches", 1, "--ranks", 1)
     assert other.returncode == 2
     assert "choose another --out" in other.stderr

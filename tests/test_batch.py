@@ -29,9 +29,9 @@ def earlier(tmp_path, seconds):
 
 
 def test_dry_run_gives_the_cost_from_earlier_records(tool, tmp_path):
-    options = ("--transport", "mpi", "--algorithm", "exchange", "--no-micro", "--launches", 10)
+    options = ("--transport", "mpi", "--algorithm", "exchange", "--no-micro", "--launches", 5)
     result = tool("compare", "--dry-run", *options, *earlier(tmp_path, 2100))
-    assert len(result.stdout.splitlines()) == 10
+    assert len(result.stdout.splitlines()) == 2 * 5  # with direct stores, and without
     assert "10 launches and 1 trials: about 7.2 h and 7.23 node-hours" in result.stderr
     assert "earlier records" in result.stderr
 

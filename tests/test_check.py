@@ -57,9 +57,9 @@ class Day:
     def can_run(self, run):
         return True
 
-    def carry_out(self, run):
-        self.launched += 1
-        return loaded([self.data(run.benchmark)])
+    def carry_out(self, runs):
+        self.launched += len(runs)
+        return {run: loaded([self.data(run.benchmark)]) for run in runs}
 
     def check(self, *baselines):
         subjects = subjects_of(list(baselines))

@@ -58,7 +58,7 @@ def test_transport_across_two_nodes(build, on_cluster, tmp_path, name):
         assert record["emulated"] == (name != "mpi")
         assert record["cluster"]["bytes"] >= record["link"]["expected_bytes"] > 0
     runs = [record for record in records if record["benchmark"] == "ft"]
-    assert len(runs) == (1 if name == "mpi" else 2)
+    assert len(runs) == 2
     for record in runs:
         np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
         alone = 21 if record["environment"]["rank_blocks"] == [2, 1] else 22  # of 64 planes

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 
 import pytest
-from programs import ENVIRONMENT, script
+from programs import ENVIRONMENT, script, words_of
 from samples import read, read_csv
 from test_sweeps import HANG, TINY, is_running, sweep, troubled_sweep
 
@@ -39,46 +39,12 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     assert "sits in" in " ".join(answer["why"]) or "spread over" in " ".join(answer["why"])
     records = read(tmp_path / "out/records.jsonl")
     launches = [record for record in records if record["benchmark"] == "ft"]
-    confirming = [one for one in launches if "configuration" in one.get("confirms", {})]
-    assert confirming
-    # A plain difference is settled before six confirming rounds, so the earlier ones count too.
-    judged = {"paired": launches, "confirmed": confirming}[answer["method"]]
-    rounds = Counter(record["round"] for record in judged)
-    assert sum(count == 2 for count in rounds.values()) == answer["launches"]
+    groups = Counter(record["turns"]["group"] for record in launches)
+    assert (answer["method"], answer["launches"]) == ("turns", len(groups))
+    assert set(groups.values()) == {2}
     before = verdict(tmp_path)
     assert ftbench("report", "out", "--figures", 0).returncode == 0
     assert verdict(tmp_path) == before
-
-
-@pytest.mark.slow
-def test_confirming_rounds_alone_judge_what_screening_has_chosen(tool, tmp_path):
-    """Each launcher puts the next of its times into the record."""
-    times = {"usual": [1] * 12, "slow": [1.01, 1.2] * 2 + [1.01] + [1.099, 1.101] * 3}
-    words = [*SLABS, "--no-micro", "--ranks", 1, "--budget", "5min"]
-    for name, seconds in times.items():
-        left = tmp_path / f"{name}.times"
-        left.write_text("".join(f"{one}\n" for one in seconds))
-        launcher = script(
-            tmp_path / name,
-            f'case "$*" in *--wisdom*) read -r time <{left}; sed -i 1d {left};; *) time=1;; esac\n'
-            """\"$@" | sed 's/"seconds": \\[[^]]*/"seconds": ['$time/""",
-        )
-        words += ["--configuration", f"{name} 'launcher={launcher} env N={{ranks}}'"]
-    result = tool("compare", *words)
-    assert result.returncode == 0, result.stderr
-    answer, records = verdict(tmp_path)["configuration"], read(tmp_path / "out/records.jsonl")
-    assert answer["outcome"] == "faster"
-    assert answer["method"] == "confirmed"
-    assert answer["launches"] == 6
-    assert answer["ratio"] == pytest.approx(1.1, abs=0.002)
-    confirming = {
-        (r["round"], r["configuration"]): r["confirms"] for r in records if "confirms" in r
-    }
-    assert confirming == {
-        (number, name): {"configuration": side}
-        for number in range(5, 11)
-        for name, side in (("usual", "a"), ("slow", "b"))
-    }
 
 
 @pytest.mark.slow
@@ -86,7 +52,7 @@ def test_transport_without_room_is_left_out_of_its_own_problem_only(ftbench, tmp
     launcher = script(tmp_path / "late", 'sleep 3; exec "$@"')
     words = ["--class", "S", "--transport", "mpi,rma", "--no-micro", "--ranks", 1, "--budget", "3s"]
     result = ftbench("compare", *words, "--launcher", f"{launcher} env N={{ranks}}", "--out", "out")
-    assert "the budget had no room for it" in result.stdout, result.stderr
+    assert "as the budget had no room" in words_of(result.stdout), result.stderr
     (left_out,) = read(tmp_path / "out" / "failures.jsonl")
     assert left_out["grid"] == [64, 64, 64]
 
@@ -94,7 +60,7 @@ def test_transport_without_room_is_left_out_of_its_own_problem_only(ftbench, tmp
 @pytest.mark.slow
 def test_budget_ends_an_open_question_and_the_same_command_goes_on(ftbench, tmp_path):
     launcher = script(tmp_path / "late", 'sleep 0.7; exec "$@"')
-    words = [*SLABS, "--no-micro", "--ranks", 1, "--budget", "6s"]
+    words = [*SLABS, "--no-micro", "--ranks", 1, "--budget", "6s", "--turns", "off"]
     words += ["--launcher", f"{launcher} env N={{ranks}}"]
     words += ["--configuration", "one", "--configuration", "two"]
     launched = []

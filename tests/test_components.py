@@ -123,7 +123,9 @@ def test_other_mpis_in_an_allocation(build, tmp_path, mpi):
 def test_compare_in_an_allocation(build, tmp_path, inside, options, blocks):
     (tmp_path / "hosts").write_text("node[1-2]\n")
     under_slurm(tmp_path, f"{inside} {tool(build, *QUICK, '--algorithm', 'slabs')} {options}")
-    assert_all_ran(tmp_path, built(build), blocks)
+    records = assert_all_ran(tmp_path, built(build), blocks)
+    assert not {record["why_alone"] for record in records if "why_alone" in record}
+    assert sum("turns" in record for record in records) >= 2 * len(built(build))
 
 
 @pytest.mark.parametrize("launcher", ["srun", "native"])

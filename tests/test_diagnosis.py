@@ -100,7 +100,7 @@ def test_timeout_lengthens_the_trials_of_compare(slow_start, monkeypatch):
     monkeypatch.setattr("ftbench.report.reports.write_report", lambda *_: None)
     assert slow_start.tool("compare", *QUICK).returncode == 3
     assert slow_start.tool("compare", *QUICK, "--timeout", 120).returncode == 0
-    assert len(read(slow_start.folder / "out/records.jsonl")) == 1
+    assert len(read(slow_start.folder / "out/records.jsonl")) == 2  # with direct stores too
 
 
 def test_sweeps_trials_stay_short_unless_it_says_so(slow_start):

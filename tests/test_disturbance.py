@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from programs import records_of, run, script
-from samples import groups_of, launches, loaded, read, verdict_of
+from samples import groups_of, launches, loaded, read, read_csv, verdict_of, write
 from test_campaigns import by_batch_script, by_sweep
 from test_compare import ALONE
 
@@ -76,10 +76,54 @@ def test_disturbed_launches_take_no_part_unless_that_is_asked_for(monkeypatch):
     assert verdict.troubles == [
         "Disturbed by other programs: 16 of 23 launches. Those settle nothing."
     ]
-    monkeypatch.setenv("FTBENCH_ALLOW_DISTURBED", "1")
-    verdict = verdict_of(records)
+    monkeypatch.setenv("FTBENCH_ALLOW_DISTURBED", "1")  # which is for launching
+    assert verdict_of(records).troubles == verdict.troubles
+    verdict = verdict_of([record | {"counts_disturbed": True} for record in records])
     assert [series.time.count for series in verdict.members] == [7, 16]
     assert "count like the others" in verdict.troubles[0]
+
+
+def test_report_that_counts_disturbed_launches_keeps_their_campaign_whole(tool, tmp_path):
+    """A disturbed run was launched again, which must not look like a second comparison."""
+    records = [
+        record | {"run": f"r{number}", "round": number} | changes
+        for number, record in enumerate(launches("mpi", "slabs", 4))
+        for changes in (DISTURBED, {})
+    ]
+
+    def counts(*flags):
+        assert (
+            tool("report", write(tmp_path / "r", records), "--figures", 0, *flags).returncode == 0
+        )
+        return [row["launches"] for row in read_csv(tmp_path / "r/ft.csv")]
+
+    assert (counts(), counts("--allow-disturbed")) == (["7"], ["14"])
+
+
+def always_disturbed(tmp_path):
+    body = """mpirun -np "$@" | sed 's/"cause": [^,]*/"cause": "other virtual machines"/' """
+    return ["--transport", "mpi", "--launcher", f"{script(tmp_path / 'on', body)} {{ranks}}"]
+
+
+def test_comparison_that_is_always_disturbed_has_status_5(ftbench, tmp_path):
+    words = ["--grid", "8x8x8", "--algorithm", "exchange", "--no-micro", "--launches", 1]
+    result = ftbench("compare", *words, *always_disturbed(tmp_path), "--out", "out", env=STRICT)
+    assert result.returncode == 5, result.stderr
+    assert "Those settle nothing" in result.stdout
+
+
+def test_doctor_says_that_its_bandwidth_was_disturbed(ftbench, tmp_path):
+    assert (
+        "the bandwidth may be far too low" in ftbench("doctor", *always_disturbed(tmp_path)).stdout
+    )
+
+
+@pytest.mark.slow
+def test_calibration_on_a_busy_machine_writes_nothing(ftbench, tmp_path):
+    result = ftbench("calibrate", *always_disturbed(tmp_path), env=STRICT, timeout=600)
+    assert result.returncode == 5, result.stderr
+    assert "nothing was written" in result.stderr
+    assert not (tmp_path / "machine.toml").exists()
 
 
 def test_crowded_private_nodes_are_not_disturbed_by_each_other():

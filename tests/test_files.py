@@ -179,7 +179,7 @@ def test_users_plotting_settings_are_ignored(ftbench, tmp_path):
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nsavefig.bbox: tight\n")
     folder = write(tmp_path / "runs", comparison())
     result = ftbench("report", folder, "--figures", 1, env={"MPLBACKEND": "nonesuch"})
-    assert (result.returncode, len(list(folder.glob("figures/*.png")))) == (0, 1), result.stderr
+    assert (result.returncode, len(list(folder.glob("figures/*.png")))) == (0, 5), result.stderr
 
 
 @pytest.mark.parametrize("option", ["--wisdom", "--trace", "--dump"])

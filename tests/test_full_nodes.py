@@ -163,7 +163,7 @@ def test_first_round_grows_no_longer(build, tool, flavour):
 
     one_node = commands("--ranks", 4)
     full = commands("--ranks", 4, "--nodes", 2, "--launcher", "srun")
-    # Three algorithms and two controls each; then chunks for MPI, and three direct ones for RMA.
-    assert len(one_node.splitlines()) == len(full.splitlines()) == 5 + 1 + 5 + 3
+    # Three algorithms and two controls each; then chunks for MPI, and three direct ones each.
+    assert len(one_node.splitlines()) == len(full.splitlines()) == 5 + 1 + 5 + 2 * 3
     assert (one_node.count("--aggregate on"), full.count("--aggregate on")) == (0, 2)
     assert flavour is None or one_node.count("partitioned") == full.count("partitioned") == 1

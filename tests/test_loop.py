@@ -7,7 +7,7 @@ import pytest
 from ftbench.campaigns.adaptive import MOST_DISTURBED, MOST_FAILURES
 from ftbench.series.groups import group
 from ftbench.verdict.verdict import verdicts
-from simulation import SCREENING_ROUNDS, Machine, compare
+from simulation import Machine, compare
 
 DISTURBED = {"disturbance": {"cause": "other programs"}}
 
@@ -29,21 +29,36 @@ def test_it_stops_once_every_rival_is_beaten():
     assert len(made.launched) < 60
 
 
-def test_champions_are_judged_on_rounds_that_had_no_part_in_choosing_them():
-    made = machine([1, 1.05], [1.1, 1.3], handicap=0.92)
-    answer = compare(made)
-    confirming = Counter(run.launch for run in made.launched if run.roles)
-    assert answer.outcome == "faster"
-    assert answer.pair.method == "confirmed"
-    assert min(confirming) == SCREENING_ROUNDS
-    assert answer.pair.difference.launches == sum(key.confirming for key in answer.b.rounds)
-    assert answer.ratio == pytest.approx(1.1, abs=0.015)
-
-
-def test_opponent_is_the_tables_best_though_it_lost_the_screening():
+def test_opponent_is_the_tables_best_though_it_lost_the_first_round():
     answer = compare(machine([1], [1.03, 1.15], handicap=1.25))
     assert answer.b.label == "mpi slabs (window=1)"
     assert answer.ratio == pytest.approx(1.03, abs=0.015)
+
+
+def test_rounds_are_numbered_without_gaps():
+    made = machine([1, 1.05], [1.1, 1.3])
+    compare(made)
+    assert [{run.launch for run in runs} for runs in made.rounds] == [
+        {n} for n in range(len(made.rounds))
+    ]
+
+
+def test_turns_go_on_until_the_ratio_is_known_to_2_percent():
+    made = machine([1], [1.5], noise=0.1, noise_in_turns=0.02)
+    answer = compare(made)
+    assert (answer.outcome, answer.pair.method) == ("faster", "turns")
+    assert (
+        answer.ratio / 1.02 <= answer.interval[0] < 1.5 < answer.interval[1] <= answer.ratio * 1.02
+    )
+    assert len(made.rounds) < 25
+
+
+def test_groups_overlap_where_memory_holds_only_some():
+    made = machine([1, 1.2, 1.3], [1.1, 1.2, 1.3], noise=0.1, noise_in_turns=0.01, most_jobs=3)
+    answer = compare(made)
+    assert max(map(len, made.rounds)) == 3
+    assert (answer.a.label, answer.b.label) == ("upc-smp slabs (window=1)", "mpi slabs (window=1)")
+    assert answer.ratio == pytest.approx(1.1, abs=0.015)
 
 
 def test_budget_ends_an_open_question_and_the_next_call_goes_on():
@@ -58,11 +73,11 @@ def test_budget_ends_an_open_question_and_the_next_call_goes_on():
 def test_transport_that_the_budget_has_no_room_for_is_named():
     made = machine([1], [1, 1, 1])
     compare(made, budget=2)
-    assert [run.program.name for run in made.left_out] == ["mpi"]
+    assert made.left_out == ["mpi"]
 
 
 def test_contender_that_keeps_failing_is_given_up():
-    made = machine([1], [2], changes=lambda run: None if run.roles and "upc" in str(run) else {})
+    made = machine([1], [2], changes=lambda run: None if run.launch and "upc" in str(run) else {})
     assert compare(made).outcome == "undecided"
     assert launches_of(made)["upc", 1] == 1 + MOST_FAILURES
 

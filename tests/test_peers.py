@@ -1,12 +1,13 @@
 """`ftbench library`, which times the library beside its peers."""
 
 import json
-from dataclasses import replace
 
 import pytest
-from ftbench.commands.library.cases import FASTEST, Case, Timing, mean_lead
+from ftbench.commands.library.cases import FASTEST, Case, mean_lead
 from ftbench.commands.library.race import sampled_lengths, verified
 from ftbench.errors import UserError
+from ftbench.records.types import Timing
+from samples import read
 
 
 def timing(library, *seconds):
@@ -27,10 +28,10 @@ def test_lead_is_over_the_fastest_way_of_the_fastest_peer():
 @pytest.mark.parametrize("error", [None, 3.0])
 def test_wrong_result_is_never_ranked(error, capsys):
     ours, peer = timing("ftbench", 2), timing("mkl", 1)
-    assert verified(Case(8, "real", [ours, replace(peer, error=error)])).timings == [ours]
+    assert verified(Case(8, "real", [ours, peer._replace(error=error)])).timings == [ours]
     assert "mkl is wrong at 8^3 real" in capsys.readouterr().err
     with pytest.raises(UserError, match="ftbench is wrong"):
-        verified(Case(8, "real", [replace(ours, error=error), peer]))
+        verified(Case(8, "real", [ours._replace(error=error), peer]))
 
 
 def test_sample_is_seeded_and_covers_the_smooth_lengths():
@@ -57,6 +58,8 @@ def test_races_the_installed_peers(build, tool, tmp_path, layout):
     assert all(entry["error"] < 1e-14 and len(entry["seconds"]) == 2 for entry in case["timings"])
     assert (tmp_path / "race/library.png").exists() == (layout != "bricks")
     assert ("Vectors of fftw-mpi: " in result.stdout) == (layout != "bricks")
+    again = tool("library", *words, "--peers", "FFTW-MPI,ducc", "--drop-in", "--out", "race")
+    assert (again.stdout, len(read(tmp_path / "race/records.jsonl"))) == (result.stdout, 1)
 
 
 @pytest.mark.parametrize(

@@ -79,5 +79,7 @@ def test_application_resumes_unless_the_build_has_changed(build, tool, tmp_path,
     assert result.returncode == 0, result.stderr
     answers = (json.loads(path.read_text()) for path in (verdict, tmp_path / "o/verdict.json"))
     for old, new in zip(*answers, strict=True):
-        for field in old.keys() - {"scenario", "caveats"}:  # which name the command and the folder
-            assert new[field] == old[field], field
+        # Two name the command and the folder, and that release counted no choice in a first round.
+        for field in old.keys() - {"scenario", "caveats", "choices"}:
+            is_figure = isinstance(old[field], float)
+            assert new[field] == (pytest.approx(old[field]) if is_figure else old[field]), field

@@ -2,12 +2,14 @@
 
 import codecs
 import json
+import re
 import shutil
 
 import pytest
+from ftbench.report.net_charts import flood_bars
 from playwright.sync_api import sync_playwright
 from programs import words_of
-from samples import NAS_LOG, comparison, launches, read, read_csv, write
+from samples import NAS_LOG, comparison, flood_record, groups_of, launches, read, read_csv, write
 
 HOSTILE = (
     '=1+1<script>document.title="x"</script><img src=x onerror="document.title=1">$\\bad{$ '
@@ -15,6 +17,7 @@ HOSTILE = (
 )
 FIRST_SCREEN = (
     "Class B",
+    "4.00 (3.97 to 4.03)",
     "2026-05-01",
     "Test CPU",
     "Use one-sided communication: upc-smp pencils is 1.25 times as fast",
@@ -108,6 +111,45 @@ def test_page_opens_on_what_is_settled(tool, tmp_path):
         == 0
     )
     assert "<h2>Class B," in (tmp_path / "runs/report.html").read_text()
+
+
+def test_dates_in_any_zone_and_whole_numbers_with_a_point_read_as_clean_ones(tool, tmp_path):
+    def report(name, date, number):
+        changes = {"window": number(8), "environment": {"cpu": "Test CPU", "date": date}}
+        changes |= {"ranks": number(2), "grid": [*map(number, (512, 256, 256))]}
+        records = [one | changes for one in comparison()]
+        records += [one | changes | {"window": number(4)} for one in launches("mpi", "slabs", 7)]
+        assert tool("report", write(tmp_path / name, records), "--figures", 0).returncode == 0
+        return (tmp_path / name / "ft.csv").read_text()
+
+    clean = report("a", "2026-05-01T10:00:00Z", int)
+    assert report("b", "2026-05-01T12:00:00+02:00", float) == clean
+    assert "window=8)" in clean
+
+
+def test_what_a_budget_left_out_is_named_until_it_has_run(tool, tmp_path):
+    folder, where = write(tmp_path / "runs", comparison()), {"ranks": 2, "nodes": 1}
+    lines = [where | {"skipped": ["rma", "the microbenchmarks"]}, where | {"skipped": []}]
+    for count, is_named in ((1, True), (2, False)):
+        said = tool("report", write(folder, lines[:count], "failures.jsonl"), "--figures", 0).stdout
+        assert ("Left out: rma and the microbenchmarks, as the budget" in said) == is_named
+
+
+@pytest.mark.slow
+def test_papers_figures_are_never_cut_and_figure_7_is_over_the_nas_code(tool, tmp_path):
+    records = comparison() + launches("nas", "exchange", 16)
+    assert tool("report", write(tmp_path / "runs", records), "--figures", 1).returncode == 0
+    names = {path.stem.rpartition("memory-")[2] for path in tmp_path.glob("runs/figures/*")}
+    assert names >= {"best", "speedup", "breakdown", "exposed", "overlap"}
+    page = (tmp_path / "runs/report.html").read_text()
+    (caption,) = set(re.findall(r"Speed-up[^<>]*?figure 7", page))
+    assert "over the NAS code" in caption
+
+
+def test_figure_4_is_scaled_to_the_peak():
+    rates = {("mpi", 4096): 100, ("upc", 4096): 500, ("mpi", 2**22): 1000, ("upc", 2**22): 2000}
+    (members,) = groups_of([flood_record(*key, rate) for key, rate in rates.items()]).values()
+    assert [bar.value.median for bar in flood_bars(members, 4096)] == pytest.approx([5, 25])
 
 
 def test_terminal_text_wraps(tool, tmp_path, monkeypatch):

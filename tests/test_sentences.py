@@ -30,7 +30,7 @@ def number(text):
     return float(text.replace(",", ""))
 
 
-def variant_records(draw, scale, spread, noise, drift, confirms, **names):
+def variant_records(draw, scale, spread, noise, drift, in_turns, **names):
     usual = {name: scale * draw.uniform(1, spread) for own in ACTIVITIES.values() for name in own}
     rounds = draw.choice([range(1), range(3), range(8), range(14), range(7, 20), range(20)])
     for index in rounds:
@@ -38,7 +38,7 @@ def variant_records(draw, scale, spread, noise, drift, confirms, **names):
         phases = {name: {"mean": factor * value} for name, value in usual.items()}
         seconds = factor * sum(usual.values()) * draw.uniform(1, 1 + noise)
         yield ft_record(seconds=seconds, phases=phases, round=index, **names) | {
-            "confirms": {"one_sided": "a"} if confirms and index > 4 else {},
+            "turns": {"group": f"g{index}"} if in_turns else {},
             "bytes": {"messages": 1e10 * scale},
             "messages": {"max_bytes": 2**20},
             "profile": {"ceiling_seconds": scale * draw.uniform(1, 3)},

@@ -69,7 +69,7 @@ def test_equal_sides_are_seldom_called_different(by_judge, is_rough, sides):
 
 def test_rule_with_a_fifth_of_false_claims_would_fail(by_judge, monkeypatch):
     """A quantile of Student's holds for one look, and the judge takes many."""
-    student = functools.cache(lambda _, freedom, alpha: float(stats.t.isf(alpha / 3, freedom)))
+    student = functools.cache(lambda _, freedom, alpha, __: float(stats.t.isf(alpha / 3, freedom)))
     monkeypatch.setattr(intervals, "critical_t", student)
     answers = by_judge([1], [1], 0.1, True)
     assert share(answers, "faster", "slower") == pytest.approx(0.2, abs=0.05)
@@ -85,13 +85,13 @@ def second_best(place):
 
 
 STRAY = {"one_sided": [1, 1.05], "two_sided": [1, 1.1, 1.1]}
-STRAY |= {"handicap": 2.5, "handicapped_rounds": 1}
+STRAY |= {"handicap": 2.5}
 
 
 @rough
 @pytest.mark.parametrize("place", [2, slow(3)])
 @pytest.mark.parametrize("noise", [0.03, slow(0.1)])
-def test_best_rival_that_looked_worse_in_screening_still_counts(by_judge, is_rough, place, noise):
+def test_best_rival_that_looked_worse_at_first_still_counts(by_judge, is_rough, place, noise):
     assert_few_false_claims(by_judge(noise=noise, is_rough=is_rough, **second_best(place)))
 
 
@@ -165,6 +165,34 @@ def test_loop_finds_ties_within_the_default_budget(by_loop, is_rough):
     assert share(by_loop(EVEN, EVEN, 0.03, is_rough), "tie") >= (0.8 if is_rough else 0.9)
 
 
+IN_TURNS = {"noise": 0.1, "is_rough": True, "noise_in_turns": 0.012}
+
+
+@pytest.mark.parametrize("sides", [(1, 1), slow((3, 3))], ids=str)
+def test_equal_sides_in_turns_are_seldom_called_different(by_judge, sides):
+    answers = by_judge([1] * sides[0], [1] * sides[1], **IN_TURNS)
+    assert_few_false_claims(answers)
+    assert share(answers, "tie") >= 0.9
+
+
+def test_turns_find_a_small_gain_through_the_drift(by_judge):
+    answers = by_judge([1], [1.03], **IN_TURNS)
+    assert share(answers, "faster") >= 0.95
+    assert median_rounds(answers) <= 8
+    assert coverage(answers, 1.03) >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("gain", [1, 1.05])
+def test_loop_in_turns_reaches_2_percent_with_room_for_only_four_jobs(by_loop, gain):
+    answers = by_loop([1, 1.02, 1.1], [gain, 1.07, 1.3], most_jobs=4, **IN_TURNS)
+    assert share(answers, "faster" if gain > 1 else "tie") >= 0.95
+    assert coverage(answers, gain) >= 0.9
+    assert all(
+        a.ratio / 1.0201 < a.interval[0] and a.interval[1] < a.ratio * 1.0201 for a in answers
+    )
+
+
 def test_standard_error_is_yuens():
     a, b = np.random.default_rng(1).gamma(2, size=(2, 40)).tolist()
     ours = intervals.unpaired(a, b)
@@ -172,9 +200,10 @@ def test_standard_error_is_yuens():
     assert ours.centre / ours.error == pytest.approx(theirs.statistic)
 
 
-@pytest.mark.parametrize("count", [6, 30])
-def test_critical_t_is_where_the_bayes_factor_reaches_20(count):
-    t, freedom = intervals.critical_t(count, count - 1, 0.05), count - 1
+@pytest.mark.parametrize(("count", "in_turns"), [(6, False), (30, False), (6, True)])
+def test_critical_t_is_where_the_bayes_factor_reaches_20(count, in_turns):
+    t, freedom = intervals.critical_t(count, count - 1, 0.05, in_turns), count - 1
+    priors = intervals.PRIORS_IN_TURNS if in_turns else intervals.PRIORS
 
     def density(variance):
         def at(effect):
@@ -183,7 +212,7 @@ def test_critical_t_is_where_the_bayes_factor_reaches_20(count):
 
         return integrate.quad(at, -1, 9, limit=200)[0]
 
-    mixed = sum(weight * density(variance) for variance, weight in intervals.PRIORS.items())
+    mixed = sum(weight * density(variance) for variance, weight in priors.items())
     assert mixed / stats.t.pdf(t, freedom) == pytest.approx(20, rel=1e-2)
 
 

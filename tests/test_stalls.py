@@ -34,7 +34,7 @@ def on_own_loopback(build, *words):
 
 def test_silent_launch_is_ended(build, tmp_path):
     program = Path(shutil.copy(shutil.which("sleep"), tmp_path))
-    outcome = execute(on_own_loopback(build, program, 60), 60, Watch(program, PATIENCE, False))
+    outcome = execute(on_own_loopback(build, program, 60), 60, Watch([program], PATIENCE, False))
     assert outcome.has_stalled
 
 
@@ -42,13 +42,13 @@ def test_launch_that_keeps_sending_outlasts_the_patience(build, tmp_path, monkey
     monkeypatch.setenv("PYTHONHOME", sys.base_prefix)
     program = Path(shutil.copy(sys.executable, tmp_path))
     command = on_own_loopback(build, program, "-S", "-c", SEND)
-    outcome = execute(command, 60, Watch(program, PATIENCE, True))
+    outcome = execute(command, 60, Watch([program], PATIENCE, True))
     assert outcome.status == 0, outcome.errors
 
 
 @pytest.mark.parametrize("presumes_silence", [False, True])
 def test_ranks_on_other_machines_show_no_traffic(tmp_path, presumes_silence):
-    watch = Watch(tmp_path / "elsewhere", PATIENCE, presumes_silence)
+    watch = Watch([tmp_path / "elsewhere"], PATIENCE, presumes_silence)
     assert any(watch.finds_stall() for _ in range(100)) == presumes_silence
 
 
@@ -65,7 +65,7 @@ def trial_over(provider):
 
 def test_class_d_may_compute_for_long_and_take_hours(build):
     limits, run = limits_of(build, **{"class": "D"})
-    assert limits.watch(run, trial_over("tcp")).interval > 300
+    assert limits.watch({run: trial_over("tcp")}).interval > 300
     assert limits.timeout(run) > 3 * 3600
 
 
@@ -77,7 +77,7 @@ def test_users_timeout_stands(build):
 @pytest.mark.parametrize("provider", ["verbs", "shared memory", ""])
 def test_silence_is_no_sign_where_sockets_do_not_carry_the_data(build, provider):
     limits, run = limits_of(build, **{"class": "S"})
-    assert limits.watch(run, trial_over(provider)) is None
+    assert limits.watch({run: trial_over(provider)}) is None
 
 
 @pytest.mark.parametrize(("network", "is_held"), [("ofi", True), ("udp", False)])
@@ -86,11 +86,11 @@ def test_unseen_ofi_launch_is_held_to_its_own_earlier_length(build, tmp_path, ne
     run = replace(run, program=programs.Program("gasnet", network, tmp_path / "ft"))
 
     def looks_until_ended():
-        watch = limits.watch(replace(run, launch=3), trial_over("tcp"))
+        watch = limits.watch({replace(run, launch=3): trial_over("tcp")})
         return next((n * watch.interval for n in range(1, 100) if watch.finds_stall()), None)
 
     assert looks_until_ended() is None
-    limits.learn_from(Launch(run, Command([]), Outcome(0, "", "", 100), [], None))
+    limits.learn_from([Launch(run, Command([]), Outcome(0, "", "", 100), [], None)])
     assert looks_until_ended() == (3 * 100 + 30 if is_held else None)
 
 

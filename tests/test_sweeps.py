@@ -68,7 +68,7 @@ def test_compare_gives_records_a_page_and_a_verdict(ftbench, tmp_path):
     )
     assert result.returncode == 0, result.stderr
     records = read(tmp_path / "out" / "records.jsonl")
-    assert sum(record["benchmark"] == "ft" for record in records) == 2 * 3 + 2 + 1 + 1 + 1
+    assert sum(record["benchmark"] == "ft" for record in records) == 2 * 3 + 2 + 2 + 1 + 1
     assert {record["test"] for record in records if record["benchmark"] == "net"} == {
         "latency",
         "flood",
@@ -87,7 +87,7 @@ def test_compare_gives_records_a_page_and_a_verdict(ftbench, tmp_path):
 def test_launches_are_interleaved_in_shuffled_rounds(tool, tmp_path):
     options = ("--dry-run", "--no-micro", "--transport", "mpi", "--launches", 6, "--out", "out")
     lines = tool("compare", *options).stdout.splitlines()
-    rounds = [tuple(lines[start : start + 6]) for start in range(0, len(lines), 6)]
+    rounds = [tuple(lines[start : start + 9]) for start in range(0, len(lines), 9)]
     assert (len(rounds), len({frozenset(one) for one in rounds})) == (6, 1)
     assert len(set(rounds)) > 3
     assert not (tmp_path / "out").exists()
@@ -191,7 +191,7 @@ def test_sweep_file_from_windows_with_weak_scaling(tool, tmp_path, encoding):
         ('link = "4gb"', "'4gb'"),
         ('launcher = "run -n {rank}"', "did you mean 'ranks'?"),
         ("class = B", "line 4"),
-        ("direct = true", "nothing to run"),
+        ('algorithm = "exchange"\nbatch = 4', "nothing to run: --batch does not apply to exchange"),
     ],
 )
 def test_bad_sweep_file(tool, tmp_path, text, cause):
@@ -199,6 +199,22 @@ def test_bad_sweep_file(tool, tmp_path, text, cause):
     assert result.returncode == 2
     assert cause in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_programs_own_rules_decide_what_a_sweep_leaves_out(tool, tmp_path):
+    result = sweep(tool, tmp_path, TINY + "direct = true\npipeline = true", "--dry-run")
+    assert result.stdout.count("--direct on --pipeline on") == 2
+    assert (
+        "1 variant left out, since --pipeline on does not go with --algorithm exchange"
+        in result.stderr
+    )
+
+
+def test_no_break_space_in_a_name_is_kept(tool, tmp_path):
+    name = "my\xa0MPI"
+    text = TINY + f'ranks = 1\nalgorithm = "slabs"\n[configuration."{name}"]\nenv.NOTE = "{name}"'
+    assert sweep(tool, tmp_path, text).returncode == 0
+    assert f"Fastest: {name}: mpi slabs" in tool("report", "out", "--figures", 0).stdout
 
 
 def troubled_sweep(tmp_path, trouble, timeout):

@@ -1,13 +1,21 @@
 """Small turns of phrase that many sentences share."""
 
 import functools
+import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 
+def is_one_line(text: str) -> bool:
+    """Whether it has nothing but printable characters, and spaces of any width."""
+    return text.isprintable() or all(
+        c.isprintable() or unicodedata.category(c) == "Zs" for c in text
+    )
+
+
 @functools.lru_cache(maxsize=4096)
 def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "\ufffd" for character in text[:200])
+    return "".join(character if is_one_line(character) else "\ufffd" for character in text[:200])
 
 
 def clean(value: object) -> str:

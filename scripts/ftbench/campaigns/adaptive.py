@@ -1,32 +1,35 @@
-"""Spends a budget of time on a comparison: one launch of everything, screening, then confirming."""
+"""Spends a budget of time on a comparison. Each round launches what is needed most."""
 
 import itertools
+import math
 import random
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from ftbench.campaigns.priorities import by_need, is_ft_flood, with_overlap
-from ftbench.errors import warn
+from ftbench.campaigns.priorities import by_need, is_contender, is_ft_flood, names_of, with_overlap
 from ftbench.launching.runs import Run
-from ftbench.records.types import FtRecord, Record
-from ftbench.series.groups import Pool
-from ftbench.series.series import Series
+from ftbench.records.types import ApplicationRecord, FtRecord, Record
+from ftbench.series.groups import Groups, Pool
+from ftbench.series.rankings import papers_cells
+from ftbench.series.series import Series, shared_by
 from ftbench.series.variants import OVERLAPPED
-from ftbench.site.programs import Program
 from ftbench.statistics.medians import FEWEST_LAUNCHES
 from ftbench.units import duration_text
-from ftbench.verdict.answers import Answer
-from ftbench.verdict.inquiry import SHORTLISTS, Inquiry
-from ftbench.verdict.questions import MAIN, may_have_rdma
+from ftbench.verdict.answers import Answer, answer
+from ftbench.verdict.inquiry import is_worth_asking, wanted_pairs
+from ftbench.verdict.questions import MAIN, NAMED, QUESTIONS, Question, may_have_rdma
 
-# The shares of the budget by which the first round, and the rest of screening, must end.
-FIRST_ROUND, SCREENING = 0.35, 0.5
-LEADERS = 6  # variants that get a control, or repeats where there is no question
+# The shares of the budget by which what is not essential must have had its first launch, and the
+# launches for its cell of the table.
+FIRST_ROUND, TABLE = 0.35, 0.5
+PATIENCE = 40  # rounds, after which an open question shares them with the next in priority
+MOST_PAIRS = 8  # of a question in a round, so that a budget can end it in time
+LEADERS = 6  # variants that get a control, or intervals where there is no question
 MOST_FAILURES = 3  # of a contender, before its questions are given up
-MOST_DISTURBED = 12  # launches in a row, before the comparison gives up
+MOST_DISTURBED, MOST_DISTURBED_ROUNDS = 12, 2  # in a row, before the comparison gives up
 
 
 class Launcher(Protocol):
@@ -34,154 +37,239 @@ class Launcher(Protocol):
 
     def resume(self) -> list[Record]: ...
     def can_run(self, run: Run) -> bool: ...
-    def carry_out(self, run: Run) -> list[Record]: ...
-    def leave_out(self, runs: list[Run]) -> None: ...
+    def expected_seconds(self, run: Run) -> float: ...
+    def fit_in_a_round(self, runs: list[Run]) -> bool: ...
+    def carry_out(self, runs: list[Run]) -> dict[Run, list[Record]]: ...
+    def leave_out(self, skipped: dict[Run, list[str]]) -> None: ...
+
+
+class Need(NamedTuple):
+    """Variants that must run in the same round, by a share of the budget."""
+
+    purpose: str
+    variants: tuple[Run, ...]
+    share: float = 1
+    question: Question | None = None
+
+
+def _timed_seconds(records: list[Record]) -> float:
+    own = (sum(one.seconds) if isinstance(one, FtRecord) else 0 for one in records)
+    return sum(own) + sum(one.seconds for one in records if isinstance(one, ApplicationRecord))
 
 
 @dataclass
 class _Comparison:
+    variants: list[Run]  # the most needed first
+    essential: set[Run]
+    questions: Sequence[Question]
     launcher: Launcher
     clock: Callable[[], float]
     start: float
     budget: float
+    is_default: bool
     shuffler: random.Random
     pool: Pool = field(default_factory=lambda: Pool(is_one_campaign=True))
-    runs: dict[Series, Run] = field(default_factory=dict)  # as in the first round
-    done: set[str] = field(default_factory=set)
-    tried: set[Program] = field(default_factory=set)
-    costs: dict[Run, float] = field(default_factory=dict)  # seconds, launcher included
+    groups: Groups = field(default_factory=dict)
+    runs: dict[Series, Run] = field(default_factory=dict)
+    launches: Counter[Run] = field(default_factory=Counter)
     failures: Counter[Run] = field(default_factory=Counter)
-    next_round: int = 0  # of confirming
-    disturbed: int = 0  # launches in a row
+    costs: dict[Run, float] = field(default_factory=dict)  # seconds, launcher included
+    rounds: Counter[Question] = field(default_factory=Counter)
+    next_round: int = 0
+    disturbed: list[int] = field(default_factory=list)  # the launches of the last such rounds
 
     @property
     def elapsed(self) -> float:
         return self.clock() - self.start
 
-    def _keep(self, variant: Run, record: Record) -> None:
-        self.done.add(record.run)
-        self.tried.add(variant.program)
-        if series := self.pool.add(record):
-            self.runs[series] = variant
-        if record.confirming and record.round is not None:
-            self.next_round = max(self.next_round, record.round + 1)
-
-    def resume(self, variants: list[Run]) -> None:
-        stored = self.launcher.resume()
-        rounds = {(one.round, one.confirming) for one in stored if one.round is not None}
-        owners = {
-            replace(variant, launch=number, roles=(("", ""),) * confirming).id: variant
-            for variant, (number, confirming) in itertools.product(variants, rounds)
-        }
-        for record in stored:
-            if variant := owners.get(record.run):
-                self._keep(variant, record)
-                timed = sum(record.seconds) if isinstance(record, FtRecord) else 0
-                self.costs.setdefault(variant, 1 + 1.5 * timed)
-        if self.done:
-            print(f"Resuming: {len(self.done)} launches are there already", file=sys.stderr)
-
-    def fits(self, variants: list[Run], share: float = 1) -> bool:
-        usual = sum(self.costs.values()) / max(1, len(self.costs))
-        return self.elapsed + sum(self.costs.get(v, usual) for v in variants) <= share * self.budget
-
-    def goes_on_with(self, variants: list[Run], share: float = 1) -> bool:
-        """After the first round."""
-        return self.disturbed < MOST_DISTURBED and self.fits(variants, share)
-
-    def launch(self, stage: str, variant: Run, run: Run) -> None:
-        self.tried.add(run.program)
-        if run.id in self.done:
-            return
-        if not self.launcher.can_run(run):
-            self.failures[variant] = MOST_FAILURES
-            return
-        print(f"[{duration_text(self.elapsed)}, {stage}] {run}", file=sys.stderr, flush=True)
-        before = self.elapsed
-        records = self.launcher.carry_out(run)
-        self.costs[variant] = self.elapsed - before
+    def _keep(self, variant: Run, records: list[Record]) -> None:
+        self.launches[variant] += 1
         self.failures[variant] += not records
-        self.disturbed = self.disturbed + 1 if records and records[-1].is_set_aside else 0
-        for record in records:
-            self._keep(variant, record)
+        for series in filter(None, map(self.pool.add, records)):
+            self.runs[series] = variant
 
-    def launch_round(self, stage: str, runs: dict[Run, Run]) -> None:
-        for variant in self.shuffler.sample(list(runs), len(runs)):
-            self.launch(stage, variant, runs[variant])
+    def resume(self) -> None:
+        stored: dict[str, list[Record]] = {}
+        for record in self.launcher.resume():
+            stored.setdefault(record.run, []).append(record)
+        numbers = sorted({own[0].round or 0 for own in stored.values()})
+        for number, variant in itertools.product(numbers, self.variants):
+            if records := stored.get(replace(variant, launch=number).id):
+                self._keep(variant, records)
+                self.costs.setdefault(variant, 1 + 1.5 * _timed_seconds(records))
+        self.next_round = max(numbers, default=-1) + 1
+        if done := self.launches.total():
+            print(f"Resuming: {done} launches are there already", file=sys.stderr)
 
-    def first_round(self, variants: list[Run], whole: bool) -> None:
-        skipped = []
-        for run, is_essential in by_need(variants):
-            if whole or run.id in self.done or self.fits([run], 1 if is_essential else FIRST_ROUND):
-                self.launch("first round", run, run)
-            else:
-                skipped.append(run)
-        if skipped:
-            warn(f"the budget leaves no room for {len(skipped)} of {len(variants)} variants")
-        unseen = {run.program: run for run in skipped if run.benchmark != "net"}
-        if runs := [run for program, run in unseen.items() if program not in self.tried]:
-            self.launcher.leave_out(runs)
+    def _cost(self, variants: Iterable[Run]) -> float:
+        """One that has had no launch is taken to be as far from its estimate as the others were."""
+        expected = self.launcher.expected_seconds
+        if not (new := [variant for variant in variants if variant not in self.costs]):
+            return sum(self.costs[variant] for variant in variants)
+        factor = sum(self.costs.values()) / sum(map(expected, self.costs)) if self.costs else 1
+        return sum(self.costs.get(one, 0) for one in variants) + factor * sum(map(expected, new))
 
-    def worth_controlling(self, controls: list[Run]) -> list[Run]:
-        """Without overlap a slow variant can take hours, and only a contender's control counts."""
-        leaders = set()
-        for members in self.pool.groups().values():
-            overlapped = [
-                s for s in members if s.variant.is_plain and s.variant.algorithm in OVERLAPPED
+    def _works(self, variant: Run) -> bool:
+        if not self.launcher.can_run(variant):
+            self.failures[variant] = MOST_FAILURES
+        return self.failures[variant] < MOST_FAILURES
+
+    def _round_for(self, needs: Iterable[Need]) -> list[Need]:
+        """As many as there is time and memory for. The first may have to do without turns."""
+        met: list[Need] = []
+        chosen: list[Run] = []
+        for need in needs:
+            more = list(dict.fromkeys([*chosen, *need.variants]))
+            is_in_time = self.elapsed + self._cost(more) <= need.share * self.budget
+            if not (is_in_time or (not met and not self.launches)):
+                continue
+            if all(map(self._works, need.variants)) and (
+                not met or self.launcher.fit_in_a_round(more)
+            ):
+                met.append(need)
+                chosen = more
+        return met
+
+    def _launch(self, needs: list[Need]) -> None:
+        variants = list(dict.fromkeys(variant for need in needs for variant in need.variants))
+        if self.next_round:
+            self.shuffler.shuffle(variants)
+        runs = [replace(variant, launch=self.next_round) for variant in variants]
+        self.next_round += 1
+        self.rounds.update({need.question for need in needs if need.question})
+        purposes = ", ".join(dict.fromkeys(need.purpose for need in needs))
+        heading = f"[{duration_text(self.elapsed)}] Round {self.next_round}, for {purposes}:"
+        print(heading, *runs, sep="\n    ", file=sys.stderr, flush=True)
+        before = self.elapsed
+        found = self.launcher.carry_out(runs)
+        timed = {run: _timed_seconds(records) for run, records in found.items()}
+        untimed = max(0, self.elapsed - before - sum(timed.values())) / len(runs)
+        for run, records in found.items():
+            self.costs[run.variant] = timed[run] + untimed
+            self._keep(run.variant, records)
+        is_in_vain = all(own and own[-1].is_set_aside for own in found.values())
+        self.disturbed = [*self.disturbed, len(runs)] if is_in_vain else []
+
+    def _first_launches(self, wanted: Callable[[Run], bool], share: float) -> Iterator[Need]:
+        """A default budget has room for all."""
+        for variant in (one for one in self.variants if not self.launches[one] and wanted(one)):
+            own = math.inf if self.is_default else 1 if variant in self.essential else share
+            beside = [with_overlap(variant)] * bool(variant.option("overlap"))
+            yield Need("first launches", (variant, *beside), own)
+
+    def _lacks_launches(self, *side_by_side: Series) -> bool:
+        """Launches that keep being disturbed, or go to another series, would never end this."""
+        first, last = side_by_side[0], side_by_side[-1]
+        is_done = first.is_measured if first is last else shared_by(first, last).suffices
+        return not is_done and self.launches[self.runs[last]] < 2 * FEWEST_LAUNCHES
+
+    def _cells(self) -> Iterator[Need]:
+        """Each cell of the paper's table needs an interval, and one against MPI's of its column."""
+        needs = []
+        for members in (own for scenario, own in self.groups.items() if scenario.grid):
+            rows = papers_cells(members)
+            columns = [
+                (rows[0].get(name, cell), cell) for row in rows for name, cell in row.items()
             ]
-            leaders |= {self.runs[series] for series in overlapped[:LEADERS]}
-        return [run for run in controls if with_overlap(run) in leaders]
+            if not any(self._answer(q, members) for q in self.questions if q.priority == MAIN):
+                columns += [(one, one) for one in members[:LEADERS] if one.variant.is_plain]
+            needs += [
+                Need("the table", pair, 1 if self.essential >= {*pair} else TABLE)
+                for column in columns
+                if self._lacks_launches(*column)
+                if (pair := tuple(dict.fromkeys(map(self.runs.__getitem__, column))))
+            ]
+        self.shuffler.shuffle(needs)
+        yield from sorted(
+            needs, key=lambda n: (-n.share, -len(n.variants), self.launches[n.variants[-1]])
+        )
 
-    def screen(self, inquiries: list[Inquiry]) -> None:
-        for number in range(1, len(SHORTLISTS) + 1):
-            variants = [self.runs[s] for inquiry in inquiries for s in inquiry.shortlist(number)]
-            runs = {variant: replace(variant, launch=number) for variant in variants}
-            if not self.goes_on_with([v for v in runs if runs[v].id not in self.done], SCREENING):
-                return
-            self.launch_round(f"screening {number}", runs)
+    def _answer(self, question: Question, members: list[Series]) -> Answer | None:
+        scenario = next(one for one, own in self.groups.items() if own is members)
+        found = answer(question, scenario, members)
+        return found if found and is_worth_asking(scenario, found) else None
 
-    def confirm(self, inquiries: list[Inquiry]) -> None:
-        for number in itertools.count(max(self.next_round, len(SHORTLISTS) + 1)):
-            broken = {s for s, run in self.runs.items() if self.failures[run] >= MOST_FAILURES}
-            roles = {s: own for i in inquiries for s, own in i.confirming_round(broken).items()}
-            runs = {
-                self.runs[series]: replace(self.runs[series], launch=number, roles=(*own.items(),))
-                for series, own in roles.items()
-            }
-            if not runs or not self.goes_on_with(list(runs)):
-                return
-            names = dict.fromkeys(name for own in roles.values() for name in own)
-            self.launch_round(f"round {number} for {', '.join(names)}", runs)
+    def _answers(self, wanted: Callable[[Question], bool]) -> list[Answer]:
+        timed = [members for members in self.groups.values() if members[0].counted]
+        found = (self._answer(q, members) for members in timed for q in self.questions if wanted(q))
+        return list(filter(None, found))
 
-    def repeat(self, stage: str, variants: list[Run]) -> None:
-        """Until they have intervals."""
-        for number in range(1, FEWEST_LAUNCHES):
-            if self.goes_on_with(variants):
-                self.launch_round(stage, {run: replace(run, launch=number) for run in variants})
-
-    def microbenchmarks_of(self, main: list[Answer], variants: list[Run]) -> list[Run]:
-        """Those of the contenders' programs, at their placements."""
-        own = (self.runs[series] for answer in main for series in (answer.a, answer.b))
-        sites = {(run.program, run.placement) for run in own}
-        return [
-            r for r in variants if r.benchmark == "net" and (r.program.ft, r.placement) in sites
+    def _questions(self, urgency: int, only_open: bool = False) -> list[Need]:
+        """Each one's most needed pair comes before any one's second. UPC against MPI is mostly
+        settled along with one-sided against two-sided, so it waits for that."""
+        answers = self._answers(lambda q: q.priority + self.rounds[q] // PATIENCE == urgency)
+        if only_open:
+            answers = [a for a in answers if a.is_open and a.question.name != "upc_against_mpi"]
+        needs = [
+            (place, Need(one.question.name, (self.runs[a], self.runs[b]), 1, one.question))
+            for one in answers
+            for place, (a, b) in enumerate(list(dict.fromkeys(wanted_pairs(one)))[:MOST_PAIRS])
         ]
+        return [need for _, need in sorted(needs, key=lambda pair: pair[0])]
 
+    def _is_worth_a_launch(self) -> Callable[[Run], bool]:
+        """Without overlap a slow variant can take hours, so only the leaders get that control. Only
+        the contenders' own bandwidth explains an answer."""
+        leaders: set[Run] = set()
+        for members in self.groups.values():
+            own = [s for s in members if s.variant.is_plain and s.variant.algorithm in OVERLAPPED]
+            leaders |= {self.runs[series] for series in own[:LEADERS]}
+        main = self._answers(lambda question: question.priority == MAIN)
+        sites = {(r.program, r.placement) for a in main for r in (self.runs[a.a], self.runs[a.b])}
+        return lambda run: (
+            (run.program.ft, run.placement) in sites
+            if is_ft_flood(run)
+            else not run.option("overlap") or with_overlap(run) in leaders
+        )
 
-def _first_rounds(comparison: _Comparison, variants: list[Run], is_default: bool) -> list[Inquiry]:
-    comparison.resume(variants)
-    known = len(comparison.done)
-    controls = [run for run in variants if run.option("overlap") == "off"]
-    first = [run for run in variants if not is_ft_flood(run) and run not in controls]
-    comparison.first_round(first, whole=is_default)
-    comparison.first_round(comparison.worth_controlling(controls), whole=is_default)
-    if is_default:
-        comparison.budget = max(comparison.budget, 2 * comparison.elapsed)
-    inquiries = [Inquiry(s, members) for s, members in comparison.pool.groups().items() if s.grid]
-    # Once confirming has begun, only new variants are a reason to choose again.
-    if not comparison.next_round or len(comparison.done) > known:
-        comparison.screen(inquiries)
-    return inquiries
+    def _curves_on_rdma(self) -> Iterator[Need]:
+        """The paper's claims for the microbenchmarks need their intervals."""
+        for scenario, members in self.groups.items():
+            one = scenario.grid and answer(NAMED["one_sided"], scenario, members)
+            if one and may_have_rdma(scenario, one.a):
+                sites = {(r.program, r.placement) for r in (self.runs[one.a], self.runs[one.b])}
+                yield from (
+                    Need("the microbenchmarks", (run,))
+                    for run in self.variants
+                    if run.benchmark == "net" and (run.program.ft, run.placement) in sites
+                    if not is_ft_flood(run) and self.launches[run] < FEWEST_LAUNCHES
+                )
+
+    def _stages(self) -> Iterator[Iterable[Need]]:
+        """In the order of their claim to the next round."""
+        self.groups = self.pool.groups()
+        if first := self._round_for(self._first_launches(is_contender, FIRST_ROUND)):
+            yield [*first, *self._cells()]
+        untried = [run for run in self.variants if not (self.launches[run] or self.failures[run])]
+        is_worth = self._is_worth_a_launch() if untried else bool
+        yield self._first_launches(
+            lambda run: run.benchmark == "net" and is_worth(run), FIRST_ROUND
+        )
+        if self.is_default:
+            yield self._first_launches(is_worth, 1)
+            self.budget, self.is_default = max(self.budget, 2 * self.elapsed), False
+        yield self._cells()
+        yield self._questions(MAIN, only_open=True)
+        yield self._questions(MAIN)
+        yield self._first_launches(is_worth, 1)
+        last = max(one.priority + self.rounds[one] // PATIENCE for one in self.questions)
+        yield from map(self._questions, range(MAIN + 1, last + 1))
+        yield self._curves_on_rdma()
+
+    def spend(self) -> None:
+        while sum(self.disturbed) < MOST_DISTURBED or len(self.disturbed) < MOST_DISTURBED_ROUNDS:
+            if not (needs := next(filter(None, map(self._round_for, self._stages())), None)):
+                return
+            self._launch(needs)
+
+    def name_what_is_left_out(self) -> None:
+        self.groups = self.pool.groups()
+        is_worth, skipped = self._is_worth_a_launch(), {}
+        for first in {run.placement: run for run in self.variants if is_contender(run)}.values():
+            own = [run for run in self.variants if run.placement == first.placement]
+            untried = [r for r in own if not (self.launches[r] or self.failures[r]) and is_worth(r)]
+            skipped[first] = names_of(untried, [run for run in own if self.launches[run]])
+        self.launcher.leave_out(skipped)
 
 
 def inquire(
@@ -191,26 +279,23 @@ def inquire(
     budget: float,
     is_default: bool,
     seed: int,
+    questions: Sequence[Question] = QUESTIONS,
 ) -> None:
-    """`variants` has one launch of each. A default budget never cuts that round short, and leaves
-    at least as long again."""
-    comparison = _Comparison(launcher, clock, clock(), budget, random.Random(seed))
-    inquiries = _first_rounds(comparison, variants, is_default)
-    main, on_rdma = [], []
-    for inquiry in inquiries:
-        own = [one for one in inquiry.take_up_questions() if one.question.priority == MAIN]
-        main += own
-        on_rdma += [
-            one
-            for one in own
-            if one.question.name == "one_sided" and may_have_rdma(inquiry.scenario, one.a)
-        ]
-        if not own:
-            plain = [comparison.runs[s] for s in inquiry.members if s.variant.is_plain]
-            comparison.repeat("repeat", plain[:LEADERS])
-    for run in filter(is_ft_flood, comparison.microbenchmarks_of(main, variants)):
-        if comparison.goes_on_with([run]):
-            comparison.launch("bandwidth", run, run)
-    comparison.confirm(inquiries)
-    curves = comparison.microbenchmarks_of(on_rdma, variants)
-    comparison.repeat("microbenchmarks", [run for run in curves if not is_ft_flood(run)])
+    """`variants` has one launch of each. A default budget has room for all of those, and leaves at
+    least as long again."""
+    needed = dict(by_need(variants))
+    essential = {run for run, is_essential in needed.items() if is_essential}
+    comparison = _Comparison(
+        list(needed),
+        essential,
+        questions,
+        launcher,
+        clock,
+        clock(),
+        budget,
+        is_default,
+        random.Random(seed),
+    )
+    comparison.resume()
+    comparison.spend()
+    comparison.name_what_is_left_out()

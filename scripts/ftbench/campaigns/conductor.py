@@ -1,6 +1,8 @@
 """Carries out a campaign's runs, keeping each result as soon as it exists."""
 
 import contextlib
+import itertools
+import random
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,14 +12,17 @@ from ftbench.campaigns.campaign import Campaign, trials_for
 from ftbench.campaigns.limits import Limits
 from ftbench.campaigns.progress import each
 from ftbench.campaigns.resuming import Store, changes_since, provenance
+from ftbench.campaigns.sharing import Sharing
 from ftbench.errors import RUNTIME, UNVERIFIED, warn
 from ftbench.launching import namespaces
-from ftbench.launching.launch import Launch, launch
+from ftbench.launching.group import culprit_in, launch_group
+from ftbench.launching.launch import ALLOWANCE, Launch, labels_of, launch
 from ftbench.launching.planning import plan_of
 from ftbench.launching.runs import Run
 from ftbench.launching.trial import Trial, left_out, trial_run, try_out
+from ftbench.processes.stalls import Watch
 from ftbench.records import files
-from ftbench.records.ledger import ALLOWANCE
+from ftbench.records.reading import FORMAT, amended, environment_beside, read_record
 from ftbench.records.types import Json, Processor, Record
 from ftbench.wording import counted
 
@@ -39,6 +44,10 @@ class Conductor:
     warned: set[tuple[str, str]] = field(default_factory=set)
     statuses: list[int] = field(default_factory=list)  # of what failed
     in_vain: int = 0
+    sharing: Sharing = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.sharing = Sharing(self.campaign, self.trials)
 
     def _show_warnings(self, result: Launch) -> None:
         """Once each. Ours say the same of every transport."""
@@ -54,7 +63,7 @@ class Conductor:
         self.statuses.append(UNVERIFIED if result.unverified else RUNTIME)
 
     def can_run(self, run: Run) -> bool:
-        if run.benchmark == "nas":
+        if run.is_foreign:
             return True
         if trial_run(run) not in self.trials:
             self._try_out(trial_run(run))
@@ -109,55 +118,146 @@ class Conductor:
         """Ties a failure to its own problem, in a folder that holds several."""
         return plan_of(run, self.campaign.planner).grid if run.benchmark == "ft" else None
 
+    def _watch(self, runs: list[Run]) -> Watch | None:
+        trials = {run: self.trials[trial_run(run)].launch for run in runs if not run.is_foreign}
+        return self.limits.watch(trials)
+
     def _launch(self, run: Run) -> Launch:
         """A library's hang is a matter of chance, so such a launch is made again."""
-        trial = self.trials.get(trial_run(run))
-        command = self.campaign.command(run, trial)
+        command = self.campaign.command(run, self.trials.get(trial_run(run)))
         for attempt in range(1, MOST_ATTEMPTS + 1):
-            watch = self.limits.watch(run, trial.launch) if trial else None
-            result = launch(run, command, self.limits.timeout(run), watch)
+            result = launch(run, command, self.limits.timeout(run), self._watch([run]))
             if not result.outcome.has_stalled or result.unverified or attempt == MOST_ATTEMPTS:
                 break
             _note(f"{run}: {result.problem}; it is launched again")
-        self.limits.learn_from(result)
+        self.limits.learn_from([result])
         return result
 
-    def _attempt(self, run: Run) -> Launch:
-        result = self._launch(run)
-        files.append(self.campaign.folder / files.RECORDS, [one.stored for one in result.records])
-        for record in result.records:
-            self.store.ledger.admit(record, str(self.campaign.folder.resolve()))
+    def _store(self, records: list[Record]) -> list[Record]:
+        files.append(self.campaign.folder / files.RECORDS, [one.stored for one in records])
+        return [
+            self.store.ledger.admit(one, str(self.campaign.folder.resolve())) for one in records
+        ]
+
+    def _keep(self, result: Launch) -> list[Record]:
+        """Its records, or none if it failed."""
+        records = self._store(result.records)
         self._show_warnings(result)
         if result.problem:
-            warn(f"{run}: {result.problem}")
-            self._fail(result, {"grid": self._grid_of(run)})
-        return result
+            warn(f"{result.run}: {result.problem}")
+            self._fail(result, {"grid": self._grid_of(result.run)})
+            return []
+        for cause in [one.disturbed_by for one in records if one.is_set_aside][:1]:
+            _note(f"{result.run} was disturbed by {cause}")
+        return records
 
-    def carry_out(self, run: Run) -> list[Record]:
-        """The records of all its attempts, or none if it failed."""
-        records: list[Record] = []
-        for _ in range(MOST_ATTEMPTS if self.in_vain < MOST_IN_VAIN else 1):
-            result = self._attempt(run)
-            if result.problem:
-                return []
-            records += result.records
-            if not (causes := [one.disturbed_by for one in result.records if one.is_set_aside]):
-                self.in_vain = 0
-                return records
-            _note(f"{run} was disturbed by {causes[0]}")
-        self.in_vain += 1
+    def _count_in_vain(self, is_in_vain: bool) -> None:
+        self.in_vain = self.in_vain + 1 if is_in_vain else 0
         if self.in_vain == MOST_IN_VAIN:
             warn(
                 "launches keep being disturbed, and those settle nothing. Stop what else runs on "
                 f"these CPUs, or set {ALLOWANCE}=1 to count them all the same"
             )
+
+    def _alone(self, run: Run, reason: str) -> list[Record]:
+        """The records of all its attempts, or none if it failed."""
+        if reason and ("", reason) not in self.warned:
+            self.warned.add(("", reason))
+            _note(f"{run} takes no turns, since {reason}")
+        records: list[Record] = []
+        for _ in range(MOST_ATTEMPTS if self.in_vain < MOST_IN_VAIN else 1):
+            result = self._launch(run)
+            if reason:
+                result.records = [amended(one, {"why_alone": reason}) for one in result.records]
+            if not (own := self._keep(result)):
+                return []
+            records += own
+            if not (is_disturbed := any(one.is_set_aside for one in own)):
+                break
+        self._count_in_vain(is_disturbed)
         return records
 
-    def leave_out(self, runs: list[Run]) -> None:
-        """For want of time. Their transports are named in the verdict."""
-        note = {"problem": "the budget had no room for it", "remedy": "raise --budget"}
-        lines = [left_out(run) | note | {"grid": self._grid_of(run)} for run in runs]
-        files.append(self.campaign.folder / files.FAILURES, lines)
+    def _together(self, runs: list[Run]) -> dict[Run, list[Record]]:
+        """What fails in a group is launched alone, which shows whose fault it was."""
+        launches = launch_group(
+            random.sample(runs, len(runs)),
+            lambda run, seat: self.campaign.bare_command(run, self.trials[trial_run(run)], seat),
+            sum(map(self.limits.timeout, runs)),
+            self._watch(runs),
+        )
+        self.limits.learn_from(launches)
+        is_spoiled, culprit = self.sharing.finds_restless(launches), culprit_in(launches)
+        ended = (one for one in launches if one.unverified or not (one.problem or is_spoiled))
+        found = {one.run: self._keep(one) for one in ended}
+        if records := [record for own in found.values() for record in own]:
+            self._count_in_vain(all(record.is_set_aside for record in records))
+        rest = [run for run in runs if run not in found]
+        if is_spoiled or (culprit and culprit.unverified):
+            return found | self.carry_out(rest)
+        reason = f"{culprit.run} has failed in a group ({culprit.problem})" if culprit else ""
+        found |= {run: self._alone(run, reason) for run in rest}
+        if all(found.values()):
+            self.sharing.learn_from(len(runs), culprit)
+        return found
+
+    def record(self, run: Run, fields: Json) -> list[Record]:
+        """Stores the result of a run that prints no record of its own."""
+        trial, program = self.trials.get(trial_run(run)), run.program
+        data = {
+            "format": FORMAT,
+            "benchmark": run.benchmark,
+            "transport": program.transport,
+            "network": program.network,
+            "ranks": run.placement.ranks,
+            "environment": environment_beside(trial.launch.records[0] if trial else None),
+        }
+        return self._store([read_record(data | fields | labels_of(run))])
+
+    def carry_out(self, runs: list[Run]) -> dict[Run, list[Record]]:
+        """They have had their trials, and take turns as far as they can. One that has failed has no
+        records."""
+        found: dict[Run, list[Record]] = {}
+        for run, *others in self.sharing.groups_of(runs):
+            if measure := self.campaign.measure:
+                fields = measure(run, self.trials.get(trial_run(run)))
+                found[run] = self.record(run, fields) if fields else []
+            elif others:
+                found |= self._together([run, *others])
+            else:
+                found[run] = self._alone(run, self.sharing.why_left_over(run))
+        return found
+
+    def fit_in_a_round(self, runs: list[Run]) -> bool:
+        return self.sharing.count_groups(runs) <= 1
+
+    def expected_seconds(self, run: Run) -> float:
+        return self.limits.expected(run)
+
+    def leave_out(self, skipped: dict[Run, list[str]]) -> None:
+        """For want of time, by a run of each scenario. It replaces what the verdict said before."""
+        said = any(one.skipped for one in files.failures([self.campaign.folder]))
+        if said or any(skipped.values()):
+            lines = (
+                {"skipped": names, "grid": self._grid_of(run)} | run.whereabouts
+                for run, names in skipped.items()
+            )
+            files.append(self.campaign.folder / files.FAILURES, lines)
+
+    def carry_out_rest(self) -> list[Record]:
+        """Skips the runs that the folder has records of. Returns the records of all."""
+        runs, stored = self.campaign.runs, self.resume()
+        finished = {record.run for record in stored}
+        pending = [run for run in runs if run.id not in finished]
+        if done := len(runs) - len(pending):
+            total = counted(len(runs), "run")
+            print(f"Resuming: {self.campaign.folder} has {done} of {total}", file=sys.stderr)
+        each([[run] for run in trials_for(pending)], lambda one: self.can_run(*one), "trial ")
+        rounds = itertools.groupby(filter(self.can_run, pending), lambda run: run.launch)
+        each(
+            [group for _, own in rounds for group in self.sharing.groups_of(list(own))],
+            lambda group: stored.extend(itertools.chain(*self.carry_out(group).values())),
+        )
+        return stored
 
     def status(self) -> int:
         if self.statuses:
@@ -180,13 +280,7 @@ def conducting(campaign: Campaign) -> Iterator[Conductor]:
 
 
 def conduct(campaign: Campaign) -> int:
-    """Skips the runs that the folder has records of. Returns the exit status."""
+    """Returns the exit status."""
     with conducting(campaign) as conductor:
-        finished = {record.run for record in conductor.resume()}
-        pending = [run for run in campaign.runs if run.id not in finished]
-        if done := len(campaign.runs) - len(pending):
-            total = counted(len(campaign.runs), "run")
-            print(f"Resuming: {campaign.folder} has {done} of {total}", file=sys.stderr)
-        each(trials_for(pending), conductor.can_run, "trial ")
-        each(list(filter(conductor.can_run, pending)), conductor.carry_out)
+        conductor.carry_out_rest()
         return conductor.status()

@@ -1,6 +1,6 @@
 """How long a launch may take, and how long it may make no progress."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ftbench.campaigns.campaign import Campaign
 from ftbench.launching.launch import Launch
@@ -12,33 +12,35 @@ from ftbench.processes.stalls import Watch
 PATIENCE, MOST_LENGTHS = 3, 10
 
 
-def _variant(run: Run) -> Run:
-    return replace(run, launch=0, roles=())
-
-
 @dataclass
 class Limits:
     campaign: Campaign
     longest: dict[Run, float] = field(default_factory=dict)  # of each variant's good launches
 
-    def learn_from(self, launch: Launch) -> None:
-        if not launch.problem:
-            variant = _variant(launch.run)
-            self.longest[variant] = max(self.longest.get(variant, 0), launch.outcome.seconds)
+    def learn_from(self, launches: list[Launch]) -> None:
+        """Those of a group all last as long as the group."""
+        for launch in (one for one in launches if not one.problem):
+            variant, seconds = launch.run.variant, launch.outcome.seconds / len(launches)
+            self.longest[variant] = max(self.longest.get(variant, 0), seconds)
 
-    def _expected(self, run: Run) -> float:
-        return self.longest.get(_variant(run)) or rough_seconds(run, self.campaign.planner)
+    def expected(self, run: Run) -> float:
+        if self.campaign.measure:  # which only its own launches can tell
+            return 1
+        return self.longest.get(run.variant) or rough_seconds(run, self.campaign.planner)
 
     def timeout(self, run: Run) -> float:
         if self.campaign.is_timeout_given:
             return self.campaign.timeout
-        return max(self.campaign.timeout, MOST_LENGTHS * self._expected(run))
+        return max(self.campaign.timeout, MOST_LENGTHS * self.expected(run))
 
-    def watch(self, run: Run, trial: Launch) -> Watch | None:
-        """Only a run over sockets shows its progress. GASNet's ofi conduit is known to hang there,
-        so on other machines it is held to the length of its own earlier launches."""
-        if trial.records[0].fabric.provider not in ("tcp", "udp"):
+    def watch(self, trials: dict[Run, Launch]) -> Watch | None:
+        """For runs that start together. Only a run over sockets shows its progress. GASNet's ofi
+        conduit is known to hang there, so on other machines it is held to the length of its own
+        earlier launches."""
+        if all(trial.records[0].fabric.provider not in ("tcp", "udp") for trial in trials.values()):
             return None
-        patience = PATIENCE * self._expected(run) + self.campaign.trial_seconds(run)
-        presumes_silence = run.program.network == "ofi" and _variant(run) in self.longest
-        return Watch(run.program.path, patience, presumes_silence)
+        runs = list(trials)
+        patience = PATIENCE * sum(map(self.expected, runs)) + self.campaign.trial_seconds(runs[0])
+        may_hang = any(run.program.network == "ofi" for run in runs)
+        presumes_silence = may_hang and all(run.variant in self.longest for run in runs)
+        return Watch([run.program.path for run in runs], patience, presumes_silence)

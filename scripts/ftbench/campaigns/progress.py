@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from ftbench.launching.runs import Run
 
 
-def each(runs: list[Run], action: Callable[[Run], object], prefix: str = "") -> None:
+def each(groups: list[list[Run]], action: Callable[[list[Run]], object], prefix: str = "") -> None:
     console = Console(stderr=True)
     columns = (
         BarColumn(),
@@ -21,9 +21,15 @@ def each(runs: list[Run], action: Callable[[Run], object], prefix: str = "") -> 
     with Progress(
         *columns, console=console, auto_refresh=False, transient=True, speed_estimate_period=1e9
     ) as progress:
-        task = progress.add_task("", total=len(runs))
-        for number, run in enumerate(runs):
-            progress.update(task, completed=number, description=f"{prefix}{run}", refresh=True)
-            if not console.is_terminal:
-                print(f"[{prefix}{number + 1}/{len(runs)}] {run}", file=sys.stderr, flush=True)
-            action(run)
+        total, done = sum(map(len, groups)), 0
+        task = progress.add_task("", total=total)
+        for group in groups:
+            others = f", and {len(group) - 1} more in turns" * (len(group) > 1)
+            progress.update(
+                task, completed=done, description=f"{prefix}{group[0]}{others}", refresh=True
+            )
+            for run in group:
+                done += 1
+                if not console.is_terminal:
+                    print(f"[{prefix}{done}/{total}] {run}", file=sys.stderr, flush=True)
+            action(group)

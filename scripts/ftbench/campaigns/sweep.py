@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from ftbench.campaigns.campaign import Campaign
 from ftbench.errors import UserError, unknown
 from ftbench.launching.launchers import check_template
 from ftbench.launching.placements import find_site
+from ftbench.launching.planning import plan_together, why_impossible
 from ftbench.launching.runs import Options, Placement, Run, interleave
 from ftbench.launching.starters import NAMED_LAUNCHERS
 from ftbench.problems import (
@@ -27,6 +29,7 @@ from ftbench.problems import (
 from ftbench.site import link, programs, sbatch
 from ftbench.site.configurations import Configuration, read_configurations
 from ftbench.site.programs import Program
+from ftbench.wording import is_one_line
 
 Table = dict[str, Any]
 
@@ -97,7 +100,7 @@ def _word(key: str, value: Any) -> str:
     if isinstance(value, dict | list):
         raise UserError(f"'{key}' takes a value or a list of values, not {value!r}")
     text = str(value).strip()
-    if not text.isprintable():
+    if not is_one_line(text):
         raise UserError(f"'{key}' has a control character in it: {value!r}")
     if key in SWITCHES:
         text = {"true": "on", "yes": "on", "false": "off", "no": "off"}.get(text.lower(), text)
@@ -236,9 +239,22 @@ def _expand(table: Table, benchmark: str, context: _Context) -> Iterator[tuple[R
             table, benchmark, chosen, where, fewest, context.base
         ):
             launcher = launchers[program.configuration.launcher]
-            run = Run(program, kind, where, options, rate, launcher)
-            if run.is_meaningful:
-                yield run, launches
+            yield Run(program, kind, where, options, rate, launcher), launches
+
+
+def _without_corners(
+    variants: dict[Run, int], planner: Program
+) -> tuple[dict[Run, int], Counter[str]]:
+    """Also counts those that cannot run, or would only repeat another, by the reason."""
+    asked = [run for run in variants if run.benchmark == "ft" and not run.why_pointless]
+    asked *= planner == planner.ft  # the drop-in's stand-in cannot plan
+    plan_together(asked, planner)
+    reasons = {run: run.why_pointless for run in variants}
+    reasons |= {run: why_impossible(run, planner) for run in asked}
+    dropped = Counter(filter(None, reasons.values()))
+    if dropped.total() == len(variants):
+        raise UserError(f"nothing to run: {'; '.join(list(dropped)[:4]) or 'no program suits it'}")
+    return {run: count for run, count in variants.items() if not reasons[run]}, dropped
 
 
 def _slurm_table(sweep: Table) -> Table:
@@ -285,9 +301,12 @@ def build_campaign(
             }
             variants |= dict(_expand(defaults | own, kind, context))
             _check_size(sum(variants.values()))
+    variants, dropped = _without_corners(variants, built[0])
     runs = interleave(list(variants.items()), whole_number("seed", sweep.get("seed", 1), least=0))
     timeout = whole_number("timeout", sweep.get("timeout", DEFAULT_TIMEOUT), most=2**31)
     for_trials = None
     if "trial_timeout" in sweep:
         for_trials = whole_number("trial_timeout", sweep["trial_timeout"], most=2**31)
-    return Campaign(runs, built[0], folder, timeout, slurm, for_trials, "timeout" in sweep)
+    return Campaign(
+        runs, built[0], folder, timeout, slurm, for_trials, "timeout" in sweep, dropped=dropped
+    )

@@ -1,5 +1,6 @@
 """One launch, and whether its records may be believed."""
 
+import os
 import re
 from dataclasses import dataclass
 
@@ -13,11 +14,12 @@ from ftbench.problems import GRIDS, class_of
 from ftbench.processes.process import Command, Outcome, execute
 from ftbench.processes.stalls import Watch
 from ftbench.records import nas
-from ftbench.records.ledger import disturber_of, sets_aside
+from ftbench.records.ledger import disturber_of
 from ftbench.records.reading import amended, parse
 from ftbench.records.types import Environment, FtRecord, Json, Record
 
 KEPT_OUTPUT = 20_000
+ALLOWANCE = "FTBENCH_ALLOW_DISTURBED"
 # GASNet goes on in indented lines.
 _WARNING = re.compile(
     r"^(?:\*\*\* )?(?:ftbench: warning|WARNING)[^:\n]*: *(.+(?:\n +WARNING:.+)*)", re.M
@@ -54,7 +56,7 @@ class Launch:
         }
 
 
-def _records_of(run: Run, outcome: Outcome) -> list[Record]:
+def records_of(run: Run, outcome: Outcome) -> list[Record]:
     if run.benchmark != "nas":
         return list(parse(outcome.output, str(run)))
     return [amended(one, {"source": "measured"}) for one in nas.parse(outcome.output, str(run))]
@@ -88,8 +90,18 @@ def _mismatch(run: Run, record: Record) -> str | None:
     return _misplacement(run, record.environment)
 
 
+def counts_disturbed() -> bool:
+    return bool(os.environ.get(ALLOWANCE))
+
+
+def labels_of(run: Run) -> Json:
+    """What the tool adds to each of a run's records."""
+    labels = run.labels | setup_of(run)._asdict() | {"settings": settings_of(run.program)}
+    return labels | ({"counts_disturbed": True} if counts_disturbed() else {})
+
+
 def _labelled(record: Record, run: Run, outcome: Outcome, fields: Json) -> Record:
-    fields = fields | run.labels | setup_of(run)._asdict() | {"settings": settings_of(run.program)}
+    fields = fields | labels_of(run)
     if run.placement.cluster and is_crowded(run):
         fields["environment"] = {"oversubscribed": True}  # which no single node can see
     provider = re.search(r"Using OFI provider \((\S+)\)", outcome.errors)
@@ -105,16 +117,21 @@ def ended_well(outcome: Outcome) -> bool:
     return outcome.status == 0 or (outcome.status is not None and aborts == {"0"})
 
 
-def launch(run: Run, command: Command, timeout: float, watch: Watch | None = None) -> Launch:
-    outcome = execute(command, timeout, watch)
-    found = _records_of(run, outcome)
-    fields, detour = traffic.account(found, run, outcome.errors)
+def judged(
+    run: Run,
+    command: Command,
+    outcome: Outcome,
+    found: list[Record],
+    crossed: tuple[Json, str | None],
+) -> Launch:
+    """`crossed` is the account of its traffic."""
+    fields, detour = crossed
     invalid = (_mismatch(run, found[0]) if found else None) or detour
     broke = None if found and ended_well(outcome) else breakdown(run, command, outcome)
     found = [_labelled(record, run, outcome, fields) for record in found]
     result = Launch(run, command, outcome, found, broke or invalid)
     # Each test's records are written as it ends, and the launch will be repeated for one of them.
-    is_disturbed = any(sets_aside(disturber_of(record)) for record in found)
+    is_disturbed = any(disturber_of(record) and not record.counts_disturbed for record in found)
     if run.benchmark == "net" and (broke or result.unverified or is_disturbed):
         result.records = [amended(record, {"partial": True}) for record in found]
     if result.unverified:
@@ -122,3 +139,9 @@ def launch(run: Run, command: Command, timeout: float, watch: Watch | None = Non
     elif invalid or (broke and run.benchmark != "net"):
         result.records = []
     return result
+
+
+def launch(run: Run, command: Command, timeout: float, watch: Watch | None = None) -> Launch:
+    outcome = execute(command, timeout, watch)
+    found = records_of(run, outcome)
+    return judged(run, command, outcome, found, traffic.account({run: found}, outcome.errors))

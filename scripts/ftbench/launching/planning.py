@@ -12,13 +12,16 @@ from ftbench.launching.runs import Placement, Run
 from ftbench.launching.settings import Settings
 from ftbench.launching.setups import setup_of
 from ftbench.processes.process import Command, execute
-from ftbench.records.reading import parse
+from ftbench.records.reading import parse, read_plan
+from ftbench.records.scanning import objects_in
 from ftbench.records.types import FtPlan
 from ftbench.site import link
 from ftbench.site.programs import Program
+from ftbench.wording import is_one_line
 
 HEAP_RESERVE_MB = 50
-_plans: dict[tuple[Program, tuple[str, ...]], FtPlan] = {}
+CLASH = "; keep one"  # ends the programs' refusal of options that do not go together
+_plans: dict[tuple[Program, tuple[str, ...]], FtPlan | UserError] = {}
 
 
 @functools.cache
@@ -43,27 +46,52 @@ def _plans_in(text: str, origin: str) -> list[FtPlan]:
     return [record for record in parse(text, origin) if isinstance(record, FtPlan)]
 
 
+def _asked_alone(planner: Program, question: tuple[str, ...]) -> FtPlan | UserError:
+    try:
+        found = _plans_in(ask(planner, *question), planner.path.name)
+    except UserError as error:
+        return error
+    return (
+        found[0]
+        if found
+        else UserError(f"{planner.path} gave no plan; is it one of ftbench's?", RUNTIME)
+    )
+
+
 def plan(planner: Program, ranks: int, *arguments: str) -> FtPlan:
     key = planner, _question(ranks, arguments)
-    if key not in _plans:
-        found = _plans_in(ask(planner, *key[1]), planner.path.name)
-        if not found:
-            raise UserError(f"{planner.path} gave no plan; is it one of ftbench's?", RUNTIME)
-        _plans[key] = found[0]
-    return _plans[key]
+    found = _plans.get(key) or _plans.setdefault(key, _asked_alone(*key))
+    if isinstance(found, UserError):
+        raise UserError(str(found), found.status)
+    return found
 
 
 def plan_together(runs: Iterable[Run], planner: Program) -> None:
-    """Starting a program costs more than a plan. It stops at a bad one, which `plan` explains."""
+    """Starting a program costs more than a plan."""
     questions = {_question(run.placement.ranks, run.arguments) for run in runs}
-    new = [q for q in questions if (planner, q) not in _plans and "".join(q).isprintable()]
+    new = [q for q in questions if (planner, q) not in _plans and is_one_line("".join(q))]
     if len(new) < 2 or planner.transport == "upc":
         return
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         print(*("\t".join(question) for question in new), sep="\n", file=file, flush=True)
         outcome = execute(Command([str(planner.path), "--plans", file.name]), timeout=600)
-    for question, record in zip(new, _plans_in(outcome.output, "--plans"), strict=False):
-        _plans[planner, question] = record
+    for question, (_, data) in zip(new, objects_in(outcome.output), strict=False):
+        if data:
+            refusal = data.get("refused")
+            _plans[planner, question] = UserError(refusal) if refusal else read_plan(data)
+
+
+def why_impossible(run: Run, planner: Program) -> str:
+    """If the programs refuse its options together, though each may be right. Other faults raise."""
+    try:
+        plan_of(run, planner)
+    except UserError as error:
+        if not str(error).endswith(CLASH):
+            raise
+        return str(error).removesuffix(CLASH)
+    if run.option("algorithm") == "partitioned" and not plan(run.program, 1).has_partitioned:
+        return f"{run.program.title} has no partitioned messages"
+    return ""
 
 
 def plan_of(run: Run, planner: Program) -> FtPlan:
@@ -72,7 +100,7 @@ def plan_of(run: Run, planner: Program) -> FtPlan:
 
 def heap_mb(run: Run, planner: Program) -> int | None:
     """`planner` is any transport's FT program, since all of them plan alike."""
-    if run.benchmark == "nas":
+    if run.is_foreign:
         return None
     if run.benchmark == "ft":
         segment = plan_of(run, planner).segment_bytes
@@ -82,9 +110,11 @@ def heap_mb(run: Run, planner: Program) -> int | None:
     return -(-segment // 2**20) + HEAP_RESERVE_MB
 
 
-def command_of(run: Run, planner: Program, folder: Path | None, settings: Settings) -> Command:
-    """Wisdom and traces go into `folder`."""
-    arguments = [] if run.benchmark == "nas" else [*run.arguments, "--bind", "on", "--json", "-"]
+def bare_command_of(
+    run: Run, planner: Program, folder: Path | None, settings: Settings, seat: str = ""
+) -> Command:
+    """Without its link or cluster. Wisdom and traces go into `folder`."""
+    arguments = [] if run.is_foreign else [*run.arguments, "--bind", "on", "--json", "-"]
     if run.benchmark == "ft" and folder:
         if "--trace" in arguments:  # the sweep says only whether, and each run gets its own file
             name = "-".join(["trace", run.id, *setup_of(run)])
@@ -92,6 +122,7 @@ def command_of(run: Run, planner: Program, folder: Path | None, settings: Settin
         arguments += ["--wisdom", str(folder.absolute() / "wisdom")]
         if run.program.transport == "fftw-mpi":  # its plans are many, and of no use to the others
             arguments[-1] += "-fftw-mpi"
+    arguments += ["--turns", seat] * bool(seat)
     if run.on_loopback:
         if not run.placement.is_local or run.launcher in ("srun", "flux"):
             raise UserError(
@@ -99,4 +130,8 @@ def command_of(run: Run, planner: Program, folder: Path | None, settings: Settin
                 "or give --cluster"
             )
         settings = link.environment_for(run.program) | settings
-    return enclosed(command_for(run, arguments, heap_mb(run, planner), settings), run)
+    return command_for(run, arguments, heap_mb(run, planner), settings)
+
+
+def command_of(run: Run, planner: Program, folder: Path | None, settings: Settings) -> Command:
+    return enclosed(bare_command_of(run, planner, folder, settings), run)

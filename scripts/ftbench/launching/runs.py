@@ -6,7 +6,6 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ftbench.problems import ONE_SIDED
 from ftbench.site.programs import Program
 
 Options = tuple[tuple[str, str], ...]
@@ -51,13 +50,12 @@ class Placement:
 @dataclass(frozen=True)
 class Run:
     program: Program
-    benchmark: str  # ft or net; or nas, for the NAS code or any other program that is not ours
+    benchmark: str  # as in its records, or nas
     placement: Placement
     options: Options = ()
     link: int | None = None  # bits a second
     launcher: str = "native"  # or srun, flux, or a template
     launch: int = 0
-    roles: Options = ()  # the questions that it confirms, and its side in each
 
     def option(self, name: str, default: str = "") -> str:
         return dict(self.options).get(name, default)
@@ -71,9 +69,14 @@ class Run:
         return int(self.option("threads", "1"))
 
     @property
+    def is_foreign(self) -> bool:
+        """Whether the program is not one of ours."""
+        return self.benchmark in ("nas", "application")
+
+    @property
     def is_bound_by_launcher(self) -> bool:
         """Our programs bind themselves. One core would not do for another's threads."""
-        return self.benchmark == "nas" and self.threads == 1
+        return self.is_foreign and self.threads == 1
 
     @property
     def on_loopback(self) -> bool:
@@ -96,11 +99,13 @@ class Run:
             "link": self.link,
             "launcher": self.launcher,
             "round": self.launch,
-            "confirming": bool(self.roles),
+            "confirming": False,  # part of the ids that are stored
         }
         return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
+        if self.benchmark == "application":
+            return self.option("variant")
         name = self.program.configuration.name
         words = [f"{name}:"] * bool(name) + [self.program.path.name, f"on {self.placement.ranks}"]
         return " ".join(words + self.arguments)
@@ -108,13 +113,13 @@ class Run:
     @property
     def labels(self) -> dict[str, object]:
         """What its records get, to say which launch they are."""
-        optional = {"configuration": self.program.configuration.name, "confirms": dict(self.roles)}
-        return {"run": self.id, "round": self.launch} | {k: v for k, v in optional.items() if v}
+        name = self.program.configuration.name
+        return {"run": self.id, "round": self.launch} | ({"configuration": name} if name else {})
 
     @property
     def maker(self) -> tuple[str, ...]:
         """As its records will give it."""
-        program, kind = self.program, "net" if self.benchmark == "net" else "ft"
+        program, kind = self.program, "ft" if self.benchmark == "nas" else self.benchmark
         return program.transport, program.network, program.configuration.name, kind
 
     @property
@@ -130,37 +135,27 @@ class Run:
         }
 
     @property
-    def is_meaningful(self) -> bool:
-        """False for the corners of a product that cannot run, or would only repeat another."""
-        if self.program.network == "smp" and (self.link or not self.placement.is_local):
-            return False
-        has_neighbours = self.placement.is_local or self.placement.ranks_per_node != 1
-        can_store = has_neighbours and not self.on_loopback and self.program.transport in ONE_SIDED
-        if self.option("direct") == "on" and not can_store:
-            return False
-        algorithm = self.option("algorithm")
-        sets_messages = self.option("batch") or self.option("planes")
-        is_held = self.option("overlap") == "off"
-        if algorithm == "partitioned" and (
-            self.program.transport != "mpi" or sets_messages or is_held
+    def variant(self) -> "Run":
+        """The same in every round."""
+        return replace(self, launch=0)
+
+    @property
+    def why_pointless(self) -> str:
+        """If it does not suit its placement, or would only repeat another run. Which options go
+        together is for the programs to say."""
+        where, is_direct = self.placement, self.option("direct") == "on"
+        has_neighbours = where.is_local or where.ranks_per_node != 1
+        if self.program.network == "smp" and (self.link or not where.is_local):
+            return "the smp network needs one node and no link"
+        if is_direct and (self.on_loopback or not has_neighbours):
+            return "direct stores need ranks that share a node's memory, and no shaped link"
+        if self.option("aggregate") == "on" and not where.has_full_nodes:
+            return "aggregation needs several nodes with several ranks"
+        if self.option("overlap") == "off" and (
+            is_direct or self.option("algorithm") == "exchange"
         ):
-            return False
-        if self.option("aggregate") == "on":
-            clashes = (
-                sets_messages or is_held or algorithm == "partitioned" or self.option("device")
-            )
-            if clashes or not self.placement.has_full_nodes:
-                return False
-        if self.option("batch") and algorithm in ("exchange", "chunks"):
-            return False
-        if self.option("planes") and algorithm in ("exchange", "slabs", "pencils"):
-            return False
-        has_thread = self.option("progress") == "thread"
-        needs_overlap = has_thread or self.option("pipeline") == "on"
-        if needs_overlap and (algorithm == "exchange" or self.option("overlap") == "off"):
-            return False
-        controlled = self.option("algorithm") != "exchange" and self.option("direct") != "on"
-        return controlled or self.option("overlap") != "off"
+            return "exchange and direct stores have no overlap to turn off"
+        return ""
 
 
 def interleave(variants: Sequence[tuple[Run, int]], seed: int) -> list[Run]:

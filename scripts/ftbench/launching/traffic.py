@@ -40,14 +40,15 @@ def _expected_bytes(record: Record, run: Run) -> float:
     return sent * (len(record.seconds) + warm_up)
 
 
-def account(records: list[Record], run: Run, errors: str) -> tuple[Json, str | None]:
-    """The fields `link` and `cluster` for a run's records; and if its traffic went another way, a
-    sentence that says so."""
+def account(launched: dict[Run, list[Record]], errors: str) -> tuple[Json, str | None]:
+    """The fields `link` and `cluster` for the records of runs that shared a network; and if their
+    traffic went another way, a sentence that says so."""
+    run = next(iter(launched))
     if not (run.link or run.placement.cluster):
         return {}, None
     counts = re.findall(r"^ Sent (\d+) bytes", errors, re.MULTILINE)
     counted = int(counts[-1]) if counts else 0
-    expected = round(sum(_expected_bytes(record, run) for record in records))
+    expected = round(sum(_expected_bytes(one, own) for own in launched for one in launched[own]))
     both = {"bytes": counted, "expected_bytes": expected}
     fields: Json = {"link": {"rate": run.link} | both} if run.link else {}
     if run.placement.cluster:

@@ -16,7 +16,7 @@ def trial_run(run: Run) -> Run:
     """The same for all of a transport's runs at one placement. Every rank sends to every other."""
     side = max(16, run.placement.ranks)
     options = (("grid", f"16x{side}x{side}"), ("iterations", "1"))
-    return replace(run, program=run.program.ft, benchmark="ft", options=options, launch=0, roles=())
+    return replace(run, program=run.program.ft, benchmark="ft", options=options, launch=0)
 
 
 @dataclass

@@ -64,11 +64,9 @@ def _small_messages(runs: list[FtRecord]) -> tuple[tuple[float, float], ...]:
 
 
 def machine_from(records: list[Record], transport: str, link: int | None) -> Machine:
-    calm = {record.run for record in records if record.is_finished}
-    kept = [record for record in records if record.is_finished or record.run not in calm]
-    transforms = [record for record in kept if isinstance(record, FtRecord)]
+    transforms = [record for record in records if isinstance(record, FtRecord)]
     runs = [record for record in transforms if record.algorithm == "slabs"]
-    curves = [record for record in kept if isinstance(record, NetRecord)]
+    curves = [record for record in records if isinstance(record, NetRecord)]
     ranks, environment = runs[0].ranks, runs[0].environment
 
     def over_runs(value: Callable[[FtRecord], float]) -> float:

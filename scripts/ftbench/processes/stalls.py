@@ -12,11 +12,11 @@ LOOKS = 8  # in a row that must find no progress
 IDLE_RATE = 32e3  # bytes a second: more than a quiet node's own chatter, and a quarter of 1 Mbit/s
 
 
-def _processes_of(program: Path) -> set[Path]:
-    found, wanted = set(), os.path.realpath(program)
+def _processes_of(programs: list[Path]) -> set[Path]:
+    found, wanted = set(), set(map(os.path.realpath, programs))
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            if os.readlink(process / "exe") == wanted:
+            if os.readlink(process / "exe") in wanted:
                 found.add(process)
     return found
 
@@ -34,20 +34,20 @@ def _traffic_around(processes: set[Path]) -> dict[str, int]:
 
 
 class Watch:
-    """For one launch of `program`, made before it starts. It has stalled after `patience` seconds
+    """For a launch of `programs`, made before it starts. It has stalled after `patience` seconds
     of silence. If no rank runs on this machine, silence cannot be seen: it is then presumed, or
     never found. Looks are counted, and not seconds, since a job may be suspended."""
 
-    def __init__(self, program: Path, patience: float, presumes_silence: bool) -> None:
+    def __init__(self, programs: list[Path], patience: float, presumes_silence: bool) -> None:
         self.interval = patience / LOOKS
-        self._program, self._others = program, _processes_of(program)
+        self._programs, self._others = programs, _processes_of(programs)
         self._can_tell = presumes_silence
         self._traffic: dict[str, int] = {}
         self._silent_looks = 0
 
     def finds_stall(self) -> bool:
         """To be called after each interval."""
-        now = _traffic_around(_processes_of(self._program) - self._others)
+        now = _traffic_around(_processes_of(self._programs) - self._others)
         moved = sum(count - self._traffic.get(namespace, 0) for namespace, count in now.items())
         self._traffic |= now
         self._can_tell |= bool(now)

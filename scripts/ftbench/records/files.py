@@ -18,7 +18,17 @@ from ftbench.textfiles import read_text
 MOST_RECORDS = 500_000
 RECORDS, FAILURES = "records.jsonl", "failures.jsonl"
 # The tool adds these to what a program printed.
-_ADDED = ("run", "round", "partial", "link", "cluster", "configuration", "confirms")
+_ADDED = (
+    "run",
+    "round",
+    "partial",
+    "link",
+    "cluster",
+    "configuration",
+    "confirms",
+    "why_alone",
+    "counts_disturbed",
+)
 _SETUP = ("build", "variables", "files")
 # Checksums are most of a record's numbers, and the same in every launch.
 _NOT_TELLING = frozenset((*_ADDED, *_SETUP, "settings", "checksums"))

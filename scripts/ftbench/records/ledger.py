@@ -1,6 +1,5 @@
 """Takes records in the order of their launches, and finds each one's campaign and disturbance."""
 
-import os
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from datetime import timedelta
@@ -8,7 +7,6 @@ from statistics import median
 
 from ftbench.records.types import FtPlan, NetRecord, Processor, Record, Setup, StoredCampaign
 
-ALLOWANCE = "FTBENCH_ALLOW_DISTURBED"
 OTHER_PROGRAMS = "other programs"
 # A launch's own rates are set beside those of the last launches of its kind. Undisturbed ones come
 # down to half, where the other thread of a core is another virtual machine's.
@@ -34,16 +32,13 @@ def disturber_of(record: Record) -> str:
     return "" if record.environment.oversubscribed and cause == OTHER_PROGRAMS else cause
 
 
-def sets_aside(cause: str) -> bool:
-    return bool(cause) and not os.environ.get(ALLOWANCE)
-
-
 def _result(record: Record) -> tuple[object, ...]:
     return (record.test, record.operation, record.bytes) if isinstance(record, NetRecord) else ()
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, counts_disturbed: bool = False) -> None:
+        self._counts_disturbed = counts_disturbed
         self.by_folder: dict[str, list[StoredCampaign]] = defaultdict(list)
         self._by_hand: list[StoredCampaign] = []
         self._rates: dict[object, deque[float]] = defaultdict(lambda: deque(maxlen=MOST_RATES))
@@ -93,10 +88,11 @@ class Ledger:
         record.campaign = campaign
         low_rate = "" if record.environment.oversubscribed else self._low_rate(record)
         record.disturbed_by = disturber_of(record) or low_rate
-        record.is_set_aside = sets_aside(record.disturbed_by)
+        record.is_set_aside = bool(record.disturbed_by) and not record.counts_disturbed
         if record.date:
             dates = [*campaign.dates, record.date]
             campaign.dates = [min(dates), max(dates)]
         if is_the_tools and record.is_finished:
             campaign.finished.setdefault(record.run, set()).add(_result(record))
+        record.is_set_aside &= not self._counts_disturbed  # only now, or it would part campaigns
         return record

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from ftbench.errors import warn
 from ftbench.problems import class_of, mops
 from ftbench.records.reading import FORMAT, read_record
+from ftbench.records.scanning import DECODER
 from ftbench.records.types import FtRecord, Json, Record
 
 _NUMBER = r"([-+]?\d*\.?\d+(?:[DE][-+]?\d+)?)(?![\d,.])"
@@ -84,7 +85,8 @@ def _identity(data: Json) -> str:
     """Of a result, whatever else its log holds. Its rate has more digits than its time."""
     keys = ("grid", "iterations", "ranks", "threads", "seconds", "verification", "environment")
     what = [data.get(key) for key in (*keys, "printed_mops")]
-    return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:16]
+    as_read = DECODER.decode(json.dumps(what))  # where 16.0 and 16 are the same
+    return hashlib.sha256(json.dumps(as_read, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def not_among(found: Iterable[FtRecord], stored: Iterable[Record]) -> Iterator[FtRecord]:

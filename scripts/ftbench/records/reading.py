@@ -11,6 +11,7 @@ from ftbench import declared
 from ftbench.errors import UserError, warn
 from ftbench.records.scanning import objects_in
 from ftbench.records.types import (
+    ApplicationRecord,
     Disturbance,
     Environment,
     Fabric,
@@ -18,12 +19,17 @@ from ftbench.records.types import (
     FtPlan,
     FtRecord,
     Json,
+    LibraryRecord,
+    LinksRecord,
     NetRecord,
+    Node,
     Pairs,
     Processor,
     Record,
+    Room,
     Setup,
     SlowestRank,
+    Timing,
 )
 from ftbench.wording import clean
 
@@ -82,9 +88,18 @@ def _pairs(table: object) -> Pairs:
 
 
 def _date(text: Any) -> datetime | None:
-    with contextlib.suppress(TypeError, ValueError):
-        return datetime.fromisoformat(text).replace(tzinfo=UTC)
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        date = datetime.fromisoformat(text)
+        return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
     return None
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    return tuple(map(clean, values)) if isinstance(values, list) else ()
+
+
+def _has_tables(value: Any, kind: type[Timing] | type[Node]) -> bool:
+    return isinstance(value, list) and all(_table(one).keys() == {*kind._fields} for one in value)
 
 
 def _flaw(data: Json) -> str | None:
@@ -92,7 +107,7 @@ def _flaw(data: Json) -> str | None:
     kind = data.get("benchmark")
     checks = {
         "format": data.get("format") == FORMAT,
-        "benchmark": kind in ("ft", "net", "plan"),
+        "benchmark": kind in ("ft", "net", "plan", "application", "library", "links"),
         "transport": isinstance(data.get("transport"), str),
         "ranks": _is_count(data.get("ranks")),
     }
@@ -110,6 +125,12 @@ def _flaw(data: Json) -> str | None:
         checks["bytes"] = _is_count(data.get("bytes"))
         is_verified = data.get("verification", "passed") == "passed"
         checks["median"] = not is_verified or _is_number(data.get("median"))
+    if kind == "application":
+        checks["seconds"] = _is_time(data.get("seconds"))
+    if kind == "library":
+        checks["timings"] = _has_tables(data.get("timings"), Timing)
+    if kind == "links":
+        checks["nodes"] = _has_tables(data.get("nodes"), Node)
     return next((key for key, right in checks.items() if not right), None)
 
 
@@ -206,7 +227,9 @@ def _common(data: Json) -> dict[str, Any]:
         "device_is_cpu": bool(data.get("device_is_cpu")),
         "run": _text(data.get("run")),
         "round": int(data["round"]) if _is_number(data.get("round")) else None,
-        "confirming": bool(_table(data.get("confirms"))),
+        "group": _text(_table(data.get("turns")).get("group")),
+        "why_alone": _text(data.get("why_alone")),
+        "counts_disturbed": data.get("counts_disturbed") is True,
         "configuration": _text(data.get("configuration")),
         "setup": Setup(*(_text(data.get(key)) for key in Setup._fields)),
         "settings": _pairs(data["settings"]) if "settings" in data else None,
@@ -240,6 +263,7 @@ def _plan(data: Json) -> dict[str, Any]:
         "imbalance": _amount(data.get("imbalance")),
         "overlap": bool(data.get("overlap", True)),
         "procs": _counts(data.get("procs")),
+        "messages": _count(_table(data.get("messages")).get("count")),
         "message_bytes": _count(_table(data.get("messages")).get("max_bytes")),
         "messages_between_nodes": _count(_table(data.get("messages")).get("between_nodes")),
         "has_partitioned": data.get("has_partitioned") is True,
@@ -253,7 +277,7 @@ def _results(data: Json) -> dict[str, Any]:
     slowest, sent = _table(data.get("slowest_rank")), _table(data.get("bytes"))
     place = _count(slowest.get("rank")), _count(slowest.get("node"))
     ratio = _amount(slowest.get("ratio"))
-    phases = _table(data.get("phases")).items()
+    phases, room = _table(data.get("phases")).items(), _table(data.get("room"))
     return {
         "seconds": data["seconds"],
         "phases": {name: _amount(_table(spread).get("mean")) for name, spread in phases},
@@ -269,6 +293,10 @@ def _results(data: Json) -> dict[str, Any]:
         "tuned_flags": _text(data.get("tuned_flags")),
         "trace": _text(data.get("trace")),
         "printed_mops": _amount(data.get("printed_mops")),
+        "room": Room(*(_amount(room.get(f"{n}_bytes")) for n in ("memory", "shared")))
+        if room
+        else None,
+        "cpu_share_asleep": _amount(_table(data.get("turns")).get("cpu_share_asleep")),
     }
 
 
@@ -290,13 +318,44 @@ def _net(data: Json) -> dict[str, Any]:
     }
 
 
+def _application(data: Json) -> dict[str, Any]:
+    times = ("seconds", "transform_seconds", "plan_seconds")
+    return {
+        "variant": _text(data.get("variant")),
+        "reasons": _texts(data.get("reasons")),
+        **{key: _amount(data.get(key)) for key in times},
+        **{key: _count(data.get(key)) for key in ("served", "passed")},
+    }
+
+
+def read_plan(data: Json) -> FtPlan:
+    return FtPlan(**_common(data), **_plan(data))
+
+
 def read_record(data: Json) -> Record:
     """Of data that has no flaw."""
-    if data["benchmark"] == "net":
-        return NetRecord(**_common(data), **_net(data))
-    if data["benchmark"] == "plan":
-        return FtPlan(**_common(data), **_plan(data))
-    return FtRecord(**_common(data), **_plan(data), **_results(data))
+    common = _common(data)
+    match data["benchmark"]:
+        case "net":
+            return NetRecord(**common, **_net(data))
+        case "plan":
+            return read_plan(data)
+        case "application":
+            return ApplicationRecord(**common, options=(), **_application(data))
+        case "library":
+            timings = [Timing(**one) for one in data["timings"]]
+            length, kind = _count(data.get("length")), _text(data.get("type"))
+            return LibraryRecord(**common, options=(), length=length, type=kind, timings=timings)
+        case "links":
+            nodes, size = [Node(**one) for one in data["nodes"]], _count(data.get("message_bytes"))
+            return LinksRecord(**common, options=(), nodes=nodes, message_bytes=size)
+    return FtRecord(**common, **_plan(data), **_results(data))
+
+
+def environment_beside(trial: Record | None) -> Json:
+    """For a record that the tool makes now. Only a launch can say which machine the ranks get."""
+    seen = _table(trial.stored.get("environment")) if trial else {}
+    return seen | {"date": f"{datetime.now(UTC):%FT%TZ}"}
 
 
 def amended(record: Record, fields: Json) -> Record:
@@ -313,6 +372,7 @@ def read_failure(data: Json, folder: str) -> Failure:
         what=clean(str(data.get("what") or data.get("command") or "a launch")[-120:]),
         left_out=_text(data.get("left_out")),
         remedy=_text(data.get("remedy")),
+        skipped=_texts(data["skipped"]) if "skipped" in data else None,
         configuration=_text(data.get("configuration")),
         ranks=_count(data.get("ranks")),
         nodes=_count(data.get("nodes")),

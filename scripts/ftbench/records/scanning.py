@@ -7,7 +7,14 @@ from typing import Any
 
 Object = dict[str, Any]
 
-_DECODER = json.JSONDecoder()
+
+def _number(text: str) -> float:
+    """Some tools write every number with a point."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+DECODER = json.JSONDecoder(parse_float=_number)
 # What mpirun, mpiexec and srun put before a rank's output, and again wherever they cut a line.
 _TAG = re.compile(r"(\[[^\]\s]*\d\](<std(out|err)>:)? ?| *\d+: )$")
 _RECORD_START = re.compile(r'\{\s*"(format|run)"')
@@ -18,7 +25,7 @@ MOST_DAMAGE_IN_A_LINE = 100  # each costs a pass over it
 def _decode(text: str, start: int) -> tuple[Object | None, int]:
     """Also where it ends."""
     try:
-        return _DECODER.raw_decode(text, start)
+        return DECODER.raw_decode(text, start)
     except (ValueError, RecursionError):
         return None, start + 1
 

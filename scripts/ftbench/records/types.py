@@ -68,6 +68,13 @@ class Disturbance(NamedTuple):
     arithmetic_rate: float
 
 
+class Room(NamedTuple):
+    """The bytes that the fullest node had free."""
+
+    memory: float
+    shared_memory: float
+
+
 class SlowestRank(NamedTuple):
     rank: int
     node: int
@@ -106,7 +113,9 @@ class Record:
     # What the tool adds.
     run: str
     round: int | None
-    confirming: bool
+    group: str  # of the jobs that it took turns with
+    why_alone: str  # if it was meant to take turns
+    counts_disturbed: bool
     configuration: str
     setup: Setup
     settings: Pairs | None
@@ -132,9 +141,13 @@ class Record:
         return self.verification == "passed"
 
     @property
+    def is_usable(self) -> bool:
+        return self.is_verified or self.source == "simulated"
+
+    @property
     def is_finished(self) -> bool:
         """Whether its run need not be launched again."""
-        return self.is_verified and not (self.partial or self.is_set_aside)
+        return self.is_usable and not (self.partial or self.is_set_aside)
 
 
 @dataclass(kw_only=True, slots=True)
@@ -157,6 +170,7 @@ class FtPlan(Record):
     planes: int
     window: int
     poll: int
+    messages: int  # of the busiest rank, in a transform
     message_bytes: int  # of the largest
     messages_between_nodes: int  # of the busiest rank, or 0 if unknown
     has_partitioned: bool  # in a plan: whether its program can run that algorithm
@@ -182,6 +196,8 @@ class FtRecord(FtPlan):
     tuned_flags: str
     trace: str
     printed_mops: float
+    room: Room | None  # programs that cannot take turns do not say
+    cpu_share_asleep: float
 
 
 @dataclass(kw_only=True, slots=True)
@@ -201,13 +217,69 @@ class NetRecord(Record):
     timer_seconds: float
 
 
+FFTW, DEFAULTS = "FFTW", "drop-in"  # the drop-in with its defaults
+
+
+@dataclass(kw_only=True, slots=True)
+class ApplicationRecord(Record):
+    """A launch of a user's program. Its totals are those of the rank that has the most."""
+
+    variant: str  # FFTW, DEFAULTS, or a transport and an algorithm
+    seconds: float
+    transform_seconds: float
+    plan_seconds: float
+    served: int
+    passed: int
+    reasons: tuple[str, ...]  # for which plans were passed to FFTW
+
+    @property
+    def is_usable(self) -> bool:
+        """Nothing can verify it. But a variant that has served no plan is only FFTW again."""
+        return bool(self.served) or self.variant in (FFTW, DEFAULTS)
+
+
+class Timing(NamedTuple):
+    """Of a forward and a backward transform, by one library in one of its ways."""
+
+    library: str
+    setting: str
+    vectors: str
+    plan_seconds: float
+    error: float | None
+    seconds: list[float]  # by round
+    memory_bytes: int | None = None  # of the busiest rank, beside the field and the spectrum
+    bytes_sent: int = 0
+
+
+@dataclass(kw_only=True, slots=True)
+class LibraryRecord(Record):
+    length: int
+    type: str
+    timings: list[Timing]
+
+
+class Node(NamedTuple):
+    host: str
+    memory_mb_s: float
+    fft_mflop_s: float
+    latency_us: list[float | None]  # by the other node
+    bandwidth_mb_s: list[float | None]
+
+
+@dataclass(kw_only=True, slots=True)
+class LinksRecord(Record):
+    nodes: list[Node]
+    message_bytes: int
+
+
 class Failure(NamedTuple):
-    """A launch that failed, or a transport that was left out."""
+    """A launch that failed, a transport that could not run, or all that a budget left out."""
 
     problem: str
     what: str
     left_out: str
     remedy: str
+    skipped: tuple[str, ...] | None
     configuration: str
     ranks: int
     nodes: int

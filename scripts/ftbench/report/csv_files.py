@@ -68,6 +68,7 @@ def _ft_rows(scenario: Scenario, members: list[Series]) -> Iterator[Row]:
             "checksum_seconds": parts["Checksum"],
             "disturbed_launches": series.disturbers.total(),
             "date": _date(series),
+            "launches_in_turns": sum(bool(sample.group) for sample in series.counted),
         }
 
 

@@ -19,8 +19,9 @@ SECONDS = "seconds (less is better)"
 EXPOSED = "seconds starting, polling and waiting (mean over ranks)"
 CAPTIONS = {
     "best": "The best variant of each transport, no direct stores (as in Bell et al., figure 10)",
-    "speedup": "Speed-up over two-sided exchange (as in Bell et al., figure 7)",
-    "speedup-nas": "Speed-up over the NAS code, which comes mostly from local work",
+    "speedup": "Speed-up over MPI's exchange, with no NAS run (as in Bell et al., figure 7)",
+    "speedup-nas": "Speed-up over the NAS code, mostly local work (as in Bell et al., figure 7)",
+    "speedup-exchange": "Speed-up over two-sided exchange",
     "breakdown": "Computing against communicating (as in Bell et al., figure 8)",
     "exposed": "Exposed communication (as in Bell et al., figure 9)",
     "overlap": "How much communication overlap hides (compare Bell et al., table 1)",
@@ -92,6 +93,10 @@ def champions(members: list[Series]) -> list[Series]:
     return sorted(leaders.values(), key=lambda series: series.time.median)[:MOST_BARS]
 
 
+def nas_code(members: list[Series]) -> Series | None:
+    return best(members, lambda variant: variant.transport == "nas")
+
+
 def _over(baseline: Series) -> str:
     return f"speed-up over {baseline.label} ({time_text(baseline.time.median)})"
 
@@ -101,11 +106,14 @@ def _kinds(members: list[Series]) -> Iterator[tuple[str, list[Bar], str]]:
     profiled = [s for s in members if s.variant.is_plain and s.has_phases][:MOST_BARS]
     leaders = champions(members)
     yield "best", time_bars(leaders) if leaders[1:] else [], SECONDS
+    if nas := nas_code(members):
+        yield "speedup-nas", speedup_bars(ours, nas), _over(nas)
     if exchange := best_plain(members, "mpi", ("exchange",)):
-        yield "speedup", speedup_bars(ours, exchange), _over(exchange)
-    if (nas := best(members, lambda variant: variant.transport == "nas")) and ours:
-        shown = [series for series in members if series in leaders or series is ours[0]]
-        yield "speedup-nas", speedup_bars(shown, nas), _over(nas)
+        yield (
+            "speedup-exchange" if nas else "speedup",
+            speedup_bars(ours, exchange),
+            _over(exchange),
+        )
     yield "breakdown", breakdown_bars(profiled), SECONDS
     yield "exposed", exposed_bars(profiled), EXPOSED
     shares = list(hidden_shares(members).items())[:MOST_BARS]
@@ -116,4 +124,5 @@ def _kinds(members: list[Series]) -> Iterator[tuple[str, list[Bar], str]]:
 def ft_charts(scenario: Scenario, members: list[Series]) -> Iterator[Chart]:
     for name, bars, unit in _kinds([series for series in members if not series.variant.traced]):
         if bars and (name != "overlap" or scenario.ranks > 1):
-            yield Chart(name, CAPTIONS[name], partial(bar_chart, scenario.title, bars, unit))
+            draw = partial(bar_chart, scenario.title, bars, unit)
+            yield Chart(name.removesuffix("-nas"), CAPTIONS[name], draw)

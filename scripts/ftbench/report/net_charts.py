@@ -54,6 +54,7 @@ CURVES: list[tuple[str, str, str, dict[str, tuple[str, ...]]]] = [
     ),
 ]
 FLOOD_SIZES = (4096, 524288)
+OF_PEAK = "% of the peak: the best flood there, at any size"
 
 
 def value_at(series: Series, size: int) -> Estimate:
@@ -94,21 +95,25 @@ def _curves(title: str, unit: str, panels: dict[str, list[Series]]) -> Figure:
 
 
 def flood_bars(members: list[Series], size: int) -> list[Bar]:
-    """Of one-way floods."""
+    """Of one-way floods. Nothing tells the hardware's peak, so the best of them stands for it."""
+    floods = [
+        series
+        for series in members
+        if series.variant.algorithm in ("flood put", "flood send") and not series.curve.both_ways
+    ]
+    peak = max((series.at(each).median for series in floods for each in series.points), default=0)
+    values = {s: value_at(s, size) for s in floods if size in s.points and peak > 0}
     return [
-        Bar(s.label, s.variant.transport, value_at(s, size), f"{s.at(size).median:,.0f}")
-        for s in members
-        if s.variant.algorithm in ("flood put", "flood send")
-        and size in s.points
-        and not s.curve.both_ways
+        Bar(s.label, s.variant.transport, value.scaled(100 / peak), f"{value.median:,.0f} MB/s")
+        for s, value in values.items()
     ]
 
 
 def _flood_figure(title: str, curves: list[Series], sizes: list[int]) -> Figure:
     figure, all_axes = style.bar_figure(title, len(curves) + 1, len(sizes))
     for axes, size in zip(all_axes, sizes, strict=True):
-        style.draw_bars(axes, flood_bars(curves, size), "MB/s")
-        axes.set_title(size_text(size))
+        style.draw_bars(axes, flood_bars(curves, size), OF_PEAK)
+        axes.set(title=size_text(size), xlim=(0, 135), xticks=range(0, 101, 25))
     return figure
 
 

@@ -44,6 +44,8 @@ class Section:
     charts: list[Chart] = field(default_factory=list)
     images: list[tuple[str, str]] = field(default_factory=list)  # caption, PNG in base64
     table: tables.Table | None = None
+    papers_table: tables.Table | None = None
+    messages_table: tables.Table | None = None
     names_files: bool = True
 
 
@@ -76,6 +78,8 @@ def _scenario_section(
     if scenario.grid:
         section.charts = [*timeline_charts(scenario, members), *ft_charts(scenario, members)]
         section.table = tables.ft_table(scenario, members)
+        section.papers_table = tables.papers_table(verdict) if verdict else None
+        section.messages_table = tables.messages_table(members) if scenario.ranks > 1 else None
     else:
         section.charts, section.table = (
             list(net_charts(scenario, members)),
@@ -110,23 +114,26 @@ def _render(chart: Chart, stem: Path, formats: Iterable[str]) -> str:
 
 
 def draw_figures(sections: list[Section], folder: Path, formats: Sequence[str], most: int) -> int:
-    """The trends and the first scenario come whole. The others take turns, a figure at a time.
-    Returns how many it left out."""
+    """The paper's figures are all drawn, unless none is wanted. Of the others, the trends and the
+    first scenario's come first, and the rest a figure at a time. Returns how many it left out."""
     queue = sorted(
         (turn if section.names_files and index else 0, section.names_files, index, turn)
         for index, section in enumerate(sections)
         for turn in range(len(section.charts))
     )
     names: Counter[str] = Counter()
-    for _, _, index, turn in queue[:most]:
-        section, chart = sections[index], sections[index].charts[turn]
+    charts = [(sections[index], sections[index].charts[turn]) for _, _, index, turn in queue]
+    cut = {
+        id(chart) for _, chart in [c for c in charts if not (most and c[1].is_the_papers)][most:]
+    }
+    for section, chart in (pair for pair in charts if id(pair[1]) not in cut):
         name = re.sub(
             r"[^a-z0-9]+", "-", f"{section.title * section.names_files} {chart.name}".lower()
         ).strip("-")[:150]
         names[name] += 1
         name += f"-{names[name]}" if names[name] > 1 else ""
         section.images.append((chart.caption, _render(chart, folder / name, formats)))
-    return len(queue[most:])
+    return len(cut)
 
 
 def page_of(sections: list[Section], remarks: list[str]) -> str:

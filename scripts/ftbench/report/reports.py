@@ -8,6 +8,7 @@ from pathlib import Path
 from ftbench import outputs
 from ftbench.errors import UserError, warn
 from ftbench.records import files
+from ftbench.records.ledger import Ledger
 from ftbench.records.types import Failure, Record
 from ftbench.report import tables
 from ftbench.report.csv_files import write_csv
@@ -31,9 +32,11 @@ def _noting_failures(found: Iterable[Record], failed: Counter[str]) -> Iterator[
         yield record
 
 
-def _groups(paths: Sequence[Path], remarks: list[str]) -> Groups:
+def _groups(paths: Sequence[Path], remarks: list[str], counts_disturbed: bool) -> Groups:
     failed: Counter[str] = Counter()
-    groups, unverified = group(_noting_failures(files.load(paths, remarks), failed))
+    groups, unverified = group(
+        _noting_failures(files.load(paths, remarks, Ledger(counts_disturbed)), failed)
+    )
     if not groups:
         left_out = f" ({unverified} unverified)" if unverified else ""
         raise UserError(
@@ -71,6 +74,9 @@ def _print(judged: list[Verdict], scaling: list[Study]) -> None:
         scenario = verdict.scenario
         known = [verdict.period, scenario.cpu]
         title = "\n".join(filter(None, [scenario.title, "; ".join(filter(None, known))]))
+        if papers := tables.papers_table(verdict):
+            print_table(title, papers.headings, papers.rows[:100])
+            title = "All variants"
         print_table(title, *tables.ft_table(scenario, verdict.members[:100]))
         print_lines(verdict.lines())
         if verdict.main:
@@ -88,10 +94,11 @@ def write_report(
     folder: Path,
     formats: Sequence[str] = ("png",),
     most_figures: int = DEFAULT_FIGURES,
-) -> None:
+    counts_disturbed: bool = False,
+) -> list[Verdict]:
     outputs.check_report_folder(folder)
     remarks: list[str] = []
-    groups, failures = _groups(paths, remarks), list(files.failures(paths))
+    groups, failures = _groups(paths, remarks, counts_disturbed), list(files.failures(paths))
     judged = list(verdicts(groups, failures).values())
     scaling = list(studies(judged))
     sections = sections_of(groups, {v.scenario: v for v in _settled_first(judged)}, scaling)
@@ -107,3 +114,4 @@ def write_report(
     write_csv(groups, scaling, folder)
     _print(judged, scaling)
     print(f"\nReport: {clean(folder / 'report.html')}")
+    return judged

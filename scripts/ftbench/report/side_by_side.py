@@ -51,9 +51,11 @@ def _contenders(members: list[Series]) -> list[Series]:
     return list(filter(None, (best_plain(members, *kind) for kind in kinds)))
 
 
-def _speedups(members: list[Series]) -> list[Bar]:
-    exchange = best_plain(members, "mpi", ("exchange",))
-    return ft_charts.speedup_bars(_contenders(members), exchange) if exchange else []
+def _speedups(members: list[Series], over_nas: bool) -> list[Bar]:
+    baseline = (
+        ft_charts.nas_code(members) if over_nas else best_plain(members, "mpi", ("exchange",))
+    )
+    return ft_charts.speedup_bars(_contenders(members), baseline) if baseline else []
 
 
 def _profiled(members: list[Series]) -> list[Series]:
@@ -84,13 +86,14 @@ def side_by_side_charts(title: str, sites: Sites) -> Iterator[Chart]:
             (
                 f"flood-{size_text(size)}",
                 f"Flood bandwidth at {size_text(size)} (as in Bell et al., figure 4)",
-                "MB/s",
+                net_charts.OF_PEAK,
                 partial(net_charts.flood_bars, size=size),
             )
             for size in net_charts.FLOOD_SIZES
         ]
         return _charts(title, sites, floods)
     captions, seconds = ft_charts.CAPTIONS, ft_charts.SECONDS
+    over_nas = all(ft_charts.nas_code(members) for _, members in sites.values())
     return _charts(
         title,
         sites,
@@ -103,9 +106,9 @@ def side_by_side_charts(title: str, sites: Sites) -> Iterator[Chart]:
             ),
             (
                 "speedup",
-                captions["speedup"],
-                "speed-up over the same place's two-sided exchange",
-                _speedups,
+                captions["speedup-nas" if over_nas else "speedup"],
+                f"speed-up over the same place's {'NAS code' if over_nas else 'MPI exchange'}",
+                partial(_speedups, over_nas=over_nas),
             ),
             (
                 "breakdown",

@@ -65,6 +65,10 @@ class Chart:
     caption: str
     draw: Callable[[], Figure]
 
+    @property
+    def is_the_papers(self) -> bool:
+        return "Bell et al." in self.caption
+
 
 class Bar(NamedTuple):
     label: str

@@ -5,15 +5,18 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ftbench.problems import mops
-from ftbench.series.rankings import best_plain
+from ftbench.problems import ALGORITHMS, mops
+from ftbench.series.rankings import best_plain, hidden_shares, overlap_efficiency, papers_cells
 from ftbench.series.scenarios import Scenario
 from ftbench.series.series import COMMUNICATING, COMPUTING, Series
+from ftbench.statistics.intervals import FASTER, SLOWER
 from ftbench.statistics.medians import Estimate
 from ftbench.units import decimals_for, figure_text, size_text, time_text, time_unit
+from ftbench.verdict.answers import Answer
 from ftbench.verdict.scaling import Study
 from ftbench.verdict.sentences import ratio_text
 from ftbench.verdict.verdict import Verdict
+from ftbench.wording import counted
 
 # All phases, so that the columns add up to the time.
 PARTS = {
@@ -48,6 +51,56 @@ def _parts(series: Series, names: list[str], length: float, decimals: int) -> li
     )
     ends = [round(end, decimals) for end in sums]
     return [f"{abs(end - start):,.{decimals}f}" for start, end in itertools.pairwise(ends)]
+
+
+def _faster_side(answer: Answer | None) -> str:
+    if not answer or answer.is_open:
+        return answer.outcome if answer else ""
+    side = {FASTER: "one-sided", SLOWER: "two-sided"}.get(answer.outcome)
+    return f"{side}, by {max(answer.ratio, 1 / answer.ratio):,.2f}x" if side else "neither: a tie"
+
+
+def papers_table(verdict: Verdict) -> Table | None:
+    """The paper's algorithms against each transport."""
+    if not (cells := papers_cells(verdict.members)):
+        return None
+    unit, length = time_unit(min(series.seconds for row in cells for series in row.values()))
+    names = [name for name in ALGORITHMS if any(name in row for row in cells)]
+
+    def text(series: Series | None) -> str:
+        if not series or series.is_disturbed:
+            return "disturbed" if series else ""
+        time = series.time.scaled(1 / length)
+        interval = _interval(time, decimals_for(time.median)) or counted(time.count, "launch")
+        return f"{figure_text(time.median)} ({interval})"
+
+    rows = []
+    for row in cells:
+        variant = next(iter(row.values())).variant
+        name = ": ".join(filter(None, [variant.configuration, variant.program]))
+        rows.append([name, *(text(row.get(name)) for name in names)])
+    sides = [_faster_side(verdict.answers.get(f"one_sided_{name}")) for name in names]
+    rows += [["Faster side", *sides]] * any(sides)
+    return Table([f"Time ({unit})", *map(str.capitalize, names)], rows)
+
+
+def messages_table(members: list[Series]) -> Table | None:
+    """The quantities of the paper's table 1, beside what overlap has really hidden."""
+    hidden = hidden_shares(members)
+    cells = (row[name] for row in papers_cells(members) for name in ALGORITHMS if name in row)
+    rows = [
+        [
+            series.label,
+            f"{series.run.messages:,}",
+            size_text(series.run.message_bytes),
+            f"{overlap_efficiency(series):.3%}",
+            f"{hidden[series]:.0%}" if series in hidden else "",
+        ]
+        for series in cells
+        if series.run.messages
+    ]
+    headings = ["Variant", "Messages of a rank", "Largest", "Overlap efficiency"]
+    return Table([*headings, "Less exposed than exchange"], rows) if rows else None
 
 
 def ft_table(scenario: Scenario, members: list[Series]) -> Table:

@@ -21,9 +21,9 @@ def print_lines(lines: Iterable[str]) -> None:
     """What a line is wrapped into is indented a little more than its start."""
     for line in lines:
         indent = line[: len(line) - len(line.lstrip())] + "  "
-        tied = _BEFORE_UNIT.sub("\xa0", line)
+        tied = _BEFORE_UNIT.sub("\0", line)
         text = textwrap.fill(tied, width(), subsequent_indent=indent, break_on_hyphens=False)
-        print(text.replace("\xa0", " "))
+        print(text.replace("\0", " "))
 
 
 def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ftbench.records.types import Record, StoredCampaign
-from ftbench.series.drift import take_out_drift
+from ftbench.records.types import ApplicationRecord, Record, StoredCampaign
+from ftbench.series.drift import take_drift_out_of_phases, take_out_drift
 from ftbench.series.labels import label
 from ftbench.series.scenarios import SHARED_MEMORY, Scenario, scenario_of
-from ftbench.series.series import Series
+from ftbench.series.series import PLANNING, TRANSFORMS, Series
 from ftbench.series.variants import Variant, variant_of
 from ftbench.wording import clean, listed, period_text
 
@@ -92,9 +92,11 @@ def _adopt_baselines(groups: Groups) -> None:
 
 
 def rank(members: list[Series]) -> None:
-    """Of FT: the fastest first, and those that take no part last."""
+    """The fastest first, and those that take no part last."""
     take_out_drift(members)
-    members.sort(key=lambda s: (s.variant.traced, s.is_disturbed, s.time.median, s.label))
+    if isinstance(members[0].example, ApplicationRecord):
+        take_drift_out_of_phases(members, (TRANSFORMS, PLANNING))
+    members.sort(key=lambda s: (s.variant.traced, s.is_disturbed, s.seconds, s.label))
 
 
 def _largest_first(s: Scenario, members: list[Series]) -> tuple[object, ...]:
@@ -114,7 +116,7 @@ class Pool:
         self.unverified = 0
 
     def add(self, record: Record) -> Series | None:
-        if not record.is_verified and record.source != "simulated":
+        if not record.is_usable:
             self.unverified += 1
             return None
         campaign = None if self._is_one_campaign else record.campaign
@@ -131,9 +133,9 @@ class Pool:
         for scenario, campaigns in _join_configurations(found).items():
             groups |= _apart_or_together(scenario, campaigns)
         _adopt_baselines(groups)
-        for scenario, members in groups.items():
+        for members in groups.values():
             label(members)
-            if scenario.grid:
+            if members[0].counted:
                 rank(members)
             else:
                 members.sort(key=lambda series: series.label)
@@ -141,8 +143,8 @@ class Pool:
 
 
 def group(records: Iterable[Record]) -> tuple[Groups, int]:
-    """Also counts the runs left out as unverified."""
+    """Of FT and the microbenchmarks. Also counts the runs left out as unverified."""
     pool = Pool()
-    for record in records:
+    for record in (one for one in records if one.benchmark in ("ft", "net")):
         pool.add(record)
     return pool.groups(), pool.unverified

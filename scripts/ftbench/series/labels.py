@@ -18,7 +18,7 @@ def plain_label(variant: Variant) -> str:
         words += ["overlap off"] * (not variant.overlap)
     words += ["both ways"] * (("both_ways", "True") in variant.options)
     words += ["(imported)"] * (("source", "imported") in variant.setup)
-    return " ".join(words + ["(traced, not ranked)"] * variant.traced)
+    return " ".join(filter(None, words + ["(traced, not ranked)"] * variant.traced))
 
 
 def label(members: list[Series]) -> None:

@@ -1,5 +1,6 @@
 """Picks series for figures. Lists of series come fastest first."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from ftbench.series.series import COMMUNICATING, Series
@@ -22,6 +23,22 @@ def best_plain(
             and (side in ("", v.transport, v.program) or (side == "one-sided" and v.one_sided))
         ),
     )
+
+
+def papers_cells(members: list[Series]) -> list[dict[str, Series]]:
+    """For each program, its best with each of the paper's algorithms. MPI and UPC come first."""
+    rows: dict[tuple[object, ...], dict[str, Series]] = defaultdict(dict)
+    for series in (series for series in members if series.variant.is_the_papers):
+        v = series.variant
+        order = v.transport != "mpi", v.transport != "upc", v.program, v.configuration
+        rows[order].setdefault(v.algorithm, series)
+    return [rows[order] for order in sorted(rows)]
+
+
+def overlap_efficiency(series: Series) -> float:
+    """The paper's measure: a rank's first and last message overlap with nothing."""
+    is_overlapped = series.variant.algorithm in OVERLAPPED and series.run.messages > 2
+    return 1 - 2 / series.run.messages if is_overlapped else 0
 
 
 def hidden_share(series: Series, unhidden: Series) -> float:

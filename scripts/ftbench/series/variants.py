@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ftbench import declared
-from ftbench.problems import ONE_SIDED, PEERS
-from ftbench.records.types import FtRecord, NetRecord, Pairs, Record
+from ftbench.problems import ALGORITHMS, ONE_SIDED, PEERS
+from ftbench.records.types import ApplicationRecord, FtRecord, NetRecord, Pairs, Record
 from ftbench.variables import concerns
 
 OVERLAPPED = ("slabs", "pencils")
@@ -65,7 +65,7 @@ class Variant(NamedTuple):
     def is_the_papers(self) -> bool:
         """A tuned run is not: it may have chosen chunks."""
         is_newer = self.has_thread or self.is_aggregated
-        return self.is_plain and self.algorithm in ("exchange", *OVERLAPPED) and not is_newer
+        return self.is_plain and self.algorithm in ALGORITHMS and not is_newer
 
 
 def _setup(record: Record) -> Pairs:
@@ -114,9 +114,13 @@ def variant_of(record: Record) -> Variant:
         options=record.options,
         setup=_setup(record),
     )
+    if isinstance(record, ApplicationRecord):
+        transport, _, algorithm = record.variant.partition(" ")
+        return variant._replace(transport=transport, algorithm=algorithm, setup=())
     if not isinstance(record, FtRecord):
         return variant
-    more = [("repeat", str(len(record.seconds)))] if record.seconds[1:] else []
+    is_repeated = record.seconds[1:] and not record.group  # a group chooses its own repetitions
+    more = [("repeat", str(len(record.seconds)))] if is_repeated else []
     more += [("cpus", str(record.environment.cpus_per_rank))] * variant.has_thread
     algorithm = "auto" if record.tuned else record.algorithm
     return variant._replace(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ftbench.errors import UserError, unknown
+from ftbench.wording import is_one_line
 
 Table = dict[str, Any]
 
@@ -56,7 +57,7 @@ def table_from_words(text: str) -> Table:
 
 def _text(key: str, value: Any) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    if isinstance(value, dict | list) or not text.isprintable():
+    if isinstance(value, dict | list) or not is_one_line(text):
         raise UserError(f"'{key}' takes one line of text, or a number, not {value!r}")
     return text
 

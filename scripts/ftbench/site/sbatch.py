@@ -5,6 +5,7 @@ from typing import Any
 
 from ftbench.errors import UserError, unknown
 from ftbench.processes.process import Command, execute
+from ftbench.wording import is_one_line
 
 # From sbatch(1) of Slurm 22.05 and later, without those that would run no script.
 _FLAGS = """
@@ -68,7 +69,7 @@ def checked(table: dict[str, Any]) -> dict[str, str | None]:
     for key, value in table.items():
         name = _full_name(key)
         text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        if isinstance(value, dict) or not text.isprintable() or set(text) & set('"\\'):
+        if isinstance(value, dict) or not is_one_line(text) or set(text) & set('"\\'):
             raise UserError(
                 f"the Slurm option {key!r} = {text!r} has characters that sbatch cannot take"
             )

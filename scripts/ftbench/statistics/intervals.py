@@ -11,13 +11,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ftbench.statistics.medians import FEWEST_LAUNCHES
+from ftbench.statistics.medians import FEWEST_IN_TURNS, FEWEST_LAUNCHES
 
 ALPHA = 0.05
 MARGIN = math.log(1.03)
 FASTER, SLOWER, TIE, UNDECIDED = "faster", "slower", "tie", "undecided"
 # Weights, by the prior's variance. The wide one lets a few launches settle a plain difference.
 PRIORS = {1.0: 0.85, 100.0: 0.15}
+PRIORS_IN_TURNS = {2.0: 0.4, 50.0: 0.6}  # where the same difference is many more times the noise
 MOST_LAUNCHES = 100_000
 
 
@@ -43,12 +44,12 @@ def variance_of_centre(values: Sequence[float]) -> tuple[float, int]:
 
 
 @functools.cache
-def critical_t(size: float, freedom: int, alpha: float) -> float:
+def critical_t(size: float, freedom: int, alpha: float, in_turns: bool = False) -> float:
     from scipy.optimize import brentq  # slow to load, and few launches never need it
 
     def excess(t: float) -> float:
         factor = 0.0
-        for variance, weight in PRIORS.items():
+        for variance, weight in (PRIORS_IN_TURNS if in_turns else PRIORS).items():
             spread = 1 + size * variance
             growth = math.log1p(t * t / freedom) - math.log1p(t * t / freedom / spread)
             factor += weight * math.exp(min(700, (freedom + 1) / 2 * growth)) / math.sqrt(spread)
@@ -66,6 +67,7 @@ class Difference:
     error: float = math.nan
     radius: float = math.inf
     choices: float = 1  # its share of the chance of an error is one in so many
+    in_turns: bool = False
 
     @property
     def has_interval(self) -> bool:
@@ -88,7 +90,7 @@ class Difference:
         while count < MOST_LAUNCHES:
             freedom = count - 2 * trimmed_count(count) - 1
             error = self.error * math.sqrt(self.launches / count)
-            if critical_t(count, freedom, ALPHA / self.choices) * error < wanted:
+            if critical_t(count, freedom, ALPHA / self.choices, self.in_turns) * error < wanted:
                 break
             count += 1 + count // 10
         return min(count, MOST_LAUNCHES)
@@ -98,13 +100,21 @@ def _radius(t: float, error: float) -> float:
     return t * error if math.isfinite(t) else math.inf
 
 
-def paired(differences: Sequence[float], choices: float = 1) -> Difference:
+def radius_of_centre(values: Sequence[float]) -> float:
+    """For one look."""
+    from scipy.special import stdtrit  # slow to load
+
+    variance, freedom = variance_of_centre(values)
+    return float(stdtrit(freedom, 1 - ALPHA / 2)) * math.sqrt(variance)
+
+
+def paired(differences: Sequence[float], choices: float = 1, in_turns: bool = False) -> Difference:
     count = len(differences)
-    if count < FEWEST_LAUNCHES:
+    if count < (FEWEST_IN_TURNS if in_turns else FEWEST_LAUNCHES):
         return Difference(centre(differences), count)
     variance, freedom = variance_of_centre(differences)
-    error, t = math.sqrt(variance), critical_t(count, freedom, ALPHA / choices)
-    return Difference(centre(differences), count, error, _radius(t, error), choices)
+    error, t = math.sqrt(variance), critical_t(count, freedom, ALPHA / choices, in_turns)
+    return Difference(centre(differences), count, error, _radius(t, error), choices, in_turns)
 
 
 def unpaired(a: Sequence[float], b: Sequence[float], choices: float = 1) -> Difference:

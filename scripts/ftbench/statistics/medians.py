@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ftbench.units import figure_text
 
 FEWEST_LAUNCHES = 6
+FEWEST_IN_TURNS = 3  # launches. There a stray falls on one turn of many, or is taken again
 HELD, NOT_HELD, UNDECIDED = "held", "not held", "undecided"
 
 

@@ -2,17 +2,16 @@
 might be the other side's best.
 
 All those tests must succeed together, so they need no allowance for their number. The choice of the
-witness does. A champion is chosen on screening rounds and judged on later ones, and gets most of
-the chance of an error. Any other witness gets its share of the rest.
+witness does, so each variant that might have been chosen gets its share of the chance of an error.
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ftbench.series.scenarios import Scenario
-from ftbench.series.series import Series
+from ftbench.series.series import Series, shared_by
 from ftbench.statistics.intervals import (
     FASTER,
     MARGIN,
@@ -25,11 +24,11 @@ from ftbench.statistics.intervals import (
 )
 from ftbench.statistics.medians import FEWEST_LAUNCHES
 from ftbench.verdict.luck import ratio_without_luck
-from ftbench.verdict.questions import QUESTIONS, Question, candidates
+from ftbench.verdict.questions import QUESTIONS, Candidates, Question, candidates
 from ftbench.verdict.sides import Side, logs, sides_of
 
-CONFIRMED, PAIRED, UNPAIRED, SIMULATED = "confirmed", "paired", "unpaired", "simulated"
-CHAMPIONS_SHARE = 0.7
+TURNS, PAIRED, UNPAIRED, SIMULATED = "turns", "paired", "unpaired", "simulated"
+PRECISION = math.log(1.02)  # that turns aim for, on either side of a main ratio
 MOST_WITNESSES = 3  # beside the champion
 
 
@@ -68,14 +67,25 @@ class Case:
         return [pair for pair in self.pairs if self.lead_in(pair) <= lead]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     question: Question
     pair: Pair  # the one that it names
     cases: tuple[Case, Case]
     closest: tuple[Pair, Pair]  # of each case
-    rivals: tuple[int, int]  # the variants of each side
-    fair_ratio: float = 0  # if no rounds were launched after the choice; see luck.py
+    candidates: Candidates
+    sides: tuple[Side, Side]
+
+    @property
+    def rivals(self) -> tuple[int, int]:
+        """How many variants each side has."""
+        return len(self.candidates), len(self.candidates[self.sides[0].champion])
+
+    @property
+    def fair_ratio(self) -> float:
+        if self.sides[0].choices * self.sides[1].choices == 1:
+            return self.ratio
+        return ratio_without_luck(self.question, self.candidates, self.ratio)
 
     @property
     def a(self) -> Series:
@@ -139,6 +149,23 @@ class Answer:
         return for_a.short_of(0) if own == FASTER else for_b.short_of(0) if own == SLOWER else []
 
     @property
+    def leading_case(self) -> Case:
+        return self.cases[self.ratio < 1]
+
+    @property
+    def imprecise_pairs(self) -> list[Pair]:
+        """Those that keep a settled answer's interval wider than turns can make it."""
+        (low, high), centre = self.interval or self.bounds, math.log(self.ratio)
+        if self.pair.method != TURNS or max(high / self.ratio, self.ratio / low) <= math.exp(
+            PRECISION
+        ):
+            return []
+        beaten = {FASTER: -1, SLOWER: 1}.get(self.outcome)
+        cases = (case for case in self.cases if case.sign != beaten)
+        wide = [pair for case in cases for pair in case.short_of(case.sign * centre - PRECISION)]
+        return wide or [self.pair]
+
+    @property
     def launches_to_settle(self) -> int | None:
         if not self.is_open:
             return None
@@ -151,44 +178,29 @@ class Answer:
 class _Judge:
     question: Question
     is_simulated: bool
-    was_screened: bool
 
-    def _differences(self, a: Series, b: Series, only_confirming: bool) -> list[float]:
-        measure = self.question.measure
-        keys = min(a.rounds, b.rounds, key=len)
-        values = (
-            (measure(a.rounds[key]), measure(b.rounds[key]))
-            for key in keys
-            if (key.confirming or not only_confirming) and key in a.rounds and key in b.rounds
-        )
-        return [math.log(second / first) for first, second in values if first > 0 and second > 0]
-
-    def pair(self, a: Series, b: Series, side: Side, is_champion: bool) -> Pair:
-        """`side` is the witness's."""
+    def pair(self, a: Series, b: Series, choices: int) -> Pair:
         log_ratio = math.log(self.question.seconds(b) / self.question.seconds(a))
         if self.is_simulated:  # which has no noise
             return Pair(a, b, Difference(log_ratio, 1, 0, 0), SIMULATED, 1)
-        choices: float = side.choices
-        if self.was_screened:
-            later = self._differences(a, b, only_confirming=True) if is_champion else []
-            if len(later) >= FEWEST_LAUNCHES:
-                share = CHAMPIONS_SHARE if side.choices > 1 else 1
-                return Pair(a, b, paired(later, 1 / share), CONFIRMED, 1)
-            choices /= 1 - CHAMPIONS_SHARE
-        shared = self._differences(a, b, only_confirming=False)
-        own = [] if self.was_screened else [logs(self.question, s.samples) for s in (a, b)]
-        fewest = min(map(len, own), default=0)
-        if len(shared) < min(fewest, max(FEWEST_LAUNCHES, fewest / 2)):
-            return Pair(a, b, unpaired(own[0], own[1], choices), UNPAIRED, side.choices)
-        difference = paired(shared, choices) if shared else Difference(log_ratio, 0)
-        return Pair(a, b, difference, PAIRED, side.choices)
+        shared, measure = shared_by(a, b), self.question.measure
+        values = ((measure(first), measure(second)) for first, second in shared.pairs)
+        differences = [math.log(second / first) for first, second in values if first and second]
+        if not shared.in_turns and len(differences) < (most := min(len(a.samples), len(b.samples))):
+            own = [logs(self.question, series.samples) for series in (a, b)]
+            if all(own) and len(differences) < max(FEWEST_LAUNCHES, most / 2):
+                return Pair(a, b, unpaired(own[0], own[1], choices), UNPAIRED, choices)
+        if not differences:
+            return Pair(a, b, Difference(log_ratio, 0), PAIRED, choices)
+        method = TURNS if shared.in_turns else PAIRED
+        return Pair(a, b, paired(differences, choices, shared.in_turns), method, choices)
 
     def cases(self, sign: int, side: Side, rivals: Side) -> Iterator[Case]:
-        measured = (series for series in side.possible if len(series.samples) >= FEWEST_LAUNCHES)
+        measured = (series for series in side.possible if series.is_measured)
         fastest = sorted(measured, key=self.question.seconds)[:MOST_WITNESSES]
         for witness in dict.fromkeys([side.champion, *fastest]):
             pairs = ((witness, r) if sign > 0 else (r, witness) for r in rivals.possible)
-            yield Case(sign, [self.pair(*p, side, witness is side.champion) for p in pairs])
+            yield Case(sign, [self.pair(*pair, side.choices) for pair in pairs])
 
     def closest(self, case: Case, rivals: Side) -> Pair:
         """The fastest rival that has had enough launches; else the champion."""
@@ -217,25 +229,19 @@ def _named(question: Question, cases: tuple[Case, Case], pairs: tuple[Pair, Pair
     return pairs[ranks[1] > ranks[0]]
 
 
-def answer(
-    question: Question, scenario: Scenario, members: list[Series], was_screened: bool = False
-) -> Answer | None:
-    """A comparison that is about to launch its first confirming round `was_screened` too."""
+def answer(question: Question, scenario: Scenario, members: list[Series]) -> Answer | None:
     found = candidates(question, scenario, members)
     if not found:
         return None
-    was_screened = was_screened or any(key.confirming for s in members for key in s.rounds)
-    judge = _Judge(question, scenario.source == "simulated", was_screened)
-    a, b = sides_of(question, found, was_screened)
+    judge = _Judge(question, scenario.source == "simulated")
+    a, b = sides_of(question, found)
     cases = max(judge.cases(1, a, b), key=_strength), max(judge.cases(-1, b, a), key=_strength)
     closest = judge.closest(cases[0], b), judge.closest(cases[1], a)
-    rivals = len(found), len(found[a.champion])
-    result = Answer(question, _named(question, cases, closest), cases, closest, rivals)
-    if was_screened or a.choices * b.choices == 1:
-        return result
-    return replace(result, fair_ratio=ratio_without_luck(question, found, result.ratio))
+    return Answer(question, _named(question, cases, closest), cases, closest, found, (a, b))
 
 
-def answers(scenario: Scenario, members: list[Series]) -> dict[str, Answer]:
-    judged = (answer(question, scenario, members) for question in QUESTIONS)
+def answers(
+    scenario: Scenario, members: list[Series], questions: Sequence[Question] = QUESTIONS
+) -> dict[str, Answer]:
+    judged = (answer(question, scenario, members) for question in questions)
     return {one.question.name: one for one in judged if one}

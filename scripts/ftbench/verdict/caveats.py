@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ftbench.records.ledger import ALLOWANCE
 from ftbench.records.types import Failure
 from ftbench.series.scenarios import SHARED_MEMORY, Scenario
 from ftbench.series.series import Series
@@ -81,7 +80,7 @@ def disturbance_lines(members: list[Series]) -> Iterator[str]:
     if any(series.set_aside or series.disturbed_points for series in members):
         yield f"{text} Those settle nothing."
     else:
-        yield f"{text} Those count like the others, since {ALLOWANCE} is set."
+        yield f"{text} Those count like the others, as was asked for."
 
 
 def _unsteadiness(members: list[Series]) -> Iterator[str]:
@@ -97,8 +96,21 @@ def _unsteadiness(members: list[Series]) -> Iterator[str]:
         )
 
 
+def _turns(members: list[Series]) -> Iterator[str]:
+    if any(sample.group for series in members for sample in series.counted):
+        yield (
+            "Times are summed over turns, so they are no standard NAS times; --turns off gives "
+            "those. Their intervals leave out the drift that all variants shared."
+        )
+    for reason in dict.fromkeys(one for series in members for one in series.reasons_alone):
+        names = [series.label for series in members if reason in series.reasons_alone]
+        which = "all variants" if len(names) == len(members) > 1 else listed(names)
+        yield f"Some launches of {which} took no turns, since {reason}."
+
+
 def caveats(scenario: Scenario, members: list[Series], one_sided: Answer | None) -> Iterator[str]:
     yield from _unasked(scenario, members)
+    yield from _turns(members)
     yield from _unsteadiness(members)
     if any(series.example.device_is_cpu for series in members):
         yield "The device is really a CPU, so these times say nothing about a GPU or its bus."
@@ -124,17 +136,29 @@ def happened_in(scenario: Scenario, members: list[Series], failure: Failure) -> 
 
 
 def failure_lines(failures: Sequence[Failure], members: list[Series]) -> list[str]:
-    """A transport that was left out is forgotten once it has run. A failed launch stays."""
+    """A transport that was left out is forgotten once it has run, and what a budget left out with
+    the next comparison. A failed launch stays."""
     ran = {(series.variant.program, series.variant.configuration) for series in members}
     left_out: dict[str, str] = {}
     failed: Counter[tuple[str, str]] = Counter()
+    skipped: dict[str, tuple[str, ...]] = {}
     for failure in failures:
-        if not failure.left_out:
+        if failure.skipped is not None:
+            skipped[failure.folder] = failure.skipped
+        elif not failure.left_out:
             failed[failure.what, failure.problem] += 1
         elif (failure.left_out, failure.configuration) not in ran:
             name = " of ".join(filter(None, [failure.left_out, failure.configuration]))
             left_out[name] = f"{failure.problem}. Remedy: {failure.remedy}"
-    return [f"Left out: {name}, as {text}." for name, text in sorted(left_out.items())] + [
-        f"Failed{f' {count} times' * (count > 1)}: {what}, as {problem}."
-        for (what, problem), count in failed.items()
+    return [
+        *(f"Left out: {name}, as {text}." for name, text in sorted(left_out.items())),
+        *(
+            f"Left out: {listed(names, 20)}, as the budget had no room. The same command goes on."
+            for names in skipped.values()
+            if names
+        ),
+        *(
+            f"Failed{f' {count} times' * (count > 1)}: {what}, as {problem}."
+            for (what, problem), count in failed.items()
+        ),
     ]

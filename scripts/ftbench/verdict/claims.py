@@ -45,7 +45,7 @@ def _ft_claim(scenario: Scenario, text: str, answer: Answer | None, by: float) -
         return Claim(text, NOT_TESTABLE, "one rank sends no messages")
     if not answer:
         return Claim(text, UNDECIDED, NO_DATA)
-    status = judge(*answer.bounds, by)
+    status = judge(*answer.interval, by) if answer.interval else UNDECIDED
     return _unless_without_rdma(Claim(text, status, evidence_text(answer)), scenario, answer.a)
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
+from ftbench.problems import ALGORITHMS
 from ftbench.series.scenarios import Scenario
 from ftbench.series.series import COMMUNICATING, Sample, Series
 from ftbench.series.variants import OVERLAPPED, Variant
@@ -32,7 +33,7 @@ class Question:
         return sample.spent(*self.phases) if self.phases else sample.seconds
 
     def seconds(self, series: Series) -> float:
-        return series.spent(*self.phases) if self.phases else series.time.median
+        return series.spent(*self.phases) if self.phases else series.seconds
 
 
 def _plain(side: str = "", *algorithms: str) -> Side:
@@ -79,6 +80,19 @@ QUESTIONS = [
         _plain("", *OVERLAPPED),
         _plain("", "exchange"),
         _same_program("is_aggregated"),
+    ),
+    Question(
+        "upc_against_mpi", "UPC against MPI, as in the paper", MAIN, _papers("upc"), _papers("mpi")
+    ),
+    *(
+        Question(
+            f"one_sided_{name}",
+            f"One-sided against two-sided, for {name}",
+            CONTROL,
+            _papers("one-sided", name),
+            _papers("mpi", name),
+        )
+        for name in ALGORITHMS
     ),
     Question(
         "one_sided_exposed",
@@ -206,6 +220,7 @@ QUESTIONS = [
         _same_program(),
     ),
 ]
+NAMED = {question.name: question for question in QUESTIONS}
 
 
 def may_have_rdma(scenario: Scenario, series: Series) -> bool:
@@ -214,8 +229,8 @@ def may_have_rdma(scenario: Scenario, series: Series) -> bool:
 
 def stored_nothing(scenario: Scenario, series: Series) -> bool:
     """Whether it asked for direct stores, and had no peer's memory in reach."""
-    none_counted = series.run.stored_bytes == 0
-    return series.variant.direct and (none_counted or scenario.ranks <= scenario.nodes)
+    is_alone = scenario.ranks <= scenario.nodes
+    return series.variant.direct and (is_alone or series.run.stored_bytes == 0)
 
 
 def _had_the_same_cpus(a: Series, b: Series) -> bool:

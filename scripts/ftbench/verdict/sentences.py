@@ -1,23 +1,14 @@
 """An answer in words. The figures of one sentence agree with each other as they are printed."""
 
 import math
-from typing import Protocol
 
-from ftbench.series.series import Series
+from ftbench.series.series import COMMUNICATING, Series
 from ftbench.statistics.intervals import FASTER, SLOWER, TIE
 from ftbench.units import time_text
-from ftbench.verdict.answers import CONFIRMED, PAIRED, SIMULATED, UNPAIRED, Answer
+from ftbench.verdict.answers import PAIRED, SIMULATED, TURNS, UNPAIRED, Answer
 from ftbench.wording import counted
 
-BASES = {CONFIRMED: "confirming round", PAIRED: "paired round", UNPAIRED: "unpaired launch"}
-
-
-class Ratio(Protocol):
-    @property
-    def ratio(self) -> float: ...
-
-    @property
-    def interval(self) -> tuple[float, float] | None: ...
+BASES = {TURNS: "round", PAIRED: "paired round", UNPAIRED: "unpaired launch"}
 
 
 def winner_and_loser(answer: Answer) -> tuple[Series, Series]:
@@ -25,7 +16,7 @@ def winner_and_loser(answer: Answer) -> tuple[Series, Series]:
     return (answer.a, answer.b) if answer.ratio >= 1 else (answer.b, answer.a)
 
 
-def _rounded(answer: Ratio) -> tuple[int, float, float]:
+def _rounded(answer: Answer) -> tuple[int, float, float]:
     """The fewest decimals with which its interval, rounded outwards, stays on its side of 1."""
     low, high = answer.interval or (answer.ratio, answer.ratio)
     for decimals in range(2 + max(0, -math.floor(math.log10(answer.ratio * 10))), 40):
@@ -36,11 +27,11 @@ def _rounded(answer: Ratio) -> tuple[int, float, float]:
     return 2, low, high
 
 
-def ratio_text(answer: Ratio) -> str:
+def ratio_text(answer: Answer) -> str:
     return f"{answer.ratio:,.{_rounded(answer)[0]}f}"
 
 
-def interval_text(answer: Ratio) -> str:
+def interval_text(answer: Answer) -> str:
     decimals, low, high = _rounded(answer)
     return f"{low:,.{decimals}f} to {high:,.{decimals}f}" if answer.interval else "no interval"
 
@@ -62,12 +53,16 @@ def basis_text(answer: Answer) -> str:
     if not pair.difference.launches:
         return "no undisturbed round that had both"
     choice = f", allowing for a choice among {pair.choices} variants" * (pair.choices > 1)
-    return counted(pair.difference.launches, BASES[pair.method]) + choice
+    return (
+        counted(pair.difference.launches, BASES[pair.method])
+        + " in turns" * (pair.method == TURNS)
+        + choice
+    )
 
 
 def contrast_text(answer: Answer) -> str:
     a, b = map(time_text, answer.seconds)
-    if answer.question.phases:
+    if answer.question.phases == COMMUNICATING:
         return (
             f"{answer.b.label} communicates for {b}, which is {ratio_text(answer)}x as long as "
             f"{answer.a.label} ({a})"
@@ -77,6 +72,10 @@ def contrast_text(answer: Answer) -> str:
 
 def evidence_text(answer: Answer) -> str:
     return f"{contrast_text(answer)}; {interval_text(answer)}, from {basis_text(answer)}"
+
+
+def answer_text(answer: Answer) -> str:
+    return f"{answer.question.title}: {outcome_text(answer)}. {evidence_text(answer)}."
 
 
 def reach_text(answer: Answer) -> str:
@@ -99,9 +98,9 @@ def reach_text(answer: Answer) -> str:
 
 
 def luck_text(answer: Answer) -> str:
-    if not answer.fair_ratio or abs(answer.fair_ratio / answer.ratio - 1) < 0.01:
+    if abs((fair := answer.fair_ratio) / answer.ratio - 1) < 0.01:
         return ""
     return (
         "The best of many looks better than it is. Launches that had no part in the choice give "
-        f"a ratio of {answer.fair_ratio:,.2f}."
+        f"a ratio of {fair:,.2f}."
     )

@@ -9,7 +9,6 @@ from ftbench.records.types import Failure, Json
 from ftbench.series.groups import Groups, period_of
 from ftbench.series.scenarios import Scenario
 from ftbench.series.series import Series
-from ftbench.statistics.medians import FEWEST_LAUNCHES
 from ftbench.units import time_text
 from ftbench.verdict.advice import Advice, advice_for
 from ftbench.verdict.answers import Answer, answers
@@ -21,7 +20,7 @@ from ftbench.verdict.caveats import (
     happened_in,
 )
 from ftbench.verdict.questions import CLAIM, MAIN
-from ftbench.verdict.sentences import evidence_text, outcome_text
+from ftbench.verdict.sentences import answer_text
 from ftbench.verdict.why import why
 from ftbench.wording import counted
 
@@ -42,14 +41,20 @@ class Verdict:
     caveats: list[str]
 
     @property
-    def shown(self) -> list[Answer]:
-        """What is settled comes first in its turn. The rest serve the paper's claims."""
-        shown = [answer for answer in self.answers.values() if answer.question.priority != CLAIM]
-        return sorted(shown, key=lambda answer: (answer.question.priority, answer.is_open))
+    def main(self) -> list[Answer]:
+        """What is settled comes first. Of two about the same pair, the first stands for both."""
+        main = [answer for answer in self.answers.values() if answer.question.priority == MAIN]
+        distinct: dict[object, Answer] = {}
+        for answer in main:
+            distinct.setdefault((answer.a, answer.b, answer.outcome), answer)
+        return sorted(distinct.values(), key=lambda answer: answer.is_open)
 
     @property
-    def main(self) -> list[Answer]:
-        return [answer for answer in self.shown if answer.question.priority == MAIN]
+    def shown(self) -> list[Answer]:
+        """The others serve the paper's claims."""
+        main = self.main
+        more = (a for a in self.answers.values() if a.question.priority != CLAIM and a not in main)
+        return main + sorted(more, key=lambda answer: answer.question.priority)
 
     @property
     def advice(self) -> Advice:
@@ -70,7 +75,7 @@ class Verdict:
         if first.variant.traced or first.is_disturbed:
             return []
         count = first.time.count
-        few = count < FEWEST_LAUNCHES and self.scenario.source != "simulated"
+        few = not first.is_measured and self.scenario.source != "simulated"
         doubt = f", from only {counted(count, 'launch')}" * few
         return [f"Fastest: {first.label} ({time_text(first.time.median)}{doubt})."] + [
             f"Copying the arrays as often as the passes do takes {time_text(copying)}."
@@ -79,36 +84,48 @@ class Verdict:
     def lines(self) -> Iterator[str]:
         yield from self.landmarks
         for answer in self.shown:
-            question = answer.question
-            yield f"{question.title}: {outcome_text(answer)}. {evidence_text(answer)}."
-            if question.priority == MAIN:
-                yield from (f"    {reason}" for reason in self.reasons[question.name])
+            yield answer_text(answer)
+            if answer in self.main:
+                yield from (f"    {reason}" for reason in self.reasons[answer.question.name])
         yield from [*self.troubles, self.fabric, *self.caveats]
 
     def as_data(self) -> Iterator[Json]:
-        dates = [end(s.dates) for s in self.members if s.dates for end in (min, max)]
+        caveats = [*self.troubles, self.fabric, *self.caveats]
+        where = self.scenario.title, self.scenario.cpu, self.scenario.kind
         for name, answer in self.answers.items():
-            yield {
-                "scenario": self.scenario.title,
-                "question": name,
-                "a": answer.a.label,
-                "b": answer.b.label,
-                "ratio": answer.ratio,
-                "ratio_without_luck": answer.fair_ratio or answer.ratio,
-                "ci95": answer.interval,
-                "outcome": answer.outcome,
-                "launches": answer.pair.difference.launches,
-                "launches_to_settle": answer.launches_to_settle,
-                "a_seconds": answer.seconds[0],
-                "b_seconds": answer.seconds[1],
-                "method": answer.pair.method,
-                "choices": answer.pair.choices,
-                "machine": self.scenario.cpu or None,
-                "kind": self.scenario.kind,
-                "dates": [f"{end(dates):%FT%TZ}" for end in (min, max)] if dates else None,
-                "why": self.reasons[name],
-                "caveats": [*self.troubles, self.fabric, *self.caveats],
-            }
+            yield answer_data(answer, self.members, where, self.reasons[name], caveats)
+
+
+def answer_data(
+    answer: Answer,
+    members: list[Series],
+    where: tuple[str, str, str],
+    reasons: list[str],
+    caveats: list[str],
+) -> Json:
+    """For verdict.json. `where` has the scenario's title, machine and kind."""
+    dates = [end(series.dates) for series in members if series.dates for end in (min, max)]
+    return {
+        "scenario": where[0],
+        "question": answer.question.name,
+        "a": answer.a.label,
+        "b": answer.b.label,
+        "ratio": answer.ratio,
+        "ratio_without_luck": answer.fair_ratio,
+        "ci95": answer.interval,
+        "outcome": answer.outcome,
+        "launches": answer.pair.difference.launches,
+        "launches_to_settle": answer.launches_to_settle,
+        "a_seconds": answer.seconds[0],
+        "b_seconds": answer.seconds[1],
+        "method": answer.pair.method,
+        "choices": answer.pair.choices,
+        "machine": where[1] or None,
+        "kind": where[2],
+        "dates": [f"{end(dates):%FT%TZ}" for end in (min, max)] if dates else None,
+        "why": reasons,
+        "caveats": caveats,
+    }
 
 
 def _site(scenario: Scenario) -> tuple[object, ...]:

@@ -7,11 +7,10 @@ from ftbench.series.bandwidth import Bandwidth, bandwidth_of, bandwidth_text
 from ftbench.series.phases import Gap, gaps_between, main_gap
 from ftbench.series.rankings import hidden_share
 from ftbench.series.scenarios import SHARED_MEMORY, Scenario
-from ftbench.series.series import COMMUNICATING, COMPUTING, Series
+from ftbench.series.series import COMMUNICATING, COMPUTING, Series, shared_by
 from ftbench.statistics.intervals import FASTER, SLOWER, TIE
-from ftbench.statistics.medians import FEWEST_LAUNCHES
 from ftbench.units import duration_text, time_text
-from ftbench.verdict.answers import Answer
+from ftbench.verdict.answers import TURNS, Answer
 from ftbench.verdict.questions import MAIN, may_have_rdma
 from ftbench.verdict.sentences import luck_text, reach_text, winner_and_loser
 from ftbench.wording import counted, listed
@@ -84,17 +83,18 @@ def _more_launches(answer: Answer) -> str:
         return "run it again when nothing else uses these CPUs"
     pairs = answer.obstacles or [answer.pair]
     needed, done = answer.launches_to_settle, min(pair.difference.launches for pair in pairs)
-    was_compared = any(key.confirming for series in (answer.a, answer.b) for key in series.rounds)
-    how = "the same command again" if was_compared else "'ftbench compare'"
+    how = "the same command again" if answer.pair.method == TURNS else "'ftbench compare'"
     if not needed:
-        return f"run {how}, or give each variant at least {FEWEST_LAUNCHES} launches"
+        fewest = shared_by(answer.a, answer.b).fewest
+        return f"run {how}, or give each variant at least {fewest} launches"
     if needed - done > MOST_ROUNDS_TO_ASK_FOR:
         return (
             "use a larger class or a quieter machine: launches differ too much to settle this one"
         )
     rounds = needed - done
     rounds = math.ceil(rounds / 10) * 10 if rounds > 10 else rounds
-    each = sum(series.time.median for series in {s for pair in pairs for s in (pair.a, pair.b)})
+    contenders = {series for pair in pairs for series in (pair.a, pair.b)}
+    each = sum(series.seconds * len(series.run.seconds) for series in contenders)
     return (
         f"run {how}: about {counted(rounds, 'more round')} may settle it, which is "
         f"{duration_text(max(1, each * rounds))} of timed work"
@@ -129,7 +129,7 @@ def _next_step(scenario: Scenario, answer: Answer, rates: dict[Series, Bandwidth
     steps = [None if answer.outcome == TIE else _remedy(answer, rates)]
     if name != "configuration" and scenario.fabric == SHARED_MEMORY:
         steps = [LEAVE_THE_NODE]
-    elif name == "one_sided" and not may_have_rdma(scenario, answer.a):
+    elif name in ("one_sided", "upc_against_mpi") and not may_have_rdma(scenario, answer.a):
         steps.append("run on a fabric with RDMA, which 'ftbench doctor' recognises")
     fallback = "add --tune, or a larger class" if answer.outcome == TIE else "add --tune"
     return "; ".join(filter(None, steps)) or fallback

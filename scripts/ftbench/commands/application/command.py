@@ -1,21 +1,20 @@
-"""compare --application: what would the user's own FFTW-MPI program gain?"""
+"""Runs the command."""
 
 import hashlib
 import json
-import math
 import os
-import random
 import shlex
 import shutil
-import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ftbench import outputs
+from ftbench.campaigns.adaptive import inquire
 from ftbench.campaigns.campaign import Campaign
+from ftbench.campaigns.conductor import conducting
+from ftbench.campaigns.resuming import Store
 from ftbench.campaigns.sweep import PLACEMENT_KEYS, build_campaign
 from ftbench.commands.application.program import (
     TRANSPORTS,
@@ -26,73 +25,31 @@ from ftbench.commands.application.program import (
     programs_on_its_mpi,
     words_of,
 )
-from ftbench.commands.application.questions import DEFAULTS, FFTW, Launch, findings
-from ftbench.commands.application.result import report_application
+from ftbench.commands.application.questions import QUESTIONS
+from ftbench.commands.application.result import (
+    FILE,
+    KIND,
+    LAUNCH_FIELDS,
+    report_application,
+    save_launches,
+)
 from ftbench.commands.compare.variants import PROBLEM
 from ftbench.commands.options import Table, given, timeouts
 from ftbench.errors import UserError, unknown, warn
 from ftbench.launching import namespaces
+from ftbench.launching.runs import Run, interleave
 from ftbench.launching.settings import defaults, unless_set
 from ftbench.launching.setups import setup_of
-from ftbench.launching.trial import trial_run, try_out
-from ftbench.records.files import RECORDS
-from ftbench.statistics.intervals import UNDECIDED
+from ftbench.launching.trial import Trial, trial_run, try_out
+from ftbench.records import files
+from ftbench.records.types import DEFAULTS, FFTW, ApplicationRecord, Json
 from ftbench.textfiles import read_text
-from ftbench.wording import clean, counted
+from ftbench.verdict.caveats import failure_lines
+from ftbench.wording import clean
 
-FILE, KIND = "application.json", "comparison of an application"
 ALGORITHMS = ["exchange", "slabs", "pencils", "chunks", "partitioned"]
 DEFAULT_BUDGET = 600
 FT_ONLY = [*PROBLEM, "configuration", "tune", "trace", "pipeline", "sync", "progress", "earlier"]
-
-
-@dataclass
-class Rounds:
-    """Each has every variant once, FFTW first in the first, and otherwise in a shuffled order."""
-
-    variants: list[str]
-    launches: list[Launch] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def pending(self, number: int, seed: int) -> list[str]:
-        done = {launch.variant for launch in self.launches if launch.round == number}
-        order = random.Random(f"{seed} {number}").sample(self.variants, len(self.variants))
-        return [name for name in (order if number else self.variants) if name not in done]
-
-    def admit(self, launch: Launch, reasons: list[str]) -> None:
-        if launch.variant not in (FFTW, DEFAULTS) and not launch.served:
-            self.variants.remove(launch.variant)
-            self.launches = [one for one in self.launches if one.variant != launch.variant]
-            self.notes.append(clean(f"{launch.variant} is left out: {'; '.join(reasons[:1])}"))
-            if len(self.variants) == 2 and not any(one.served for one in self.launches):
-                raise UserError(clean(f"the drop-in serves no plan: {'; '.join(reasons[:3])}"))
-            return
-        self.launches.append(launch)
-        if launch.variant == DEFAULTS and not launch.round:
-            self.notes += [
-                clean(f"With its defaults, the drop-in leaves to FFTW {reason}.")
-                for reason in reasons[:3]
-            ]
-
-
-def run_rounds(
-    rounds: Rounds, launch: Callable[[str, int], None], most: float, budget: float, seed: int
-) -> None:
-    """With a budget, it stops once all is settled, or before a round that would not fit."""
-    start, number, launched = time.monotonic(), 0, 0
-    while number < most:
-        if pending := rounds.pending(number, seed):
-            spent = time.monotonic() - start
-            is_whole = len(pending) == len(rounds.variants)
-            found = findings(rounds.launches)
-            is_settled = found and all(one.outcome != UNDECIDED for one in found)
-            is_late = launched and spent * (1 + len(pending) / launched) > budget
-            if budget < math.inf and is_whole and (is_settled or is_late):
-                return
-            for variant in pending:
-                launch(variant, number)
-            launched += len(pending)
-        number += 1
 
 
 def _check(arguments: Namespace, words: list[str]) -> None:
@@ -110,7 +67,10 @@ def _check(arguments: Namespace, words: list[str]) -> None:
             raise UserError(unknown(f"{kind} for the drop-in", word, known))
     if not (arguments.out or arguments.dry_run):
         raise UserError("give --out DIR, for the launches and the verdict")
-    if arguments.out and (arguments.out / RECORDS).exists():
+    if arguments.turns == "on":
+        raise UserError("--turns on is for the FT programs; leave it out with this --application")
+    stored = files.load([arguments.out]) if arguments.out and arguments.out.is_dir() else []
+    if any(record.benchmark != "application" for record in stored):
         raise UserError(f"{arguments.out} holds records of FT, with their verdict; choose another")
 
 
@@ -140,9 +100,8 @@ def _application(arguments: Namespace, words: list[str], transports: list[str]) 
             transports.remove("rma")
             return _application(arguments, words, transports)
         settings = trial.settings
-    return Application(
-        words, replace(run, benchmark="nas"), settings, campaign.folder, campaign.timeout
-    )
+    run = replace(run, benchmark="application")
+    return Application(words, run, settings, campaign.folder, campaign.timeout)
 
 
 def _setup(application: Application, variants: list[str]) -> str:
@@ -155,23 +114,78 @@ def _setup(application: Application, variants: list[str]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _resume(path: Path, setup: str, variants: list[str]) -> Rounds:
+def _stored(path: Path, setup: str, variants: list[str]) -> tuple[list[Json], list[str]]:
+    """The launches so far, and the variants that have not been left out."""
     outputs.check_replaceable(path, KIND)
     if not (path.exists() and path.stat().st_size):
-        return Rounds(variants)
+        return [], variants
     try:
         stored = json.loads(read_text(path))
-        launches = [Launch(**one) for one in stored["launches"]]
-        rounds, its_setup = Rounds(stored["variants"], launches, stored["notes"]), stored["setup"]
+        fields = ("date", *LAUNCH_FIELDS)
+        launches = [{name: one[name] for name in fields} for one in stored["launches"]]
+        its_setup, kept = stored["setup"], [name for name in variants if name in stored["variants"]]
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is damaged ({error}); choose another --out") from error
     if its_setup != setup:
         raise UserError(
             f"{path} is of another command, build, placement or setting; choose another --out"
         )
-    count = counted(len(launches), "launch")
-    print(f"Resuming: {path} has {count}; another --out starts anew", file=sys.stderr)
-    return rounds
+    return launches, kept
+
+
+def _records_in(folder: Path) -> list[ApplicationRecord]:
+    return [one for one in files.load([folder]) if isinstance(one, ApplicationRecord)]
+
+
+@dataclass
+class _Launches:
+    """A variant that serves no plan is launched only once."""
+
+    application: Application
+    variants: list[str]
+    served: dict[str, bool] = field(default_factory=dict)
+
+    def measure(self, run: Run, _: Trial | None) -> Json | None:
+        variant = run.option("variant")
+        if variant not in (FFTW, DEFAULTS) and self.served.get(variant) is False:
+            return None
+        fields = self.application.launch(variant)
+        self.served[variant] = bool(fields["served"])
+        if len(self.served) == len(self.variants) and not any(self.served.values()):
+            raise UserError(clean(f"the drop-in serves no plan: {'; '.join(fields['reasons'])}"))
+        return fields
+
+
+def _compare(arguments: Namespace, application: Application, asked: list[str], title: str) -> None:
+    folder, seed, setup = application.folder, arguments.seed or 1, _setup(application, asked)
+    earlier, variants = _stored(folder / FILE, setup, asked)
+    head = {"application": title, "setup": setup, "variants": variants}
+    launches = _Launches(application, variants)
+    own = {
+        name: replace(application.run, options=(*application.run.options, ("variant", name)))
+        for name in variants
+    }
+    rounds = arguments.launches or int(arguments.quick and not arguments.budget)
+    later = interleave([(run, rounds) for run in own.values()], seed)[len(own) :]
+    runs = [*own.values(), *later]  # FFTW comes first, so that it gets the blame for its own faults
+    campaign = Campaign(runs, application.run.program, folder, application.timeout)
+    with conducting(replace(campaign, measure=launches.measure)) as conductor:
+        if not conductor.store.records:  # release 0.4 kept its launches in that file alone
+            for one in (one for one in earlier if one["variant"] in own):
+                run = replace(own[one["variant"]], launch=one["round"])
+                conductor.record(run, one | {"environment": {"date": one["date"]}})
+            conductor.store = Store(folder)
+        try:
+            if rounds:
+                conductor.carry_out_rest()
+            else:
+                budget = arguments.budget or DEFAULT_BUDGET
+                inquire(
+                    runs, conductor, time.monotonic, budget, not arguments.budget, seed, QUESTIONS
+                )
+        finally:
+            if records := _records_in(folder):
+                save_launches(application, head, records)
 
 
 def compare_application(arguments: Namespace) -> int:
@@ -186,20 +200,9 @@ def compare_application(arguments: Namespace) -> int:
         print(*(application.command(name, application.folder) for name in variants), sep="\n")
         return 0
     where = "" if has_launcher(words) else f", on {application.run.placement}"
-    title, path = f"{shlex.join(words)}{where}", application.folder / FILE
-    setup = _setup(application, variants)
-    outputs.check_replaceable(application.folder / "verdict.json", "verdict")
-
-    def launch(variant: str, number: int) -> None:
-        print(f"[round {number + 1}] {variant}", file=sys.stderr, flush=True)
-        rounds.admit(*application.launch(variant, number))
-        stored = {"application": title, "setup": setup} | asdict(rounds)
-        outputs.write(path, KIND, json.dumps(stored) + "\n")
-
-    with outputs.exclusive(application.folder):
-        rounds = _resume(path, setup, variants)
-        most = arguments.launches or (1 if arguments.quick and not arguments.budget else math.inf)
-        budget = arguments.budget or (DEFAULT_BUDGET if most == math.inf else math.inf)
-        run_rounds(rounds, launch, most, budget, arguments.seed or 1)
-        report_application(application, title, rounds.launches, rounds.notes)
+    title, folder = f"{shlex.join(words)}{where}", application.folder
+    outputs.check_replaceable(folder / "verdict.json", "verdict")
+    _compare(arguments, application, variants, title)
+    troubles = failure_lines(list(files.failures([folder])), [])
+    report_application(application, title, _records_in(folder), troubles)
     return 0

@@ -9,16 +9,15 @@ import shutil
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from ftbench import folders, outputs
-from ftbench.commands.application.questions import DEFAULTS, FFTW, Launch
 from ftbench.errors import RUNTIME, UserError
 from ftbench.launching.planning import command_of
 from ftbench.launching.runs import Run
 from ftbench.launching.settings import DEVICE_LISTS, Settings
 from ftbench.processes.process import Command, Outcome, execute, inherited_variables
+from ftbench.records.types import DEFAULTS, FFTW, Json
 from ftbench.site import programs
 from ftbench.site.libraries import launcher_of
 from ftbench.site.programs import Program
@@ -181,8 +180,8 @@ class Application:
                 RUNTIME,
             )
 
-    def launch(self, variant: str, round_number: int) -> tuple[Launch, list[str]]:
-        """Also the reasons for which plans were passed to FFTW."""
+    def launch(self, variant: str) -> Json:
+        """Returns its record's own fields."""
         with tempfile.TemporaryDirectory(prefix=".times-", dir=self.folder) as times:
             command = self.command(variant, Path(times))
             outcome = execute(command, self.timeout)
@@ -210,18 +209,17 @@ class Application:
                 "its ranks did not end by exit(), or cannot write into --out; its output is in "
                 f"{self.output_file(variant)}"
             )
-        launch = Launch(
-            variant,
-            round_number,
-            f"{datetime.now(UTC):%FT%TZ}",
-            outcome.seconds,
-            most["transform_nanoseconds"] / 1e9,
-            most["plan_nanoseconds"] / 1e9,
-            most["served"],
-            most["passed"],
-        )
         reasons = re.findall(r"^ftbench: passed to FFTW: (.*)", outcome.errors, re.M)
-        return launch, list(dict.fromkeys(reasons))
+        return {
+            "verification": "none",
+            "variant": variant,
+            "seconds": outcome.seconds,
+            "transform_seconds": most["transform_nanoseconds"] / 1e9,
+            "plan_seconds": most["plan_nanoseconds"] / 1e9,
+            "served": most["served"],
+            "passed": most["passed"],
+            "reasons": list(dict.fromkeys(reasons))[:3],
+        }
 
 
 def _users_variables_for_open_mpi(flags: list[str]) -> list[str]:

@@ -14,8 +14,10 @@ from ftbench.commands.check.repeats import measure_again, tables_for
 from ftbench.commands.check.subjects import Subject, subjects_of
 from ftbench.commands.options import given, timeouts
 from ftbench.errors import FOUND_SLOW, TOO_NOISY, UNVERIFIED, UserError, warn
+from ftbench.launching.launch import counts_disturbed
 from ftbench.launching.runs import Run
 from ftbench.records import files
+from ftbench.records.ledger import Ledger
 from ftbench.series.groups import Groups, group
 from ftbench.site import programs
 from ftbench.site.configurations import table_from_words
@@ -41,7 +43,7 @@ def _baseline(path: Path, out: Path) -> Groups:
         for file in files.files_in(path)
         if file == path or not is_a_check(file.resolve().parent)
     ]
-    groups, _ = group(files.load(sources))
+    groups, _ = group(files.load(sources, ledger=Ledger(counts_disturbed())))
     if not groups:
         raise UserError(
             f"the baseline {path} has no verified records; 'ftbench compare' makes some"

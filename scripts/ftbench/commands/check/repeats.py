@@ -109,7 +109,7 @@ def measure_again(
         wanted = [run for run, own in runs.items() if unclear & set(own) and run not in failed]
         for run in shuffler.sample(wanted, len(wanted)):
             print(f"[round {number + 1}] {run}", file=sys.stderr, flush=True)
-            records = launcher.carry_out(replace(run, launch=number))
+            records = next(iter(launcher.carry_out([replace(run, launch=number)]).values()))
             failed |= set() if records else {run}
             for subject in runs[run]:
                 for record in records:

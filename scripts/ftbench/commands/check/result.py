@@ -84,6 +84,8 @@ def _figure_text(figure: Figure) -> str:
         f"{name}: {figure.text_of(change.now)} against {figure.text_of(change.before)} before, "
         f"which is {factor:,.2f} times as {'slow' if change.size > 0 else 'fast'}."
     )
+    if figure.outcome == UNCLEAR and change.size <= 0:
+        text += " But its launches are too few, or differ too much, to rule out a slowdown."
     if figure.outcome == SLOWER and (gap := gap_of(figure)):
         text += f" Most of the loss is in {gap.activity}, up by {time_text(gap.loss)}."
     return text
@@ -98,7 +100,7 @@ def _headline(check: Check) -> str:
     if outcome == FINE:
         return f"Nothing is slower than {baseline}, in {count}."
     start = "Too noisy to tell" if outcome == TOO_NOISY else "Incomplete"
-    return f"{start}: {len(check.having(UNCLEAR))} of {count} may be slower than {baseline}."
+    return f"{start}: {len(check.having(UNCLEAR))} of {count} cannot be judged against {baseline}."
 
 
 def _reach(check: Check) -> Iterator[str]:

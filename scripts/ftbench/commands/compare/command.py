@@ -8,11 +8,11 @@ from pathlib import Path
 from ftbench import outputs
 from ftbench.campaigns.adaptive import inquire
 from ftbench.campaigns.campaign import Campaign
-from ftbench.campaigns.conductor import conduct, conducting
+from ftbench.campaigns.conductor import conducting
 from ftbench.campaigns.priorities import make_room_for_recent
 from ftbench.commands.campaigns import campaign_for, dry_run
 from ftbench.commands.compare import variants as comparison
-from ftbench.errors import UserError
+from ftbench.errors import TOO_NOISY, UserError
 from ftbench.units import duration_text
 
 
@@ -35,11 +35,13 @@ def compare(arguments: Namespace) -> int:
         return compare_application(arguments)
     table = comparison.comparison_sweep(arguments)
     campaign = campaign_for(arguments, table, Path())
-    campaign.commands()
     if micro := comparison.micro_tables(arguments, campaign):
         campaign = campaign_for(arguments, table | {"net": micro}, Path())
     if not arguments.algorithm:
         campaign.runs = make_room_for_recent(campaign.runs)
+    if arguments.quick and not arguments.transport:
+        campaign.runs = comparison.without_second_conduits(campaign.runs)
+    campaign.takes_turns = arguments.turns != "off"
     adaptive = comparison.is_adaptive(arguments)
     budget = arguments.budget or comparison.default_budget(campaign)
     if arguments.dry_run:
@@ -48,23 +50,18 @@ def compare(arguments: Namespace) -> int:
             _describe_budget(budget, campaign, is_default=not arguments.budget)
         return status
     outputs.check_report_folder(campaign.folder)
-    if adaptive:
-        with conducting(campaign) as conductor:
-            inquire(
-                campaign.runs,
-                conductor,
-                time.monotonic,
-                budget,
-                not arguments.budget,
-                arguments.seed or 1,
-            )
-            status = conductor.status()
-    else:
-        status = conduct(campaign)
+    with conducting(campaign) as conductor:
+        if adaptive:
+            is_default, seed = not arguments.budget, arguments.seed or 1
+            inquire(campaign.runs, conductor, time.monotonic, budget, is_default, seed)
+        else:
+            conductor.carry_out_rest()
+        status = conductor.status()
     from ftbench.report.reports import write_report  # Matplotlib takes a second to load
 
     try:
-        write_report([campaign.folder], campaign.folder)
+        judged = write_report([campaign.folder], campaign.folder)
     except UserError as error:
         raise UserError(str(error), status or error.status) from error
-    return status
+    is_in_vain = judged and all(series.is_disturbed for one in judged for series in one.members)
+    return status or TOO_NOISY * bool(is_in_vain)

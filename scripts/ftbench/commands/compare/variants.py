@@ -8,6 +8,7 @@ from ftbench.campaigns.sweep import LAUNCH_KEYS
 from ftbench.commands.options import Table, given, timeouts
 from ftbench.errors import UserError
 from ftbench.launching.planning import plan, plan_of
+from ftbench.launching.runs import Run
 from ftbench.problems import ALGORITHMS, GRIDS
 from ftbench.site import programs
 from ftbench.site.configurations import table_from_words
@@ -124,6 +125,16 @@ def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
         bus = {"test": "bus", "transport": runs[0].program.name}
         tables.append(bus | time | given(arguments, ["device", "device_index"]))
     return tables
+
+
+def without_second_conduits(runs: list[Run]) -> list[Run]:
+    """Where the smp conduit runs, all the others use the same shared memory."""
+    on_smp = {(r.program.transport, r.placement) for r in runs if r.program.network == "smp"}
+    return [
+        r
+        for r in runs
+        if r.program.network == "smp" or (r.program.transport, r.placement) not in on_smp
+    ]
 
 
 def default_budget(campaign: Campaign) -> float:

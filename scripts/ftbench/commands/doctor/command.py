@@ -17,6 +17,7 @@ from ftbench.launching.launchers import check_template
 from ftbench.launching.runs import Run
 from ftbench.launching.trial import Trial, try_out
 from ftbench.problems import TRANSPORTS
+from ftbench.records.ledger import disturber_of
 from ftbench.records.types import Fabric, NetRecord
 from ftbench.site import programs
 
@@ -69,6 +70,8 @@ def _examine(campaign: Campaign, run: Run) -> Fabric | None:
     lines += [f"needs {trial.fallback_text}"] if trial.fallback else []
     for line in [*lines, *(f"warning: {text}" for text in last.warnings)]:
         _say("", line)
+    if rate and (cause := disturber_of(record)):
+        _say("note", f"{cause} took CPU time from that test, so the bandwidth may be far too low")
     return fabric
 
 

@@ -3,31 +3,14 @@
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 
+from ftbench.records.types import Timing
 from ftbench.statistics.medians import Estimate, estimate
 
 OURS, DROP_IN, FASTEST = "ftbench", "drop-in", "the fastest peer"
 
 
-@dataclass(frozen=True)
-class Timing:
-    """Of a forward and a backward transform, by one library in one of its ways."""
-
-    library: str
-    setting: str
-    vectors: str
-    plan_seconds: float
-    error: float | None
-    seconds: list[float]  # by round
-    memory_bytes: int | None = None  # of the busiest rank, beside the field and the spectrum
-    bytes_sent: int = 0
-
-    @property
-    def is_peer(self) -> bool:
-        return self.library not in (OURS, DROP_IN)
-
-    @property
-    def typical(self) -> float:
-        return median(self.seconds)
+def is_peer(timing: Timing) -> bool:
+    return timing.library not in (OURS, DROP_IN)
 
 
 @dataclass(frozen=True)
@@ -40,9 +23,9 @@ class Case:
         own = (
             timing
             for timing in self.timings
-            if timing.library == library or (library == FASTEST and timing.is_peer)
+            if timing.library == library or (library == FASTEST and is_peer(timing))
         )
-        return min(own, key=lambda timing: timing.typical, default=None)
+        return min(own, key=lambda timing: median(timing.seconds), default=None)
 
     def lead_over(self, library: str, leader: str = OURS) -> Estimate | None:
         """How many times as fast the leader is, round by round."""
@@ -53,7 +36,7 @@ class Case:
 
 
 def peers_in(cases: list[Case]) -> list[str]:
-    names = (timing.library for case in cases for timing in case.timings if timing.is_peer)
+    names = (timing.library for case in cases for timing in case.timings if is_peer(timing))
     return list(dict.fromkeys(names))
 
 

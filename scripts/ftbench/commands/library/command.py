@@ -1,15 +1,18 @@
 """Runs the command."""
 
-import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ftbench import outputs
+from ftbench.campaigns.conductor import conducting
 from ftbench.campaigns.sweep import PLACEMENT_KEYS, build_campaign
+from ftbench.commands.library.cases import Case
 from ftbench.commands.library.race import ON_MPI, ON_THREADS, Race, sampled_lengths
 from ftbench.commands.library.result import FILES, report_cases, save_cases
 from ftbench.commands.options import Table, given
 from ftbench.errors import UserError, unknown
+from ftbench.records.types import LibraryRecord
 from ftbench.site import programs
 
 LONGEST = 1 << 14
@@ -24,9 +27,9 @@ def library(arguments: Namespace) -> int:
         raise UserError(f"--lengths takes up to {LONGEST} points along an axis, not {lengths[-1]}")
     sweep: Table = {"transport": "mpi", "class": "S", "algorithm": "slabs", "launches": 1}
     sweep |= given(arguments, PLACEMENT_KEYS)
-    run = build_campaign(sweep, programs.require(arguments.bin), arguments.out, Path()).runs[0]
+    campaign = build_campaign(sweep, programs.require(arguments.bin), arguments.out, Path())
     race = Race(
-        run,
+        run := campaign.runs[0],
         arguments.layout,
         peers,
         arguments.set,
@@ -39,12 +42,15 @@ def library(arguments: Namespace) -> int:
     )
     for name, kind in FILES.items():
         outputs.check_replaceable(arguments.out / name, kind)
-    cases = []
-    with outputs.exclusive(arguments.out):
-        for length in lengths:
-            for kind in [arguments.type] if arguments.type else ["complex", "real"]:
-                print(f"Timing {length}^3, {kind}", file=sys.stderr)
-                cases.append(race.measure(length, kind))
-                save_cases(cases, title, arguments.out)
+    kinds = [arguments.type] if arguments.type else ["complex", "real"]
+    runs = [race.run_of(length, kind) for length in lengths for kind in kinds]
+    with conducting(replace(campaign, runs=runs, measure=race.measure)) as conductor:
+        found = {
+            one.run: one for one in conductor.carry_out_rest() if isinstance(one, LibraryRecord)
+        }
+        if status := conductor.status():
+            return status
+    cases = [Case(one.length, one.type, one.timings) for one in (found[run.id] for run in runs)]
+    save_cases(cases, title, arguments.out)
     report_cases(cases, title, arguments.out)
     return 0

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from statistics import median
 
 from matplotlib.figure import Figure
 
@@ -56,7 +57,12 @@ def _figure(cases: list[Case], title: str) -> Figure:
 
 
 def save_cases(cases: list[Case], title: str, folder: Path) -> None:
-    data = {"comparison": title, "cases": [asdict(case) for case in cases]}
+    data = {
+        "comparison": title,
+        "cases": [
+            asdict(case) | {"timings": [t._asdict() for t in case.timings]} for case in cases
+        ],
+    }
     outputs.write(folder / "library.json", FILES["library.json"], json.dumps(data) + "\n")
 
 
@@ -77,7 +83,7 @@ def report_cases(cases: list[Case], title: str, folder: Path) -> None:
     rows = [
         [
             f"{case.length}^3 {case.type}",
-            *(time_text(t.typical) if (t := case.best(name)) else "" for name in names),
+            *(time_text(median(t.seconds)) if (t := case.best(name)) else "" for name in names),
             lead.text("x") if (lead := case.lead_over(FASTEST)) else "",
         ]
         for case in cases

@@ -34,8 +34,7 @@ def links(arguments: Namespace) -> int:
         )
     for name, kind in FILES.items():
         outputs.check_replaceable(arguments.out / name, kind)
-    with outputs.exclusive(arguments.out):
-        found = survey(campaign)
+    found = survey(campaign)
     findings = findings_in(found)
     write_survey(found, findings, arguments.out)
     return FOUND_SLOW if findings else 0

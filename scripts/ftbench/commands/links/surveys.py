@@ -2,21 +2,22 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ftbench.campaigns.campaign import Campaign
+from ftbench.campaigns.conductor import conducting
 from ftbench.commands.links.findings import Survey, findings_in
 from ftbench.errors import RUNTIME, UNVERIFIED, UserError
-from ftbench.launching import namespaces
-from ftbench.launching.diagnosis import breakdown, remedy
+from ftbench.launching.diagnosis import breakdown
 from ftbench.launching.launch import ended_well
-from ftbench.launching.mpiruns import is_crowded
 from ftbench.launching.runs import Run
-from ftbench.launching.trial import Trial, trial_run, try_out
+from ftbench.launching.trial import Trial
 from ftbench.processes.process import execute
 from ftbench.records.scanning import objects_in
+from ftbench.records.types import Json, LinksRecord, Node, Record
 from ftbench.wording import clean
 
 
@@ -27,27 +28,24 @@ def _by_number(host: str) -> list[Any]:
     ]
 
 
-def _survey_from(nodes: list[dict[str, Any]], crowded: bool) -> Survey:
-    order = sorted(range(len(nodes)), key=lambda index: _by_number(nodes[index]["host"]))
-    memory, fft, latency, bandwidth = (
-        np.array([nodes[index][key] for index in order], dtype=float)
-        for key in ("memory_mb_s", "fft_mflop_s", "latency_us", "bandwidth_mb_s")
-    )
-    hosts = [clean(nodes[index]["host"]) for index in order]
-    crowded = crowded or nodes[0]["oversubscribed"]
+def _survey_from(record: Record) -> Survey:
+    assert isinstance(record, LinksRecord)
+    order = sorted(range(len(record.nodes)), key=lambda index: _by_number(record.nodes[index].host))
+    hosts, *columns = zip(*(record.nodes[index] for index in order), strict=True)
+    memory, fft, latency, bandwidth = (np.array(column, dtype=float) for column in columns)
     return Survey(
-        hosts,
+        list(map(clean, hosts)),
         memory,
         fft,
         latency[:, order],
         bandwidth[:, order],
-        nodes[0]["message_bytes"],
-        crowded,
+        record.message_bytes,
+        record.environment.oversubscribed,
     )
 
 
-def _launch(campaign: Campaign, run: Run, trial: Trial) -> Survey:
-    command = campaign.command(run, trial)
+def _measure(campaign: Campaign, run: Run, trial: Trial | None) -> Json:
+    command = campaign.command(replace(run, benchmark="net"), trial)
     outcome = execute(command, campaign.timeout)
     nodes = [line for _, line in objects_in(outcome.output) if line and "bandwidth_mb_s" in line]
     if not (nodes and ended_well(outcome)):
@@ -55,22 +53,25 @@ def _launch(campaign: Campaign, run: Run, trial: Trial) -> Survey:
         raise UserError(f"the survey failed: {breakdown(run, command, outcome)}", status)
     if len(nodes) != len(nodes[0]["bandwidth_mb_s"]):
         raise UserError("the launcher passed on only part of the survey's output", RUNTIME)
-    return _survey_from(nodes, bool(run.placement.cluster) and is_crowded(run))
+    return {
+        "verification": "passed",
+        "message_bytes": nodes[0]["message_bytes"],
+        "nodes": [{name: node[name] for name in Node._fields} for node in nodes],
+    }
 
 
 def survey(campaign: Campaign) -> Survey:
-    """With its first run's program and placement. Whatever stands out is measured twice."""
-    run = replace(campaign.runs[0], options=(("links", ""),))
-    namespaces.require_for(run)
-    trial = try_out(trial_run(run), campaign.planner, campaign.trial_seconds(run))
-    if trial.launch.problem:
-        raise UserError(
-            f"{run.program.name} does not run on {run.placement}: {trial.launch.problem}. "
-            f"Remedy: {remedy(run, trial.launch.outcome)}",
-            RUNTIME,
-        )
-    first = _launch(campaign, run, trial)
-    if not findings_in(first):
-        return first
-    second = _launch(campaign, run, trial)
+    """With its first run's program and placement. Whatever stands out is measured twice. A survey
+    is about the network as it is now, so it never goes on from a stored one."""
+    run = replace(campaign.runs[0], benchmark="links", options=(("links", ""),))
+    with conducting(
+        replace(campaign, runs=[run], measure=partial(_measure, campaign))
+    ) as conductor:
+        if not conductor.can_run(run):
+            raise UserError(f"{run.program.name} does not run on {run.placement}", RUNTIME)
+        first = _survey_from(*conductor.carry_out([run])[run])
+        if not findings_in(first):
+            return first
+        run = replace(run, launch=1)
+        second = _survey_from(*conductor.carry_out([run])[run])
     return first.best_with(second) if first.hosts == second.hosts else second

@@ -10,7 +10,7 @@ from pathlib import Path
 from ftbench import outputs
 from ftbench.campaigns.conductor import conduct
 from ftbench.campaigns.sweep import PLACEMENT_KEYS, build_campaign
-from ftbench.errors import RUNTIME, UserError
+from ftbench.errors import RUNTIME, TOO_NOISY, UserError
 from ftbench.launching.planning import plan
 from ftbench.prediction import gains, paper, what_if
 from ftbench.prediction.calibrate import calibration_sweep, machine_from
@@ -55,8 +55,18 @@ def calibrate(arguments: Namespace) -> int:
             raise UserError(
                 "a calibration run failed, so nothing was written; try 'ftbench doctor'", status
             )
+        records = list(files.load([folder]))
+        calm = {record.run for record in records if record.is_finished}
+        if causes := [
+            one.disturbed_by for one in records if one.is_set_aside and one.run not in calm
+        ]:
+            raise UserError(
+                f"a calibration run stayed disturbed by {causes[0]}, so nothing was written; stop "
+                "what else runs on these CPUs",
+                TOO_NOISY,
+            )
         machine = machine_from(
-            list(files.load([folder])),
+            [record for record in records if record.is_finished],
             chosen[0].name,
             link.parse_rate(arguments.link) if arguments.link else None,
         )

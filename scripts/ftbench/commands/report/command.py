@@ -15,9 +15,8 @@ def report(arguments: Namespace) -> int:
 
     first = arguments.paths[0]
     folder = arguments.out or (first if first.is_dir() else first.parent)
-    write_report(
-        arguments.paths, folder, formats=arguments.format or ["png"], most_figures=arguments.figures
-    )
+    formats = arguments.format or ["png"]
+    write_report(arguments.paths, folder, formats, arguments.figures, arguments.allow_disturbed)
     return 0
 
 

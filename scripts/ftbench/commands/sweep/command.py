@@ -10,6 +10,7 @@ from ftbench.commands.options import given
 from ftbench.commands.sweep import slurm
 from ftbench.errors import UserError
 from ftbench.textfiles import read_toml
+from ftbench.wording import counted
 
 
 def _write_batch_scripts(arguments: Namespace, campaign: Campaign) -> int:
@@ -34,6 +35,10 @@ def sweep(arguments: Namespace) -> int:
         campaign.commands()
     except UserError as error:
         raise UserError(f"{arguments.file}: {error}", error.status) from error
+    for reason, count in campaign.dropped.items():
+        print(
+            f"ftbench: note: {counted(count, 'variant')} left out, since {reason}", file=sys.stderr
+        )
     if arguments.slurm:
         return _write_batch_scripts(arguments, campaign)
     if arguments.dry_run:

@@ -128,13 +128,13 @@ is_done() {
     if [ "$kind" = nas ]; then
         [ -e "$mark" ]
     else
-        [ -f "$records" ] && grep -aF "{$fields, \"format\"" "$records" | grep -aF "$cpu" |
+        [ -f "$records" ] && grep -aF "{$fields, " "$records" | grep -avF "$fields, \"partial\"" | grep -aF "$cpu" |
             undisturbed | whole | grep -q .
     fi
 }
 
 undisturbed() {
-    if [ -n "${FTBENCH_ALLOW_DISTURBED:-}" ]; then cat; else grep -avF '"disturbance": {"cause": "'; fi
+    awk '!index($0, "\"disturbance\": {\"cause\": \"") || index($0, "\"counts_disturbed\": true")'
 }
 
 # run ID TRANSPORT KIND EXPECTED LABELS FAILURE COMMAND...
@@ -154,7 +154,7 @@ run() {
     fi
     # As in conductor.py, repeats stop once they keep being in vain.
     for _ in 1 2 3; do
-        if attempt "$fields" "$@"; then
+        if attempt "$fields${FTBENCH_ALLOW_DISTURBED:+, \"counts_disturbed\": true}" "$@"; then
             in_vain=0
             return
         fi
@@ -179,9 +179,9 @@ attempt() {
     if [ "$status" != 0 ] || [ -z "$found" ] || [ "$found" != "$printed" ]; then
         echo "$(ending); its output is in $log: $*" >&2
         add_failure "{\"run\": \"$id\", $failure, \"problem\": \"$(ending)\"}"
-        own="$own, \"partial\": true"
+        own="$fields, \"partial\": true"
         wanted='"benchmark": "net"|"verification": "failed"'
-    elif [ "$(printf '%s\n' "$found" | undisturbed)" != "$found" ]; then
+    elif [ -z "${FTBENCH_ALLOW_DISTURBED:-}" ] && [ "$(printf '%s\n' "$found" | undisturbed)" != "$found" ]; then
         [ "$kind" != net ] || own="$own, \"partial\": true"
         disturbed=1
     fi
