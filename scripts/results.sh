@@ -7,6 +7,10 @@ stage=$2
 ft=$stage/ft
 : "${NAS_FT:?set it to the folder of the NAS program ft.C.x}"
 
+"$ftbench" compare --class C --ranks 2 --no-micro --budget 12min --out "$stage/class-c" \
+    --transport mpi,upc-smp --algorithm exchange,slabs,pencils
+"$ftbench" compare --class B --ranks 2 --no-micro --budget 10min --out "$stage/class-b" \
+    --transport mpi,upc-udp --algorithm exchange,slabs --cluster 2 --link 4gbit
 "$ftbench" compare --class A --ranks 2 --no-micro --budget 3min --out "$ft" \
     --transport mpi,rma,shmem,gasnet-smp,upc-smp
 "$ftbench" compare --class A --ranks 2 --no-micro --budget 3min --out "$ft" \
@@ -27,6 +31,10 @@ machines=$stage/machines
 rm -rf results/figures results/machines
 mkdir results/figures
 cp -R "$ft/records.jsonl" "$machines" "$stage/library/library.json" results/
+for name in class-b class-c; do
+    mkdir -p "results/$name"
+    cp "$stage/$name/records.jsonl" "results/$name"
+done
 cp "$stage/sample/library.json" results/library-sample.json
 # Only the figures that the manual shows are kept. `ftbench report results` draws them all.
 cp "$ft/figures/class-a-side-by-side-breakdown.png" results/figures/where-the-time-goes.png

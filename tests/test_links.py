@@ -1,6 +1,7 @@
 """ftbench links: its analysis on made-up surveys, and the real one on a private cluster."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -125,7 +126,9 @@ def test_private_cluster_with_one_node_throttled(on_cluster, tmp_path):
     assert status == 4
     assert data["findings"][0].startswith("node2 sends at 2")
     assert len(data["pairs"]) == 6
-    assert not list(tmp_path.glob("out/*.jsonl"))
+    stored = (tmp_path / "out/records.jsonl").read_text()
+    assert [len(json.loads(line)["nodes"]) for line in stored.splitlines()] == [3, 3]
+    assert not re.search(r"node\d", stored)
 
 
 @pytest.mark.slow

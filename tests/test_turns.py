@@ -105,7 +105,12 @@ def test_compare_takes_turns_unless_told_not_to(tool, tmp_path, turns):
     assert [row["launches_in_turns"] for row in rows] == ["2" if turns == "on" else "0"] * 2
 
 
-@pytest.mark.parametrize("names", ["mpi,upc-udp", slow(",".join(ACROSS_NODES))], ids=["two", "all"])
+OTHERS = [name for name in ACROSS_NODES if name not in ("mpi", "upc-udp")]
+
+
+@pytest.mark.parametrize(
+    "names", ["mpi,upc-udp", *(slow(",".join(OTHERS[n : n + 2])) for n in range(0, len(OTHERS), 2))]
+)
 def test_turns_across_nodes(build, on_cluster, tmp_path, names):
     """Three ranks, so that the nodes are uneven."""
     for name in names.split(","):

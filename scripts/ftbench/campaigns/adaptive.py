@@ -49,7 +49,16 @@ class Need(NamedTuple):
     purpose: str
     variants: tuple[Run, ...]
     share: float = 1
-    question: Question | None = None
+    answer: Answer | None = None  # so far
+
+    @property
+    def is_main(self) -> bool:
+        """UPC against MPI is mostly settled along with one-sided against two-sided."""
+        return self.purpose != "upc_against_mpi"
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.is_main and bool(self.answer and self.answer.is_open)
 
 
 def _timed_seconds(records: list[Record]) -> float:
@@ -136,7 +145,7 @@ class _Comparison:
             self.shuffler.shuffle(variants)
         runs = [replace(variant, launch=self.next_round) for variant in variants]
         self.next_round += 1
-        self.rounds.update({need.question for need in needs if need.question})
+        self.rounds.update({need.answer.question for need in needs if need.answer})
         purposes = ", ".join(dict.fromkeys(need.purpose for need in needs))
         heading = f"[{duration_text(self.elapsed)}] Round {self.next_round}, for {purposes}:"
         print(heading, *runs, sep="\n    ", file=sys.stderr, flush=True)
@@ -194,15 +203,11 @@ class _Comparison:
         found = (self._answer(q, members) for members in timed for q in self.questions if wanted(q))
         return list(filter(None, found))
 
-    def _questions(self, urgency: int, only_open: bool = False) -> list[Need]:
-        """Each one's most needed pair comes before any one's second. UPC against MPI is mostly
-        settled along with one-sided against two-sided, so it waits for that."""
-        answers = self._answers(lambda q: q.priority + self.rounds[q] // PATIENCE == urgency)
-        if only_open:
-            answers = [a for a in answers if a.is_open and a.question.name != "upc_against_mpi"]
+    def _questions(self, urgency: int) -> list[Need]:
+        """Each one's most needed pair comes before any one's second."""
         needs = [
-            (place, Need(one.question.name, (self.runs[a], self.runs[b]), 1, one.question))
-            for one in answers
+            (place, Need(one.question.name, (self.runs[a], self.runs[b]), 1, one))
+            for one in self._answers(lambda q: q.priority + self.rounds[q] // PATIENCE == urgency)
             for place, (a, b) in enumerate(list(dict.fromkeys(wanted_pairs(one)))[:MOST_PAIRS])
         ]
         return [need for _, need in sorted(needs, key=lambda pair: pair[0])]
@@ -248,9 +253,12 @@ class _Comparison:
         if self.is_default:
             yield self._first_launches(is_worth, 1)
             self.budget, self.is_default = max(self.budget, 2 * self.elapsed), False
-        yield self._cells()
-        yield self._questions(MAIN, only_open=True)
-        yield self._questions(MAIN)
+        main = self._questions(MAIN)
+        for needs in map(self._round_for, (self._cells(), (n for n in main if n.is_urgent))):
+            # A pair costs half as much while one of the two runs anyway.
+            chosen = {variant for need in needs for variant in need.variants}
+            yield needs + [need for need in main if chosen & {*need.variants} and need.is_main]
+        yield main
         yield self._first_launches(is_worth, 1)
         last = max(one.priority + self.rounds[one] // PATIENCE for one in self.questions)
         yield from map(self._questions, range(MAIN + 1, last + 1))

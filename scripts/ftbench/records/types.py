@@ -259,7 +259,8 @@ class LibraryRecord(Record):
 
 
 class Node(NamedTuple):
-    host: str
+    """It has no host name, since records get published."""
+
     memory_mb_s: float
     fft_mflop_s: float
     latency_us: list[float | None]  # by the other node

@@ -28,13 +28,13 @@ def _by_number(host: str) -> list[Any]:
     ]
 
 
-def _survey_from(record: Record) -> Survey:
+def _survey_from(record: Record, hosts: list[str]) -> Survey:
     assert isinstance(record, LinksRecord)
-    order = sorted(range(len(record.nodes)), key=lambda index: _by_number(record.nodes[index].host))
-    hosts, *columns = zip(*(record.nodes[index] for index in order), strict=True)
+    order = sorted(range(len(record.nodes)), key=lambda index: _by_number(hosts[index]))
+    columns = zip(*(record.nodes[index] for index in order), strict=True)
     memory, fft, latency, bandwidth = (np.array(column, dtype=float) for column in columns)
     return Survey(
-        list(map(clean, hosts)),
+        [clean(hosts[index]) for index in order],
         memory,
         fft,
         latency[:, order],
@@ -44,7 +44,8 @@ def _survey_from(record: Record) -> Survey:
     )
 
 
-def _measure(campaign: Campaign, run: Run, trial: Trial | None) -> Json:
+def _measure(campaign: Campaign, hosts: list[str], run: Run, trial: Trial | None) -> Json:
+    """Leaves the nodes' names in `hosts`."""
     command = campaign.command(replace(run, benchmark="net"), trial)
     outcome = execute(command, campaign.timeout)
     nodes = [line for _, line in objects_in(outcome.output) if line and "bandwidth_mb_s" in line]
@@ -53,6 +54,7 @@ def _measure(campaign: Campaign, run: Run, trial: Trial | None) -> Json:
         raise UserError(f"the survey failed: {breakdown(run, command, outcome)}", status)
     if len(nodes) != len(nodes[0]["bandwidth_mb_s"]):
         raise UserError("the launcher passed on only part of the survey's output", RUNTIME)
+    hosts[:] = (node["host"] for node in nodes)
     return {
         "verification": "passed",
         "message_bytes": nodes[0]["message_bytes"],
@@ -64,14 +66,14 @@ def survey(campaign: Campaign) -> Survey:
     """With its first run's program and placement. Whatever stands out is measured twice. A survey
     is about the network as it is now, so it never goes on from a stored one."""
     run = replace(campaign.runs[0], benchmark="links", options=(("links", ""),))
-    with conducting(
-        replace(campaign, runs=[run], measure=partial(_measure, campaign))
-    ) as conductor:
+    hosts: list[str] = []
+    measure = partial(_measure, campaign, hosts)
+    with conducting(replace(campaign, runs=[run], measure=measure)) as conductor:
         if not conductor.can_run(run):
             raise UserError(f"{run.program.name} does not run on {run.placement}", RUNTIME)
-        first = _survey_from(*conductor.carry_out([run])[run])
+        first = _survey_from(conductor.carry_out([run])[run][0], hosts)
         if not findings_in(first):
             return first
         run = replace(run, launch=1)
-        second = _survey_from(*conductor.carry_out([run])[run])
+        second = _survey_from(conductor.carry_out([run])[run][0], hosts)
     return first.best_with(second) if first.hosts == second.hosts else second
