@@ -84,7 +84,8 @@ def reach_text(answer: Answer) -> str:
     if answer.outcome in (FASTER, SLOWER):
         count = b if answer.outcome == FASTER else a
         is_whole_side = answer.outcome == FASTER or len(answer.question.alike) == 1
-        return f"That holds against all {count} variants of the slower side." * (
+        which = "both" if count == 2 else f"all {count}"
+        return f"That holds against {which} variants of the slower side." * (
             count > 1 and is_whole_side
         )
     if answer.outcome == TIE:
