@@ -84,7 +84,8 @@ def test_stops_when_all_is_settled():
     )
     assert best.interval[0] <= best.ratio <= best.interval[1]
     assert 6 * 6 <= len(program.launched) < 200 * 6
-    assert str(program.launched[0]) == "FFTW"
+    order = list(map(str, program.launched))
+    assert order[:6] == VARIANTS != order[6:12]
 
 
 def test_the_best_of_equal_variants_is_seldom_called_faster():

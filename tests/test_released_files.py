@@ -82,4 +82,6 @@ def test_application_resumes_unless_the_build_has_changed(build, tool, tmp_path,
         # Two name the command and the folder, and that release counted no choice in a first round.
         for field in old.keys() - {"scenario", "caveats", "choices"}:
             is_figure = isinstance(old[field], float)
-            assert new[field] == (pytest.approx(old[field]) if is_figure else old[field]), field
+            assert new[field] == (
+                pytest.approx(old[field], rel=1e-12) if is_figure else old[field]
+            ), field
