@@ -257,3 +257,15 @@ def test_compare(on_verbs, tmp_path):
             assert ("only software" in said) == record["fabric"]["software"]
     kinds = ["exchange", "slabs", "pencils", "latency", "flood", "overlap", "alltoall"]
     assert ran >= {(name, kind) for name in names for kind in kinds}
+
+
+def test_turns(on_verbs, tmp_path):
+    """A sleeping job's card must need nothing of it, and its traffic is not another job's."""
+    words = "--class", "S", "--algorithm", "exchange", "--no-micro", "--launches", 1
+    names, _ = on_verbs("compare", *words, "--out", "out")
+    records = read(tmp_path / "out/records.jsonl")
+    assert [record.get("why_alone") for record in records if "turns" not in record] == []
+    assert len(records) >= len(names)
+    for record in records:
+        np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
+        assert_went_over_verbs(record)

@@ -79,7 +79,9 @@ def test_application_resumes_unless_the_build_has_changed(build, tool, tmp_path,
     assert result.returncode == 0, result.stderr
     answers = (json.loads(path.read_text()) for path in (verdict, tmp_path / "o/verdict.json"))
     for old, new in zip(*answers, strict=True):
-        # Two name the command and the folder, and that release counted no choice in a first round.
+        # That release counted no choice in a first round.
+        assert (old["choices"], new["choices"]) in ((1, 1), (1, 2))
+        # These two name the command and the folder.
         for field in old.keys() - {"scenario", "caveats", "choices"}:
             is_figure = isinstance(old[field], float)
             assert new[field] == (

@@ -14,6 +14,7 @@ from ftbench.launching.runs import Run
 from ftbench.records.types import ApplicationRecord, FtRecord, Record
 from ftbench.series.groups import Groups, Pool
 from ftbench.series.rankings import papers_cells
+from ftbench.series.scenarios import Scenario
 from ftbench.series.series import Series, shared_by
 from ftbench.series.variants import OVERLAPPED
 from ftbench.statistics.medians import FEWEST_LAUNCHES
@@ -79,6 +80,7 @@ class _Comparison:
     shuffler: random.Random
     pool: Pool = field(default_factory=lambda: Pool(is_one_campaign=True))
     groups: Groups = field(default_factory=dict)
+    judged: dict[Question, dict[Scenario, Answer]] = field(default_factory=dict)  # of these groups
     runs: dict[Series, Run] = field(default_factory=dict)
     launches: Counter[Run] = field(default_factory=Counter)
     failures: Counter[Run] = field(default_factory=Counter)
@@ -175,12 +177,13 @@ class _Comparison:
     def _cells(self) -> Iterator[Need]:
         """Each cell of the paper's table needs an interval, and one against MPI's of its column."""
         needs = []
-        for members in (own for scenario, own in self.groups.items() if scenario.grid):
+        for scenario, members in self.groups.items():
             rows = papers_cells(members)
             columns = [
                 (rows[0].get(name, cell), cell) for row in rows for name, cell in row.items()
             ]
-            if not any(self._answer(q, members) for q in self.questions if q.priority == MAIN):
+            main = (one for one in self.questions if one.priority == MAIN)
+            if scenario.grid and not any(scenario in self._judge(one) for one in main):
                 columns += [(one, one) for one in members[:LEADERS] if one.variant.is_plain]
             needs += [
                 Need("the table", pair, 1 if self.essential >= {*pair} else TABLE)
@@ -193,15 +196,23 @@ class _Comparison:
             needs, key=lambda n: (-n.share, -len(n.variants), self.launches[n.variants[-1]])
         )
 
-    def _answer(self, question: Question, members: list[Series]) -> Answer | None:
-        scenario = next(one for one, own in self.groups.items() if own is members)
-        found = answer(question, scenario, members)
-        return found if found and is_worth_asking(scenario, found) else None
+    def _look(self) -> None:
+        self.groups, self.judged = self.pool.groups(), {}
+
+    def _judge(self, question: Question) -> dict[Scenario, Answer]:
+        """Only the answers that are worth more launches."""
+        if question not in self.judged:
+            self.judged[question] = {
+                scenario: found
+                for scenario, members in self.groups.items()
+                if members[0].counted and (found := answer(question, scenario, members))
+                if is_worth_asking(scenario, found)
+            }
+        return self.judged[question]
 
     def _answers(self, wanted: Callable[[Question], bool]) -> list[Answer]:
-        timed = [members for members in self.groups.values() if members[0].counted]
-        found = (self._answer(q, members) for members in timed for q in self.questions if wanted(q))
-        return list(filter(None, found))
+        judged = [self._judge(question) for question in self.questions if wanted(question)]
+        return [own[scenario] for scenario in self.groups for own in judged if scenario in own]
 
     def _questions(self, urgency: int) -> list[Need]:
         """Each one's most needed pair comes before any one's second."""
@@ -229,9 +240,8 @@ class _Comparison:
 
     def _curves_on_rdma(self) -> Iterator[Need]:
         """The paper's claims for the microbenchmarks need their intervals."""
-        for scenario, members in self.groups.items():
-            one = scenario.grid and answer(NAMED["one_sided"], scenario, members)
-            if one and may_have_rdma(scenario, one.a):
+        for scenario, one in self._judge(NAMED["one_sided"]).items():
+            if may_have_rdma(scenario, one.a):
                 sites = {(r.program, r.placement) for r in (self.runs[one.a], self.runs[one.b])}
                 yield from (
                     Need("the microbenchmarks", (run,))
@@ -242,7 +252,7 @@ class _Comparison:
 
     def _stages(self) -> Iterator[Iterable[Need]]:
         """In the order of their claim to the next round."""
-        self.groups = self.pool.groups()
+        self._look()
         if first := self._round_for(self._first_launches(is_contender, FIRST_ROUND)):
             yield [*first, *self._cells()]
         untried = [run for run in self.variants if not (self.launches[run] or self.failures[run])]
@@ -271,7 +281,7 @@ class _Comparison:
             self._launch(needs)
 
     def name_what_is_left_out(self) -> None:
-        self.groups = self.pool.groups()
+        self._look()
         is_worth, skipped = self._is_worth_a_launch(), {}
         for first in {run.placement: run for run in self.variants if is_contender(run)}.values():
             own = [run for run in self.variants if run.placement == first.placement]

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import random
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -180,7 +179,7 @@ class Conductor:
     def _together(self, runs: list[Run]) -> dict[Run, list[Record]]:
         """What fails in a group is launched alone, which shows whose fault it was."""
         launches = launch_group(
-            random.sample(runs, len(runs)),
+            runs,
             lambda run, seat: self.campaign.bare_command(run, self.trials[trial_run(run)], seat),
             sum(map(self.limits.timeout, runs)),
             self._watch(runs),

@@ -35,12 +35,12 @@ class Sharing:
         record = self.trials[trial_run(run)].launch.records[0]
         return record.room if isinstance(record, FtRecord) else None
 
-    def is_contender(self, run: Run) -> bool:
+    def _wants_turns(self, run: Run) -> bool:
         is_timed = run.benchmark in ("ft", "nas") and "--trace" not in run.arguments
         return self.campaign.takes_turns and is_timed
 
     def why_alone(self, run: Run) -> str:
-        """Of a contender that has had its trial."""
+        """Of a run that wants turns, and has had its trial."""
         if run.is_foreign:
             return "the NAS program cannot take any"
         if run.option("device"):
@@ -68,7 +68,7 @@ class Sharing:
         )
 
     def _can_share(self, run: Run) -> bool:
-        return self.is_contender(run) and not self.why_alone(run)
+        return self._wants_turns(run) and not self.why_alone(run)
 
     def groups_of(self, runs: list[Run]) -> list[list[Run]]:
         """Each run joins the first group that has room."""
@@ -94,7 +94,7 @@ class Sharing:
 
     def why_left_over(self, run: Run) -> str:
         """Of a run that is in no group. Empty if there was merely no other."""
-        if not self.is_contender(run):
+        if not self._wants_turns(run):
             return ""
         return self.why_alone(run) or NO_ROOM * (not self._fit_in_memory([run, run]))
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median, stdev
 
-from ftbench.statistics.intervals import trimmed_count
+from ftbench.statistics.intervals import variance_of_centre
 
 SLOWER, FINE, UNCLEAR = "slower", "not slower", "unclear"
 DEFAULT_MARGIN = 0.1
@@ -21,11 +21,10 @@ SUSPICIOUS = 2  # standard errors
 
 def _squares(logs: Sequence[float]) -> tuple[float, int]:
     """Winsorised, and scaled as Yuen's are; and their degrees of freedom."""
-    cut = trimmed_count(len(logs))
-    kept = sorted(logs)[cut : len(logs) - cut]
-    winsorised = kept + [kept[0], kept[-1]] * cut
-    mean = fmean(winsorised)
-    return sum((value - mean) ** 2 for value in winsorised) * len(logs) / len(kept), len(kept) - 1
+    if len(logs) < 2:
+        return 0, 0
+    variance, freedom = variance_of_centre(logs)
+    return variance * freedom * len(logs), freedom
 
 
 @dataclass(frozen=True)

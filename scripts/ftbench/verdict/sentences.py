@@ -71,6 +71,8 @@ def contrast_text(answer: Answer) -> str:
 
 
 def evidence_text(answer: Answer) -> str:
+    if not answer.interval:
+        return f"{contrast_text(answer)}, from {basis_text(answer)}; that gives no interval"
     return f"{contrast_text(answer)}; {interval_text(answer)}, from {basis_text(answer)}"
 
 
