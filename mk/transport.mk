@@ -18,6 +18,9 @@
 forwarded = $(foreach flag,$2,$(if $(filter -l% -L% %.a,$(flag)),,$(if $1,-Wl$(COMMA)))$(flag))
 # What a conduit needs, under GASNet and under Berkeley UPC.
 conduit_objects = $(if $(filter ibv,$1),$(OBJ)/gasnet/fenced_puts.o)
+# For the programs of both. Users link the library as they like.
+ALIGNED_MAPPINGS := $(OBJ)/gasnet/aligned_mappings.o
+WRAP_MMAP := -Wl,--wrap=mmap
 wrapper_flags = $(filter $2,$(shell $1 -show 2>/dev/null))
 
 # They stand in for NAME.api, and put a wrapping transport around the real one.

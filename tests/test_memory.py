@@ -138,3 +138,16 @@ def test_cgroup_limit_that_the_ranks_share(build, tmp_path, below):
     result = in_cgroups(build, tmp_path, setup, joining)
     assert result.returncode == 3
     assert re.search(r"\(2 x .* cgroup limit has 200 MiB", result.stderr)
+
+
+@pytest.mark.parametrize("name", ["upc-smp", "gasnet-smp", slow("upc-udp"), slow("gasnet-mpi")])
+def test_shared_segments_get_huge_pages_where_those_of_mpi_do(build, name):
+    def huge_bytes(program, *more):
+        words = "--grid", "128x128x128", "--iterations", 1, "--json", "-", *more
+        (record,) = records_of(build.program(program).launch(2, *words))
+        return record["huge_page_bytes"]
+
+    share = 128**3 * 16 // 2
+    if huge_bytes("ft-mpi", "--direct", "on") < 2 * share:
+        pytest.skip("this machine gives shared memory no huge pages")
+    assert huge_bytes(f"ft-{name}") >= 1.5 * share

@@ -8,10 +8,13 @@ from statistics import fmean, median
 
 import numpy as np
 import pytest
+from ftbench.series.groups import group
 from ftbench.statistics import intervals
+from ftbench.verdict.answers import answer
+from ftbench.verdict.questions import NAMED
 from programs import slow
 from scipy import integrate, stats
-from simulation import Machine, compare, judge, sweep
+from simulation import LAUNCH_SECONDS, Machine, compare, judge, sweep
 
 rough = pytest.mark.parametrize("is_rough", [slow(False), True], ids=["skewed", "rough"])
 EVEN = [1] * 3
@@ -191,6 +194,17 @@ def test_loop_in_turns_reaches_2_percent_with_room_for_only_four_jobs(by_loop, g
     assert all(
         a.ratio / 1.0201 < a.interval[0] and a.interval[1] < a.ratio * 1.0201 for a in answers
     )
+
+
+def test_clear_column_gets_its_faster_side_while_the_main_ratio_takes_the_budget():
+    for seed in range(10):
+        machine = Machine(random.Random(seed), [1, 1.8], [1, 3], 0.1, False, noise_in_turns=0.06)
+        machine.changes = lambda run: (
+            {"algorithm": "pencils"} if run.option("window") == "2" else {}
+        )
+        compare(machine, 40 * LAUNCH_SECONDS)
+        scenario, members = group(machine.records)[0].popitem()
+        assert answer(NAMED["one_sided_pencils"], scenario, members).outcome == "faster"
 
 
 def test_standard_error_is_yuens():

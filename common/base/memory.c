@@ -10,8 +10,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HUGE_PAGE (2 * MIB)
-
 char *align_up(void *memory, int64_t alignment) {
     int64_t excess = (int64_t)((uintptr_t)memory % (uintptr_t)alignment);
     return (char *)memory + (excess ? alignment - excess : 0);

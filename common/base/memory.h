@@ -8,6 +8,7 @@
 
 /* Of a segment, which is the memory that peers write into, and of the arrays in it. */
 enum { SEGMENT_ALIGNMENT = 4096 };
+enum { HUGE_PAGE = 2 << 20 };
 
 /* Zeroed and cache-line aligned, or NULL. For free(). */
 void *try_allocate(int64_t count, int64_t size);

@@ -21,10 +21,10 @@ $(OBJ)/gasnet-$1/%.o: gasnet/%.c $(BUILD_INFO)
 	$$(call step,compile)$$(call gasnet_variable,$1,CC) $(WARNINGS) $(INCLUDES) $$(call gasnet_includes,$1) $$(call gasnet_variable,$1,CFLAGS) -MMD -MP -c $$< -o $$@
 gasnet-$1.objects := $(OBJ)/gasnet-$1/transport.o $(OBJ)/gasnet-$1/segment.o $(call conduit_objects,$1)
 gasnet-$1.api := $(OBJ)/gasnet-$1/api.o
-gasnet-$1.runtime := $(OBJ)/gasnet-$1/runtime.o
+gasnet-$1.runtime := $(OBJ)/gasnet-$1/runtime.o $(ALIGNED_MAPPINGS)
 gasnet-$1.loops := $(OBJ)/gasnet-$1/loops.o
 gasnet-$1.headers := gasnet/include/ftbench_gasnet.h
-gasnet-$1.link = $$(call gasnet_variable,$1,LD) $$(call gasnet_variable,$1,LDFLAGS) $$(LDFLAGS)
+gasnet-$1.link = $$(call gasnet_variable,$1,LD) $$(call gasnet_variable,$1,LDFLAGS) $$(LDFLAGS) $(WRAP_MMAP)
 gasnet-$1.libs = $$(call gasnet_variable,$1,LIBS)
 gasnet-$1.requires := gasnet-$1-$(GASNET_MODE)
 endef

@@ -19,10 +19,10 @@ $(OBJ)/upc-$1/%.o: upc/%.upc $(UPC_HEADERS) $(BUILD_INFO)
 	$$(call step,compile)$(call upc_command,$1) $(INCLUDES) -DNETWORK='"$1"' -c $$< -o $$@
 upc-$1.objects := $(patsubst %,$(OBJ)/upc-$1/%.o,transport segment reduce signals) $(call conduit_objects,$1)
 upc-$1.api := $(OBJ)/upc/api.o
-upc-$1.runtime := $(OBJ)/upc-$1/runtime.o
+upc-$1.runtime := $(OBJ)/upc-$1/runtime.o $(if $(filter-out default,$1),$(ALIGNED_MAPPINGS))
 upc-$1.loops := $(OBJ)/upc-$1/loops.o
 upc-$1.headers := upc/include/ftbench_upc.h
-upc-$1.link := $(call upc_command,$1) $(if $(filter-out default,$1),$(DEFAULT_HEAP))
+upc-$1.link := $(call upc_command,$1) $(if $(filter-out default,$1),$(DEFAULT_HEAP) $(call forwarded,yes,$(WRAP_MMAP)))
 upc-$1.forward := $(if $(filter-out default,$1),yes)
 endef
 $(foreach network,$(UPC_NETWORKS),$(eval $(call upc_network,$(network)))$(eval $(call transport,upc-$(network))))

@@ -21,7 +21,7 @@ from ftbench.statistics.medians import FEWEST_LAUNCHES
 from ftbench.units import duration_text
 from ftbench.verdict.answers import Answer, answer
 from ftbench.verdict.inquiry import is_worth_asking, wanted_pairs
-from ftbench.verdict.questions import MAIN, NAMED, QUESTIONS, Question, may_have_rdma
+from ftbench.verdict.questions import FASTER_SIDES, MAIN, NAMED, QUESTIONS, Question, may_have_rdma
 
 # The shares of the budget by which what is not essential must have had its first launch, and the
 # launches for its cell of the table.
@@ -174,23 +174,28 @@ class _Comparison:
         is_done = first.is_measured if first is last else shared_by(first, last).suffices
         return not is_done and self.launches[self.runs[last]] < 2 * FEWEST_LAUNCHES
 
+    def _nearly_settled_columns(self) -> Iterator[tuple[Series, Series]]:
+        for one in self._answers(FASTER_SIDES.__contains__):
+            if (one.launches_to_settle or math.inf) <= FEWEST_LAUNCHES:
+                pair = wanted_pairs(one)[0]
+                if min(self.launches[self.runs[series]] for series in pair) < FEWEST_LAUNCHES:
+                    yield pair
+
     def _cells(self) -> Iterator[Need]:
         """Each cell of the paper's table needs an interval, and one against MPI's of its column."""
-        needs = []
+        columns = []
         for scenario, members in self.groups.items():
             rows = papers_cells(members)
-            columns = [
-                (rows[0].get(name, cell), cell) for row in rows for name, cell in row.items()
-            ]
+            columns += [(rows[0].get(name, one), one) for row in rows for name, one in row.items()]
             main = (one for one in self.questions if one.priority == MAIN)
             if scenario.grid and not any(scenario in self._judge(one) for one in main):
                 columns += [(one, one) for one in members[:LEADERS] if one.variant.is_plain]
-            needs += [
-                Need("the table", pair, 1 if self.essential >= {*pair} else TABLE)
-                for column in columns
-                if self._lacks_launches(*column)
-                if (pair := tuple(dict.fromkeys(map(self.runs.__getitem__, column))))
-            ]
+        columns = [column for column in columns if self._lacks_launches(*column)]
+        needs = [
+            Need("the table", pair, 1 if self.essential >= {*pair} else TABLE)
+            for column in [*columns, *self._nearly_settled_columns()]
+            if (pair := tuple(dict.fromkeys(map(self.runs.__getitem__, column))))
+        ]
         self.shuffler.shuffle(needs)
         yield from sorted(
             needs, key=lambda n: (-n.share, -len(n.variants), self.launches[n.variants[-1]])

@@ -61,6 +61,16 @@ def _same_program(*more: str) -> tuple[Callable[[Variant], Hashable], ...]:
     return (lambda v: (loosely(v), v.setup), loosely)
 
 
+FASTER_SIDES = [
+    Question(
+        f"one_sided_{name}",
+        f"One-sided against two-sided, for {name}",
+        CONTROL,
+        _papers("one-sided", name),
+        _papers("mpi", name),
+    )
+    for name in ALGORITHMS
+]
 QUESTIONS = [
     Question(
         "configuration",
@@ -84,16 +94,7 @@ QUESTIONS = [
     Question(
         "upc_against_mpi", "UPC against MPI, as in the paper", MAIN, _papers("upc"), _papers("mpi")
     ),
-    *(
-        Question(
-            f"one_sided_{name}",
-            f"One-sided against two-sided, for {name}",
-            CONTROL,
-            _papers("one-sided", name),
-            _papers("mpi", name),
-        )
-        for name in ALGORITHMS
-    ),
+    *FASTER_SIDES,
     Question(
         "one_sided_exposed",
         "One-sided against two-sided, in exposed communication",
