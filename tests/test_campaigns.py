@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from ftbench.records.reading import read_failure
 from ftbench.verdict.scaling import studies
 from ftbench.verdict.verdict import verdicts
 from programs import run, script, words_of
@@ -157,3 +158,13 @@ def test_job_that_gasnet_aborts_after_it_has_ended_well_counts(ftbench, tmp_path
         launch(ftbench, tmp_path, text, {"CODE": "1"})
     launch(ftbench, tmp_path, text, {"CODE": "0"})
     assert len(read(next(tmp_path.glob("out/records*")))) == 1
+
+
+def test_failures_stay_with_their_campaign():
+    groups = groups_of(campaign(1, "03-01") + campaign(2, "04-01"))
+    line = {"ranks": 2, "nodes": 1, "what": "ft-rma", "since": "2026-04-01T10:00:00+00:00"}
+    judged = verdicts(groups, [read_failure(line, next(iter(groups.values()))[0].example.folder)])
+    assert {one.period[:10]: len(one.troubles) for one in judged.values()} == {
+        "2026-03-01": 0,
+        "2026-04-01": 1,
+    }

@@ -156,6 +156,26 @@ def test_groups_that_keep_failing_give_way_to_plain_launches(tool, tmp_path):
     assert len(groups_in(tmp_path)[None]) == 8
     assert (tmp_path / "tries").read_text() == "\n" * 4
     assert "jobs fail when they share these nodes" in words_of(result.stdout)
+    assert [one["status"] for one in read(tmp_path / "out/failures.jsonl")] == [1, 1]
+
+
+def test_standard_times_are_not_pooled_with_turns(tool, tmp_path):
+    words = "compare", *SMALL, *TWINS, "--ranks", 1, "--launches"
+    assert tool(*words, 1).returncode == 0
+    result = tool(*words, 2, "--turns", "off")
+    assert result.returncode == 2
+    assert "choose another --out for --turns off" in words_of(result.stderr)
+    assert len(read(tmp_path / "out/records.jsonl")) == 2
+
+
+def test_budget_goes_by_what_launches_have_really_cost(tool, tmp_path, monkeypatch):
+    words = "compare", "--class", "S", "--transport", "mpi", "--ranks", 1, "--out", "out"
+    monkeypatch.setattr("ftbench.launching.lengths.START_SECONDS", 1000)
+    assert tool(*words, "--budget", "4s", "--algorithm", "exchange,slabs").returncode == 0
+    assert {one["algorithm"] for one in read(tmp_path / "out/records.jsonl")} == {
+        "exchange",
+        "slabs",
+    }
 
 
 def test_wrong_result_in_a_group_is_never_hidden_by_a_launch_alone(tool, tmp_path):

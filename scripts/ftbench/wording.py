@@ -15,7 +15,8 @@ def is_one_line(text: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _printable(text: str) -> str:
-    return "".join(character if is_one_line(character) else "\ufffd" for character in text[:200])
+    shown = text if len(text) <= 200 else text[:199] + "…"
+    return "".join(character if is_one_line(character) else "\ufffd" for character in shown)
 
 
 def clean(value: object) -> str:

@@ -22,6 +22,7 @@ from ftbench.units import duration_text
 from ftbench.verdict.answers import Answer, answer
 from ftbench.verdict.inquiry import is_worth_asking, wanted_pairs
 from ftbench.verdict.questions import FASTER_SIDES, MAIN, NAMED, QUESTIONS, Question, may_have_rdma
+from ftbench.wording import counted
 
 # The shares of the budget by which what is not essential must have had its first launch, and the
 # launches for its cell of the table.
@@ -110,15 +111,16 @@ class _Comparison:
                 self.costs.setdefault(variant, 1 + 1.5 * _timed_seconds(records))
         self.next_round = max(numbers, default=-1) + 1
         if done := self.launches.total():
-            print(f"Resuming: {done} launches are there already", file=sys.stderr)
+            print(f"Resuming after {counted(done, 'launch')}", file=sys.stderr)
 
-    def _cost(self, variants: Iterable[Run]) -> float:
-        """One that has had no launch is taken to be as far from its estimate as the others were."""
+    def _cost(self, variant: Run) -> float:
+        """One with no launch yet is taken to be as far from its estimate as its like were."""
+        if variant in self.costs:
+            return self.costs[variant]
         expected = self.launcher.expected_seconds
-        if not (new := [variant for variant in variants if variant not in self.costs]):
-            return sum(self.costs[variant] for variant in variants)
-        factor = sum(self.costs.values()) / sum(map(expected, self.costs)) if self.costs else 1
-        return sum(self.costs.get(one, 0) for one in variants) + factor * sum(map(expected, new))
+        alike = [run for run in self.costs if run.benchmark == variant.benchmark]
+        factor = sum(self.costs[run] for run in alike) / sum(map(expected, alike)) if alike else 1
+        return factor * expected(variant)
 
     def _works(self, variant: Run) -> bool:
         if not self.launcher.can_run(variant):
@@ -131,7 +133,7 @@ class _Comparison:
         chosen: list[Run] = []
         for need in needs:
             more = list(dict.fromkeys([*chosen, *need.variants]))
-            is_in_time = self.elapsed + self._cost(more) <= need.share * self.budget
+            is_in_time = self.elapsed + sum(map(self._cost, more)) <= need.share * self.budget
             if not (is_in_time or (not met and not self.launches)):
                 continue
             if all(map(self._works, need.variants)) and (

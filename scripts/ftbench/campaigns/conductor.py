@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ftbench import outputs
@@ -22,7 +22,7 @@ from ftbench.launching.trial import Trial, left_out, trial_run, try_out
 from ftbench.processes.stalls import Watch
 from ftbench.records import files
 from ftbench.records.reading import FORMAT, amended, environment_beside, read_record
-from ftbench.records.types import Json, Processor, Record
+from ftbench.records.types import Json, Processor, Record, StoredCampaign
 from ftbench.wording import counted
 
 MOST_ATTEMPTS = 3  # of a run that is disturbed, or stalls
@@ -44,6 +44,7 @@ class Conductor:
     statuses: list[int] = field(default_factory=list)  # of what failed
     in_vain: int = 0
     sharing: Sharing = field(init=False)
+    stored: StoredCampaign | None = None  # that the runs go into
 
     def __post_init__(self) -> None:
         self.sharing = Sharing(self.campaign, self.trials)
@@ -57,8 +58,14 @@ class Conductor:
                 self.warned.add(key)
                 warn(f"{name}: {text}")
 
+    def _log_failures(self, lines: Iterable[Json]) -> None:
+        """Its first date tells their campaign from the folder's others."""
+        dates = self.stored.dates if self.stored else []
+        since = {"since": dates[0].isoformat()} if dates else {}
+        files.append(self.campaign.folder / files.FAILURES, (line | since for line in lines))
+
     def _fail(self, result: Launch, details: Json) -> None:
-        files.append(self.campaign.folder / files.FAILURES, [result.failure | details])
+        self._log_failures([result.failure | details])
         self.statuses.append(UNVERIFIED if result.unverified else RUNTIME)
 
     def can_run(self, run: Run) -> bool:
@@ -109,6 +116,7 @@ class Conductor:
                 "launched anew"
             )
             return []
+        self.stored = stored
         if any(run.id in stored.finished for run in runs):
             _note(f"going on from runs that were {provenance(stored)}; another --out starts anew")
         return [one for one in self.store.records if one.campaign is stored and one.is_finished]
@@ -134,9 +142,10 @@ class Conductor:
 
     def _store(self, records: list[Record]) -> list[Record]:
         files.append(self.campaign.folder / files.RECORDS, [one.stored for one in records])
-        return [
-            self.store.ledger.admit(one, str(self.campaign.folder.resolve())) for one in records
-        ]
+        for record in records:
+            self.store.ledger.admit(record, str(self.campaign.folder.resolve()))
+            self.stored = record.campaign
+        return records
 
     def _keep(self, result: Launch) -> list[Record]:
         """Its records, or none if it failed."""
@@ -193,8 +202,10 @@ class Conductor:
         rest = [run for run in runs if run not in found]
         if is_spoiled or (culprit and culprit.unverified):
             return found | self.carry_out(rest)
-        reason = f"{culprit.run} has failed in a group ({culprit.problem})" if culprit else ""
+        reason = f"{culprit.run} has failed in a group" if culprit else ""
         found |= {run: self._alone(run, reason) for run in rest}
+        if culprit and found[culprit.run]:  # or it has been logged as failing alone
+            self._log_failures([culprit.failure | {"grid": self._grid_of(culprit.run)}])
         if all(found.values()):
             self.sharing.learn_from(len(runs), culprit)
         return found
@@ -230,17 +241,16 @@ class Conductor:
         return self.sharing.count_groups(runs) <= 1
 
     def expected_seconds(self, run: Run) -> float:
-        return self.limits.expected(run)
+        return self.limits.estimate(run)
 
     def leave_out(self, skipped: dict[Run, list[str]]) -> None:
         """For want of time, by a run of each scenario. It replaces what the verdict said before."""
         said = any(one.skipped for one in files.failures([self.campaign.folder]))
         if said or any(skipped.values()):
-            lines = (
+            self._log_failures(
                 {"skipped": names, "grid": self._grid_of(run)} | run.whereabouts
                 for run, names in skipped.items()
             )
-            files.append(self.campaign.folder / files.FAILURES, lines)
 
     def carry_out_rest(self) -> list[Record]:
         """Skips the runs that the folder has records of. Returns the records of all."""

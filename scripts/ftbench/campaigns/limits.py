@@ -23,10 +23,12 @@ class Limits:
             variant, seconds = launch.run.variant, launch.outcome.seconds / len(launches)
             self.longest[variant] = max(self.longest.get(variant, 0), seconds)
 
+    def estimate(self, run: Run) -> float:
+        """Of FT or a microbenchmark. For another kind, only its own launches can tell."""
+        return 1 if self.campaign.measure else rough_seconds(run, self.campaign.planner)
+
     def expected(self, run: Run) -> float:
-        if self.campaign.measure:  # which only its own launches can tell
-            return 1
-        return self.longest.get(run.variant) or rough_seconds(run, self.campaign.planner)
+        return self.longest.get(run.variant) or self.estimate(run)
 
     def timeout(self, run: Run) -> float:
         if self.campaign.is_timeout_given:

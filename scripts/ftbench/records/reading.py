@@ -380,6 +380,7 @@ def read_failure(data: Json, folder: str) -> Failure:
         private=bool(data.get("private")),
         grid=_counts(data.get("grid")),
         folder=folder,
+        since=_date(data.get("since")),
     )
 
 

@@ -288,3 +288,4 @@ class Failure(NamedTuple):
     private: bool
     grid: Grid
     folder: str
+    since: datetime | None  # when its campaign began, if it had

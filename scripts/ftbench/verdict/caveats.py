@@ -97,15 +97,16 @@ def _unsteadiness(members: list[Series]) -> Iterator[str]:
 
 
 def _turns(members: list[Series]) -> Iterator[str]:
-    if any(sample.group for series in members for sample in series.counted):
+    if is_in_turns := any(sample.group for series in members for sample in series.counted):
         yield (
-            "Times are summed over turns, so they are no standard NAS times; --turns off gives "
-            "those. Their intervals leave out the drift that all variants shared."
+            "Times are summed over turns, so they are no standard NAS times; --turns off with "
+            "another --out gives those. Their intervals leave out the drift that all shared."
         )
     for reason in dict.fromkeys(one for series in members for one in series.reasons_alone):
         names = [series.label for series in members if reason in series.reasons_alone]
         which = "all variants" if len(names) == len(members) > 1 else listed(names)
-        yield f"Some launches of {which} took no turns, since {reason}."
+        start = "Some" if is_in_turns else "The"
+        yield f"{start} launches of {which} took no turns, since {reason}."
 
 
 def caveats(scenario: Scenario, members: list[Series], one_sided: Answer | None) -> Iterator[str]:
@@ -132,7 +133,9 @@ def happened_in(scenario: Scenario, members: list[Series], failure: Failure) -> 
     here = (scenario.ranks, scenario.nodes, scenario.link, scenario.private)
     there = (failure.ranks, failure.nodes or scenario.nodes, failure.link, failure.private)
     is_near = not scenario.campaign or any(failure.folder in s.folders for s in members)
-    return there == here and failure.grid in ((), scenario.grid) and is_near
+    campaigns = filter(None, (series.example.campaign for series in members))
+    is_now = not failure.since or any(one.dates[:1] == [failure.since] for one in campaigns)
+    return there == here and failure.grid in ((), scenario.grid) and is_near and is_now
 
 
 def failure_lines(failures: Sequence[Failure], members: list[Series]) -> list[str]:
@@ -153,7 +156,7 @@ def failure_lines(failures: Sequence[Failure], members: list[Series]) -> list[st
     return [
         *(f"Left out: {name}, as {text}." for name, text in sorted(left_out.items())),
         *(
-            f"Left out: {listed(names, 20)}, as the budget had no room. The same command goes on."
+            f"Left out: {listed(names, 20)}, as the budget had no room. A larger one goes on."
             for names in skipped.values()
             if names
         ),

@@ -20,7 +20,7 @@ from ftbench.verdict.caveats import (
     happened_in,
 )
 from ftbench.verdict.questions import CLAIM, MAIN
-from ftbench.verdict.sentences import answer_text
+from ftbench.verdict.sentences import answer_text, reach_text
 from ftbench.verdict.why import why
 from ftbench.wording import counted
 
@@ -87,6 +87,8 @@ class Verdict:
             yield answer_text(answer)
             if answer in self.main:
                 yield from (f"    {reason}" for reason in self.reasons[answer.question.name])
+            elif answer.is_open and (obstacle := reach_text(answer)):
+                yield f"    {obstacle}"
         yield from [*self.troubles, self.fabric, *self.caveats]
 
     def as_data(self) -> Iterator[Json]:

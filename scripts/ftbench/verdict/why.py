@@ -10,7 +10,7 @@ from ftbench.series.scenarios import SHARED_MEMORY, Scenario
 from ftbench.series.series import COMMUNICATING, COMPUTING, Series, shared_by
 from ftbench.statistics.intervals import FASTER, SLOWER, TIE
 from ftbench.units import duration_text, time_text
-from ftbench.verdict.answers import TURNS, Answer
+from ftbench.verdict.answers import Answer
 from ftbench.verdict.questions import MAIN, may_have_rdma
 from ftbench.verdict.sentences import luck_text, reach_text, winner_and_loser
 from ftbench.wording import counted, listed
@@ -83,10 +83,9 @@ def _more_launches(answer: Answer) -> str:
         return "run it again when nothing else uses these CPUs"
     pairs = answer.obstacles or [answer.pair]
     needed, done = answer.launches_to_settle, min(pair.difference.launches for pair in pairs)
-    how = "the same command again" if answer.pair.method == TURNS else "'ftbench compare'"
     if not needed:
         fewest = shared_by(answer.a, answer.b).fewest
-        return f"run {how}, or give each variant at least {fewest} launches"
+        return f"raise --budget, or give each variant at least {fewest} launches"
     if needed - done > MOST_ROUNDS_TO_ASK_FOR:
         return (
             "use a larger class or a quieter machine: launches differ too much to settle this one"
@@ -96,8 +95,8 @@ def _more_launches(answer: Answer) -> str:
     contenders = {series for pair in pairs for series in (pair.a, pair.b)}
     each = sum(series.seconds * len(series.run.seconds) for series in contenders)
     return (
-        f"run {how}: about {counted(rounds, 'more round')} may settle it, which is "
-        f"{duration_text(max(1, each * rounds))} of timed work"
+        f"raise --budget or --launches: about {counted(rounds, 'more round')} may settle it, "
+        f"which is {duration_text(max(1, each * rounds))} of timed work"
     )
 
 
