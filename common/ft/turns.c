@@ -167,12 +167,12 @@ static void meet_the_others(Turns *turns) {
     if (bind(listener, (struct sockaddr *)&own, sizeof own) != 0 ||
         listen(listener, MOST_JOBS) != 0)
         give_up(errno == EADDRINUSE ? "another job has this name and place" : strerror(errno));
-    double deadline =
-        clock_seconds() + SECONDS_TO_MEET + (double)turns->job->size / RANKS_STARTED_IN_A_SECOND;
-    for (int met = 0; met < seat.jobs - 1;) {
-        met += met < seat.place ? call(turns, met) : answer(turns, listener);
-        if (clock_seconds() > deadline)
-            give_up("the other jobs have not started on this node");
+    double patience = SECONDS_TO_MEET + (double)turns->job->size / RANKS_STARTED_IN_A_SECOND;
+    for (int met = 0; met < seat.jobs - 1; met++) {
+        double deadline = clock_seconds() + patience;
+        while (!(met < seat.place ? call(turns, met) : answer(turns, listener)))
+            if (clock_seconds() > deadline)
+                give_up("the other jobs have not started on this node");
     }
     close(listener);
 }
