@@ -14,7 +14,7 @@ from ftbench.verdict.answers import answer
 from ftbench.verdict.questions import NAMED
 from programs import slow
 from scipy import integrate, stats
-from simulation import LAUNCH_SECONDS, Machine, compare, judge, sweep
+from simulation import LAUNCH_SECONDS, Machine, Rounds, compare, judge, sweep
 
 rough = pytest.mark.parametrize("is_rough", [slow(False), True], ids=["skewed", "rough"])
 EVEN = [1] * 3
@@ -205,6 +205,31 @@ def test_clear_column_gets_its_faster_side_while_the_main_ratio_takes_the_budget
         compare(machine, 40 * LAUNCH_SECONDS)
         scenario, members = group(machine.records)[0].popitem()
         assert answer(NAMED["one_sided_pencils"], scenario, members).outcome == "faster"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_side_that_wins_every_round_is_faster_though_its_lead_jumps(sign):
+    """As measured in a virtual machine, whose cores were moved apart for seven rounds."""
+    leads = [0.36 + 0.001 * n for n in range(7)] + [0.06 + 0.001 * n for n in range(17)]
+    found = intervals.paired([sign * lead for lead in leads], 7, in_turns=True)
+    assert found.radius > abs(found.centre)
+    assert min(sign * end for end in found.ends) == pytest.approx(0.062)
+    assert found.outcome == ("faster" if sign > 0 else "slower")
+
+
+@pytest.mark.parametrize("count", [3, 13, 14, 24, 200])
+def test_sign_test_allows_the_exceptions_that_its_bayes_factor_does(count):
+    factors = stats.betabinom.pmf(range(count // 2), count, 0.5, 0.5)
+    factors /= stats.binom.pmf(range(count // 2), count, 0.5)
+    assert intervals._exceptions_allowed(count, 0.001) == sum(factors >= 1000) - 1
+
+
+def test_variant_with_few_turns_does_not_replace_a_champion_that_is_level():
+    rounds = Rounds(Machine(random.Random(1), [1, 0.995], [1.2], 0.1, False, noise_in_turns=1e-3))
+    for number in range(20):
+        rounds.add(number)
+    rounds.samples["upc", 2] = dict(list(rounds.samples["upc", 2].items())[:3])
+    assert rounds.answer().sides[0].champion.variant.option("window") == "1"
 
 
 def test_standard_error_is_yuens():

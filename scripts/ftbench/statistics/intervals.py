@@ -4,8 +4,12 @@ The estimate is a trimmed mean, with Yuen's standard error, so that a stray laun
 Student's quantile would hold for one look only. Its place is taken by the t at which the Bayes
 factor of a normal prior on the effect size reaches 1/alpha: that factor is a martingale, and by
 Ville's inequality it ever gets so far with probability alpha at most.
+
+In turns, a ratio may itself jump between two values, as when a virtual machine gets other cores.
+That spread would hide a side that wins every round, so a sign test of the same kind may bound it.
 """
 
+import bisect
 import functools
 import math
 from collections.abc import Sequence
@@ -19,6 +23,7 @@ FASTER, SLOWER, TIE, UNDECIDED = "faster", "slower", "tie", "undecided"
 # Weights, by the prior's variance. The wide one lets a few launches settle a plain difference.
 PRIORS = {1.0: 0.85, 100.0: 0.15}
 PRIORS_IN_TURNS = {2.0: 0.4, 50.0: 0.6}  # where the same difference is many more times the noise
+SIGNS_SHARE = 0.1  # of alpha
 MOST_LAUNCHES = 100_000
 
 
@@ -58,6 +63,23 @@ def critical_t(size: float, freedom: int, alpha: float, in_turns: bool = False) 
     return float(brentq(excess, 0, 1e4)) if excess(1e4) > 0 else math.inf
 
 
+def _exceptions_allowed(count: int, alpha: float) -> int:
+    """How many of so many signs may differ from the rest, if their Bayes factor against a fair coin
+    is to reach 1/alpha under Jeffreys' prior. -1 if even none may."""
+
+    def log_factor(few: int) -> float:
+        beta = math.lgamma(few + 0.5) + math.lgamma(count - few + 0.5) - math.lgamma(count + 1)
+        return count * math.log(2) + beta - math.log(math.pi)
+
+    return bisect.bisect(range(count // 2), math.log(alpha), key=lambda few: -log_factor(few)) - 1
+
+
+def _bound_by_signs(differences: Sequence[float], alpha: float) -> float:
+    """Their median is at least so far from 0, on that side. Or 0, if its side is not known."""
+    ordered, few = sorted(differences), _exceptions_allowed(len(differences), alpha)
+    return 0 if few < 0 else max(0, ordered[few]) + min(0, ordered[-1 - few])
+
+
 @dataclass(frozen=True)
 class Difference:
     """log(b) - log(a)."""
@@ -68,6 +90,14 @@ class Difference:
     radius: float = math.inf
     choices: float = 1  # its share of the chance of an error is one in so many
     in_turns: bool = False
+    by_signs: float = 0
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        low, high = self.centre - self.radius, self.centre + self.radius
+        if self.by_signs > 0:
+            return max(low, min(self.by_signs, self.centre)), high
+        return low, min(high, max(self.by_signs, self.centre)) if self.by_signs else high
 
     @property
     def has_interval(self) -> bool:
@@ -75,11 +105,10 @@ class Difference:
 
     @property
     def outcome(self) -> str:
-        if abs(self.centre) + self.radius <= MARGIN:
+        low, high = self.ends
+        if max(-low, high) <= MARGIN:
             return TIE
-        if abs(self.centre) > self.radius:
-            return FASTER if self.centre > 0 else SLOWER
-        return UNDECIDED
+        return FASTER if low > 0 else SLOWER if high < 0 else UNDECIDED
 
     def launches_to_settle(self) -> int | None:
         """Of each side and in all, if the estimate and the noise stay as they are."""
@@ -113,8 +142,11 @@ def paired(differences: Sequence[float], choices: float = 1, in_turns: bool = Fa
     if count < (FEWEST_IN_TURNS if in_turns else FEWEST_LAUNCHES):
         return Difference(centre(differences), count)
     variance, freedom = variance_of_centre(differences)
-    error, t = math.sqrt(variance), critical_t(count, freedom, ALPHA / choices, in_turns)
-    return Difference(centre(differences), count, error, _radius(t, error), choices, in_turns)
+    error, alpha = math.sqrt(variance), ALPHA / choices
+    t = critical_t(count, freedom, alpha * (1 - SIGNS_SHARE * in_turns), in_turns)
+    by_signs = _bound_by_signs(differences, alpha * SIGNS_SHARE) if in_turns else 0
+    radius = _radius(t, error)
+    return Difference(centre(differences), count, error, radius, choices, in_turns, by_signs)
 
 
 def unpaired(a: Sequence[float], b: Sequence[float], choices: float = 1) -> Difference:

@@ -52,7 +52,7 @@ class Case:
 
     def lead_in(self, pair: Pair) -> float:
         one = pair.difference
-        return self.sign * one.centre - one.radius if one.has_interval else -math.inf
+        return min(self.sign * end for end in one.ends) if one.has_interval else -math.inf
 
     @property
     def lead(self) -> float:
@@ -128,7 +128,7 @@ class Answer:
         one, outcome = self.pair.difference, self.outcome
         if not one.has_interval:
             return None
-        own = math.exp(one.centre - one.radius), math.exp(one.centre + one.radius)
+        own = [math.exp(end) for end in one.ends]
         low, high = self.bounds
         if outcome == FASTER:
             return low, max(own[1], self.ratio)

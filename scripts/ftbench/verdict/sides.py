@@ -14,6 +14,7 @@ from ftbench.verdict.questions import Candidates, Question
 # Few plain ones may be strays, and many must also be behind by several times the noise.
 HOPELESS_ALONE, HOPELESS_IN_TURNS, HOPELESS_NOISES = (4, 4, 1.15), (1.5, 1.15, 1.06), 3
 USUAL_NOISE = 0.1
+DOUBT = 0.06  # of a time from one launch in turns
 
 
 class Side(NamedTuple):
@@ -73,9 +74,16 @@ def _side(question: Question, champion: Series, own: list[Series], every: list[S
     return Side(champion, possible, len(possible) + len(every) - len(own))
 
 
+def _standing(question: Question, series: Series) -> tuple[bool, float]:
+    """In turns, one that has had few launches replaces a champion only by a clear lead. Or variants
+    that are level would keep changing places, and each would start the question anew."""
+    doubt = DOUBT / math.sqrt(len(series.drift_in_turns)) if series.drift_in_turns else 0
+    return series.is_disturbed, question.seconds(series) * (1 + doubt)
+
+
 def sides_of(question: Question, found: Candidates) -> tuple[Side, Side]:
     """Where rivals must be alike, the sides are those of the champion's kind."""
-    a, b = choose(found, lambda series: (series.is_disturbed, question.seconds(series)))
+    a, b = choose(found, functools.partial(_standing, question))
     own = [series for series, rivals in found.items() if rivals is found[a] or rivals == found[a]]
     lists = {id(rivals): rivals for rivals in found.values()}.values()
     return _side(question, a, own, [*found]), _side(question, b, found[a], [*set().union(*lists)])
