@@ -106,7 +106,9 @@ def test_slowdown_of_3_percent_is_found(build, tmp_path, has_bursts):
     pair = [{"name": "usual", "launcher": start}, {"name": "slowed", "launcher": slowed}]
     with bursts(has_bursts):
         found = [compared(build, tmp_path, pair, seed) for seed in range(20)]
-    print(f"The median ratio is {median(max(one.ratio, 1 / one.ratio) for one in found):.3f}")
+    ratio = median(max(one.ratio, 1 / one.ratio) for one in found)
+    print(f"The median ratio is {ratio:.3f}")
+    assert ratio < 1.035, "the injected slowdown is larger than it is meant to be"
     assert outcomes_of(found)["usual"] >= 18
 
 

@@ -1,11 +1,11 @@
-/* Preloaded, it makes a process 3% slower: at each tick of CPU time, it spins for that share of the
+/* Preloaded, it makes a process 3% slower: at each tick of CPU time, it spins for a share of the
  * time that the process has worked since the last. It does nothing while the process sleeps. */
 #include <signal.h>
 #include <stddef.h>
 #include <sys/time.h>
 #include <time.h>
 
-#define SLOWDOWN 0.03
+#define SLOWDOWN 0.025 /* the signals, and the ranks' waiting for each other, add the rest */
 
 static double cpu_seconds(void) {
     struct timespec now;
