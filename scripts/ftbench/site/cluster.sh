@@ -52,7 +52,7 @@ for cpus in $cpu_lists; do
     ip link add "port$number" mtu 9000 master switch up type veth peer eth0 mtu 9000 netns "$pid"
     # With one other node, its limit is already this one's.
     [ "$(echo "$cpu_lists" | wc -w)" = 2 ] || eval "$(limit "port$number")"
-    # UCX tells machines apart by their boot id.
+    # UCX tells machines apart by their boot id. See link.py for Reno.
     nsenter --target "$pid" --net --mount --uts --ipc sh -ec "
         hostname node$number
         $own_sysfs
@@ -61,6 +61,7 @@ for cpus in $cpu_lists; do
         ip link set lo up
         ip address add 10.213.0.$number/24 dev eth0
         ip link set eth0 up
+        ip route replace 10.213.0.0/24 dev eth0 congctl reno
         ip route add default via 10.213.0.254
         $(limit eth0)"
 done

@@ -23,14 +23,16 @@ ENVIRONMENT = {
     "FI_PROVIDER": "tcp",
     "GASNET_SUPERNODE_MAXSIZE": "1",
 }
-# Everyone is root in the namespace, so Open MPI's files need a folder of their own.
+# Everyone is root in the namespace, so Open MPI's files need a folder of their own. Where TCP's
+# default is BBR, it would pace the bursts of exchange below the link's rate; Reno is always there.
 _SCRIPT = (
     "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && tc qdisc add dev lo root tbf $1 "
+    "&& ip route replace local 127.0.0.1 dev lo table local congctl reno "
     "&& TMPDIR=$(mktemp -d) && export TMPDIR || exit 3; shift; "
     'trap \'rm -rf "$TMPDIR"\' EXIT; trap : TERM; "$@"; status=$?; tc -s qdisc show dev '
     "lo >&2; exit $status"
 )
-SAVED_SECONDS = 128e-6
+SAVED_SECONDS = 400e-6
 _PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 
 
