@@ -17,6 +17,7 @@ from ftbench.series.rankings import papers_cells
 from ftbench.series.scenarios import Scenario
 from ftbench.series.series import Series, shared_by
 from ftbench.series.variants import OVERLAPPED
+from ftbench.statistics.intervals import FASTER
 from ftbench.statistics.medians import FEWEST_LAUNCHES
 from ftbench.units import duration_text
 from ftbench.verdict.answers import Answer, answer
@@ -257,6 +258,16 @@ class _Comparison:
                     if not is_ft_flood(run) and self.launches[run] < FEWEST_LAUNCHES
                 )
 
+    def _controls_of_gains(self) -> Iterator[Need]:
+        """On a network, to show that a gain comes from overlap matters more than its last digit."""
+        controls = {with_overlap(run): run for run in self.variants if run.option("overlap")}
+        for scenario, gain in self._judge(NAMED["overlap"]).items() if controls else ():
+            control = controls.get(self.runs[gain.a])
+            if control and gain.outcome == FASTER and (scenario.nodes > 1 or scenario.link):
+                alone = self._judge(NAMED["overlap_alone"]).get(scenario)
+                if (not alone or alone.is_open) and self.launches[control] < 2 * FEWEST_LAUNCHES:
+                    yield Need("overlap_alone", (self.runs[gain.a], control))
+
     def _stages(self) -> Iterator[Iterable[Need]]:
         """In the order of their claim to the next round."""
         self._look()
@@ -271,7 +282,8 @@ class _Comparison:
             yield self._first_launches(is_worth, 1)
             self.budget, self.is_default = max(self.budget, 2 * self.elapsed), False
         main = self._questions(MAIN)
-        for needs in map(self._round_for, (self._cells(), (n for n in main if n.is_urgent))):
+        urgent = (need for need in main if need.is_urgent)
+        for needs in map(self._round_for, (self._cells(), urgent, self._controls_of_gains())):
             # A pair costs half as much while one of the two runs anyway.
             chosen = {variant for need in needs for variant in need.variants}
             yield needs + [need for need in main if chosen & {*need.variants} and need.is_main]
