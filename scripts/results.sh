@@ -9,7 +9,7 @@ ft=$stage/ft
 
 "$ftbench" compare --class C --ranks 2 --no-micro --budget 12min --out "$stage/class-c" \
     --transport mpi,upc-smp --algorithm exchange,slabs,pencils
-"$ftbench" compare --class B --ranks 2 --no-micro --budget 9min --out "$stage/class-b" \
+"$ftbench" compare --class B --ranks 2 --no-micro --budget 5min --out "$stage/class-b" \
     --transport mpi,upc-udp --algorithm exchange,slabs --cluster 2 --link 4gbit
 "$ftbench" compare --class A --ranks 2 --no-micro --budget 3min --out "$ft" \
     --transport mpi,rma,shmem,gasnet-smp,upc-smp

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from ftbench.campaigns.adaptive import MOST_DISTURBED, MOST_FAILURES
@@ -59,6 +60,29 @@ def test_groups_overlap_where_memory_holds_only_some():
     assert max(map(len, made.rounds)) == 3
     assert (answer.a.label, answer.b.label) == ("upc-smp slabs (window=1)", "mpi slabs (window=1)")
     assert answer.ratio == pytest.approx(1.1, abs=0.015)
+
+
+def test_gain_on_a_network_gets_its_control_before_its_ratio_is_refined():
+    class WithControl(Machine):
+        @property
+        def variants(self):
+            slabs, exchange = super().variants
+            return [slabs, exchange, replace(slabs, options=(*slabs.options, ("overlap", "off")))]
+
+    def changes(run):
+        own = {
+            "link": {"rate": 1e9},
+            "algorithm": ["slabs", "exchange"][run.option("window") > "1"],
+        }
+        return own | ({"overlap": False, "seconds": [3]} if run.option("overlap") else {})
+
+    made = WithControl(
+        random.Random(1), [], [1, 2], 0.1, False, noise_in_turns=0.05, changes=changes
+    )
+    compare(made, budget=40)
+    (verdict,) = verdicts(group(made.records)[0]).values()
+    assert verdict.answers["overlap"].imprecise_pairs
+    assert verdict.answers["overlap_alone"].outcome == "faster"
 
 
 def test_budget_ends_an_open_question_and_the_next_call_goes_on():
