@@ -209,7 +209,7 @@ def test_clear_column_gets_its_faster_side_while_the_main_ratio_takes_the_budget
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_side_that_wins_every_round_is_faster_though_its_lead_jumps(sign):
-    """As measured in a virtual machine, whose cores were moved apart for seven rounds."""
+    """As measured in a virtual machine, which was in another state for seven rounds."""
     leads = [0.36 + 0.001 * n for n in range(7)] + [0.06 + 0.001 * n for n in range(17)]
     found = intervals.paired([sign * lead for lead in leads], 7, in_turns=True)
     assert found.radius > abs(found.centre)
