@@ -15,7 +15,7 @@ if [ ! -d "$source" ]; then
     mv "$source.part" "$source"
 fi
 $MAKE -C "$source" BUILD=build all
-# The same programs go on from their earlier launches.
-programs=$(cat "$build"/bin/ft-* | cksum)
+# The same programs and options go on from their earlier launches.
+programs=$(echo "$@" | cat - "$build"/bin/ft-* | cksum)
 "$build/bin/ftbench" compare --no-micro --out "$source-against-${programs%% *}" \
     --configuration tree --configuration "$commit 'bin=$source/build/bin'" "$@"

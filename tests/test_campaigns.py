@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ftbench.records.reading import read_failure
+from ftbench.records.files import read_failure
 from ftbench.verdict.scaling import studies
 from ftbench.verdict.verdict import verdicts
 from programs import run, script, words_of
@@ -162,7 +162,7 @@ def test_job_that_gasnet_aborts_after_it_has_ended_well_counts(ftbench, tmp_path
 
 def test_failures_stay_with_their_campaign():
     groups = groups_of(campaign(1, "03-01") + campaign(2, "04-01"))
-    line = {"ranks": 2, "nodes": 1, "what": "ft-rma", "since": "2026-04-01T10:00:00+00:00"}
+    line = {"ranks": 2, "nodes": 1, "what": "ft-rma", "campaign": 1}
     judged = verdicts(groups, [read_failure(line, next(iter(groups.values()))[0].example.folder)])
     assert {one.period[:10]: len(one.troubles) for one in judged.values()} == {
         "2026-03-01": 0,

@@ -164,7 +164,7 @@ def test_standard_times_are_not_pooled_with_turns(tool, tmp_path):
     assert tool(*words, 1).returncode == 0
     result = tool(*words, 2, "--turns", "off")
     assert result.returncode == 2
-    assert "choose another --out for --turns off" in words_of(result.stderr)
+    assert "must not be pooled with; choose another --out" in words_of(result.stderr)
     assert len(read(tmp_path / "out/records.jsonl")) == 2
 
 

@@ -87,6 +87,7 @@ class _Comparison:
     launches: Counter[Run] = field(default_factory=Counter)
     failures: Counter[Run] = field(default_factory=Counter)
     costs: dict[Run, float] = field(default_factory=dict)  # seconds, launcher included
+    factors: dict[str, float] = field(default_factory=dict)  # costs over estimates, by benchmark
     rounds: Counter[Question] = field(default_factory=Counter)
     next_round: int = 0
     disturbed: list[int] = field(default_factory=list)  # the launches of the last such rounds
@@ -118,10 +119,11 @@ class _Comparison:
         """One with no launch yet is taken to be as far from its estimate as its like were."""
         if variant in self.costs:
             return self.costs[variant]
-        expected = self.launcher.expected_seconds
-        alike = [run for run in self.costs if run.benchmark == variant.benchmark]
-        factor = sum(self.costs[run] for run in alike) / sum(map(expected, alike)) if alike else 1
-        return factor * expected(variant)
+        return self.factors.get(variant.benchmark, 1) * self.launcher.expected_seconds(variant)
+
+    def _factor(self, benchmark: str) -> float:
+        alike = {run: cost for run, cost in self.costs.items() if run.benchmark == benchmark}
+        return sum(alike.values()) / sum(map(self.launcher.expected_seconds, alike))
 
     def _works(self, variant: Run) -> bool:
         if not self.launcher.can_run(variant):
@@ -206,6 +208,7 @@ class _Comparison:
 
     def _look(self) -> None:
         self.groups, self.judged = self.pool.groups(), {}
+        self.factors = {kind: self._factor(kind) for kind in {r.benchmark for r in self.costs}}
 
     def _judge(self, question: Question) -> dict[Scenario, Answer]:
         """Only the answers that are worth more launches."""

@@ -12,7 +12,7 @@ from ftbench.campaigns.limits import Limits
 from ftbench.campaigns.progress import each
 from ftbench.campaigns.resuming import Store, changes_since, provenance
 from ftbench.campaigns.sharing import Sharing
-from ftbench.errors import RUNTIME, UNVERIFIED, warn
+from ftbench.errors import RUNTIME, UNVERIFIED, UserError, warn
 from ftbench.launching import namespaces
 from ftbench.launching.group import culprit_in, launch_group
 from ftbench.launching.launch import ALLOWANCE, Launch, labels_of, launch
@@ -22,7 +22,7 @@ from ftbench.launching.trial import Trial, left_out, trial_run, try_out
 from ftbench.processes.stalls import Watch
 from ftbench.records import files
 from ftbench.records.reading import FORMAT, amended, environment_beside, read_record
-from ftbench.records.types import Json, Processor, Record, StoredCampaign
+from ftbench.records.types import FtRecord, Json, Processor, Record, StoredCampaign
 from ftbench.wording import counted
 
 MOST_ATTEMPTS = 3  # of a run that is disturbed, or stalls
@@ -59,10 +59,9 @@ class Conductor:
                 warn(f"{name}: {text}")
 
     def _log_failures(self, lines: Iterable[Json]) -> None:
-        """Its first date tells their campaign from the folder's others."""
-        dates = self.stored.dates if self.stored else []
-        since = {"since": dates[0].isoformat()} if dates else {}
-        files.append(self.campaign.folder / files.FAILURES, (line | since for line in lines))
+        folder = self.campaign.folder
+        number = self.stored.number if self.stored else len(self.store.campaigns)
+        files.append(folder / files.FAILURES, (line | {"campaign": number} for line in lines))
 
     def _fail(self, result: Launch, details: Json) -> None:
         self._log_failures([result.failure | details])
@@ -117,9 +116,20 @@ class Conductor:
             )
             return []
         self.stored = stored
+        records = [one for one in self.store.records if one.campaign is stored and one.is_finished]
+        self._refuse_to_pool(records)
         if any(run.id in stored.finished for run in runs):
             _note(f"going on from runs that were {provenance(stored)}; another --out starts anew")
-        return [one for one in self.store.records if one.campaign is stored and one.is_finished]
+        return records
+
+    def _refuse_to_pool(self, records: list[Record]) -> None:
+        grids = {one.grid for one in records if isinstance(one, FtRecord) and one.group}
+        runs = [] if self.campaign.takes_turns or not grids else self.campaign.runs
+        if any(self._grid_of(run) in grids for run in runs):
+            raise UserError(
+                f"{self.campaign.folder} holds launches in turns, which standard times must not be "
+                "pooled with; choose another --out"
+            )
 
     def _grid_of(self, run: Run) -> object:
         """Ties a failure to its own problem, in a folder that holds several."""

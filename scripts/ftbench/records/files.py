@@ -10,10 +10,18 @@ from pathlib import Path
 
 from ftbench.errors import RUNTIME, UserError
 from ftbench.records.ledger import Ledger
-from ftbench.records.reading import parse, read_failure
+from ftbench.records.reading import parse
 from ftbench.records.scanning import objects_in
 from ftbench.records.types import Failure, Json, Record
+from ftbench.records.values import (
+    as_amount,
+    as_count,
+    as_counts,
+    as_text,
+    as_texts,
+)
 from ftbench.textfiles import read_text
+from ftbench.wording import clean
 
 MOST_RECORDS = 500_000
 RECORDS, FAILURES = "records.jsonl", "failures.jsonl"
@@ -78,6 +86,24 @@ def load(
                 yield ledger.admit(record, folder)
     if copies and notes is not None:
         notes.append(f"{copies} record(s) are copies of others, and each launch counts once.")
+
+
+def read_failure(data: Json, folder: str) -> Failure:
+    return Failure(
+        problem=(as_text(data.get("problem")) or "no reason is recorded").rstrip("."),
+        what=clean(str(data.get("what") or data.get("command") or "a launch")[-120:]),
+        left_out=as_text(data.get("left_out")),
+        remedy=as_text(data.get("remedy")),
+        skipped=as_texts(data["skipped"]) if "skipped" in data else None,
+        configuration=as_text(data.get("configuration")),
+        ranks=as_count(data.get("ranks")),
+        nodes=as_count(data.get("nodes")),
+        link=as_amount(data.get("link")),
+        private=bool(data.get("private")),
+        grid=as_counts(data.get("grid")),
+        folder=folder,
+        campaign=as_count(data["campaign"]) if "campaign" in data else None,
+    )
 
 
 def failures(paths: Sequence[Path]) -> Iterator[Failure]:

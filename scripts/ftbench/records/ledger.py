@@ -55,7 +55,7 @@ class Ledger:
         else:
             is_again = True
         if is_again:
-            campaigns.append(campaign := StoredCampaign(record.folder))
+            campaigns.append(campaign := StoredCampaign(record.folder, len(campaigns)))
         campaign.processors |= processors
         campaign.setups[record.maker] = record.setup
         return campaign

@@ -86,6 +86,7 @@ class StoredCampaign:
     """Launches that were made together, with one machine and one set-up."""
 
     folder: str = ""
+    number: int = 0  # among its folder's
     processors: dict[int, Processor] = field(default_factory=dict)  # by the count of ranks
     setups: dict[tuple[str, ...], Setup] = field(default_factory=dict)  # by Record.maker
     finished: dict[str, set[tuple[object, ...]]] = field(default_factory=dict)  # each run's results
@@ -288,4 +289,4 @@ class Failure(NamedTuple):
     private: bool
     grid: Grid
     folder: str
-    since: datetime | None  # when its campaign began, if it had
+    campaign: int | None  # its number; older files have none

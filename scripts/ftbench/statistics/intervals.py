@@ -63,6 +63,10 @@ def critical_t(size: float, freedom: int, alpha: float, in_turns: bool = False) 
     return float(brentq(excess, 0, 1e4)) if excess(1e4) > 0 else math.inf
 
 
+def _t_for(count: int, freedom: int, choices: float, in_turns: bool) -> float:
+    return critical_t(count, freedom, ALPHA / choices * (1 - SIGNS_SHARE * in_turns), in_turns)
+
+
 def _exceptions_allowed(count: int, alpha: float) -> int:
     """How many of so many signs may differ from the rest, if their Bayes factor against a fair coin
     is to reach 1/alpha under Jeffreys' prior. -1 if even none may."""
@@ -111,7 +115,8 @@ class Difference:
         return FASTER if low > 0 else SLOWER if high < 0 else UNDECIDED
 
     def launches_to_settle(self) -> int | None:
-        """Of each side and in all, if the estimate and the noise stay as they are."""
+        """Of each side and in all, if the estimate and the noise stay as they are. The sign test
+        may settle it sooner."""
         if math.isnan(self.error):
             return None
         wanted = max(abs(self.centre), MARGIN - abs(self.centre))
@@ -119,7 +124,7 @@ class Difference:
         while count < MOST_LAUNCHES:
             freedom = count - 2 * trimmed_count(count) - 1
             error = self.error * math.sqrt(self.launches / count)
-            if critical_t(count, freedom, ALPHA / self.choices, self.in_turns) * error < wanted:
+            if _t_for(count, freedom, self.choices, self.in_turns) * error < wanted:
                 break
             count += 1 + count // 10
         return min(count, MOST_LAUNCHES)
@@ -142,10 +147,9 @@ def paired(differences: Sequence[float], choices: float = 1, in_turns: bool = Fa
     if count < (FEWEST_IN_TURNS if in_turns else FEWEST_LAUNCHES):
         return Difference(centre(differences), count)
     variance, freedom = variance_of_centre(differences)
-    error, alpha = math.sqrt(variance), ALPHA / choices
-    t = critical_t(count, freedom, alpha * (1 - SIGNS_SHARE * in_turns), in_turns)
-    by_signs = _bound_by_signs(differences, alpha * SIGNS_SHARE) if in_turns else 0
-    radius = _radius(t, error)
+    error = math.sqrt(variance)
+    by_signs = _bound_by_signs(differences, ALPHA / choices * SIGNS_SHARE) if in_turns else 0
+    radius = _radius(_t_for(count, freedom, choices, in_turns), error)
     return Difference(centre(differences), count, error, radius, choices, in_turns, by_signs)
 
 

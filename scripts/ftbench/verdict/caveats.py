@@ -134,7 +134,7 @@ def happened_in(scenario: Scenario, members: list[Series], failure: Failure) -> 
     there = (failure.ranks, failure.nodes or scenario.nodes, failure.link, failure.private)
     is_near = not scenario.campaign or any(failure.folder in s.folders for s in members)
     campaigns = filter(None, (series.example.campaign for series in members))
-    is_now = not failure.since or any(one.dates[:1] == [failure.since] for one in campaigns)
+    is_now = failure.campaign is None or any(one.number == failure.campaign for one in campaigns)
     return there == here and failure.grid in ((), scenario.grid) and is_near and is_now
 
 

@@ -51,11 +51,6 @@ def compare(arguments: Namespace) -> int:
         return status
     outputs.check_report_folder(campaign.folder)
     with conducting(campaign) as conductor:
-        if not campaign.takes_turns and any(one.group for one in conductor.store.records):
-            raise UserError(
-                f"{campaign.folder} holds launches in turns, which standard times must not be "
-                "pooled with; choose another --out for --turns off"
-            )
         if adaptive:
             is_default, seed = not arguments.budget, arguments.seed or 1
             inquire(campaign.runs, conductor, time.monotonic, budget, is_default, seed)
