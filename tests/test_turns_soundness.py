@@ -24,6 +24,7 @@ from programs import preloading
 from scipy import stats
 
 BUDGET = 90
+PLAIN = {"repeat": 3}
 # Busy for a third of the time, in bursts of a tenth to half a second, on any CPU.
 BURSTS = """
 import os, random, time
@@ -118,7 +119,8 @@ def test_slowdown_of_3_percent_is_found(build, tmp_path, has_bursts):
     ids=["shared memory", "private cluster"],
 )
 def test_ratio_in_turns_agrees_with_plain_launches(build, tmp_path, where, one_sided, rounds):
-    """The two kinds of round alternate, since the ratios themselves move with the machine."""
+    """The two kinds of round alternate, since the ratios themselves move with the machine. Both
+    take a median of repetitions: a lone one would keep each stall, which only ever adds time."""
     tables = [{"transport": "mpi", "algorithm": ["exchange", "slabs"]}]
     tables += [{"transport": one_sided, "algorithm": "slabs"}]
     ratios = {key: [] for key in itertools.product(["overlap", "one-sided"], [True, False])}
@@ -129,7 +131,7 @@ def test_ratio_in_turns_agrees_with_plain_launches(build, tmp_path, where, one_s
                     campaign_of(
                         build,
                         tmp_path / str(in_turns),
-                        where | {"ft": tables, "launches": rounds},
+                        where | {"ft": tables, "launches": rounds} | ({} if in_turns else PLAIN),
                         in_turns,
                     )
                 )
