@@ -1,3 +1,4 @@
+import fcntl
 from pathlib import Path
 
 import pytest
@@ -40,9 +41,25 @@ def is_slow(item):
 
 
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: not item.get_closest_marker("alone"))  # before any long test
     if not config.option.full:
         config.hook.pytest_deselected(items=list(filter(is_slow, items)))
         items[:] = [item for item in items if not is_slow(item)]
+
+
+@pytest.fixture(autouse=True)
+def share_of_the_machine(request, tmp_path_factory):
+    """A test that is marked `alone` holds the gate until the others have ended."""
+    if not hasattr(request.config, "workerinput"):
+        yield
+        return
+    folder = tmp_path_factory.getbasetemp().parent
+    with open(folder / "gate.lock", "w") as gate, open(folder / "machine.lock", "w") as machine:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        is_alone = request.node.get_closest_marker("alone")
+        fcntl.flock(machine, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
+        fcntl.flock(gate, fcntl.LOCK_UN)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -38,10 +38,10 @@ def test_compare_stops_once_settled_and_says_why(ftbench, tmp_path):
     assert answer["outcome"] == "faster"
     assert "sits in" in " ".join(answer["why"]) or "spread over" in " ".join(answer["why"])
     records = read(tmp_path / "out/records.jsonl")
-    launches = [record for record in records if record["benchmark"] == "ft"]
+    launches = [one for one in records if one["benchmark"] == "ft" and not one["direct"]]
     groups = Counter(record["turns"]["group"] for record in launches)
-    assert (answer["method"], answer["launches"]) == ("turns", len(groups))
-    assert set(groups.values()) == {2}
+    # What is left of the budget goes to the controls, in groups with either of the two.
+    assert (answer["method"], answer["launches"]) == ("turns", [*groups.values()].count(2))
     before = verdict(tmp_path)
     assert ftbench("report", "out", "--figures", 0).returncode == 0
     assert verdict(tmp_path) == before

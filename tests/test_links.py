@@ -147,6 +147,7 @@ def test_private_cluster_gives_each_direction_its_links_rate(build, on_cluster, 
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_private_cluster_with_one_cpu_kept_busy(on_cluster, tmp_path):
     cpus = cluster.cpu_shares(2)[1]
     with busy(cpus[0], count=8):
