@@ -3,9 +3,10 @@
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
-from programs import ENVIRONMENT, preloading
+from programs import ENVIRONMENT, preloading, run
 
 OLD = {"--dump": b"\x93NUMPY old", "--trace": b'{"otherData":{}}', "--wisdom": b"(fftw-old)\n"}
 
@@ -51,3 +52,19 @@ def test_ctrl_c_to_the_launcher(build, stalled, flavour, tmp_path):
     program = build.program("ft-mpi", flavour)
     words = [*program.launcher(2), *stalled, program.path]
     interrupt(words, "--dump", signal.SIGINT, tmp_path)
+
+
+STRUCK_AT_A_FORK = """
+import os, signal, sys
+from ftbench.cli import run
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGTERM))
+sys.exit(run(sys.argv[1:]))
+"""
+
+
+def test_tool_ends_though_the_signal_strikes_as_it_starts_a_launch(build, tmp_path):
+    programs = build.program("ft-mpi").path.parent
+    words = ["compare", "--class", "S", "--transport", "mpi", "--algorithm", "slabs", "--no-micro"]
+    words += ["--launches", 1, "--bin", programs, "--out", tmp_path]
+    result = run([sys.executable, "-c", STRUCK_AT_A_FORK, *words])
+    assert result.returncode == 130, result.stderr

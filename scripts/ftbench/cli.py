@@ -11,11 +11,21 @@ from ftbench.errors import RUNTIME, UserError
 INTERRUPTED = 130
 
 
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an interrupt that strikes in a finaliser, or in a hook around a fork."""
+    if lost.exc_type is KeyboardInterrupt:
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def run(words: list[str]) -> int:
     arguments = parser_of_all().parse_args(words)
     for request in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(request) != signal.SIG_IGN:  # as under nohup
             signal.signal(request, signal.default_int_handler)
+    sys.unraisablehook = _interrupt_again
     if getattr(arguments, "application", None) is None:  # the user's program may draw too
         os.environ.pop("MPLBACKEND", None)  # figures go to files, and a notebook's would not load
     try:
