@@ -84,7 +84,7 @@ install-programs: $(PROGRAMS) $(PLAN_STEPS)
 
 # Lists the sources instead of asking git, so that it works in an unpacked archive too.
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore CHANGELOG.md CONTRIBUTING.md Makefile README.md VERSION \
-    MANIFEST.in pyproject.toml setup.py common docs dropin examples gasnet kernelbench librarybench microbench mk mpi results scripts shmem tests upc)
+    MANIFEST.in pyproject.toml setup.py common docs examples gasnet microbench mk mpi results scripts shmem tests upc)
 
 dist:
 	$(Q)rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/ftbench-$(VERSION)

@@ -2,7 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/room.h"
+#include "machine/memory_limits.h"
 #include "node_rates.h"
 #include "payload.h"
 #include "runtime/text.h"

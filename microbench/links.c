@@ -1,8 +1,8 @@
 /* The first rank of each node meets that of every other, in rounds of disjoint pairs. */
 #include "links.h"
 
-#include "base/clock.h"
 #include "buffers.h"
+#include "machine/clock.h"
 #include "node_rates.h"
 #include "runtime/allocate.h"
 #include "runtime/record.h"

@@ -1,6 +1,6 @@
 /* Copy bandwidth with all ranks busy. */
 #include "base/integers.h"
-#include "base/stores.h"
+#include "machine/stores.h"
 #include "payload.h"
 #include "runtime/allocate.h"
 #include "sampling.h"

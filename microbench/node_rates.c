@@ -1,7 +1,7 @@
 #include "node_rates.h"
 
-#include "base/clock.h"
-#include "base/stores.h"
+#include "machine/clock.h"
+#include "machine/stores.h"
 #include "runtime/allocate.h"
 
 #include <fftw3.h>

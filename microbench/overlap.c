@@ -1,7 +1,7 @@
 /* What a transfer costs the CPU, and how much of it hides behind work. */
-#include "base/clock.h"
 #include "base/integers.h"
 #include "buffers.h"
+#include "machine/clock.h"
 #include "sampling.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "sampling.h"
 
-#include "base/clock.h"
+#include "machine/clock.h"
 
 #include <math.h>
 

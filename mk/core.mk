@@ -50,7 +50,7 @@ FEATURES := $(if $(FFTW_SINGLE),-DHAVE_FFTW_SINGLE) $(OPENMP)
 FT_LIBS := $(FFTW_LDFLAGS) $(if $(FFTW_SINGLE),-lfftw3f) -lfftw3 $(OPENMP) -lpthread -lm
 
 layer_objects = $(patsubst %.c,$(CORE_OBJ)/%.o,$(wildcard $(1:%=common/%/*.c)))
-LIBRARY_OBJECTS := $(call layer_objects,base plan engine transport execute api)
+LIBRARY_OBJECTS := $(call layer_objects,base geometry machine plan engine transport execute options api)
 FT_OBJECTS := $(call layer_objects,ft)
 NET_OBJECTS := $(patsubst %.c,$(CORE_OBJ)/%.o,$(wildcard microbench/*.c))
 C_MAIN := $(CORE_OBJ)/common/runtime/start.o

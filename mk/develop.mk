@@ -107,8 +107,8 @@ test-components: packages-test
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
 	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
 
-C_FILES := $(shell find $(wildcard common dropin examples gasnet kernelbench librarybench microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.cpp' -o -name '*.upc' -o -name '*.cl')
-TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c kernelbench/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(LEFT_OUT:%=tests/c/late_puts_%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c tests/hosts/fftw_% tests/hosts/planned_cpus.c) $(if $(FOUND_mpi),,dropin/%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
+C_FILES := $(shell find $(wildcard common examples gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.cpp' -o -name '*.upc' -o -name '*.cl')
+TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c microbench/kernels/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(LEFT_OUT:%=tests/c/late_puts_%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c tests/hosts/fftw_% tests/hosts/planned_cpus.c) $(if $(FOUND_mpi),,mpi/dropin/%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(FFTW_CFLAGS) $(filter -D%,$(FEATURES)) $(DEVICE_CFLAGS) $(PEER_FLAGS) \
     $(call system_includes,$(shell $(MPICC) -show 2>/dev/null; $(OSHCC) -show 2>/dev/null))
 $(OBJ)/common/engine/vector/kernels.c.tidy $(OBJ)/tests/c/kernels_check.c.tidy: TIDY_FLAGS += $(call kernel_flags,128,double)

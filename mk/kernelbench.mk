@@ -9,14 +9,14 @@ MKL_CFLAGS := $(if $(FOUND_mkl),-DHAVE_MKL -Wno-deprecated-declarations -isystem
 MKL_LIBS := $(if $(FOUND_mkl),$(MKL_LIBRARY) -Wl$(COMMA)-rpath$(COMMA)$(dir $(MKL_LIBRARY)))
 
 kernelbench: $(BIN)/kernelbench $(if $(FOUND_cuda),$(BIN)/cufftbench)
-$(OBJ)/kernelbench/mkl.o: private FEATURES += $(MKL_CFLAGS)
+$(OBJ)/microbench/kernels/mkl.o: private FEATURES += $(MKL_CFLAGS)
 # MKL has functions with FFTW's names, so FFTW must come first.
-$(BIN)/kernelbench: $(patsubst %.c,$(OBJ)/%.o,$(wildcard kernelbench/*.c)) $(CORE)
+$(BIN)/kernelbench: $(patsubst %.c,$(OBJ)/%.o,$(wildcard microbench/kernels/*.c)) $(CORE)
 	@mkdir -p $(@D)
 	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FT_LIBS) $(MKL_LIBS)
 
-$(OBJ)/kernelbench/cufft/main.o: private FEATURES += $(CUDA_CFLAGS)
-$(BIN)/cufftbench: $(OBJ)/kernelbench/cufft/main.o $(CORE)
+$(OBJ)/microbench/kernels/cufft/main.o: private FEATURES += $(CUDA_CFLAGS)
+$(BIN)/cufftbench: $(OBJ)/microbench/kernels/cufft/main.o $(CORE)
 	@mkdir -p $(@D)
 	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FT_LIBS)
 
@@ -27,7 +27,7 @@ HEFFTE_LIBS := $(if $(HEFFTE),$(foreach folder,$(wildcard $(HEFFTE)/lib $(HEFFTE
 FOUND_heffte := $(if $(and $(FOUND_mpi),$(or $(HEFFTE),$(FOUND_fftw-mpi))),$(call links,$(MPICC) $(HEFFTE_FLAGS),heffte_c.h,heffte_plan_destroy(0),$(HEFFTE_LIBS)))
 MISSING_heffte := optional; set HEFFTE to the prefix of a shared heFFTe, and ftbench library times it too
 PEER_FLAGS := $(if $(FOUND_fftw-mpi),-DHAVE_FFTW_MPI) $(if $(FOUND_heffte),-DHAVE_HEFFTE $(HEFFTE_FLAGS))
-LIBRARYBENCH_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard librarybench/*.c))
+LIBRARYBENCH_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard microbench/library/*.c))
 $(LIBRARYBENCH_OBJECTS): private CC := $(MPICC)
 $(LIBRARYBENCH_OBJECTS): private FEATURES += $(PEER_FLAGS)
 $(BIN)/librarybench: $(LIBRARYBENCH_OBJECTS) $(LIB)/libftbench-mpi.a $(LIB)/libftbench-rma.a $(CORE)

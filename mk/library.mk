@@ -8,7 +8,7 @@ SHARED_LINKS := $(shell out=$$(mktemp) && echo 'int x;' | $(CC) $(LDFLAGS) -shar
 
 # A transport's library has its own hidden copy of these, which keep no state.
 SUPPORT := $(OBJ)/support.a
-$(SUPPORT): $(call layer_objects,base transport)
+$(SUPPORT): $(call layer_objects,base machine transport)
 
 $(LIB)/%.a:
 	@mkdir -p $(@D)

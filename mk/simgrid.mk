@@ -4,7 +4,7 @@ FOUND_simgrid := $(shell command -v $(SMPICC))
 MISSING_simgrid := optional; ftbench simulate needs SimGrid (Debian: libsimgrid-dev), or set SMPICC
 
 SIMULATED_SOURCES := $(PLAN_SOURCES) $(wildcard common/execute/*.c) \
-    $(patsubst %,common/base/%.c,cards files host locking memory room sockets stores) \
+    common/base/memory.c $(patsubst %,common/machine/%.c,cards files host locking memory_limits sockets stores) \
     $(patsubst %,common/transport/%.c,agreement transport) \
     $(patsubst %,common/runtime/%.c,allocate command_line job json launch lock_watch start status text) \
     $(patsubst %,mpi/%.c,channels collective node_memory open_mpi ranks runtime simulated two_sided)

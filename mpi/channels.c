@@ -1,8 +1,8 @@
 #include "channels.h"
 
-#include "base/clock.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "machine/clock.h"
 #include "transport/agreement.h"
 
 #include <assert.h>

@@ -1,9 +1,9 @@
 /* The peer: the same problem on FFTW's own MPI transform, with measured plans and transposed
  * spectra. The field is [z][y][x], split in z, and the spectrum [y][z][x], split in y. */
-#include "base/room.h"
 #include "engine/wisdom.h"
 #include "ft/solver.h"
 #include "ft/subnormals.h"
+#include "machine/memory_limits.h"
 #include "runtime/allocate.h"
 
 #include <fftw3-mpi.h>

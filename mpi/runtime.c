@@ -2,7 +2,7 @@
  * RMA. */
 #include "runtime/runtime.h"
 
-#include "base/cards.h"
+#include "machine/cards.h"
 #include "open_mpi.h"
 #include "ranks.h"
 #include "runtime/status.h"

@@ -1,8 +1,8 @@
 #include "window.h"
 
-#include "base/files.h"
-#include "base/room.h"
 #include "base/words.h"
+#include "machine/files.h"
+#include "machine/memory_limits.h"
 #include "open_mpi.h"
 #include "transport/agreement.h"
 #include "window_lock.h"

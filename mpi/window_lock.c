@@ -1,7 +1,7 @@
 #include "window_lock.h"
 
-#include "base/clock.h"
-#include "base/host.h"
+#include "machine/clock.h"
+#include "machine/host.h"
 #include "transport/agreement.h"
 
 #include <errno.h>

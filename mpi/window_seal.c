@@ -5,9 +5,9 @@
  * second finds the first's, and the first finds its own gone. */
 #include "window.h"
 
-#include "base/clock.h"
-#include "base/host.h"
 #include "base/scramble.h"
+#include "machine/clock.h"
+#include "machine/host.h"
 #include "transport/agreement.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "runtime/runtime.h"
 
 #include "base/integers.h"
-#include "base/room.h"
+#include "machine/memory_limits.h"
 #include "open.h"
 #include "runtime/status.h"
 

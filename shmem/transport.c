@@ -3,7 +3,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/sockets.h"
+#include "machine/sockets.h"
 #include "transport/agreement.h"
 #include "transport/group_barrier.h"
 

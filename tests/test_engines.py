@@ -63,7 +63,8 @@ def test_neon_in_an_emulator(build, precision, flags, limit, tmp_path):
         build.missing("neon", "no cross-compiler or emulator")
     sources = [
         "engine/vector/kernels",
-        *(f"base/{name}" for name in ("memory", "error", "words", "stores")),
+        *(f"base/{name}" for name in ("memory", "error", "words")),
+        "machine/stores",
         *(f"nas/{name}" for name in ("problem", "elements", "classes")),
         *(f"runtime/{name}" for name in ("allocate", "status")),
     ]

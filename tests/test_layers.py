@@ -10,24 +10,28 @@ from ftbench.series.scenarios import scenario_of
 from ftbench.series.variants import variant_of
 from programs import ROOT, records_of
 
-LIBRARY = {"base", "plan", "device", "engine", "transport", "execute", "api"}
-PROGRAM = {"base", "runtime", "transport"}
+BASICS = {"base", "geometry", "machine"}
+EXECUTION = BASICS | {"plan", "engine", "transport", "execute"}
+PROGRAM = BASICS | {"runtime", "transport"}
 # What each folder may include, beside itself and the public headers.
 ALLOWED = {
     "common/include": set(),
     "common/base": set(),
-    "common/plan": {"base"},
-    "common/device": {"base"},
-    "common/engine": {"base", "device"},
-    "common/transport": {"base"},
-    "common/execute": {"base", "plan", "engine", "transport"},
-    "common/api": LIBRARY,
-    "common/predict": {"base", "plan"},
+    "common/geometry": {"base"},
+    "common/machine": {"base", "geometry"},
+    "common/plan": {"base", "geometry"},
+    "common/device": BASICS,
+    "common/engine": BASICS | {"device"},
+    "common/transport": BASICS,
+    "common/execute": EXECUTION,
+    "common/options": EXECUTION | {"device"},
+    "common/api": EXECUTION | {"device", "options"},
+    "common/predict": {"base", "geometry", "plan"},
     "common/runtime": PROGRAM,
-    "common/nas": {"base", "runtime"},
+    "common/nas": BASICS | {"runtime"},
     "common/ft": PROGRAM | {"nas"},
     "microbench": PROGRAM | {"device"},
-    "kernelbench": {"base", "runtime", "engine", "nas"},
+    "microbench/kernels": BASICS | {"runtime", "engine", "nas"},
 }
 
 
@@ -42,23 +46,23 @@ def layers(path):
 
 def test_every_shared_folder_is_a_layer():
     folders = {f"common/{path.name}" for path in (ROOT / "common").iterdir()}
-    assert folders == set(ALLOWED) - {"microbench", "kernelbench"}
+    assert folders == {folder for folder in ALLOWED if folder.startswith("common/")}
 
 
 @pytest.mark.parametrize("folder", ALLOWED)
 def test_includes_go_down_only(folder):
-    for path in (ROOT / folder).rglob("*.[ch]"):
+    for path in (ROOT / folder).glob("*.[ch]" if folder == "microbench" else "**/*.[ch]"):
         assert layers(path) <= ALLOWED[folder] | {folder.split("/")[-1]}, path
         assert not [name for name in includes(path) if re.match("mpi|shmem|gasnet|upc|\\.", name)]
         assert folder in (
             "common/engine",
-            "kernelbench",
+            "microbench/kernels",
             "microbench",
         ) or "fftw3.h" not in includes(path)
 
 
 def test_drop_ins_shim_uses_nothing_of_the_library():
-    for path in (ROOT / "dropin/shim").glob("*.[ch]"):
+    for path in (ROOT / "mpi/dropin/shim").glob("*.[ch]"):
         inner = {name for name in includes(path) if "/" in name}
         assert inner <= {"engine/real.h", "../interface.h"}, path
 
@@ -74,7 +78,7 @@ def test_transports_know_neither_plan_nor_engine(folder):
         if path.stem not in ("simulated", "fftw_solver"):  # programs of their own
             extra = {"api"} if path.stem.endswith("api") else set()
             extra |= {"runtime"} if path.stem.endswith(("runtime", "loops")) else set()
-            assert layers(path) <= {"base", "transport"} | extra, path
+            assert layers(path) <= BASICS | {"transport"} | extra, path
 
 
 # A package of the tool may import those of the tiers before its own. Loose modules come first.

@@ -1,9 +1,9 @@
 /* Gives a plan its schedule and its engine, once or for each of the tuner's trials. */
 #include "api/boxes.h"
 #include "api/on_device.h"
-#include "base/clock.h"
 #include "engine/wisdom.h"
 #include "execute/stages.h"
+#include "machine/clock.h"
 #include "transport/agreement.h"
 
 #include <math.h>

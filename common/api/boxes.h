@@ -2,9 +2,9 @@
 #ifndef FTBENCH_BOXES_H
 #define FTBENCH_BOXES_H
 
-#include "api/spec.h"
 #include "base/memory.h"
 #include "execute/executor.h"
+#include "options/spec.h"
 
 /* Collective. Lists all ranks' boxes in `spec`, if they tile the grids. */
 bool gather_boxes(Spec *spec, Transport *transport, Holdings *holdings, Error *error);

@@ -2,7 +2,7 @@
 #ifndef FTBENCH_FOOTPRINT_H
 #define FTBENCH_FOOTPRINT_H
 
-#include "api/variant.h"
+#include "options/defaults.h"
 
 typedef struct {
     int64_t segment_bytes;

@@ -1,9 +1,9 @@
 /* Watching a plan's transforms, and measuring the limits that the machine sets them. */
 #include "api/handle.h"
-#include "base/clock.h"
-#include "base/stores.h"
-#include "base/threads.h"
 #include "engine/device/device_engine.h"
+#include "machine/clock.h"
+#include "machine/stores.h"
+#include "machine/threads.h"
 #include "transport/agreement.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "api/placement.h"
 
-#include "base/host.h"
 #include "base/scramble.h"
+#include "machine/host.h"
 #include "transport/agreement.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "engine/cpu.h"
 
-#include "base/padding.h"
-#include "base/stores.h"
 #include "engine/plane.h"
 #include "engine/workspace.h"
+#include "geometry/padding.h"
+#include "machine/stores.h"
 
 #include <assert.h>
 #include <stdlib.h>

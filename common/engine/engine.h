@@ -6,8 +6,8 @@
 #ifndef FTBENCH_ENGINE_H
 #define FTBENCH_ENGINE_H
 
-#include "base/patch.h"
 #include "engine/stage.h"
+#include "geometry/patch.h"
 
 typedef enum { JUST_LANDED, IN_OWN_ARRAY, IN_HOST_ARRAY, IN_DEVICE_ARRAY, IN_A_SOURCE } Home;
 

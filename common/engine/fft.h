@@ -3,7 +3,7 @@
 #ifndef FTBENCH_FFT_H
 #define FTBENCH_FFT_H
 
-#include "base/line.h"
+#include "geometry/line.h"
 
 typedef struct {
     int64_t length;
@@ -11,7 +11,7 @@ typedef struct {
     bool inverse;       /* neither direction is scaled */
     bool real;          /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
     int64_t modes;      /* if not 0, the spectra of real rows may have only so many */
-    bool folds_nyquist; /* the last of those; see base/line.h */
+    bool folds_nyquist; /* the last of those; see geometry/line.h */
     int element_bytes;  /* of a complex number */
     int threads;
     bool estimates; /* FFTW plans without timing */

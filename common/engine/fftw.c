@@ -2,10 +2,10 @@
  * then serves every plane, whatever its strides, so all algorithms and transports run the same. */
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/stores.h"
 #include "engine/fft.h"
 #include "engine/planner.h"
 #include "engine/real.h"
+#include "machine/stores.h"
 
 #include <fftw3.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
  * The two modes that fold into a Nyquist mode have a spare row each. */
 #include "base/integers.h"
 #include "base/memory.h"
-#include "base/padding.h"
-#include "base/stores.h"
 #include "engine/fft.h"
+#include "geometry/padding.h"
+#include "machine/stores.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "engine/parcels.h"
 
-#include "base/stores.h"
-#include "base/threads.h"
 #include "engine/patches.h"
+#include "machine/stores.h"
+#include "machine/threads.h"
 
 enum { ROWS_COPIED_AT_ONCE = 8 };
 

@@ -1,6 +1,6 @@
 #include "engine/patches.h"
 
-#include "base/stores.h"
+#include "machine/stores.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "engine/plane.h"
 
-#include "base/stores.h"
-#include "base/threads.h"
 #include "engine/patches.h"
+#include "machine/stores.h"
+#include "machine/threads.h"
 
 #include <assert.h>
 #include <stddef.h>

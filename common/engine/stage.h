@@ -2,8 +2,8 @@
 #ifndef FTBENCH_STAGE_H
 #define FTBENCH_STAGE_H
 
-#include "base/line.h"
-#include "base/share.h"
+#include "geometry/line.h"
+#include "geometry/range.h"
 
 /* A box of one plane comes in strips, which an engine treats as planes. */
 typedef enum { WHOLE_PLANES, ROW_STRIPS, COLUMN_STRIPS } Cut;

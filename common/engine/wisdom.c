@@ -4,11 +4,11 @@
  * read only the first. */
 #include "engine/wisdom.h"
 
-#include "base/files.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/words.h"
 #include "engine/planner_lock.h"
+#include "machine/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "engine/workspace.h"
 
 #include "base/memory.h"
-#include "base/padding.h"
+#include "geometry/padding.h"
 
 /* Each direction has its own kernel, so two take up to half a share. */
 enum { SMALL_KERNEL = 5 * MIB, UNCACHED = 8 * MIB, KERNELS_IN_A_SHARE = 4 };

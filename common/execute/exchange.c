@@ -1,6 +1,6 @@
 /* Exchange: every plane is computed into a send array, which then leaves as one all-to-all. */
-#include "base/stores.h"
 #include "execute/blocks.h"
+#include "machine/stores.h"
 
 static bool by_collective(const Round *round) {
     return goes_by_collective(round, round->executor->transport->table->all_to_all);

@@ -1,6 +1,6 @@
 #include "ft/benchmark.h"
 
-#include "base/host.h"
+#include "machine/host.h"
 #include "runtime/allocate.h"
 #include "runtime/statistics.h"
 

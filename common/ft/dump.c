@@ -1,6 +1,6 @@
 #include "ft/dump.h"
 
-#include "base/files.h"
+#include "machine/files.h"
 #include "runtime/allocate.h"
 
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef FTBENCH_METER_H
 #define FTBENCH_METER_H
 
-#include "base/clock.h"
 #include "ftbench.h"
+#include "machine/clock.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 #include "ft/request.h"
 
-#include "base/files.h"
 #include "base/integers.h"
 #include "ft/flags.h"
+#include "machine/files.h"
 
 #include <limits.h>
 #include <string.h>

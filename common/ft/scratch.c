@@ -1,8 +1,8 @@
 #include "ft/scratch.h"
 
-#include "base/files.h"
 #include "base/integers.h"
 #include "base/words.h"
+#include "machine/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,10 +5,10 @@
 #include "ft/solver.h"
 
 #include "base/integers.h"
-#include "base/room.h"
 #include "ft/flags.h"
 #include "ft/scratch.h"
 #include "ft/subnormals.h"
+#include "machine/memory_limits.h"
 #include "nas/elements.h"
 #include "runtime/allocate.h"
 #include "transport/all_ranks.h"

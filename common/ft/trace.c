@@ -1,8 +1,8 @@
 #include "ft/trace.h"
 
-#include "base/files.h"
 #include "base/integers.h"
 #include "ft/results.h"
+#include "machine/files.h"
 #include "runtime/allocate.h"
 #include "runtime/text.h"
 

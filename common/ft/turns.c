@@ -1,8 +1,8 @@
 #include "ft/turns.h"
 
-#include "base/clock.h"
 #include "base/words.h"
 #include "ft/team.h"
+#include "machine/clock.h"
 #include "runtime/allocate.h"
 #include "runtime/usage.h"
 

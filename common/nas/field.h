@@ -2,7 +2,7 @@
 #ifndef FTBENCH_FIELD_H
 #define FTBENCH_FIELD_H
 
-#include "base/share.h"
+#include "geometry/range.h"
 #include "nas/problem.h"
 
 typedef struct Field Field;

@@ -2,7 +2,7 @@
 #ifndef FTBENCH_PROBLEM_H
 #define FTBENCH_PROBLEM_H
 
-#include "base/grid.h"
+#include "geometry/grid.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -3,8 +3,8 @@
 #ifndef FTBENCH_PLAN_H
 #define FTBENCH_PLAN_H
 
+#include "geometry/nodes.h"
 #include "plan/algorithm.h"
-#include "plan/nodes.h"
 #include "plan/route.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "plan/reshape.h"
 
-#include "base/padding.h"
+#include "geometry/padding.h"
 
 #include <stddef.h>
 

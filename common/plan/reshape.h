@@ -11,9 +11,9 @@
 #ifndef FTBENCH_RESHAPE_H
 #define FTBENCH_RESHAPE_H
 
-#include "base/group.h"
-#include "base/patch.h"
-#include "plan/tiling.h"
+#include "geometry/group.h"
+#include "geometry/patch.h"
+#include "geometry/tiling.h"
 
 enum { AUTOMATIC_PAD = -1 };
 #define WHOLE_SHARE INT64_C(0x7FFFFFFF)

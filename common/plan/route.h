@@ -14,7 +14,7 @@
 #ifndef FTBENCH_ROUTE_H
 #define FTBENCH_ROUTE_H
 
-#include "base/line.h"
+#include "geometry/line.h"
 #include "plan/reshape.h"
 
 typedef enum { FIELD, SPECTRUM, SIDES } Side;

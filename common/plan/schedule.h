@@ -2,7 +2,7 @@
 #ifndef FTBENCH_SCHEDULE_H
 #define FTBENCH_SCHEDULE_H
 
-#include "plan/nodes.h"
+#include "geometry/nodes.h"
 #include "plan/reshape.h"
 
 /* One message of an aggregated reshape, to or from a member. */

@@ -2,7 +2,7 @@
 #ifndef FTBENCH_TRAFFIC_H
 #define FTBENCH_TRAFFIC_H
 
-#include "plan/nodes.h"
+#include "geometry/nodes.h"
 #include "plan/plan.h"
 
 typedef struct {

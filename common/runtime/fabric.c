@@ -1,6 +1,6 @@
 #include "runtime/fabric.h"
 
-#include "base/sockets.h"
+#include "machine/sockets.h"
 
 #include <ifaddrs.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef FTBENCH_FABRIC_H
 #define FTBENCH_FABRIC_H
 
-#include "base/cards.h"
+#include "machine/cards.h"
 #include "runtime/job.h"
 #include "runtime/text.h"
 

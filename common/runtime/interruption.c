@@ -1,7 +1,7 @@
 #include "runtime/interruption.h"
 
-#include "base/files.h"
 #include "base/integers.h"
+#include "machine/files.h"
 
 #include <errno.h>
 #include <signal.h>

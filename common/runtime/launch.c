@@ -1,7 +1,7 @@
 #include "runtime/launch.h"
 
-#include "base/host.h"
 #include "base/integers.h"
+#include "machine/host.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,8 +3,8 @@
  * low, a thread ends the process once it has had a card open for longer than a probe takes. */
 #include "runtime/lock_watch.h"
 
-#include "base/cards.h"
-#include "base/locking.h"
+#include "machine/cards.h"
+#include "machine/locking.h"
 #include "runtime/status.h"
 
 #include <pthread.h>

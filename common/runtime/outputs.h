@@ -2,7 +2,7 @@
 #ifndef FTBENCH_OUTPUTS_H
 #define FTBENCH_OUTPUTS_H
 
-#include "base/files.h"
+#include "machine/files.h"
 #include "runtime/text.h"
 
 /* Appends whole lines under a lock, or leaves the file as it was. "-" is standard output. */

@@ -1,7 +1,7 @@
 /* Which ranks share a node, and which CPUs they run on. */
-#include "base/host.h"
 #include "base/integers.h"
-#include "base/sockets.h"
+#include "machine/host.h"
+#include "machine/sockets.h"
 #include "runtime/allocate.h"
 #include "runtime/job.h"
 #include "runtime/variables.h"

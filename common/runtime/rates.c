@@ -1,8 +1,8 @@
 #include "runtime/rates.h"
 
-#include "base/clock.h"
 #include "base/integers.h"
-#include "base/stores.h"
+#include "machine/clock.h"
+#include "machine/stores.h"
 #include "runtime/allocate.h"
 
 #include <math.h>

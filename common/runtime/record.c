@@ -1,7 +1,7 @@
 #include "runtime/record.h"
 
-#include "base/host.h"
 #include "build_info.h"
+#include "machine/host.h"
 #include "runtime/outputs.h"
 #include "runtime/variables.h"
 

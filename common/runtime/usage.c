@@ -1,7 +1,7 @@
 #include "runtime/usage.h"
 
-#include "base/clock.h"
-#include "base/host.h"
+#include "machine/clock.h"
+#include "machine/host.h"
 
 #include <glob.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "transport/heap.h"
 
 #include "base/integers.h"
-#include "base/room.h"
 #include "base/words.h"
+#include "machine/memory_limits.h"
 
 #include <ctype.h>
 #include <stdio.h>

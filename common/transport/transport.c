@@ -1,9 +1,9 @@
 #include "transport/transport.h"
 
-#include "base/cards.h"
-#include "base/locking.h"
 #include "base/memory.h"
-#include "base/room.h"
+#include "machine/cards.h"
+#include "machine/locking.h"
+#include "machine/memory_limits.h"
 #include "transport/agreement.h"
 
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #define FTBENCH_TRANSPORT_H
 
 #include "base/error.h"
-#include "base/group.h"
+#include "geometry/group.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -10,7 +10,7 @@
  * FAULT_ROUND counts redistributions from 1, the warm-up's included. */
 #include "wrapper.h"
 
-#include "base/host.h"
+#include "machine/host.h"
 #include "runtime/allocate.h"
 
 #include <math.h>

@@ -1,12 +1,12 @@
 /* The vector engine: FFTs of lengths 2^a 3^b 5^c 7^d, perhaps times 11 or 13, with real and
  * imaginary parts in vectors of their own. Make compiles this file for each vector width and
  * precision. */
-#include "base/clock.h"
 #include "base/memory.h"
 #include "engine/vector/columns.h"
 #include "engine/vector/lane_rows.h"
 #include "engine/vector/rows.h"
 #include "engine/vector/vector.h"
+#include "machine/clock.h"
 
 /* Places in a work buffer are 32-bit bytes. */
 enum { LONGEST_LINE = 1 << 23 };

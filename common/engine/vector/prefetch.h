@@ -4,8 +4,8 @@
 #ifndef FTBENCH_PREFETCH_H
 #define FTBENCH_PREFETCH_H
 
-#include "base/padding.h"
 #include "engine/vector/lanes.h"
+#include "geometry/padding.h"
 
 enum { LINE = 64 };
 

@@ -6,10 +6,10 @@
 #ifndef FTBENCH_ROWS_H
 #define FTBENCH_ROWS_H
 
-#include "base/clock.h"
-#include "base/stores.h"
 #include "engine/fft.h"
 #include "engine/vector/real_rows.h"
+#include "machine/clock.h"
+#include "machine/stores.h"
 
 #include <stdlib.h>
 

@@ -11,7 +11,7 @@
  * again. */
 #include "checks.h"
 
-#include "base/files.h"
+#include "machine/files.h"
 #include "runtime/allocate.h"
 
 #include <fcntl.h>

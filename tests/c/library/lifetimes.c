@@ -1,9 +1,9 @@
 /* Plans come and go, several at a time, and leave nothing behind. */
 #include "checks.h"
 
-#include "base/host.h"
 #include "base/integers.h"
-#include "base/sockets.h"
+#include "machine/host.h"
+#include "machine/sockets.h"
 
 #include <fenv.h>
 #include <malloc.h>

@@ -1,0 +1,46 @@
+#include "machine/threads.h"
+
+#include "geometry/range.h"
+#include "machine/stores.h"
+
+#ifdef _OPENMP
+#include <fenv.h>
+#include <omp.h>
+#endif
+
+bool threads_are_built(void) {
+#ifdef _OPENMP
+    return true;
+#else
+    return false;
+#endif
+}
+
+static void work_through(int thread, int threads, int64_t items, int64_t block, BlockWork work,
+                         void *state) {
+    Share blocks = share_of(ceil_div(items, block), threads, thread);
+    for (int64_t i = blocks.start; i < blocks.start + blocks.count; i++)
+        work(state, thread, i * block, min64(block, items - i * block));
+}
+
+/* Threads share one plane rather than taking one each, so a rank's cache holds one plane however
+ * many they are, and messages keep their order. */
+void for_each_block(int threads, int64_t items, int64_t block, BlockWork work, void *state) {
+    if (threads == 1 || items <= block) {
+        work_through(0, 1, items, block, work, state);
+        return;
+    }
+#ifdef _OPENMP
+    fenv_t callers; /* all threads round alike, and each gets its own mode back */
+    fegetenv(&callers);
+#pragma omp parallel num_threads(threads)
+    {
+        fenv_t own;
+        fegetenv(&own);
+        fesetenv(&callers);
+        work_through(omp_get_thread_num(), omp_get_num_threads(), items, block, work, state);
+        fence_streams();
+        fesetenv(&own);
+    }
+#endif
+}

@@ -1,0 +1,115 @@
+#include "options/axes.h"
+
+#include "base/words.h"
+
+#include <inttypes.h>
+
+/* In the order of LineKind. */
+#define KIND_WORDS "dft|dct1|dct2|dct3|dct4|dst1|dst2|dst3|dst4|none"
+
+static bool read_kinds(const char *text, Line *lines, Error *error) {
+    const char *at = text;
+    for (int axis = 0; text && axis < AXES; axis++) {
+        at += strspn(at, " ");
+        int length = (int)strcspn(at, ", ");
+        int kind = word_index(KIND_WORDS, at, length);
+        at += length + strspn(at + length, " ");
+        if (kind < 0 || *at++ != (axis == Z ? '\0' : ','))
+            return fail(error, FTB_BAD_OPTION,
+                        "`kinds` takes one of " KIND_WORDS
+                        " for each of x, y and z, as in dft,dct2,none; not '%s'",
+                        text);
+        lines[axis].kind = (LineKind)kind;
+        if (kind == COSINE_1 && lines[axis].length == 1)
+            return fail(error, FTB_BAD_OPTION, "`kinds` has dct1 for axis %c, which needs 2 points",
+                        "xyz"[axis]);
+    }
+    return true;
+}
+
+static bool read_modes(const char *text, Line *lines, Error *error) {
+    int64_t modes[AXES];
+    if (text && !read_product(text, AXES, modes))
+        return fail(error, FTB_BAD_OPTION, "`modes` takes three sizes, as in 64x64x64, not '%s'",
+                    text);
+    for (int axis = 0; text && axis < AXES; axis++) {
+        Line *line = &lines[axis];
+        line->modes = modes[axis];
+        if (line->modes > line->length || (line->kind == UNTOUCHED && drops_modes(*line)))
+            return fail(error, FTB_BAD_OPTION,
+                        "`modes` has %" PRId64 " for axis %c, which has %" PRId64 " points%s",
+                        line->modes, "xyz"[axis], line -> length,
+                        line -> kind == UNTOUCHED ? " and no transform" : "");
+    }
+    return true;
+}
+
+static bool is_point(Line line) {
+    return line.length == 1 && (line.kind == FOURIER || line.kind == UNTOUCHED);
+}
+
+/* The first Fourier axis, or AXES. */
+static Axis halved_axis(const Line *lines) {
+    Axis axis = X;
+    while (axis < AXES && lines[axis].kind != FOURIER)
+        axis++;
+    return axis;
+}
+
+/* The field is split along the middle axis. So x is the last of the points, or a rank could hold
+ * rows that have no element. */
+typedef enum { HALVED_AXIS, LONG_AXIS, POINT_AXIS, POINT_X, PRECEDENCES } Precedence;
+
+static Precedence precedence_of(Line line, Axis axis, bool points_go_last) {
+    if (line.real)
+        return HALVED_AXIS;
+    return !points_go_last || !is_point(line) ? LONG_AXIS : axis == X ? POINT_X : POINT_AXIS;
+}
+
+static void choose_order(Axes *axes, const Line *lines, bool points_go_last) {
+    int count = 0;
+    for (Precedence turn = 0; turn < PRECEDENCES; turn++)
+        for (Axis axis = X; axis < AXES; axis++) {
+            if (turn != precedence_of(lines[axis], axis, points_go_last))
+                continue;
+            axes->callers[count] = axis;
+            axes->lines[count++] = lines[axis];
+        }
+}
+
+bool axes_read(Axes *axes, Grid grid, const Settings *given, Error *error) {
+    Line lines[AXES];
+    for (int axis = 0; axis < AXES; axis++)
+        lines[axis] = (Line){
+            .length = grid.n[axis], .modes = grid.n[axis], .of_real_field = has_real_field(given)};
+    if (!read_kinds(given->kinds, lines, error) || !read_modes(given->modes, lines, error))
+        return false;
+    int real_bytes = is_double(given) ? sizeof(double) : sizeof(float);
+    bool real = has_real_field(given);
+    Axis halved = halved_axis(lines);
+    axes->element_bytes[FIELD] = real ? real_bytes : 2 * real_bytes;
+    axes->element_bytes[SPECTRUM] = real && halved == AXES ? real_bytes : 2 * real_bytes;
+    /* A process grid is about the caller's axes, and a device takes whole planes. */
+    bool reorders = !given->procs && !has_device(given);
+    /* To halve one point is to give it an imaginary part, which a view does on the way in. */
+    if (real && halved < AXES)
+        lines[halved].real = lines[halved].length > 1 || !reorders || has_own_arrays(given);
+    choose_order(axes, lines, reorders);
+    axes->flat = is_point(axes->lines[Z]) && !has_device(given);
+    return true;
+}
+
+Grid callers_grid(const Axes *axes, Side side) {
+    Grid grid;
+    for (int axis = 0; axis < AXES; axis++)
+        grid.n[axes->callers[axis]] =
+            side == FIELD ? axes->lines[axis].length : spectrum_length(axes->lines[axis]);
+    return grid;
+}
+
+bool has_other_lines(const Axes *axes) {
+    bool found = false;
+    for (int axis = 0; axis < AXES; axis++)
+        found |= axes->lines[axis].kind != FOURIER || drops_modes(axes->lines[axis]);
+    return found;
+}

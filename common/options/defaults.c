@@ -1,0 +1,123 @@
+#include "options/defaults.h"
+
+enum { LONG_ROW = 512, CACHED_BYTES = 1 * MIB };
+
+static bool vectors_serve(const Spec *spec, Axis axis) {
+    Line line = spec->axes.lines[axis];
+    return vector_engine_serves((FftShape){
+        .length = line.length, .width = axis != X, .real = line.real, .kind = line.kind});
+}
+
+static EngineChoice engine_for(const Spec *spec) {
+    bool useful = vectors_serve(spec, X) || vectors_serve(spec, Y) || vectors_serve(spec, Z);
+    if (spec->given.engine == ENGINE_FFTW || has_device(&spec->given) || !useful)
+        return (EngineChoice){.kind = ENGINE_FFTW};
+    int width = spec->given.vector_width;
+    return (EngineChoice){.kind = ENGINE_VECTOR,
+                          .vector_bits = width == UNSET ? widest_vector_bits() : 128 << width};
+}
+
+/* A barrier takes log P messages, and signals two for each peer. Those count for nothing beside
+ * this much data for each peer. */
+static bool signals_are_cheap(const Geometry *geometry, int ranks) {
+    int64_t bytes = grid_elements(grid_on(geometry, SPECTRUM)) * geometry->element_bytes;
+    return bytes / ranks / ranks >= 4 * MIB;
+}
+
+static Geometry geometry_of(const Spec *spec) {
+    const Line *lines = spec->axes.lines;
+    Geometry geometry = {.lines = {lines[X], lines[Y], lines[Z]},
+                         .element_bytes = spec->axes.element_bytes[SPECTRUM],
+                         .boxes = {spec->boxes[FIELD], spec->boxes[SPECTRUM]},
+                         .natural = is_natural(&spec->given),
+                         .flat = spec->axes.flat,
+                         .process_rows = spec->process_rows};
+    bool fits_nodes = asks_to_aggregate(&spec->given) || spec->given.algorithm == UNSET;
+    if (spec->process_rows == UNSET)
+        geometry.process_rows = geometry.flat
+                                    ? spec->ranks
+                                    : choose_process_rows(grid_on(&geometry, SPECTRUM), spec->ranks,
+                                                          fits_nodes ? spec->node_ranks : 0);
+    geometry.process_columns = spec->ranks / geometry.process_rows;
+    return geometry;
+}
+
+/* Whether nothing that the caller has set presumes slabs, and messages will travel. */
+static bool leaves_messages_open(const Spec *spec) {
+    const Settings *given = &spec->given;
+    return given->algorithm == UNSET && given->batch == UNSET && given->planes == UNSET &&
+           given->window == UNSET && given->poll == UNSET && given->overlap && !given->pipeline &&
+           !has_progress_thread(given) && !has_device(given) && !given->lean &&
+           !spec->shares_one_memory && !asks_to_aggregate(given);
+}
+
+/* Slabs, unless their messages would be small: then several planes travel together, or all. */
+static Algorithm algorithm_for(const Geometry *geometry, int64_t *planes) {
+    enum { EFFICIENT_BYTES = 64 * KIB, FEWEST_CHUNKS = 4, MOST_CHUNKS = 16 };
+    Grid grid = grid_on(geometry, SPECTRUM);
+    const int64_t *n = grid.n;
+    int ranks = geometry->process_rows * geometry->process_columns;
+    int64_t slab = ceil_div(n[X] * n[Y] * geometry->element_bytes, ranks);
+    int64_t together = ceil_div(EFFICIENT_BYTES, slab);
+    if (together == 1 || geometry->flat || ranks == 1)
+        return SLABS;
+    if (together * FEWEST_CHUNKS > ceil_div(n[Z], geometry->process_columns))
+        return EXCHANGE;
+    /* The collective of each chunk keeps a table of the ranks. */
+    int64_t most_planes = ceil_div(max64(n[Y], n[Z]), geometry->process_columns);
+    *planes = max64(together, ceil_div(most_planes, MOST_CHUNKS));
+    return CHUNKS;
+}
+
+Variant variant_of(const Spec *spec) {
+    const Settings *given = &spec->given;
+    Geometry geometry = geometry_of(spec);
+    int64_t planes = given_or(given->planes, 0);
+    Algorithm algorithm = planes ? CHUNKS : SLABS;
+    if (given->algorithm != UNSET && !spec_is_tuned(spec))
+        algorithm = (Algorithm)given->algorithm;
+    else if (leaves_messages_open(spec))
+        algorithm = algorithm_for(&geometry, &planes);
+    bool aggregate = asks_to_aggregate(given);
+    if (given->aggregate == UNSET && spec->has_full_nodes && leaves_messages_open(spec) &&
+        algorithm != SLABS) {
+        aggregate = true;
+        algorithm = SLABS;
+        planes = 0;
+    }
+    bool signals = given->sync == UNSET ? !aggregate && signals_are_cheap(&geometry, spec->ranks)
+                                        : given->sync == CHOICE(sync, "signal");
+    EngineChoice engine = engine_for(spec);
+    /* In place of streaming, the vector engine can prefetch what it overwrites. With AVX2 on Zen 3
+     * that measured faster but for long complex rows, and with AVX-512 on Ice Lake slower. */
+    Line x = geometry.lines[X];
+    bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
+                      engine.vector_bits < 512 && (x.real || x.length < LONG_ROW);
+    int64_t share = grid_elements(grid_on(&geometry, SPECTRUM)) / spec->ranks;
+    bool stays_in_cache = share * geometry.element_bytes <= CACHED_BYTES;
+    return (Variant){
+        .plan = {.geometry = geometry,
+                 .own_arrays = has_own_arrays(given),
+                 .algorithm = algorithm,
+                 /* Padding would take aggregation past its one more array. */
+                 .pad = given_or(given->pad, aggregate ? 0 : AUTOMATIC_PAD),
+                 .batch = given_or(given->batch, algorithms[algorithm].batch),
+                 .window = given_or(given->window, 0),
+                 .planes = planes,
+                 .pipeline = given->pipeline,
+                 .aggregate = aggregate,
+                 .signals = signals || given->direct != CHOICE(direct, "off")},
+        /* Polling would move the peers' messages during computing, which no overlap rules out. */
+        .send = {.direct = given->direct == CHOICE(direct, "on"),
+                 .overlap = given->overlap,
+                 .signals = signals,
+                 .stream = given_or(given->stream, !prefetches && !stays_in_cache),
+                 .poll = given_or(given->poll, given->overlap && !has_progress_thread(given)
+                                                   ? algorithms[algorithm].poll
+                                                   : 0)},
+        .engine = {.choice = engine,
+                   .element_bytes = 2 * (int)(is_double(given) ? sizeof(double) : sizeof(float)),
+                   .threads = (int)given->threads,
+                   .estimates = given->effort == CHOICE(effort, "estimate")},
+    };
+}

@@ -1,0 +1,177 @@
+#include "options/spec.h"
+
+#include "base/words.h"
+#include "device/device.h"
+#include "engine/choice.h"
+#include "machine/threads.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+/* With the limit on padding, it keeps byte counts inside 63 bits. */
+#define MOST_ELEMENTS (INT64_C(1) << 44)
+
+static bool read_sizes(Grid *grid, const int64_t *n, Error *error) {
+    if (!n)
+        return fail(error, FTB_BAD_ARGUMENT, "the sizes are a null pointer");
+    bool valid = true;
+    for (int axis = 0; axis < AXES; axis++) {
+        grid->n[axis] = n[axis];
+        valid &= n[axis] >= 1 && n[axis] <= INT_MAX;
+    }
+    return (valid && n[X] * n[Y] <= MOST_ELEMENTS / n[Z]) ||
+           fail(error, FTB_BAD_SIZE, "the grid is %" PRId64 "x%" PRId64 "x%" PRId64 ", but %s",
+                n[X], n[Y], n[Z], ftb_status_text(FTB_BAD_SIZE));
+}
+
+static bool read_process_grid(Spec *spec, Error *error) {
+    const char *text = spec->given.procs;
+    int64_t sides[2] = {1, spec->ranks ? spec->ranks : 1};
+    if (text && !(read_product(text, 2, sides) && sides[0] * sides[1] <= MOST_PLANNED_RANKS))
+        return fail(error, FTB_BAD_OPTION,
+                    "`procs` takes two sizes, as in 4x8, of up to %d ranks in all, not '%s'",
+                    MOST_PLANNED_RANKS, text);
+    int needed = (int)(sides[0] * sides[1]);
+    if (spec->ranks && spec->ranks != needed)
+        return fail(error, FTB_BAD_OPTION,
+                    "`procs` %s needs %d ranks, and there are %d; change one", text, needed,
+                    spec->ranks);
+    spec->ranks = spec->fullest = needed;
+    spec->process_rows = text ? (int)sides[0] : UNSET;
+    return true;
+}
+
+/* `name` is an option that needs messages in flight while the ranks compute. */
+static bool check_overlap(const Settings *given, const AlgorithmTraits *chosen, const char *name,
+                          Error *error) {
+    if (chosen && !chosen->overlaps)
+        return fail(
+            error, FTB_BAD_OPTION,
+            "%s does not go with `algorithm` %s, which sends nothing while it computes; keep one",
+            name, chosen->name);
+    return given->overlap ||
+           fail(error, FTB_BAD_OPTION, "%s does not go with `overlap` off; keep one", name);
+}
+
+/* `chosen` is NULL if the tuner chooses. */
+static bool check_algorithm(const Settings *given, const AlgorithmTraits *chosen, Error *error) {
+    if (given->batch != UNSET && chosen && chosen->in_blocks)
+        return fail(error, FTB_BAD_OPTION,
+                    "`batch` does not apply to %s, which sends whole blocks; keep one",
+                    chosen->name);
+    if (given->planes != UNSET && chosen && chosen != &algorithms[CHUNKS])
+        return fail(error, FTB_BAD_OPTION,
+                    "`planes` goes with `algorithm` chunks, not %s; keep one", chosen->name);
+    if (given->planes != UNSET && given->batch != UNSET)
+        return fail(error, FTB_BAD_OPTION,
+                    "`planes` and `batch` belong to different algorithms; keep one");
+    if (has_progress_thread(given) && given->poll > 0)
+        return fail(error, FTB_BAD_OPTION, "`progress` thread takes the place of `poll`; keep one");
+    return (!given->pipeline || check_overlap(given, chosen, "`pipeline` on", error)) &&
+           (!has_progress_thread(given) ||
+            check_overlap(given, chosen, "`progress` thread", error));
+}
+
+static bool check_aggregation(const Settings *given, Error *error) {
+    const char *other = given->algorithm == PARTITIONED ? "`algorithm` partitioned"
+                        : given->batch != UNSET         ? "`batch`"
+                        : given->planes != UNSET        ? "`planes`"
+                        : !given->overlap               ? "`overlap` off"
+                        : has_device(given)             ? "`device`"
+                                                        : NULL;
+    return !other || !asks_to_aggregate(given) ||
+           fail(error, FTB_BAD_OPTION, "`aggregate` on does not go with %s; keep one", other);
+}
+
+/* The tool leaves out the corners of a sweep whose refusal ends in "keep one". */
+bool check_combination(const Settings *given, Error *error) {
+    bool tuned = given->algorithm == AUTOMATIC_ALGORITHM;
+    if (!check_algorithm(given, tuned ? NULL : &algorithms[given_or(given->algorithm, SLABS)],
+                         error))
+        return false;
+    if (!check_aggregation(given, error))
+        return false;
+    if (given->algorithm == PARTITIONED && !given->overlap)
+        return fail(error, FTB_BAD_OPTION,
+                    "`algorithm` partitioned with `overlap` off would be exchange; keep one");
+    if (given->tune_seconds != UNSET && given->algorithm != AUTOMATIC_ALGORITHM)
+        return fail(error, FTB_BAD_OPTION, "`tune_seconds` goes with `algorithm` auto");
+    if (given->vector_width != UNSET && given->engine == ENGINE_FFTW)
+        return fail(error, FTB_BAD_OPTION, "`vector_width` goes with `engine` vector");
+    return true;
+}
+
+static bool read_device(Spec *spec, Error *error) {
+    const Settings *given = &spec->given;
+    const char *needs_device = given->device_memory       ? "`device_memory`"
+                               : given->device_index      ? "`device_index`"
+                               : has_device_arrays(given) ? "`arrays` device"
+                               : given->input_kernel      ? "`input_kernel`"
+                                                          : NULL;
+    if (!has_device(given))
+        return !needs_device ||
+               fail(error, FTB_BAD_OPTION, "%s goes with `device` opencl or cuda", needs_device);
+    const char *needs_cpu = given->engine != UNSET         ? "engine"
+                            : given->vector_width != UNSET ? "vector_width"
+                            : given->threads > 1           ? "threads"
+                                                           : NULL;
+    if (needs_cpu)
+        return fail(error, FTB_BAD_OPTION,
+                    "`%s` is for the CPU, and does not go with `device`; keep one", needs_cpu);
+    const char *end = given->device_memory;
+    if (end && (!read_size(&end, &spec->device_bytes) || *end))
+        return fail(error, FTB_BAD_OPTION,
+                    "`device_memory` takes a whole size up to 1 TiB, as in 512MiB or 8GB, not '%s'",
+                    given->device_memory);
+    return check_device_indices(given->device_index, "`device_index`", error);
+}
+
+static bool check_capabilities(const Settings *given, Error *error) {
+    if (given->vector_width != UNSET && 128 << given->vector_width > widest_vector_bits())
+        return fail(error, FTB_UNSUPPORTED,
+                    "this CPU's vectors have at most %d bits; lower `vector_width`",
+                    widest_vector_bits());
+    if (given->threads > 1 && !threads_are_built())
+        return fail(error, FTB_UNSUPPORTED,
+                    "`threads` needs a compiler with OpenMP; see make info");
+    if (!is_double(given) && !has_device(given) && !single_precision_is_built())
+        return fail(error, FTB_UNSUPPORTED,
+                    "`precision` single needs FFTW's libfftw3f; see make info");
+    return true;
+}
+
+/* Both a device and own arrays work on the library's tilings only. */
+static bool check_layouts(const Spec *spec, Error *error) {
+    const Settings *given = &spec->given;
+    bool on_device = has_device(given);
+    const char *other = spec->has_box[FIELD] || spec->has_box[SPECTRUM] ? "ftb_options_set_boxes"
+                        : is_natural(given)                             ? "`order` natural"
+                        : given->modes                                  ? "`modes`"
+                        : on_device && has_other_lines(&spec->axes)     ? "`kinds` other than dft"
+                                                                        : NULL;
+    if (other && on_device)
+        return fail(error, FTB_UNSUPPORTED,
+                    "%s works on the CPU only, and does not go with `device`; keep one", other);
+    return !other || !has_own_arrays(given) ||
+           fail(error, FTB_BAD_OPTION,
+                "%s is about your arrays, and does not go with `layout` own; keep one", other);
+}
+
+bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,
+               Error *error) {
+    *spec = (Spec){.given = settings_of(options), .ranks = ranks, .device_bytes = INT64_MAX};
+    spec->node_ranks = (int)given_or(spec->given.node_size, 0);
+    if (options && options->spoiled.status != FTB_OK)
+        return fail(error, options->spoiled.status, "%s", options->spoiled.message);
+    for (Side side = FIELD; options && side < SIDES; side++) {
+        spec->has_box[side] = options->has_box[side];
+        spec->given_boxes[side] = options->boxes[side];
+    }
+    if (ranks < 0 || ranks > MOST_PLANNED_RANKS)
+        return fail(error, FTB_BAD_ARGUMENT, "a plan has from 1 to %d ranks, not %d",
+                    MOST_PLANNED_RANKS, ranks);
+    return read_sizes(&spec->grid, sizes, error) && read_process_grid(spec, error) &&
+           check_combination(&spec->given, error) && read_device(spec, error) &&
+           axes_read(&spec->axes, spec->grid, &spec->given, error) && check_layouts(spec, error) &&
+           check_capabilities(&spec->given, error);
+}

@@ -1,0 +1,125 @@
+#include "layout.h"
+
+#include "base/integers.h"
+#include "engine/choice.h"
+#include "geometry/grid.h"
+
+#include <limits.h>
+
+/* The flags of fftw3-mpi.h, which a back end is built without. */
+enum { SCRAMBLED = 3 << 27, TRANSPOSED_IN = 1 << 29, TRANSPOSED_OUT = 1 << 30 };
+
+static bool has_kernel(const Request *request, int dimension) {
+    bool is_row = dimension == request->dimensions - 1;
+    return vector_engine_serves((FftShape){.length = request->n[dimension],
+                                           .width = !is_row,
+                                           .real = is_row && request->family != COMPLEX,
+                                           .element_bytes = 2 * request->fftw.real_bytes});
+}
+
+static const char *obstacle_in(const Request *request) {
+    if (request->family == TRANSPOSE)
+        return "transposes are not served";
+    if (request->family == REAL_TO_REAL)
+        return "real-to-real transforms are not served";
+    if (request->dimensions < 2 || request->dimensions > 3)
+        return "only 2D and 3D plans are served";
+    if (request->howmany != 1)
+        return "only plans with howmany 1 are served";
+    if (request->in_block < 0 || request->out_block < 0 || request->flags & SCRAMBLED ||
+        (request->family == COMPLEX && request->sign != FFTW_FORWARD && !is_backward(request)))
+        return "a block, the sign or a flag is out of range";
+    if (!request->fftw.threads)
+        return "FFTW before 3.3.9 cannot tell its number of threads";
+    for (int i = 0; i < request->dimensions; i++) {
+        if (request->n[i] < 2) /* FFTW drops such an axis, and then transposes others or none */
+            return "an axis has fewer than 2 points";
+        if (request->n[i] > INT_MAX || !has_kernel(request, i))
+            return "the library has no kernel for one of its lengths";
+    }
+    return NULL;
+}
+
+static int64_t spectrum_length_of(const FftwLayout *layout, int64_t dimension) {
+    int64_t n = layout->n[dimension];
+    return layout->is_real && dimension == layout->dimensions - 1 ? n / 2 + 1 : n;
+}
+
+static int64_t block_for(int64_t asked, int64_t length, int ranks) {
+    return asked ? min64(asked, length) : ceil_div(length, ranks);
+}
+
+const char *layout_read(FftwLayout *layout, const Request *request, int ranks) {
+    *layout = (FftwLayout){0};
+    const char *obstacle = obstacle_in(request);
+    if (obstacle)
+        return obstacle;
+    bool backward = is_backward(request);
+    bool swaps_in = request->flags & TRANSPOSED_IN;
+    bool swaps_out = request->flags & TRANSPOSED_OUT;
+    bool swaps_field = backward ? swaps_out : swaps_in;
+    *layout = (FftwLayout){.dimensions = request->dimensions,
+                           .is_transposed = swaps_in != swaps_out,
+                           .is_real = request->family != COMPLEX,
+                           .real_bytes = request->fftw.real_bytes,
+                           .threads = request->fftw.threads};
+    if (layout->is_real && swaps_field)
+        return "a real array cannot be transposed";
+    for (int i = 0; i < request->dimensions; i++)
+        layout->n[i] = request->n[swaps_field && i < 2 ? 1 - i : i];
+    int64_t split = spectrum_length_of(layout, layout->is_transposed);
+    layout->field_block =
+        block_for(backward ? request->out_block : request->in_block, layout->n[0], ranks);
+    layout->spectrum_block =
+        block_for(backward ? request->in_block : request->out_block, split, ranks);
+    bool covers =
+        layout->field_block * ranks >= layout->n[0] && layout->spectrum_block * ranks >= split;
+    return covers ? NULL : "its blocks need more ranks than there are";
+}
+
+/* docs/performance.md has the measurements behind these. */
+const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
+    enum { FEWEST_POINTS = 50000, SHORTEST_AXIS = 16 };
+    const int64_t *n = layout->n;
+    if (layout->dimensions != 3)
+        return "FFTW may be faster in 2D";
+    if (min64(n[0], min64(n[1], n[2])) < SHORTEST_AXIS)
+        return "FFTW may be faster where an axis has fewer than 16 points";
+    if (n[0] * n[1] * n[2] / ranks < FEWEST_POINTS)
+        return "FFTW may be faster with fewer than 50000 points a rank";
+    if (layout->threads > 1)
+        return "FFTW may be faster with several threads";
+    return NULL;
+}
+
+static void keep_block(ftb_box *box, Axis axis, int64_t block, int rank) {
+    box->start[axis] = min64(block * rank, box->count[axis]);
+    box->count[axis] = min64(block, box->count[axis] - box->start[axis]);
+}
+
+/* `order` goes from the fastest axis to the slowest, of which the rank has a block. */
+static ftb_box block_of(const int64_t *sizes, const Axis *order, int64_t row, int64_t block,
+                        int rank) {
+    ftb_box box = {.count = {sizes[X], sizes[Y], sizes[Z]}, .elements = 1};
+    keep_block(&box, order[2], block, rank);
+    for (int i = 0; i < AXES; i++) {
+        box.stride[order[i]] = box.elements;
+        box.elements *= order[i] == X && i == 0 ? row : box.count[order[i]];
+    }
+    return box;
+}
+
+Problem problem_of(const FftwLayout *layout, int rank) {
+    static const Axis natural[] = {X, Y, Z}, split_in_y[] = {X, Z, Y}, split_in_x[] = {Y, Z, X};
+    int64_t last = layout->dimensions - 1;
+    int64_t row = spectrum_length_of(layout, last);
+    int64_t modes[AXES] = {row, last == 2 ? layout->n[1] : 1, layout->n[0]};
+    const Axis *order = !layout->is_transposed ? natural : last == 2 ? split_in_y : split_in_x;
+    Problem problem = {.sizes = {layout->n[last], modes[Y], modes[Z]}};
+    problem.field = block_of(problem.sizes, natural, layout->is_real ? 2 * row : row,
+                             layout->field_block, rank);
+    problem.spectrum = block_of(modes, order, row, layout->spectrum_block, rank);
+    problem.field_bytes = problem.field.elements * layout->real_bytes * (layout->is_real ? 1 : 2);
+    problem.spectrum_bytes = problem.spectrum.elements * layout->real_bytes * 2;
+    return problem;
+}
