@@ -83,7 +83,7 @@ test test-full: packages-test
 # These measure times, so they run one by one, and need an idle machine.
 test-turns: packages-test
 	@$(MAKE) --no-print-directory $(JOBS) all $(VENV)/development
-	$(Q)$(PYTEST) --require='$(REQUIRE)' --show-capture=stdout -rP tests/test_turns_soundness.py $(PYTEST_FLAGS)
+	$(Q)$(PYTEST) --require='$(REQUIRE)' --show-capture=stdout -rP tests/tool/test_turns_soundness.py $(PYTEST_FLAGS)
 
 # The emulated nodes cannot write Python's caches, and are slow to load plugins.
 test-rdma: packages-test
@@ -92,7 +92,7 @@ test-rdma: packages-test
 	@$(VENV)/bin/python -m compileall -qq -j0 scripts $(VENV)/lib || true
 	$(Q)tests/rdma/run.sh $(BUILD)/rdma env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/bin/pytest -p no:cacheprovider \
 	    --basetemp=$(BUILD)/rdma/shared/tests --build=$(BUILD) --mpicc=$(call quote,$(MPICC)) --require='$(REQUIRE)' \
-	    tests/test_rdma.py $(PYTEST_FLAGS)
+	    tests/transports/test_rdma.py $(PYTEST_FLAGS)
 
 # The packaged wrappers name compilers of their own, which need not be installed.
 COMPONENTS := $(abspath $(BUILD))/components
@@ -105,7 +105,7 @@ test-components: packages-test
 	+@$(call component,mpich4) MPICC=mpicc.mpich mpi
 	+@$(call component,mpich5) MPICC=$(COMPONENTS)/mpich5/bin/mpicc mpi drop-in
 	+@$(call component,intel) MPICC=$(COMPONENTS)/intel/bin/mpicc mpi
-	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/test_components.py $(PYTEST_FLAGS)
+	$(Q)$(PYTEST) --components=$(COMPONENTS) tests/transports/test_components.py $(PYTEST_FLAGS)
 
 C_FILES := $(shell find $(wildcard common examples gasnet microbench mpi shmem tests upc) -name '*.[ch]' -o -name '*.cpp' -o -name '*.upc' -o -name '*.cl')
 TIDY_FILES := $(filter-out $(if $(FOUND_opencl),,common/device/opencl/% tests/c/opencl_spy.c tests/hosts/opencl.c) $(if $(FOUND_cuda),,common/device/cuda/% tests/c/cuda_check.c tests/hosts/cuda.c microbench/kernels/cufft/%) $(LEFT_OUT:%=%/%) $(LEFT_OUT:%=tests/hosts/%.c) $(LEFT_OUT:%=tests/c/late_puts_%.c) $(if $(FOUND_fftw-mpi),,mpi/fftw_solver.c tests/hosts/fftw_% tests/hosts/planned_cpus.c) $(if $(FOUND_mpi),,mpi/dropin/%) $(if $(FOUND_simgrid),,mpi/simulated.c),$(filter %.c,$(C_FILES)))

@@ -2,8 +2,8 @@ import fcntl
 from pathlib import Path
 
 import pytest
-from mock_site import InProcess, MockSite
-from programs import BARE, ROOT, Build, run
+from support.mock_site import InProcess, MockSite
+from support.programs import BARE, ROOT, Build, run
 
 OTHER_CONDUITS = ("gasnet-smp", "gasnet-mpi", "upc-udp", "upc-mpi")
 EVERY_CONDUIT = ("test_process_grid", "test_transport_across_two_nodes")

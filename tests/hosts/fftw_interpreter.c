@@ -1,6 +1,7 @@
-/* Carries out a script of FFTW-MPI calls that tests/fftw_programs.py has written, and describes
- * each result in a file for each rank. Arguments: the script, the files' stem, and "multiple" or
- * "funneled". Functions are found by name, so that one code serves both precisions. */
+/* Carries out a script of FFTW-MPI calls that tests/support/fftw_programs.py has written, and
+ * describes each result in a file for each rank. Arguments: the script, the files' stem, and
+ * "multiple" or "funneled". Functions are found by name, so that one code serves both precisions.
+ */
 #include <dlfcn.h>
 #include <fenv.h>
 #include <fftw3-mpi.h>
