@@ -31,7 +31,7 @@ typedef struct {
     char *pooled; /* the segment, unless it was handed over */
     Slot *slots;
     int slot_count;
-    Holdings holdings;
+    Allocations allocations;
     int64_t signals_arrived[BARRIER_CHANNELS];
     int64_t signals_taken[BARRIER_CHANNELS];
 } Endpoint;

@@ -42,9 +42,10 @@ static char *attach(Transport *transport, const SegmentRequest *request, Error *
     Card mine = {.segment = request->memory ? request->memory : t->pooled,
                  .signals_arrived = t->signals_arrived,
                  .handler = signal_handler(t, error)};
-    t->cards = hold(&t->holdings, transport->size, sizeof(Card));
-    t->slots = hold(&t->holdings, request->slots, sizeof(Slot)); /* GEX_EVENT_INVALID is zero */
-    if (t->holdings.failed)
+    t->cards = allocate_in(&t->allocations, transport->size, sizeof(Card));
+    t->slots =
+        allocate_in(&t->allocations, request->slots, sizeof(Slot)); /* GEX_EVENT_INVALID is zero */
+    if (t->allocations.failed)
         fail_for_tables(error);
     if (!agree(transport, error))
         return NULL;
@@ -58,7 +59,7 @@ static char *attach(Transport *transport, const SegmentRequest *request, Error *
 static void close_transport(Transport *transport) {
     Endpoint *t = (Endpoint *)transport;
     pool_give_back(t->pooled);
-    holdings_free(&t->holdings);
+    allocations_free(&t->allocations);
 }
 
 static char *peer_address(Transport *transport, int peer) {

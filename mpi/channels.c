@@ -82,16 +82,16 @@ static bool parts_leave_early(Ranks *ranks, char *buffers) {
         start(ranks, &requests[1], true);
         checked(ranks, MPI_Pready(0, requests[1]));
         if (turn)
-            meet(&ranks->transport);
+            transport_barrier(&ranks->transport);
         for (double end = clock_seconds() + TRIAL_SECONDS;
              turn && !arrived && clock_seconds() < end;)
             checked(ranks, MPI_Parrived(requests[0], 0, &arrived));
         if (turn)
-            meet(&ranks->transport);
+            transport_barrier(&ranks->transport);
         checked(ranks, MPI_Pready(1, requests[1]));
         for (int i = 0; i < 2; i++)
             checked(ranks, MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
-        meet(&ranks->transport);
+        transport_barrier(&ranks->transport);
     }
     for (int i = 0; i < 2 && !ranks->transport.failed; i++)
         MPI_Request_free(&requests[i]);

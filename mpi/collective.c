@@ -30,9 +30,9 @@ typedef struct {
     MPI_Comm communicator;
 } Call;
 
-void collectives_create(Collectives *collectives, Holdings *holdings, int ranks, int keys) {
-    collectives->counts = hold(holdings, (keys + INT64_C(1)) * ranks, 4 * sizeof(int));
-    collectives->prepared = hold(holdings, keys, sizeof(Prepared));
+void collectives_create(Collectives *collectives, Allocations *allocations, int ranks, int keys) {
+    collectives->counts = allocate_in(allocations, (keys + INT64_C(1)) * ranks, 4 * sizeof(int));
+    collectives->prepared = allocate_in(allocations, keys, sizeof(Prepared));
     collectives->keys = collectives->prepared ? keys : 0;
     for (int key = 0; key < collectives->keys; key++)
         collectives->prepared[key] =

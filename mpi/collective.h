@@ -19,8 +19,8 @@ typedef struct {
     int keys, epoch;
 } Collectives;
 
-/* The caller checks the holdings, and frees them after collectives_forget. */
-void collectives_create(Collectives *collectives, Holdings *holdings, int ranks, int keys);
+/* The caller checks the allocations, and frees them after collectives_forget. */
+void collectives_create(Collectives *collectives, Allocations *allocations, int ranks, int keys);
 void collectives_forget(Collectives *collectives);
 
 void collective_run(Collectives *collectives, Ranks *ranks, char *segment,

@@ -16,7 +16,7 @@ enum { SPECTRUM, DECAYED, FIELD, ARRAYS }; /* out of place, which measures faste
 
 struct Solver {
     Grid grid;
-    Share z, y;
+    Range z, y;
     int64_t array_bytes;
     Complex *arrays[ARRAYS];
     fftw_plan forward, inverse;
@@ -66,8 +66,8 @@ static void allocate_arrays(Solver *solver, const Job *job) {
     ptrdiff_t first[2];
     ptrdiff_t elements = fftw_mpi_local_size_3d_transposed(
         n[Z], n[Y], n[X], MPI_COMM_WORLD, &planes[0], &first[0], &planes[1], &first[1]);
-    solver->z = (Share){first[0], planes[0]};
-    solver->y = (Share){first[1], planes[1]};
+    solver->z = (Range){first[0], planes[0]};
+    solver->y = (Range){first[1], planes[1]};
     solver->array_bytes =
         round_up(max64(elements, 1) * (int64_t)sizeof(Complex), SEGMENT_ALIGNMENT);
     Error error = {0};
@@ -162,7 +162,7 @@ static void inverse(Solver *solver, int64_t iteration) {
     fftw_execute(solver->inverse);
 }
 
-void solver_inverses(Solver *solver, Share iterations, FieldReader reader, void *state) {
+void solver_inverses(Solver *solver, Range iterations, FieldReader reader, void *state) {
     for (int64_t index = 0; index < iterations.count; index++) {
         inverse(solver, iterations.start + index);
         reader(state, iterations.start + index);

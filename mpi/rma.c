@@ -14,11 +14,11 @@ static void on_window(Rma *t, int code) {
 
 static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
     Rma *t = (Rma *)transport;
-    t->puts = hold(&t->holdings, request->slots, sizeof *t->puts);
-    t->flushes = hold(&t->holdings, transport->size, sizeof *t->flushes);
-    t->window.shifts = hold(&t->holdings, transport->size, sizeof *t->window.shifts);
-    t->window.reached = hold(&t->holdings, transport->size, sizeof *t->window.reached);
-    if (t->holdings.failed)
+    t->puts = allocate_in(&t->allocations, request->slots, sizeof *t->puts);
+    t->flushes = allocate_in(&t->allocations, transport->size, sizeof *t->flushes);
+    t->window.shifts = allocate_in(&t->allocations, transport->size, sizeof *t->window.shifts);
+    t->window.reached = allocate_in(&t->allocations, transport->size, sizeof *t->window.reached);
+    if (t->allocations.failed)
         fail_for_tables(error);
     window_open(&t->window, &t->ranks, request, error);
     if (t->has_thread && strcmp(transport->layer, "ucx") == 0)
@@ -30,7 +30,7 @@ static void close_transport(Transport *transport) {
     Rma *t = (Rma *)transport;
     if (mpi_is_running())
         window_close(&t->window);
-    holdings_free(&t->holdings);
+    allocations_free(&t->allocations);
     ranks_leave(&t->ranks);
 }
 

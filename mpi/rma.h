@@ -14,7 +14,7 @@ typedef struct {
     Put *puts;        /* by slot */
     int64_t *flushes; /* by peer */
     bool has_thread;  /* a second one, which polls */
-    Holdings holdings;
+    Allocations allocations;
 } Rma;
 
 #endif

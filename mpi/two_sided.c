@@ -33,7 +33,7 @@ typedef struct {
     MPI_Request *sends, *receives;
     Collectives collectives;
     Channels channels;
-    Holdings holdings;
+    Allocations allocations;
     int slots;
     int most;           /* that the receives may grow to */
     int room, used;     /* how many receives there are, and how many this round uses */
@@ -55,13 +55,13 @@ static int most_receives(const Transport *transport, int node_ranks) {
 
 static char *attach(Transport *transport, const SegmentRequest *request, Error *error) {
     TwoSided *t = (TwoSided *)transport;
-    t->sends = hold(&t->holdings, request->slots, sizeof(MPI_Request));
+    t->sends = allocate_in(&t->allocations, request->slots, sizeof(MPI_Request));
     t->most = most_receives(transport, request->node_ranks);
     t->room = (int)min64(t->most, FIRST_ROOM);
     t->receives = try_allocate(t->room, sizeof(MPI_Request));
-    collectives_create(&t->collectives, &t->holdings, transport->size, request->collectives);
-    t->mapped = hold(&t->holdings, transport->size, sizeof *t->mapped);
-    if (t->holdings.failed || !t->receives)
+    collectives_create(&t->collectives, &t->allocations, transport->size, request->collectives);
+    t->mapped = allocate_in(&t->allocations, transport->size, sizeof *t->mapped);
+    if (t->allocations.failed || !t->receives)
         fail_for_tables(error);
     if (!agree(transport, error))
         return NULL;
@@ -90,7 +90,7 @@ static void close_transport(Transport *transport) {
     for (int rank = 0; t->mapped && rank < transport->size; rank++)
         free_segment(t->mapped[rank], t->allocated);
     free(t->receives);
-    holdings_free(&t->holdings);
+    allocations_free(&t->allocations);
     ranks_leave(&t->ranks);
 }
 

@@ -81,7 +81,8 @@ bool adopt(ftb_plan *plan, const Spec *spec, Error *error) {
     plan->axes = spec->axes;
     callers_boxes(spec, &made, executor->transport->rank, plan->boxes);
     variant.send.direct = executor->settings.direct;
-    variant.send.signals &= !executor->transport->table->two_sided; /* whose receives are signals */
+    /* Two-sided transports need no signals: a posted receive says that the array is free. */
+    variant.send.signals &= !executor->transport->table->two_sided;
     executor->settings = variant.send;
     reset_signals(executor);
     return same_grid ? agree(executor->transport, error) : replace_engine(plan, spec, error);

@@ -46,8 +46,8 @@ void *ftb_own_spectrum(ftb_plan *plan) {
 
 static bool field_holds(const ftb_plan *plan, const int64_t start[3], int64_t count) {
     const ftb_box *box = &plan->boxes[FIELD];
-    return share_holds((Share){box->start[Z], box->count[Z]}, start[Z]) &&
-           share_holds((Share){box->start[Y], box->count[Y]}, start[Y]) &&
+    return range_contains((Range){box->start[Z], box->count[Z]}, start[Z]) &&
+           range_contains((Range){box->start[Y], box->count[Y]}, start[Y]) &&
            start[X] >= box->start[X] && count >= 0 &&
            count <= box->start[X] + box->count[X] - start[X];
 }
@@ -76,10 +76,10 @@ static void read_run(const ftb_plan *plan, const int64_t point[3], int64_t count
     int64_t landed_bytes = landed->reshape.layout.element_bytes;
     Box run;
     for (int axis = 0; axis < AXES; axis++)
-        run.on[axis] = (Share){point[plan->axes.callers[axis]], 1};
+        run.on[axis] = (Range){point[plan->axes.callers[axis]], 1};
     int64_t start = run.on[X].start * bytes;
     run.on[X] =
-        (Share){start / landed_bytes, ceil_div(start % landed_bytes + count * bytes, landed_bytes)};
+        (Range){start / landed_bytes, ceil_div(start % landed_bytes + count * bytes, landed_bytes)};
     if (count > 1 &&
         (plan->axes.callers[X] != X || landed_patches(landed, run, Y, NULL, NULL) > 1)) {
         int64_t half = count / 2;
@@ -102,7 +102,7 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
     const int64_t *first = plan->boxes[FIELD].start;
     if (plan->info.device_resident)
         mirror_read(plan->executor.engine, field_array(plan), last_stage(plan), start[Z] - first[Z],
-                    start[Y] - first[Y], (Share){start[X] * bytes, count * bytes}, values);
+                    start[Y] - first[Y], (Range){start[X] * bytes, count * bytes}, values);
     else if (count)
         read_run(plan, start, count, values);
     return device_status(plan);

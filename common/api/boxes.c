@@ -73,7 +73,7 @@ static bool check_tiling(const Box *boxes, Grid grid, Side side, Transport *tran
     int rank = transport->rank;
     int other = first_overlap(boxes, transport->size, rank);
     if (other >= 0) {
-        Box both = box_meet(boxes[rank], boxes[other]);
+        Box both = box_intersection(boxes[rank], boxes[other]);
         fail(error, FTB_BAD_ARGUMENT,
              "the %s's boxes of ranks %d and %d overlap: both hold x=%" PRId64 ", y=%" PRId64
              ", z=%" PRId64,
@@ -92,7 +92,7 @@ static bool check_tiling(const Box *boxes, Grid grid, Side side, Transport *tran
 static bool gather_side(Spec *spec, Side side, Transport *transport, Box *boxes, Error *error) {
     const ftb_box *mine = &spec->given_boxes[side];
     for (int axis = 0; axis < AXES && !is_empty(mine->count); axis++)
-        boxes[transport->rank].on[axis] = (Share){mine->start[axis], mine->count[axis]};
+        boxes[transport->rank].on[axis] = (Range){mine->start[axis], mine->count[axis]};
     merge_words(transport, boxes, transport->size * (int64_t)(sizeof(Box) / sizeof(int64_t)));
     if (!check_tiling(boxes, callers_grid(&spec->axes, side), side, transport, error))
         return false;
@@ -108,11 +108,11 @@ static void split_like_the_field(const Spec *spec, Box *boxes) {
     for (int rank = 0; rank < spec->ranks; rank++)
         for (int axis = 0; axis < AXES; axis++) {
             Line line = spec->axes.lines[axis];
-            Share field = spec->boxes[FIELD][rank].on[axis];
+            Range field = spec->boxes[FIELD][rank].on[axis];
             int64_t start = ceil_div(field.start * spectrum_length(line), line.length);
             int64_t end =
                 ceil_div((field.start + field.count) * spectrum_length(line), line.length);
-            boxes[rank].on[axis] = (Share){start, end - start};
+            boxes[rank].on[axis] = (Range){start, end - start};
         }
 }
 
@@ -124,12 +124,12 @@ static void largest_on_all(void *transport, double *values, int count) {
     ((Transport *)transport)->table->reduce(transport, values, count, REDUCE_MAX_DOUBLES);
 }
 
-bool gather_boxes(Spec *spec, Transport *transport, Holdings *holdings, Error *error) {
+bool gather_boxes(Spec *spec, Transport *transport, Allocations *allocations, Error *error) {
     spec->peers = (Peers){transport->rank, largest_on_all, transport};
     for (Side side = FIELD; side < SIDES; side++) {
         if (!spec->has_box[side] && !(side == SPECTRUM && follows_field(spec)))
             continue;
-        Box *boxes = hold(holdings, transport->size, sizeof(Box));
+        Box *boxes = allocate_in(allocations, transport->size, sizeof(Box));
         if (!boxes)
             fail_for_tables(error);
         if (spec->has_box[side])

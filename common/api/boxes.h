@@ -7,7 +7,7 @@
 #include "options/spec.h"
 
 /* Collective. Lists all ranks' boxes in `spec`, if they tile the grids. */
-bool gather_boxes(Spec *spec, Transport *transport, Holdings *holdings, Error *error);
+bool gather_boxes(Spec *spec, Transport *transport, Allocations *allocations, Error *error);
 
 /* A rank's boxes as the library lays them out. */
 void library_boxes(const Spec *spec, const Plan *plan, int rank, ftb_box boxes[SIDES]);

@@ -51,13 +51,15 @@ static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *er
     if (plan) {
         Executor *executor = &plan->executor;
         executor->transport = transport;
-        executor->reachable = hold(&plan->holdings, transport->size, sizeof *executor->reachable);
-        executor->bytes_sent = hold(&plan->holdings, transport->size, sizeof *executor->bytes_sent);
-        plan->node_tables = hold(&plan->holdings, transport->size, 2 * sizeof(int));
+        executor->reachable =
+            allocate_in(&plan->allocations, transport->size, sizeof *executor->reachable);
+        executor->bytes_sent =
+            allocate_in(&plan->allocations, transport->size, sizeof *executor->bytes_sent);
+        plan->node_tables = allocate_in(&plan->allocations, transport->size, 2 * sizeof(int));
         plan->checks = spec->given.check;
         plan->fences = spec->given.fence;
     }
-    if (!plan || plan->holdings.failed)
+    if (!plan || plan->allocations.failed)
         fail_for_tables(error);
     return plan;
 }
@@ -117,7 +119,7 @@ static bool attach_memory(ftb_plan *plan, const Spec *spec, const ftb_options *o
 
 static bool make_ones(ftb_plan *plan, Grid grid, Error *error) {
     int64_t longest = max64(grid.n[X], max64(grid.n[Y], grid.n[Z]));
-    plan->ones = hold(&plan->holdings, longest, sizeof *plan->ones);
+    plan->ones = allocate_in(&plan->allocations, longest, sizeof *plan->ones);
     for (int64_t i = 0; plan->ones && i < longest; i++)
         plan->ones[i] = 1;
     if (!plan->ones)
@@ -128,10 +130,10 @@ static bool make_ones(ftb_plan *plan, Grid grid, Error *error) {
 static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
     const TransportTable *table = executor->transport->table;
     bool has_signals = table->two_sided || table->signal;
-    if (!has_signals && spec->given.sync == CHOICE(sync, "signal"))
+    if (!has_signals && spec->given.sync == SYNC_SIGNAL)
         return fail(error, FTB_UNSUPPORTED, "this transport has no signals; set `sync` barrier");
     if (!has_signals)
-        spec->given.sync = CHOICE(sync, "barrier");
+        spec->given.sync = SYNC_BARRIER;
     if (spec->given.algorithm == PARTITIONED && !table->try_channels)
         return fail(error, FTB_UNSUPPORTED,
                     "`algorithm` partitioned needs the two-sided transport, built with an MPI that "
@@ -163,7 +165,7 @@ static void count_traffic(ftb_plan *plan, Nodes nodes) {
 
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
     if (!suit_transport(&plan->executor, asked, error) ||
-        !gather_boxes(asked, plan->executor.transport, &plan->holdings, error))
+        !gather_boxes(asked, plan->executor.transport, &plan->allocations, error))
         return false;
     NodePlace place = place_on_node(&plan->executor, 0);
     if (has_device(&asked->given) && !open_device(plan, asked, options, place, error))
@@ -214,6 +216,6 @@ void ftb_destroy(ftb_plan *plan) {
         plan->device->table->close(plan->device);
     transport_release(plan->executor.transport);
     executor_drop_schedules(&plan->executor);
-    holdings_free(&plan->holdings);
+    allocations_free(&plan->allocations);
     free(plan);
 }

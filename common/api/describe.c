@@ -11,7 +11,7 @@ static void describe_options(ftb_info *info, const Variant *variant, const Plan 
     info->process_columns = settings->geometry.process_columns;
     info->aggregated_reshapes = aggregated_reshapes(plan, FORWARD);
     info->aggregate = info->aggregated_reshapes || aggregated_reshapes(plan, INVERSE);
-    /* Without couriers, all that is left of aggregation is the stores into neighbours. */
+    /* Without leaders, all that is left of aggregation is the stores into neighbours. */
     info->direct = variant->send.direct || (settings->aggregate && !info->aggregate);
     info->overlap = variant->send.overlap;
     info->pipeline = settings->pipeline;
@@ -86,7 +86,7 @@ static bool plans_alike(const Spec *a, const Spec *b) {
 }
 
 /* Of the plans that are alike, the one on the fullest nodes has the largest tables. */
-static void cover_node_sizes(ftb_info *info, const Spec *spec, Share sizes, bool stores) {
+static void cover_node_sizes(ftb_info *info, const Spec *spec, Range sizes, bool stores) {
     int64_t largest = sizes.start + sizes.count - 1;
     Spec last = {0};
     for (int64_t size = largest; size >= sizes.start; size--) {
@@ -107,7 +107,7 @@ static void cover_node_sizes(ftb_info *info, const Spec *spec, Share sizes, bool
  * no neighbour. Unless they name the nodes, those may have any size too. */
 static void cover_placements(ftb_info *info, const Spec *spec, int64_t named) {
     enum { MOST_NODE_RANKS = 1024 };
-    Share sizes = named ? (Share){named, 1} : (Share){1, min64(spec->ranks, MOST_NODE_RANKS)};
+    Range sizes = named ? (Range){named, 1} : (Range){1, min64(spec->ranks, MOST_NODE_RANKS)};
     cover_node_sizes(info, spec, sizes, true);
     cover_node_sizes(info, spec, sizes, false);
 }

@@ -17,7 +17,7 @@ struct ftb_plan {
     int *node_tables; /* room for two of them */
     ftb_info info;
     Error error; /* of the last transform */
-    Holdings holdings;
+    Allocations allocations;
 };
 
 typedef struct {

@@ -50,7 +50,7 @@ static double measure_copy(const ftb_plan *plan) {
     for (int trial = 0; trial < 4; trial++) {
         Copy copy = {
             .from = executor->segment, .to = executor->segment + half, .stream = trial % 2};
-        meet(executor->transport);
+        transport_barrier(executor->transport);
         double start = clock_seconds();
         for_each_block(plan->info.threads, bytes, MIB, copy_block, &copy);
         fence_streams();

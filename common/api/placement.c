@@ -52,7 +52,7 @@ void settle_placement(Spec *spec, Placing placing) {
     if (given->direct == UNSET)
         given->direct = placing.stores_by_default && placing.fullest > 1 && given->overlap &&
                         !has_device(given);
-    bool stores = given->direct && placing.can_store;
+    bool stores = given->direct == ON && placing.can_store;
     spec->node_ranks = placing.node_ranks;
     spec->fullest = placing.fullest;
     spec->shares_one_memory = stores && placing.fullest == spec->ranks;

@@ -24,7 +24,7 @@ void find_reachable(ftb_plan *plan, const Spec *spec);
 
 /* Whether the transport is to map the node's segments. */
 static inline bool wants_peers_memory(const Settings *given) {
-    return given->direct == CHOICE(direct, "on") || asks_to_aggregate(given);
+    return given->direct == ON || asks_to_aggregate(given);
 }
 
 #endif

@@ -31,7 +31,7 @@ static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *ba
     if (plan->checks)
         check_call(plan, direction, batch->count);
     else if (fences)
-        meet(executor->transport);
+        transport_barrier(executor->transport);
     if (plan->error.status == FTB_OK && !executor->transport->failed)
         execute_batch(executor, batch);
     else if (!plan->checks && !executor->transport->failed)

@@ -51,7 +51,7 @@ static void vary_algorithm(Candidates *candidates, const Spec *base) {
     if (!base->given.lean && base->given.aggregate == UNSET && base->has_full_nodes) {
         Spec *pooled = add(candidates, base);
         pooled->given.algorithm = SLABS;
-        pooled->given.aggregate = CHOICE(aggregate, "on");
+        pooled->given.aggregate = ON;
     }
     drop_refused(candidates);
 }

@@ -46,18 +46,18 @@ void *try_allocate(int64_t count, int64_t size) {
     return memset(memory, 0, (size_t)bytes);
 }
 
-void *hold(Holdings *holdings, int64_t count, int64_t size) {
-    assert(holdings->count < MOST_HELD);
+void *allocate_in(Allocations *allocations, int64_t count, int64_t size) {
+    assert(allocations->count < MOST_ALLOCATIONS);
     void *block = try_allocate(count, size);
-    holdings->blocks[holdings->count++] = block;
-    holdings->failed |= !block;
+    allocations->blocks[allocations->count++] = block;
+    allocations->failed |= !block;
     return block;
 }
 
-void holdings_free(Holdings *holdings) {
-    for (int i = 0; i < holdings->count; i++)
-        free(holdings->blocks[i]);
-    *holdings = (Holdings){0};
+void allocations_free(Allocations *allocations) {
+    for (int i = 0; i < allocations->count; i++)
+        free(allocations->blocks[i]);
+    *allocations = (Allocations){0};
 }
 
 bool fail_for_tables(Error *error) {

@@ -17,15 +17,15 @@ void *try_allocate(int64_t count, int64_t size);
 int64_t allocated_bytes(int64_t count, int64_t size);
 
 /* Allocations that are checked together and freed together. Start from zeros. */
-enum { MOST_HELD = 12 };
+enum { MOST_ALLOCATIONS = 12 };
 typedef struct {
-    void *blocks[MOST_HELD];
+    void *blocks[MOST_ALLOCATIONS];
     int count;
     bool failed;
-} Holdings;
+} Allocations;
 
-void *hold(Holdings *holdings, int64_t count, int64_t size);
-void holdings_free(Holdings *holdings);
+void *allocate_in(Allocations *allocations, int64_t count, int64_t size);
+void allocations_free(Allocations *allocations);
 
 bool fail_for_tables(Error *error);
 

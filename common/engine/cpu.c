@@ -40,7 +40,7 @@ static void destroy(Engine *engine) {
         if (cpu->column_ffts[i])
             cpu->column_ffts[i]->destroy(cpu->column_ffts[i]);
     }
-    holdings_free(&cpu->holdings);
+    allocations_free(&cpu->allocations);
     free(cpu);
 }
 
@@ -143,14 +143,14 @@ Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count) 
                        cpu->column_ffts[i]->tile_pitch <=
                    buffers.bytes);
     }
-    cpu->buffer = hold(&cpu->holdings, buffers.bytes, 1);
-    cpu->buffer_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
-    cpu->from_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
-    cpu->to_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
-    cpu->tiled_rows = hold(&cpu->holdings, buffers.rows, sizeof(char *));
-    cpu->from_patches = hold(&cpu->holdings, buffers.patches, sizeof(Patch));
-    cpu->to_patches = hold(&cpu->holdings, buffers.patches, sizeof(Patch));
-    if (planned && !cpu->holdings.failed)
+    cpu->buffer = allocate_in(&cpu->allocations, buffers.bytes, 1);
+    cpu->buffer_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
+    cpu->from_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
+    cpu->to_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
+    cpu->tiled_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
+    cpu->from_patches = allocate_in(&cpu->allocations, buffers.patches, sizeof(Patch));
+    cpu->to_patches = allocate_in(&cpu->allocations, buffers.patches, sizeof(Patch));
+    if (planned && !cpu->allocations.failed)
         return &cpu->engine;
     destroy(&cpu->engine);
     return NULL;

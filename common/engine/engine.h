@@ -9,13 +9,13 @@
 #include "engine/stage.h"
 #include "geometry/patch.h"
 
-typedef enum { JUST_LANDED, IN_OWN_ARRAY, IN_HOST_ARRAY, IN_DEVICE_ARRAY, IN_A_SOURCE } Home;
+typedef enum { JUST_LANDED, IN_OWN_ARRAY, IN_HOST_ARRAY, IN_DEVICE_ARRAY, IN_A_SOURCE } Location;
 
 enum { NO_ARRAY = -1 };
 
 /* Where a stage reads or writes its planes. */
 typedef struct {
-    Home home;
+    Location location;
     int array; /* the number of the plan's array that it is, or NO_ARRAY */
     /* In memory. Returns how many patches make up the plane. */
     int64_t (*list_patches)(void *state, int64_t plane, Patch *patches);
@@ -71,7 +71,7 @@ enum { UNPACKED = -1 };
 
 typedef struct {
     int stage;
-    Share planes;
+    Range planes;
     View from, to;
     Outlet *outlet;       /* if set, it replaces `to` */
     int landing;          /* the number of the array that its parcels land in */

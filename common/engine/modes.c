@@ -24,7 +24,7 @@ typedef struct {
     char **rows;
     double *by_row;
     Scale scale;
-    Holdings holdings;
+    Allocations allocations;
 } Kept;
 
 static int64_t place_of(const Kept *kept, int64_t mode) {
@@ -138,7 +138,7 @@ static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t cou
 static void destroy(Fft *fft) {
     Kept *kept = (Kept *)fft;
     kept->whole->destroy(kept->whole);
-    holdings_free(&kept->holdings);
+    allocations_free(&kept->allocations);
     free(kept);
 }
 
@@ -169,11 +169,13 @@ Fft *keeping_modes(Fft *whole, FftShape shape, Line line) {
                    .all = line.real ? line.length / 2 + 1 : line.length,
                    .element_bytes = shape.element_bytes / (shape.real_elements ? 2 : 1)};
     kept->pitch = padded_row_bytes((shape.width ? shape.width : kept->all) * kept->element_bytes);
-    kept->spare = hold(&kept->holdings, shape.width ? 1 + 2 * folds : shape.threads * whole->block,
-                       kept->pitch);
-    kept->rows = hold(&kept->holdings, shape.width ? kept->all : 0, sizeof *kept->rows);
-    kept->by_row = hold(&kept->holdings, shape.width ? kept->all : 0, sizeof *kept->by_row);
-    if (!kept->holdings.failed)
+    kept->spare =
+        allocate_in(&kept->allocations, shape.width ? 1 + 2 * folds : shape.threads * whole->block,
+                    kept->pitch);
+    kept->rows = allocate_in(&kept->allocations, shape.width ? kept->all : 0, sizeof *kept->rows);
+    kept->by_row =
+        allocate_in(&kept->allocations, shape.width ? kept->all : 0, sizeof *kept->by_row);
+    if (!kept->allocations.failed)
         return &kept->fft;
     destroy(&kept->fft);
     return NULL;

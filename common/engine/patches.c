@@ -38,11 +38,11 @@ static inline void copy_elements(Patches patches, Patch part, char *const *buffe
         copy_spaced(part, spacing, 4, 4, buffer, fetches);
 }
 
-static inline void copy_rows(Patches patches, Share rows, char *const *buffer, bool fetches,
+static inline void copy_rows(Patches patches, Range rows, char *const *buffer, bool fetches,
                              bool stream) {
     for (const Patch *patch = patches.patches; patch < patches.patches + patches.count; patch++) {
         Patch part = *patch;
-        part.rows = share_meet(patch->rows, rows);
+        part.rows = range_intersection(patch->rows, rows);
         if (!part.rows.count)
             continue;
         part.address += (part.rows.start - patch->rows.start) * part.pitch;
@@ -58,10 +58,10 @@ static inline void copy_rows(Patches patches, Share rows, char *const *buffer, b
     }
 }
 
-void fetch_rows(Patches patches, Share rows, char *const *buffer) {
+void fetch_rows(Patches patches, Range rows, char *const *buffer) {
     copy_rows(patches, rows, buffer, true, false);
 }
 
-void store_rows(Patches patches, Share rows, char *const *buffer, bool stream) {
+void store_rows(Patches patches, Range rows, char *const *buffer, bool stream) {
     copy_rows(patches, rows, buffer, false, stream);
 }

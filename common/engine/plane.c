@@ -27,14 +27,14 @@ typedef struct {
     Fft *fft;
     char *const *target;
     bool stream, stores;
-} Passage;
+} PlaneState;
 
-static void step(const Passage *p, int thread) {
+static void step(const PlaneState *p, int thread) {
     if (thread == 0 && p->chunk->stepped)
         p->chunk->stepped->step(p->chunk->stepped);
 }
 
-static void fetch(const Passage *p, Share rows) {
+static void fetch(const PlaneState *p, Range rows) {
     const View *view = p->from.view;
     for (int64_t i = 0; view->fill_row && i < rows.count; i++)
         view->fill_row(view->state, p->plane, rows.start + i, p->rows[rows.start + i]);
@@ -42,7 +42,7 @@ static void fetch(const Passage *p, Share rows) {
 }
 
 /* Into the buffer, for a stage that has no columns to do it on their way in. */
-static char *scale_row(const Passage *p, int64_t row) {
+static char *scale_row(const PlaneState *p, int64_t row) {
     int real_bytes = p->cpu->settings.element_bytes / 2;
     int halves = p->stage->element_bytes / real_bytes - 1;
     double by_row = p->scale->plane * p->scale->by_row[row];
@@ -58,10 +58,10 @@ static char *scale_row(const Passage *p, int64_t row) {
 }
 
 static void row_block(void *state, int thread, int64_t first, int64_t count) {
-    const Passage *p = state;
+    const PlaneState *p = state;
     bool stream = p->stream && !p->stores;
     if (p->unfetched)
-        fetch(p, (Share){first, count});
+        fetch(p, (Range){first, count});
     RowJob jobs[MOST_ROWS_AT_ONCE];
     for (int64_t i = 0; i < count; i++) {
         jobs[i] = (RowJob){.from = p->scale ? scale_row(p, first + i) : p->rows[first + i],
@@ -75,12 +75,12 @@ static void row_block(void *state, int thread, int64_t first, int64_t count) {
     if (p->fft)
         p->fft->rows(p->fft, thread, jobs, count);
     if (p->stores)
-        store_rows(p->to, (Share){first, count}, p->target, p->stream);
+        store_rows(p->to, (Range){first, count}, p->target, p->stream);
     step(p, thread);
 }
 
 /* With no `fft`, it only copies. */
-static void sweep_rows(Passage *p, Fft *fft, char *const *target) {
+static void sweep_rows(PlaneState *p, Fft *fft, char *const *target) {
     p->fft = fft;
     p->target = target;
     for_each_block(p->cpu->settings.threads, p->extent.rows, fft ? fft->block : ROWS_COPIED_AT_ONCE,
@@ -93,19 +93,19 @@ static void sweep_rows(Passage *p, Fft *fft, char *const *target) {
 }
 
 static void column_block(void *state, int thread, int64_t first, int64_t count) {
-    const Passage *p = state;
+    const PlaneState *p = state;
     p->fft->columns(p->fft, thread, first, count);
     step(p, thread);
 }
 
 static void packed_block(void *state, int thread, int64_t first, int64_t count) {
-    const Passage *p = state;
+    const PlaneState *p = state;
     (void)thread;
     p->fft->pack(p->fft, first, count);
 }
 
-/* Borrows the list of a view's patches, whose rows are listed by now. */
-static int64_t distance_to_next_plane(const Passage *p, const View *view, Patch *patches,
+/* Byte offset to the next plane, for prefetching. Overwrites `patches`. */
+static int64_t distance_to_next_plane(const PlaneState *p, const View *view, Patch *patches,
                                       char *const *rows) {
     if (p->plane + 1 == p->stage->planes || !view->list_patches)
         return 0;
@@ -113,7 +113,7 @@ static int64_t distance_to_next_plane(const Passage *p, const View *view, Patch 
     return patches->address - rows[patches->rows.start];
 }
 
-static void sweep_columns(Passage *p, Fft *fft, BlockWork work, ColumnJob job) {
+static void sweep_columns(PlaneState *p, Fft *fft, BlockWork work, ColumnJob job) {
     job.from = p->rows;
     Cpu *cpu = p->cpu;
     job.is_out_of_place = p->to.view ? p->rows[0] != job.to[0] : p->rows != cpu->buffer_rows;
@@ -127,7 +127,7 @@ static void sweep_columns(Passage *p, Fft *fft, BlockWork work, ColumnJob job) {
                    fft->block, work, p);
 }
 
-static void transform_columns(Passage *p, char *const *target, bool into_tiles) {
+static void transform_columns(PlaneState *p, char *const *target, bool into_tiles) {
     Cpu *cpu = p->cpu;
     Fft *fft = cpu->column_ffts[p->chunk->stage];
     bool packed = p->chunk->from_packed && fft->pack;
@@ -149,7 +149,7 @@ static void transform_columns(Passage *p, char *const *target, bool into_tiles) 
 /* Straight into the places that the rows leave from, and what the outlet holds back into the
  * buffer.
  */
-static void send_columns(Passage *p) {
+static void send_columns(PlaneState *p) {
     Cpu *cpu = p->cpu;
     Outlet *outlet = p->chunk->outlet;
     memcpy(cpu->to_rows, cpu->buffer_rows,
@@ -159,7 +159,7 @@ static void send_columns(Passage *p) {
     outlet->finish(outlet, awaited);
 }
 
-static void send_away(Passage *p, Fft *row_fft) {
+static void send_away(PlaneState *p, Fft *row_fft) {
     if (row_fft && p->stage->cuts_rows) {
         sweep_rows(p, row_fft, p->cpu->buffer_rows);
         row_fft = NULL;
@@ -175,7 +175,8 @@ static void send_away(Passage *p, Fft *row_fft) {
 }
 
 /* Returns the plane's rows, or the buffer's if it must pass through that. */
-static char *const *open_view(const Passage *p, const View *view, bool is_output, Patches *opened) {
+static char *const *open_view(const PlaneState *p, const View *view, bool is_output,
+                              Patches *opened) {
     Cpu *cpu = p->cpu;
     Patch *patches = is_output ? cpu->to_patches : cpu->from_patches;
     char **rows = is_output ? cpu->to_rows : cpu->from_rows;
@@ -208,18 +209,18 @@ void transform_plane(Cpu *cpu, const Chunk *chunk, int64_t plane) {
     const Stage *stage = &cpu->stages[chunk->stage];
     char *const *buffer = cpu->buffer_rows;
     Scale scale = chunk->factor ? scale_of(chunk->factor, stage, plane) : (Scale){0};
-    Passage p = {.cpu = cpu,
-                 .chunk = chunk,
-                 .stage = stage,
-                 .plane = plane,
-                 .extent = extent_of(stage, plane, false),
-                 .unfetched = !chunk->from.whole_rows};
+    PlaneState p = {.cpu = cpu,
+                    .chunk = chunk,
+                    .stage = stage,
+                    .plane = plane,
+                    .extent = extent_of(stage, plane, false),
+                    .unfetched = !chunk->from.whole_rows};
     p.rows = open_view(&p, &chunk->from, false, &p.from);
     char *const *target = chunk->outlet ? buffer : open_view(&p, &chunk->to, true, &p.to);
     Fft *rows_before = has_rows_first(stage) ? cpu->row_ffts[chunk->stage] : NULL;
     Fft *rows_after = rows_before ? NULL : cpu->row_ffts[chunk->stage];
     Fft *packer = packer_of(cpu, chunk);
-    bool stream = !chunk->outlet && chunk->stream && chunk->to.home == IN_HOST_ARRAY;
+    bool stream = !chunk->outlet && chunk->stream && chunk->to.location == IN_HOST_ARRAY;
     bool has_columns = stage->column_line.length;
     bool scatters_well = has_columns && cpu->column_ffts[chunk->stage]->prefetches;
     /* Columns are written a few at a time, which is slow unless the rows are in the cache. */

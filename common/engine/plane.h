@@ -16,7 +16,7 @@ typedef struct {
     char **tiled_rows; /* of the buffer, when it holds tiles */
     Patch *from_patches, *to_patches;
     RowQueue queue;
-    Holdings holdings;
+    Allocations allocations;
 } Cpu;
 
 /* Rows come last where they can, since they then go straight to the place that they leave from. */

@@ -23,7 +23,7 @@ typedef struct {
     int64_t first_plane, first_row;
     /* If a transform has one reshape, the rows that a rank sends to itself, and that land from it.
      */
-    Share rows_to_self, rows_from_self;
+    Range rows_to_self, rows_from_self;
 } Stage;
 
 enum { MOST_STAGES = 10 };
@@ -33,9 +33,9 @@ typedef struct {
 } Extent;
 
 /* The rows or columns of one strip. */
-static inline Share strip_of(const Stage *stage, int64_t strip) {
+static inline Range strip_of(const Stage *stage, int64_t strip) {
     int64_t thickness = stage->cut == ROW_STRIPS ? stage->rows : stage->columns;
-    return (Share){strip * thickness, min64(thickness, stage->uncut - strip * thickness)};
+    return (Range){strip * thickness, min64(thickness, stage->uncut - strip * thickness)};
 }
 
 static inline Extent extent_of(const Stage *stage, int64_t plane, bool of_output) {

@@ -1,6 +1,6 @@
 /* Aggregation: rows go straight into a neighbour's memory, which is their target's landing array or
- * their courier's send array; see plan/couriers.h. Each rank shows in its own segment how many
- * chunks it has finished, and a courier sends a chunk's loads once all its neighbours have. */
+ * their leader's send array; see plan/leaders.h. Each rank shows in its own segment how many
+ * chunks it has finished, and a leader sends a chunk's loads once all its neighbours have. */
 #include "execute/round.h"
 
 #include <assert.h>
@@ -48,15 +48,15 @@ static void begin(Round *round) {
 
 static Placement place(Round *round, const Message *message) {
     const Link *link = message->link;
-    if (link->courier == NO_COURIER) {
-        await_leave(round, link->member);
+    if (link->leader == NO_LEADER) {
+        wait_until_ready(round, link->member);
         return (Placement){.address = reachable_array(round, link->member) + message->offset};
     }
     const Plan *plan = &round->executor->plan;
     int64_t offset = plan->send_offset + link->staged + message->offset - link->full.offset;
     assert(offset + message->bytes <= plan->signal_offset);
-    await_leave(round, link->courier);
-    return (Placement){.address = segment_of(round, link->courier) + offset};
+    wait_until_ready(round, link->leader);
+    return (Placement){.address = segment_of(round, link->leader) + offset};
 }
 
 static void send_chunk(Round *round, int64_t chunk) {
@@ -71,7 +71,7 @@ static void send_chunk(Round *round, int64_t chunk) {
         if (!load->bytes)
             continue;
         int slot = (int)(round->placed++ % round->departure->slots);
-        await_leave(round, load->member);
+        wait_until_ready(round, load->member);
         transport->table->wait_source(transport, slot);
         transport->table->write(transport, slot,
                                 executor->segment + executor->plan.send_offset + load->source,

@@ -21,14 +21,14 @@ bool is_sent_to(const Round *round, int member, bool collective) {
     return !reachable_array(round, member) || (collective && is_uniform(round));
 }
 
-Piece block_of(const Round *round, const Link *link, Share units) {
-    Share span = link_span(&round->schedule->reshape, link, units);
+Piece block_of(const Round *round, const Link *link, Range units) {
+    Range span = link_span(&round->schedule->reshape, link, units);
     return (Piece){.peer = group_rank(round->schedule->group, link->member),
                    .offset = round->landing + span.start,
                    .bytes = span.count};
 }
 
-void list_blocks(const Round *round, Share units, bool collective) {
+void list_blocks(const Round *round, Range units, bool collective) {
     const Schedule *schedule = round->schedule;
     Block *blocks = round->executor->blocks;
     Piece none = {.offset = round->landing};
@@ -72,7 +72,7 @@ bool next_block(void *state, Piece *piece) {
          at->unit += together, at->link = 0)
         while (at->link < schedule->in_count) {
             const Link *link = &schedule->in[at->link++];
-            *piece = block_of(round, link, (Share){at->unit, together});
+            *piece = block_of(round, link, (Range){at->unit, together});
             if (piece->bytes && is_sent_to(round, link->member, false))
                 return true;
         }

@@ -15,11 +15,11 @@ bool is_uniform(const Round *round);
 bool is_sent_to(const Round *round, int member, bool collective);
 
 /* Where the block of `units` lands that travels by a link. */
-Piece block_of(const Round *round, const Link *link, Share units);
+Piece block_of(const Round *round, const Link *link, Range units);
 
 /* Fills in the executor's blocks, all but their sources. Those of members that this rank does not
  * send to are empty. */
-void list_blocks(const Round *round, Share units, bool collective);
+void list_blocks(const Round *round, Range units, bool collective);
 
 /* Gives the executor's blocks their sources, in the members' order, each laid out as it will land.
  * They fill one buffer of the ring, or from buffer 0 on the send array. */

@@ -39,14 +39,14 @@ static void open_chunk(Round *round) {
             executor->transport->table->wait_source(executor->transport, slot_of(round, chunk, i));
         enter_phase(executor, computing);
     }
-    list_blocks(round, (Share){chunk * departure->planes, departure->planes}, by_collective(round));
+    list_blocks(round, (Range){chunk * departure->planes, departure->planes}, by_collective(round));
     lay_out_send_array(round, chunk % departure->window);
 }
 
 static Placement place(Round *round, const Message *message) {
     int member = message->link->member;
     if (!is_sent_to(round, member, by_collective(round))) {
-        await_leave(round, member);
+        wait_until_ready(round, member);
         return (Placement){.address = reachable_array(round, member) + message->offset};
     }
     assert(message->unit / round->departure->planes == round->sent);
@@ -74,7 +74,7 @@ static void write_blocks(Round *round, int64_t chunk) {
         Block block = executor->blocks[member];
         if (!block.out.bytes)
             continue;
-        await_leave(round, member);
+        wait_until_ready(round, member);
         const char *source = executor->segment + block.out_source;
         if (!executor->settings.overlap) {
             transport->table->deliver(transport, source, block.out);

@@ -9,11 +9,11 @@ static bool by_collective(const Round *round) {
 static void begin(Round *round) {
     const Schedule *schedule = round->schedule;
     Block *blocks = round->executor->blocks;
-    list_blocks(round, (Share){0, schedule->most_units}, by_collective(round));
+    list_blocks(round, (Range){0, schedule->most_units}, by_collective(round));
     /* Blocks for direct stores wait in the send array too, since exchange overlaps nothing. */
     for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++)
         if (link->member != schedule->group.me)
-            blocks[link->member].out = block_of(round, link, (Share){0, schedule->most_units});
+            blocks[link->member].out = block_of(round, link, (Range){0, schedule->most_units});
     lay_out_send_array(round, 0);
     if (!by_collective(round))
         round_begin(round, (Arrivals){.next = next_block, .state = round});
@@ -33,7 +33,7 @@ static void store_directly(Round *round) {
         Block *block = &round->executor->blocks[member];
         if (!array || !block->out.bytes)
             continue;
-        await_leave(round, member);
+        wait_until_ready(round, member);
         copy_bytes(array + (block->out.offset - round->landing),
                    round->executor->segment + block->out_source, block->out.bytes, true);
         block->out.bytes = 0;
@@ -53,7 +53,7 @@ static void write_blocks(Round *round) {
         if (!block->out.bytes)
             continue;
         int slot = (int)(round->sent++ % round->departure->slots);
-        await_leave(round, member);
+        wait_until_ready(round, member);
         transport->table->wait_source(transport, slot);
         transport->table->write(transport, slot, executor->segment + block->out_source, block->out);
     }

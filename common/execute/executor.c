@@ -56,7 +56,7 @@ static void fence(Executor *executor) {
     if (!needs_fences(executor))
         return;
     enter_phase(executor, FTB_WAITING);
-    meet(executor->transport);
+    transport_barrier(executor->transport);
 }
 
 void execute_batch(Executor *executor, const Batch *batch) {

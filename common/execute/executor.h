@@ -100,7 +100,7 @@ static inline bool signals_by_stores(const Executor *executor) {
            (executor->transport->table->two_sided || executor->plan.settings.aggregate);
 }
 
-/* Starts a new plan's signals from nothing. Ranks must meet before and after. */
+/* Starts a new plan's signals from nothing. It needs a barrier before and after. */
 void reset_signals(Executor *executor);
 
 /* Collective. Returns when none of this rank's signals is on its way. */

@@ -20,7 +20,7 @@ static ParcelState next(Outlet *outlet, int64_t plane, Parcel *parcel) {
     outbox->opened += placement.to_send;
     int peer = group_rank(schedule->group, message->link->member);
     int element_bytes = schedule->reshape.layout.element_bytes;
-    Share bytes = {message->columns.start * element_bytes, message->columns.count * element_bytes};
+    Range bytes = {message->columns.start * element_bytes, message->columns.count * element_bytes};
     executor->bytes_sent[peer] += message->rows.count * bytes.count;
     char *mine = executor->segment;
     bool is_mine =

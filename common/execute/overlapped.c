@@ -35,7 +35,7 @@ static void begin(Round *round) {
 static Placement place(Round *round, const Message *message) {
     char *array = reachable_array(round, message->link->member);
     if (array) {
-        await_leave(round, message->link->member);
+        wait_until_ready(round, message->link->member);
         return (Placement){.address = array + message->offset};
     }
     Executor *executor = round->executor;
@@ -57,7 +57,7 @@ static void send(Round *round, const Message *message) {
     bool overlap = executor->settings.overlap;
     int slot = (int)(round->sent++ % round->departure->window);
     Piece piece = piece_of(round, message);
-    await_leave(round, message->link->member);
+    wait_until_ready(round, message->link->member);
     ftb_phase computing = enter_phase(executor, overlap ? FTB_STARTING_MESSAGES : FTB_WAITING);
     if (overlap)
         transport->table->write(transport, slot, buffer_of(round, slot), piece);

@@ -4,7 +4,7 @@
 
 static void begin(Round *round) {
     Executor *executor = round->executor;
-    list_blocks(round, (Share){0, round->schedule->most_units}, false);
+    list_blocks(round, (Range){0, round->schedule->most_units}, false);
     lay_out_send_array(round, 0);
     round_begin(round, (Arrivals){.next = no_arrivals});
     AllToAll exchange = all_to_all_of(round);
@@ -18,7 +18,7 @@ static Placement place(Round *round, const Message *message) {
     int member = message->link->member;
     if (is_sent_to(round, member, false))
         return (Placement){.address = place_in_send_array(round, message)};
-    await_leave(round, member);
+    wait_until_ready(round, member);
     return (Placement){.address = reachable_array(round, member) + message->offset};
 }
 
@@ -28,7 +28,7 @@ static void planes_done(Round *round, int64_t planes) {
     ftb_phase computing = enter_phase(executor, FTB_STARTING_MESSAGES);
     for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++) {
         const Block *block = &executor->blocks[link->member];
-        Piece fresh = block_of(round, link, (Share){round->sent, planes - round->sent});
+        Piece fresh = block_of(round, link, (Range){round->sent, planes - round->sent});
         if (block->out.bytes && fresh.bytes)
             executor->transport->table->mark_ready(executor->transport, link->member,
                                                    (fresh.offset - block->out.offset) /

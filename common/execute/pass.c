@@ -51,7 +51,7 @@ static void choose_factor(PassRun *run, const Task *task, int index) {
         return;
     Axis down = step->slicing.down;
     const double *const *along = task->factor->along;
-    const Share *on = run->from.box.on;
+    const Range *on = run->from.box.on;
     run->factor = (Factor){.scale = task->factor->scale,
                            .by_plane = along[third_axis(down)] + on[third_axis(down)].start,
                            .by_row = along[down] + on[down].start,
@@ -68,7 +68,7 @@ static void choose_input(PassRun *run, const Task *task, int index, bool spare) 
         run->chunk.from = landed_view(&run->from, executor, step,
                                       &executor->schedules[task->direction][index - 1],
                                       landing_array(plan, task->direction, index - 1, spare));
-        run->chunk.from.home = JUST_LANDED;
+        run->chunk.from.location = JUST_LANDED;
     } else if (is_own(task->from)) {
         run->chunk.from = landed_view(&run->from, executor, step, last_schedule(executor, side),
                                       array_of(plan, side));
@@ -88,7 +88,7 @@ static void choose_destination(PassRun *run, const Task *task) {
         return;
     }
     run->chunk.to = run->chunk.from;
-    run->chunk.to.home = IN_OWN_ARRAY;
+    run->chunk.to.location = IN_OWN_ARRAY;
     if (side == SPECTRUM && can_pack(plan))
         run->chunk.pack_for = stage_index(plan, INVERSE, 0);
 }
@@ -153,7 +153,7 @@ bool pass_advance(PassRun *run) {
     Chunk *chunk = &run->chunk;
     int64_t first = planes_done(run);
     chunk->planes =
-        (Share){first, min64(executor->engine->chunk_planes[chunk->stage], run->planes - first)};
+        (Range){first, min64(executor->engine->chunk_planes[chunk->stage], run->planes - first)};
     if (chunk->planes.count == 0)
         return false;
     if (executor->phase != run->phase)

@@ -1,11 +1,11 @@
 /* Opening and ending a round. With signals, a rank waits only for its own group's members:
  *
- *     target:  LEAVE ──►                          (it is done with the landing array)
+ *     target:  READY ──►                          (it is done with the landing array)
  *     source:            writes, completes, DONE ──►
  *     target:                                          reads
  *
  * A signal is the round's number, in a byte of its own for each sender. A source signals DONE only
- * after the LEAVE, so no signal is overwritten before it has been seen. On a two-sided transport,
+ * after the READY, so no signal is overwritten before it has been seen. On a two-sided transport,
  * only members that store into each other need signals. */
 #include "execute/round.h"
 
@@ -62,9 +62,9 @@ static void await_signal(Round *round, SignalKind kind, int member) {
     enter_phase(round->executor, before);
 }
 
-void await_leave(Round *round, int member) {
+void wait_until_ready(Round *round, int member) {
     if (has_signals(round->executor))
-        await_signal(round, SIGNAL_LEAVE, member);
+        await_signal(round, SIGNAL_READY, member);
 }
 
 void round_begin(Round *round, Arrivals arrivals) {
@@ -75,7 +75,7 @@ void round_begin(Round *round, Arrivals arrivals) {
         transport->table->begin_round(transport, arrivals, (int)executor->plan.slots);
     executor->round++;
     if (has_signals(executor))
-        signal_group(round, SIGNAL_LEAVE);
+        signal_group(round, SIGNAL_READY);
     enter_phase(executor, computing);
 }
 
@@ -88,7 +88,7 @@ void round_end(Round *round) {
         return;
     }
     for (int member = 0; member < group.size; member++)
-        await_signal(round, SIGNAL_LEAVE, member);
+        await_signal(round, SIGNAL_READY, member);
     if (signals_by_stores(round->executor)) {
         signal_group(round, SIGNAL_DONE);
         transport->table->end_round(transport, group);
@@ -124,5 +124,5 @@ void settle_signals(Executor *executor) {
         return;
     transport->table->complete(
         transport, (Group){.stride = 1, .size = transport->size, .me = transport->rank});
-    meet(transport);
+    transport_barrier(transport);
 }

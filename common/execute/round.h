@@ -55,7 +55,7 @@ void round_begin(Round *round, Arrivals arrivals);
 void round_end(Round *round);
 
 /* Before the first write or store to a member. */
-void await_leave(Round *round, int member);
+void wait_until_ready(Round *round, int member);
 
 /* A delivery's `step`. */
 void poll_in_turn(Round *round);

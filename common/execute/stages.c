@@ -5,11 +5,11 @@
 _Static_assert(MOST_STAGES >= DIRECTIONS * MOST_STEPS, "a stage for each step");
 
 /* Along the axis `down`, in this rank's box before or after the reshape. */
-static Share own_rows(const Reshape *reshape, int rank, Box box, Axis down) {
+static Range own_rows(const Reshape *reshape, int rank, Box box, Axis down) {
     Link link;
     if (!link_between(reshape, rank, rank, &link))
-        return (Share){0};
-    return (Share){link.box.on[down].start - box.on[down].start, link.box.on[down].count};
+        return (Range){0};
+    return (Range){link.box.on[down].start - box.on[down].start, link.box.on[down].count};
 }
 
 static Stage stage_of(const Plan *plan, Direction direction, int index, int rank) {

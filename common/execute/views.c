@@ -12,7 +12,7 @@ View landed_view(ViewState *state, const Executor *executor, const Step *step,
                          .box = landed->landed,
                          .landed = landed,
                          .array = executor->segment + array * executor->plan.array_bytes};
-    return (View){.home = IN_OWN_ARRAY,
+    return (View){.location = IN_OWN_ARRAY,
                   .array = array,
                   .list_patches = list_landed,
                   .state = state,
@@ -34,7 +34,7 @@ static int64_t list_box(void *state, int64_t unit, Patch *patch) {
 static void ask_source(void *state, int64_t unit, int64_t row, char *buffer) {
     const ViewState *s = state;
     Box box = unit_of(s->slicing, s->box, unit);
-    box.on[s->slicing->down] = (Share){box.on[s->slicing->down].start + row, 1};
+    box.on[s->slicing->down] = (Range){box.on[s->slicing->down].start + row, 1};
     s->end.source(s->end.state, box, buffer);
 }
 
@@ -48,14 +48,14 @@ View callers_view(ViewState *state, const Executor *executor, const Step *step, 
                     .element_bytes = data->element_bytes};
     View view = {.array = NO_ARRAY, .state = state};
     if (end.source) {
-        view.home = IN_A_SOURCE;
+        view.location = IN_A_SOURCE;
         view.fill_row = ask_source;
     } else if (end.on_device) {
-        view.home = IN_DEVICE_ARRAY;
+        view.location = IN_DEVICE_ARRAY;
         view.device_array = end.array;
         view.device_pitch = end.pitches[step->slicing.down];
     } else {
-        view.home = IN_HOST_ARRAY;
+        view.location = IN_HOST_ARRAY;
         view.list_patches = list_box;
         view.element_bytes = end.element_bytes;
         view.whole_rows = end.element_bytes == data->element_bytes &&

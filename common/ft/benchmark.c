@@ -73,7 +73,7 @@ static double warm_up(Benchmark *benchmark) {
     int inverses = benchmark->request->info.pipeline ? 2 : 1;
     meter_restart(benchmark->meter);
     solver_forward(benchmark->solver);
-    solver_inverses(benchmark->solver, (Share){1, inverses}, sample_in_vain, &benchmark->field);
+    solver_inverses(benchmark->solver, (Range){1, inverses}, sample_in_vain, &benchmark->field);
     return (clock_seconds() - benchmark->meter->origin) / (1 + inverses);
 }
 
@@ -88,8 +88,8 @@ static void take_sample(void *state, int64_t iteration) {
 
 /* Transform 0 is the forward one, and the others are the iterations. Returns the slowest rank's
  * seconds. */
-static double time_transforms(Benchmark *benchmark, Share transforms, Usage *usage) {
-    Share iterations = share_meet(transforms, (Share){1, benchmark->request->iterations});
+static double time_transforms(Benchmark *benchmark, Range transforms, Usage *usage) {
+    Range iterations = range_intersection(transforms, (Range){1, benchmark->request->iterations});
     usage_resume(usage);
     job_barrier(benchmark->job);
     meter_restart(benchmark->meter);
@@ -126,7 +126,7 @@ static bool was_disturbed(const Benchmark *benchmark, const Usage *usage) {
 }
 
 /* A transform leaves its input alone, so a disturbed turn can be taken again. */
-static double take_turn(Benchmark *benchmark, Share transforms, TurnsTaken *taken) {
+static double take_turn(Benchmark *benchmark, Range transforms, TurnsTaken *taken) {
     for (;; benchmark->rota.spares--, taken->repeated++) {
         Usage usage = {0};
         Sent sent = benchmark->sent;
@@ -152,7 +152,7 @@ static double time_repetition(Benchmark *benchmark, TurnsTaken *taken) {
     benchmark->repetition_start = clock_seconds();
     double seconds = 0;
     for (int turn = 0; turn < benchmark->rota.turns; turn++) {
-        Share own = share_of(benchmark->request->iterations + 1, benchmark->rota.turns, turn);
+        Range own = share_of(benchmark->request->iterations + 1, benchmark->rota.turns, turn);
         seconds += take_turn(benchmark, own, taken);
         if (benchmark->turns)
             turns_pass(benchmark->turns);

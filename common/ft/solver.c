@@ -193,7 +193,7 @@ static void pass_on_field(void *state, int64_t index) {
     iterations->reader(iterations->state, iterations->first + index);
 }
 
-void solver_inverses(Solver *solver, Share iterations, FieldReader reader, void *state) {
+void solver_inverses(Solver *solver, Range iterations, FieldReader reader, void *state) {
     Iterations own = {
         .solver = solver, .first = iterations.start, .reader = reader, .state = state};
     ftb_plan *plan = solver->plan;

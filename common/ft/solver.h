@@ -26,7 +26,7 @@ static inline bool readers_meet(const ftb_info *info) {
 
 /* Collective. Iterations count from 1. */
 void solver_forward(Solver *solver);
-void solver_inverses(Solver *solver, Share iterations, FieldReader reader, void *state);
+void solver_inverses(Solver *solver, Range iterations, FieldReader reader, void *state);
 Field solver_field(const Solver *solver);
 
 ftb_traffic solver_traffic_to(const Solver *solver, int rank);

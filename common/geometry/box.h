@@ -5,16 +5,16 @@
 #include "geometry/range.h"
 
 typedef struct {
-    Share on[AXES];
+    Range on[AXES];
 } Box;
 
 static inline Box box_of_grid(Grid grid) {
     return (Box){{{0, grid.n[X]}, {0, grid.n[Y]}, {0, grid.n[Z]}}};
 }
 
-static inline Box box_meet(Box a, Box b) {
-    return (Box){
-        {share_meet(a.on[X], b.on[X]), share_meet(a.on[Y], b.on[Y]), share_meet(a.on[Z], b.on[Z])}};
+static inline Box box_intersection(Box a, Box b) {
+    return (Box){{range_intersection(a.on[X], b.on[X]), range_intersection(a.on[Y], b.on[Y]),
+                  range_intersection(a.on[Z], b.on[Z])}};
 }
 
 static inline int64_t box_volume(Box box) {

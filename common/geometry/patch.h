@@ -5,7 +5,7 @@
 
 /* Where some bytes of some rows of a plane lie. */
 typedef struct {
-    Share rows, bytes;
+    Range rows, bytes;
     char *address;
     int64_t pitch; /* from row to row */
 } Patch;

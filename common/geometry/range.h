@@ -9,20 +9,20 @@
 
 typedef struct {
     int64_t start, count;
-} Share;
+} Range;
 
-static inline Share share_of(int64_t n, int parts, int part) {
+static inline Range share_of(int64_t n, int parts, int part) {
     int64_t base = n / parts;
     int64_t remainder = n % parts;
-    return (Share){part * base + min64(part, remainder), base + (part < remainder)};
+    return (Range){part * base + min64(part, remainder), base + (part < remainder)};
 }
 
-static inline Share share_meet(Share a, Share b) {
+static inline Range range_intersection(Range a, Range b) {
     int64_t start = max64(a.start, b.start);
-    return (Share){start, max64(0, min64(a.start + a.count, b.start + b.count) - start)};
+    return (Range){start, max64(0, min64(a.start + a.count, b.start + b.count) - start)};
 }
 
-static inline bool share_holds(Share share, int64_t item) {
+static inline bool range_contains(Range share, int64_t item) {
     return item >= share.start && item < share.start + share.count;
 }
 

@@ -13,7 +13,8 @@ Tiling listed_tiling(const Box *boxes, Grid grid, Tiling usual) {
     bool is_usual = true;
     for (int rank = 0; rank < tiling.columns; rank++) {
         int64_t volume = box_volume(boxes[rank]);
-        is_usual &= box_volume(box_meet(boxes[rank], tiling_box(&usual, grid, rank))) == volume;
+        is_usual &=
+            box_volume(box_intersection(boxes[rank], tiling_box(&usual, grid, rank))) == volume;
         for (int axis = 0; volume && axis < AXES; axis++)
             tiling.whole[axis] &= boxes[rank].on[axis].count == grid.n[axis];
     }
@@ -45,7 +46,7 @@ int64_t largest_volume(const Tiling *tiling, Grid grid) {
 
 int first_overlap(const Box *boxes, int ranks, int rank) {
     for (int other = 0; other < ranks; other++)
-        if (other != rank && box_volume(box_meet(boxes[rank], boxes[other])))
+        if (other != rank && box_volume(box_intersection(boxes[rank], boxes[other])))
             return other;
     return -1;
 }
@@ -53,7 +54,7 @@ int first_overlap(const Box *boxes, int ranks, int rank) {
 static bool is_covered(const Box *boxes, int ranks, Box region) {
     int64_t volume = 0;
     for (int rank = 0; rank < ranks; rank++)
-        volume += box_volume(box_meet(boxes[rank], region));
+        volume += box_volume(box_intersection(boxes[rank], region));
     return volume == box_volume(region);
 }
 
@@ -62,12 +63,12 @@ bool find_gap(const Box *boxes, int ranks, Grid grid, int64_t point[AXES]) {
     if (is_covered(boxes, ranks, region))
         return false;
     for (int axis = Z; axis >= X; axis--) {
-        Share *share = &region.on[axis];
+        Range *share = &region.on[axis];
         while (share->count > 1) {
-            Share both = *share;
+            Range both = *share;
             share->count /= 2;
             if (is_covered(boxes, ranks, region))
-                *share = (Share){both.start + share->count, both.count - share->count};
+                *share = (Range){both.start + share->count, both.count - share->count};
         }
         point[axis] = share->start;
     }

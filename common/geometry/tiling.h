@@ -54,9 +54,9 @@ static inline int64_t unit_count(const Slicing *slicing, Box box) {
 }
 
 static inline Box unit_of(const Slicing *slicing, Box box, int64_t unit) {
-    Share *across = &box.on[slicing->across];
-    *across =
-        share_meet(*across, (Share){across->start + unit * slicing->thickness, slicing->thickness});
+    Range *across = &box.on[slicing->across];
+    *across = range_intersection(
+        *across, (Range){across->start + unit * slicing->thickness, slicing->thickness});
     return box;
 }
 

@@ -18,7 +18,7 @@ bool threads_are_built(void) {
 
 static void work_through(int thread, int threads, int64_t items, int64_t block, BlockWork work,
                          void *state) {
-    Share blocks = share_of(ceil_div(items, block), threads, thread);
+    Range blocks = share_of(ceil_div(items, block), threads, thread);
     for (int64_t i = blocks.start; i < blocks.start + blocks.count; i++)
         work(state, thread, i * block, min64(block, items - i * block));
 }

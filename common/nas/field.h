@@ -8,7 +8,7 @@
 typedef struct Field Field;
 struct Field {
     Grid grid;
-    Share y, z;
+    Range y, z;
     /* `count` elements along x from the point `first`, which this rank holds. */
     void (*read)(const Field *field, const int64_t first[AXES], int64_t count, Complex *values);
     /* The same for single points, of three indices each. NULL if `read` does as well. */

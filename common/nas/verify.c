@@ -15,7 +15,7 @@ static void probe_point(Grid grid, int64_t iteration, int64_t point[AXES]) {
 }
 
 static bool holds(const Field *field, const int64_t point[AXES]) {
-    return share_holds(field->y, point[Y]) && share_holds(field->z, point[Z]);
+    return range_contains(field->y, point[Y]) && range_contains(field->z, point[Z]);
 }
 
 Sample sample_field(const Field *field, int64_t iteration) {

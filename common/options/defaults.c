@@ -86,7 +86,7 @@ Variant variant_of(const Spec *spec) {
         planes = 0;
     }
     bool signals = given->sync == UNSET ? !aggregate && signals_are_cheap(&geometry, spec->ranks)
-                                        : given->sync == CHOICE(sync, "signal");
+                                        : given->sync == SYNC_SIGNAL;
     EngineChoice engine = engine_for(spec);
     /* In place of streaming, the vector engine can prefetch what it overwrites. With AVX2 on Zen 3
      * that measured faster but for long complex rows, and with AVX-512 on Ice Lake slower. */
@@ -106,9 +106,9 @@ Variant variant_of(const Spec *spec) {
                  .planes = planes,
                  .pipeline = given->pipeline,
                  .aggregate = aggregate,
-                 .signals = signals || given->direct != CHOICE(direct, "off")},
+                 .signals = signals || given->direct != OFF},
         /* Polling would move the peers' messages during computing, which no overlap rules out. */
-        .send = {.direct = given->direct == CHOICE(direct, "on"),
+        .send = {.direct = given->direct == ON,
                  .overlap = given->overlap,
                  .signals = signals,
                  .stream = given_or(given->stream, !prefetches && !stays_in_cache),
@@ -118,6 +118,6 @@ Variant variant_of(const Spec *spec) {
         .engine = {.choice = engine,
                    .element_bytes = 2 * (int)(is_double(given) ? sizeof(double) : sizeof(float)),
                    .threads = (int)given->threads,
-                   .estimates = given->effort == CHOICE(effort, "estimate")},
+                   .estimates = given->effort == EFFORT_ESTIMATE},
     };
 }

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/words.h"
 
-#include <assert.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,12 +16,6 @@ static const Option declared[OPTION_COUNT] = {
 
 OptionTable settings_table(Settings *settings) {
     return (OptionTable){.options = declared, .count = OPTION_COUNT, .values = settings};
-}
-
-int choice_of(int option, const char *word) {
-    int index = word_index(declared[option].values, word, (int)strlen(word));
-    assert(index >= 0);
-    return index;
 }
 
 Settings settings_of(const ftb_options *options) {

@@ -2,10 +2,22 @@
 #define FTBENCH_OPTIONS_H
 
 #include "base/option.h"
+#include "device/device.h"
 #include "plan/algorithm.h"
 #include "plan/route.h"
 
+/* The values of the choices, in the order of their words in options.def. A choice that has no
+ * default there may also be UNSET, so compare it with a value. */
 enum { AUTOMATIC_ALGORITHM = ALGORITHMS };
+enum { OFF, ON };
+enum { PRECISION_SINGLE, PRECISION_DOUBLE };
+enum { SYNC_BARRIER, SYNC_SIGNAL };
+enum { PROGRESS_POLL, PROGRESS_THREAD };
+enum { TYPE_COMPLEX, TYPE_REAL };
+enum { ORDER_TRANSPOSED, ORDER_NATURAL };
+enum { LAYOUT_BOXES, LAYOUT_OWN };
+enum { EFFORT_MEASURE, EFFORT_ESTIMATE };
+enum { ARRAYS_HOST, ARRAYS_DEVICE };
 
 typedef struct {
 #define OPTION OPTION_FIELD
@@ -20,40 +32,36 @@ enum {
     OPTION_COUNT
 };
 
-/* The value that a choice has with this word, wherever options.def puts the word. */
-#define CHOICE(name, word) choice_of(OPTION_INDEX_##name, word)
-int choice_of(int option, const char *word);
-
 static inline bool is_double(const Settings *given) {
-    return given->precision == CHOICE(precision, "double");
+    return given->precision == PRECISION_DOUBLE;
 }
 
 static inline bool has_real_field(const Settings *given) {
-    return given->type == CHOICE(type, "real");
+    return given->type == TYPE_REAL;
 }
 
 static inline bool is_natural(const Settings *given) {
-    return given->order == CHOICE(order, "natural");
+    return given->order == ORDER_NATURAL;
 }
 
 static inline bool has_own_arrays(const Settings *given) {
-    return given->layout == CHOICE(layout, "own");
+    return given->layout == LAYOUT_OWN;
 }
 
 static inline bool has_device(const Settings *given) {
-    return given->device != CHOICE(device, "none");
+    return given->device != NO_DEVICE;
 }
 
 static inline bool has_device_arrays(const Settings *given) {
-    return given->arrays == CHOICE(arrays, "device");
+    return given->arrays == ARRAYS_DEVICE;
 }
 
 static inline bool has_progress_thread(const Settings *given) {
-    return given->progress == CHOICE(progress, "thread");
+    return given->progress == PROGRESS_THREAD;
 }
 
 static inline bool asks_to_aggregate(const Settings *given) {
-    return given->aggregate == CHOICE(aggregate, "on");
+    return given->aggregate == ON;
 }
 
 struct ftb_options {

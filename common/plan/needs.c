@@ -4,29 +4,29 @@
 #include <string.h>
 
 /* The sender's units that a link has a part of. */
-static Share units_in(const Reshape *r, const Link *link) {
-    Share part = link->box.on[r->from.across];
+static Range units_in(const Reshape *r, const Link *link) {
+    Range part = link->box.on[r->from.across];
     int64_t first = (part.start - link->origin) / r->from.thickness;
-    return (Share){first,
+    return (Range){first,
                    ceil_div(part.start + part.count - link->origin, r->from.thickness) - first};
 }
 
 /* Of its part of `units` units, at most. */
 static Box largest_part(const Reshape *r, const Link *link, int64_t units) {
     Box part = link->box;
-    Share *across = &part.on[r->from.across];
+    Range *across = &part.on[r->from.across];
     across->count = min64(across->count, units * r->from.thickness);
     return part;
 }
 
 static int64_t count_messages(const Reshape *r, const Link *link) {
-    Share units = units_in(r, link);
+    Range units = units_in(r, link);
     int64_t batch = r->layout.batch;
     if (r->from.across != r->from.down)
         return units.count * ceil_div(link->box.on[r->from.down].count, batch);
     int64_t count = 0;
     for (int64_t unit = units.start; unit < units.start + units.count; unit++)
-        count += ceil_div(link_span(r, link, (Share){unit, 1}).count / link->pitch, batch);
+        count += ceil_div(link_span(r, link, (Range){unit, 1}).count / link->pitch, batch);
     return count;
 }
 
@@ -42,7 +42,7 @@ Sending plan_sending(const Plan *plan, Direction direction, int index, int rank,
         Link link;
         if (!link_between(r, rank, group_rank(group, member), &link))
             continue;
-        Share in = units_in(r, &link);
+        Range in = units_in(r, &link);
         int64_t count = in_blocks ? ceil_div(in.start + in.count, together) - in.start / together
                                   : count_messages(r, &link);
         Box part = largest_part(r, &link, together);
@@ -74,7 +74,7 @@ static int64_t message_bytes(const Reshape *r, const Link *link) {
  * counts too. Listed boxes need not. */
 static int64_t chunk_bytes(const Reshape *r, const Link *link, int64_t planes) {
     if (!r->to.listed)
-        return link_span(r, link, (Share){0, planes}).count;
+        return link_span(r, link, (Range){0, planes}).count;
     return largest_part(r, link, planes).on[r->from.across].count * link->full.stride;
 }
 
@@ -89,7 +89,7 @@ static void add_need(const Reshape *r, int64_t planes, int rank, Need *most) {
         Link link;
         if (!link_between(r, rank, group_rank(group, member), &link))
             continue;
-        int64_t bytes = link_span(r, &link, (Share){0, units}).count;
+        int64_t bytes = link_span(r, &link, (Range){0, units}).count;
         links++;
         need(&most->message_bytes, message_bytes(r, &link));
         need(&most->link_bytes, bytes);

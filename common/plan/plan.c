@@ -1,7 +1,7 @@
 #include "plan/plan.h"
 
 #include "base/memory.h"
-#include "plan/couriers.h"
+#include "plan/leaders.h"
 #include "plan/needs.h"
 
 #include <assert.h>
@@ -64,14 +64,14 @@ static bool is_dense(const Reshape *r, const Need *need) {
     return r->is_regular || 2 * need->links > r->group_size;
 }
 
-/* However the ranks are placed, a courier has fewer links than the group has members. With few
+/* However the ranks are placed, a leader has fewer links than the group has members. With few
  * links, or very unequal ones, room for so many would be many arrays. */
-static bool suits_couriers(const Reshape *r, const Need *need) {
+static bool suits_leaders(const Reshape *r, const Need *need) {
     return is_dense(r, need) &&
            (r->group_size - 1) * need->link_elements <= 2 * need->landed_elements;
 }
 
-/* The other reshapes send as few messages to a target as couriers would, as chunks. Returns whether
+/* The other reshapes send as few messages to a target as leaders would, as chunks. Returns whether
  * there are any. */
 static bool choose_aggregated_reshapes(Plan *plan, const Needs *needs) {
     bool found = false;
@@ -80,7 +80,7 @@ static bool choose_aggregated_reshapes(Plan *plan, const Needs *needs) {
             Step *step = &plan->steps[direction][i];
             Reshape *r = &step->reshape;
             const Need *need = &needs->of[direction][i];
-            if (suits_couriers(r, need))
+            if (suits_leaders(r, need))
                 continue;
             Layout layout = r->layout;
             layout.aggregated = false;

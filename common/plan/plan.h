@@ -15,7 +15,7 @@ typedef struct {
     int64_t window;     /* most messages or chunks in flight; 0 for the default */
     int64_t planes;     /* units in a chunk, for an algorithm that has them; 0 for the default */
     bool pipeline;      /* a spare array lets a second field land */
-    bool aggregate;     /* in the reshapes that suit it; see couriers.h */
+    bool aggregate;     /* in the reshapes that suit it; see leaders.h */
     bool signals;       /* the segment has room for them */
 } PlanSettings;
 
@@ -94,7 +94,7 @@ static inline int64_t plan_progress(const Plan *plan) {
 }
 
 /* A rank has a byte of each kind for each rank. */
-typedef enum { SIGNAL_LEAVE, SIGNAL_DONE, SIGNAL_KINDS } SignalKind;
+typedef enum { SIGNAL_READY, SIGNAL_DONE, SIGNAL_KINDS } SignalKind;
 
 static inline int64_t plan_signal(const Plan *plan, SignalKind kind, int sender) {
     return plan->signal_offset + PROGRESS_BYTES + (int64_t)sender * SIGNAL_KINDS + kind;

@@ -93,7 +93,7 @@ static int64_t bytes_of(const Reshape *r, const Link *link) {
 
 bool link_between(const Reshape *r, int source, int target, Link *link) {
     Box sent = tiling_box(&r->from.tiling, r->grid, source);
-    Box box = box_meet(sent, tiling_box(&r->to, r->grid, target));
+    Box box = box_intersection(sent, tiling_box(&r->to, r->grid, target));
     if (!box_volume(box))
         return false;
     link->origin = sent.on[r->from.across].start;
@@ -114,7 +114,7 @@ static int64_t bytes_before(const Reshape *r, int end, int target) {
 
 void place_link(const Reshape *r, int source, int target, const Link *like, Link *link) {
     if (r->is_stacked) {
-        Share stack = tiling_box(&r->to, r->grid, target).on[r->from.across];
+        Range stack = tiling_box(&r->to, r->grid, target).on[r->from.across];
         lay_out(r, link->box, link->box.on[r->from.across].start - stack.start, stack.count, link);
     } else if (like && r->is_regular && same_shape(like->box, link->box)) {
         link->full.offset = like->full.offset;
@@ -133,22 +133,23 @@ int64_t landing_bytes(const Reshape *r, int rank) {
 }
 
 /* The part of a link that lies in these units, along `across`. */
-static Share part_in(const Reshape *r, const Link *link, Share units) {
+static Range part_in(const Reshape *r, const Link *link, Range units) {
     int64_t thickness = r->from.thickness;
-    return share_meet(link->box.on[r->from.across],
-                      (Share){link->origin + units.start * thickness, units.count * thickness});
+    return range_intersection(
+        link->box.on[r->from.across],
+        (Range){link->origin + units.start * thickness, units.count * thickness});
 }
 
-Link link_part(const Reshape *r, const Link *link, Share units) {
+Link link_part(const Reshape *r, const Link *link, Range units) {
     Link part = *link;
     part.box.on[r->from.across] = part_in(r, link, units);
     return part;
 }
 
-Share link_span(const Reshape *r, const Link *link, Share units) {
-    Share part = part_in(r, link, units);
+Range link_span(const Reshape *r, const Link *link, Range units) {
+    Range part = part_in(r, link, units);
     int64_t before = part.count ? part.start - link->box.on[r->from.across].start : 0;
-    return (Share){link->full.offset + before * link->full.stride, part.count * link->full.stride};
+    return (Range){link->full.offset + before * link->full.stride, part.count * link->full.stride};
 }
 
 /* The band of a row of the link, with the offset of that row. */
@@ -165,8 +166,8 @@ static Band band_at(const Reshape *r, const Link *link, int64_t row, int64_t pit
 bool message_at(const Reshape *r, const Link *link, int64_t unit, int64_t row, Message *message) {
     Axis across = r->from.across;
     Box part = link->box;
-    part.on[across] = part_in(r, link, (Share){unit, 1});
-    Share rows = part.on[r->from.down];
+    part.on[across] = part_in(r, link, (Range){unit, 1});
+    Range rows = part.on[r->from.down];
     if (!part.on[across].count || row >= rows.count)
         return false;
     int64_t count = min64(r->layout.batch, rows.count - row);
@@ -185,7 +186,7 @@ bool message_at(const Reshape *r, const Link *link, int64_t unit, int64_t row, M
 }
 
 /* `part` lies in the link, and if that has strips of columns, in the one that has `columns`. */
-static Patch patch_of(const Reshape *r, const Link *link, Box part, Share columns, Axis down,
+static Patch patch_of(const Reshape *r, const Link *link, Box part, Range columns, Axis down,
                       char *array) {
     Axis across = r->from.across;
     Axis sent_down = r->from.down;
@@ -204,20 +205,20 @@ static Patch patch_of(const Reshape *r, const Link *link, Box part, Share column
 
 int64_t link_patches(const Reshape *r, const Link *link, Box box, Axis down, char *array,
                      Patch *patches) {
-    Box common = box_meet(box, link->box);
+    Box common = box_intersection(box, link->box);
     if (!box_volume(common))
         return 0;
-    Share strips = {0, 1};
+    Range strips = {0, 1};
     if (r->from.across == X) {
         int64_t first = common.on[X].start - link->origin;
         strips.start = first / r->from.thickness;
         strips.count = ceil_div(first + common.on[X].count, r->from.thickness) - strips.start;
     }
     for (int64_t i = 0; patches && i < strips.count; i++) {
-        Share columns =
-            r->from.across == X ? part_in(r, link, (Share){strips.start + i, 1}) : link->box.on[X];
+        Range columns =
+            r->from.across == X ? part_in(r, link, (Range){strips.start + i, 1}) : link->box.on[X];
         Box part = common;
-        part.on[X] = share_meet(common.on[X], columns);
+        part.on[X] = range_intersection(common.on[X], columns);
         patches[i] = patch_of(r, link, part, columns, down, array);
         patches[i].rows.start -= box.on[down].start;
         patches[i].bytes.start -= box.on[X].start * r->layout.element_bytes;

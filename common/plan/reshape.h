@@ -22,7 +22,7 @@ typedef struct {
     int element_bytes;
     int64_t pad;               /* elements after each row, or AUTOMATIC_PAD */
     int64_t batch;             /* most rows in a message */
-    bool aggregated, overlaps; /* see couriers.h */
+    bool aggregated, overlaps; /* see leaders.h */
 } Layout;
 
 int64_t row_pitch(Layout layout, int64_t width);
@@ -52,7 +52,7 @@ typedef struct {
     int64_t offset, stride; /* of its first row, and for each step along the sender's `across` */
 } Band;
 
-enum { NO_COURIER = -1 };
+enum { NO_LEADER = -1 };
 
 typedef struct {
     int member; /* of the group, at the other end */
@@ -62,7 +62,7 @@ typedef struct {
     int64_t band_rows, band_stride;
     Band full, last; /* the last band has the rows that fill none */
     /* At an aggregating sender: the member whose send array it waits in, and where. */
-    int courier;
+    int leader;
     int64_t staged;
 } Link;
 
@@ -73,10 +73,10 @@ bool link_between(const Reshape *reshape, int source, int target, Link *link);
 void place_link(const Reshape *reshape, int source, int target, const Link *like, Link *link);
 
 /* Where all that some of the sender's units have in a link lands, if batch is WHOLE_SHARE. */
-Share link_span(const Reshape *reshape, const Link *link, Share units);
+Range link_span(const Reshape *reshape, const Link *link, Range units);
 
 /* What those units have in a link with no bands, as a link of its own. */
-Link link_part(const Reshape *reshape, const Link *link, Share units);
+Link link_part(const Reshape *reshape, const Link *link, Range units);
 
 int64_t landing_bytes(const Reshape *reshape, int rank);
 
@@ -84,7 +84,7 @@ int64_t landing_bytes(const Reshape *reshape, int rank);
 typedef struct {
     const Link *link;
     int64_t unit;
-    Share rows, columns; /* in the sender's unit, if this rank is the sender */
+    Range rows, columns; /* in the sender's unit, if this rank is the sender */
     int64_t offset;
     int64_t pitch; /* bytes from row to row, at both ends */
     int64_t bytes; /* with the padding between rows */

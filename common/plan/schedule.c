@@ -1,6 +1,6 @@
 #include "plan/schedule.h"
 
-#include "plan/couriers.h"
+#include "plan/leaders.h"
 
 #include <stdlib.h>
 
@@ -53,7 +53,7 @@ bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank, Nodes
 
 int64_t schedule_bytes(const Reshape *reshape, int rank, int fullest) {
     int64_t links = list_links(reshape, rank, true, NULL) + list_links(reshape, rank, false, NULL);
-    return reshape->layout.aggregated ? courier_table_bytes(reshape, links, fullest)
+    return reshape->layout.aggregated ? leader_table_bytes(reshape, links, fullest)
                                       : (links + 1) * (int64_t)sizeof(Link);
 }
 

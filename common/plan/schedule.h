@@ -9,7 +9,7 @@
 typedef struct {
     int member;
     int64_t offset, bytes; /* where it lands */
-    int64_t source;        /* in its courier's send array */
+    int64_t source;        /* in its leader's send array */
 } Load;
 
 /* Destinations rotate: the next member up comes first, and the rank itself last. Incoming links are

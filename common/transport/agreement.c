@@ -16,7 +16,7 @@ bool holds_on_all(Transport *transport, bool holds_here) {
     return !exception;
 }
 
-void meet(Transport *transport) {
+void transport_barrier(Transport *transport) {
     holds_on_all(transport, true);
 }
 

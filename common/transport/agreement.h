@@ -11,7 +11,7 @@ bool agree(Transport *transport, Error *error);
 /* Whether it holds on all ranks. */
 bool holds_on_all(Transport *transport, bool holds_here);
 
-void meet(Transport *transport);
+void transport_barrier(Transport *transport);
 double largest_of_all(Transport *transport, double value);
 
 /* The index of the first value that is not the same on all ranks, or -1. */

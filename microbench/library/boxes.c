@@ -15,7 +15,7 @@ ftb_box box_for(const Problem *problem, bool of_spectrum) {
     ftb_box box = {.elements = 1};
     for (int axis = 0, rest = problem->rank; axis < AXES; rest /= parts[axis++]) {
         int64_t n = problem->grid.n[axis];
-        Share share = share_of(axis == X && of_spectrum && problem->real ? n / 2 + 1 : n,
+        Range share = share_of(axis == X && of_spectrum && problem->real ? n / 2 + 1 : n,
                                parts[axis], rest % parts[axis]);
         box.start[axis] = share.start;
         box.count[axis] = share.count;

@@ -188,7 +188,7 @@ static void forget_round(Delays *delays) {
 }
 
 static void end_round(Transport *transport, Group group) {
-    meet(real_of(transport)); /* all landing places are NaN by now */
+    transport_barrier(real_of(transport)); /* all landing places are NaN by now */
     move_everything(transport);
     real_of(transport)->table->end_round(real_of(transport), group);
     forget_round(delays_of(transport));

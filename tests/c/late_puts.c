@@ -16,7 +16,7 @@ typedef struct Put {
 enum { ALL_PEERS = -1 };
 static Put *held;
 
-static void hold(Put put) {
+static void allocate_in(Put put) {
     put.next = held;
     held = malloc(sizeof put);
     if (!held)
@@ -52,7 +52,7 @@ static void send_now(const Put *put) {
 }
 
 void shmem_ctx_putmem_nbi(shmem_ctx_t ctx, void *target, const void *source, size_t len, int pe) {
-    hold((Put){source, NULL, len, pe, (uintptr_t)target, (uintptr_t)ctx});
+    allocate_in((Put){source, NULL, len, pe, (uintptr_t)target, (uintptr_t)ctx});
 }
 
 void pshmem_ctx_quiet(shmem_ctx_t ctx);
@@ -77,8 +77,8 @@ int MPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datat
     if (origin_count == 1)
         return PMPI_Put(origin_addr, 1, origin_datatype, target_rank, target_disp, target_count,
                         target_datatype, win);
-    hold((Put){origin_addr, NULL, (size_t)origin_count, target_rank, (uintptr_t)target_disp,
-               (uintptr_t)win});
+    allocate_in((Put){origin_addr, NULL, (size_t)origin_count, target_rank, (uintptr_t)target_disp,
+                      (uintptr_t)win});
     return MPI_SUCCESS;
 }
 

@@ -64,22 +64,22 @@ static void send_all(const Round *round, int rank) {
         }
 }
 
-/* Its neighbours' rows must lie in the courier's send array as its loads take them, and those must
+/* Its neighbours' rows must lie in the leader's send array as its loads take them, and those must
  * be expected. */
-static void send_by_couriers(const Round *round, int rank) {
+static void send_by_leaders(const Round *round, int rank) {
     const Schedule *sender = &round->schedules[rank];
     Message message;
     for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
         for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &message);) {
             land(round, sender, &message);
             const Link *link = message.link;
-            if (link->courier == NO_COURIER)
+            if (link->leader == NO_LEADER)
                 continue;
-            const Schedule *courier = &round->schedules[group_rank(sender->group, link->courier)];
+            const Schedule *leader = &round->schedules[group_rank(sender->group, link->leader)];
             int found = 0;
-            for (int64_t i = unit / sender->chunk_units; i < courier->load_out_count;
-                 i += courier->chunks) {
-                Load load = courier->loads_out[i];
+            for (int64_t i = unit / sender->chunk_units; i < leader->load_out_count;
+                 i += leader->chunks) {
+                Load load = leader->loads_out[i];
                 found += load.member == link->member && message.offset >= load.offset &&
                          message.offset + message.bytes <= load.offset + load.bytes &&
                          link->staged - link->full.offset == load.source - load.offset;
@@ -101,7 +101,7 @@ static void send_by_couriers(const Round *round, int rank) {
     CHECK(round->plan->send_offset + filled <= round->plan->signal_offset);
 }
 
-static int64_t bytes_sent_in(const Schedule *sender, Share units) {
+static int64_t bytes_sent_in(const Schedule *sender, Range units) {
     int64_t bytes = 0;
     for (const Link *link = sender->out; link < sender->out + sender->out_count; link++)
         if (link->member != sender->group.me || sender->group.size >= LARGE_GROUP)
@@ -115,10 +115,10 @@ static void check_send_buffers(const Round *round, const Schedule *sender) {
     CHECK(departure->window * departure->buffer_bytes <= room);
     CHECK(departure->chunks * departure->planes >= (departure->planes ? sender->most_units : 0));
     for (int64_t i = 0; i < departure->chunks; i++)
-        CHECK(bytes_sent_in(sender, (Share){i * departure->planes, departure->planes}) <=
+        CHECK(bytes_sent_in(sender, (Range){i * departure->planes, departure->planes}) <=
               departure->buffer_bytes);
     if (departure->algorithm == EXCHANGE && !sender->reshape.layout.aggregated)
-        CHECK(bytes_sent_in(sender, (Share){0, sender->most_units}) <= room);
+        CHECK(bytes_sent_in(sender, (Range){0, sender->most_units}) <= room);
 }
 
 static void check_received(const Round *round, int rank) {
@@ -153,7 +153,7 @@ static void check_round(const Plan *plan, Direction direction, int index, int ra
         round.landed[rank] = allocate(plan->array_bytes / round.element_bytes, sizeof(int64_t));
     }
     for (int rank = 0; rank < ranks; rank++) {
-        (step->reshape.layout.aggregated ? send_by_couriers : send_all)(&round, rank);
+        (step->reshape.layout.aggregated ? send_by_leaders : send_all)(&round, rank);
         check_send_buffers(&round, &round.schedules[rank]);
     }
     for (int rank = 0; rank < ranks; rank++) {
@@ -211,7 +211,7 @@ static void cut_at_random(uint64_t *seed, Grid grid, int ranks, Box *boxes) {
         Axis axis = (Axis)(only < 0 ? draw(seed, X, Z) : only);
         int64_t kept = draw(seed, 0, old->on[axis].count);
         boxes[rank] = *old;
-        boxes[rank].on[axis] = (Share){old->on[axis].start + kept, old->on[axis].count - kept};
+        boxes[rank].on[axis] = (Range){old->on[axis].start + kept, old->on[axis].count - kept};
         old->on[axis].count = kept;
     }
 }

@@ -120,6 +120,16 @@ def test_tool_reads_the_options_that_the_programs_have(build, name, options):
     assert flags == read | {"json", "bind", "help", "version"}
 
 
+def test_enums_follow_the_words_of_their_options():
+    text = (ROOT / "common/options/options.h").read_text()
+    words = {option.name: option.values.upper().split("|") for option in declared.FT}
+    enums = re.findall(r"^enum \{ (([A-Z]+)_\w+, .*) \};", text, re.M)
+    assert enums
+    for members, name in enums:
+        assert members.split(", ") == [f"{name}_{word}" for word in words[name.lower()]]
+    assert ["ON", "OFF"] not in words.values()
+
+
 def test_manual_lists_every_option():
     pages = (ROOT / "docs/reference/usage.md").read_text() + (
         ROOT / "docs/reference/library.md"

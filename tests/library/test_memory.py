@@ -74,13 +74,13 @@ def test_plan_allocates_no_more_than_it_says(observe):
 @pytest.mark.parametrize(
     ("ranks", "case", "aggregated", "messages"),
     [
-        # A courier has one target, and two chunks for it.
+        # A leader has one target, and two chunks for it.
         (4, "16x16x16,node_size=2", 1, 2),
         (4, "16x16x16,node_size=2,order=natural", 2, 4),
-        # Rows of the grid are nodes. Couriers serve the first move, which has 2 targets elsewhere.
+        # Rows of the grid are nodes. Leaders serve the first move, which has 2 targets elsewhere.
         # The second is within the node. In the third, a rank has 2 chunks for each of 3 targets.
         (9, "18x18x18,node_size=3,procs=3x3,order=natural", 2, 2 * 2 + 2 * 3),
-        # A brick goes to 4 slabs, 2 of them on another node. Then a courier has 3 targets.
+        # A brick goes to 4 slabs, 2 of them on another node. Then a leader has 3 targets.
         (8, "16x16x16,node_size=2,+bricks", 1, 2 + 3 * 2),
     ],
 )

@@ -55,7 +55,7 @@ def test_aggregation_on_uneven_nodes(build, name, method, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mpi", "rma"])
-def test_couriers_wait_for_a_slow_neighbour(build, name, tmp_path):
+def test_leaders_wait_for_a_slow_neighbour(build, name, tmp_path):
     words = "aggregate=on,node_size=2,check=off"
     cases = [((16, 12, 12), f"{words},{more}") for more in ("procs=2x2", "+batch,pipeline=on")]
     assert_cases_match_numpy(checker(build, name), 4, cases, tmp_path, env={"FAULT": "slow"})
@@ -88,7 +88,7 @@ def test_ranks_that_are_placed_round_robin(build):
     (record,) = records_of(result)
     np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
     assert record["bytes"]["messages"] == record["bytes_between_nodes"]
-    assert record["messages"]["between_nodes"] == 4  # of 3 targets, 2 for a courier, in 2 chunks
+    assert record["messages"]["between_nodes"] == 4  # of 3 targets, 2 for a leader, in 2 chunks
 
 
 @pytest.mark.parametrize(

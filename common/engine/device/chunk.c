@@ -5,18 +5,18 @@ typedef struct {
     DeviceEngine *engine;
     const Chunk *chunk;
     const Stage *stage;
-    Share planes;
+    Range planes;
     Slot *slot;
-} Passage;
+} ChunkState;
 
-static void launch(const Passage *p, KernelName kernel, void *to, void *from,
+static void launch(const ChunkState *p, KernelName kernel, void *to, void *from,
                    const Arguments *arguments) {
     Device *device = p->engine->device;
     device->table->launch(device, kernel, (void *[]){to, from, p->engine->factors}, arguments);
 }
 
 /* Over the whole chunk, from and to its buffer. */
-static Arguments whole_chunk(const Passage *p) {
+static Arguments whole_chunk(const ChunkState *p) {
     return (Arguments){.planes = p->planes.count,
                        .rows = p->stage->rows,
                        .width = 2 * p->stage->columns,
@@ -27,14 +27,14 @@ static Arguments whole_chunk(const Passage *p) {
                        .by_row = p->stage->columns};
 }
 
-static Pitches callers_pitches(const Passage *p, const View *planes) {
+static Pitches callers_pitches(const ChunkState *p, const View *planes) {
     int64_t pitch = planes->device_pitch / p->engine->device->real_bytes;
     return (Pitches){.offset = p->planes.start * p->stage->rows * pitch,
                      .plane_pitch = p->stage->rows * pitch,
                      .row_pitch = pitch};
 }
 
-static void upload_factors(const Passage *p) {
+static void upload_factors(const ChunkState *p) {
     DeviceEngine *engine = p->engine;
     const Factor *factor = p->chunk->factor;
     int64_t columns = p->stage->columns;
@@ -61,7 +61,7 @@ static void upload_factors(const Passage *p) {
 }
 
 /* The host has no room for a whole array more, so that is staged a plane at a time. */
-static void upload_from_source(const Passage *p) {
+static void upload_from_source(const ChunkState *p) {
     DeviceEngine *engine = p->engine;
     Device *device = engine->device;
     const View *from = &p->chunk->from;
@@ -93,9 +93,9 @@ static void upload_from_source(const Passage *p) {
     }
 }
 
-static void *buffer_for(const Passage *p) {
+static void *buffer_for(const ChunkState *p) {
     const Chunk *chunk = p->chunk;
-    if (chunk->from.home == JUST_LANDED && is_mirrored(p->engine, chunk->from.array))
+    if (chunk->from.location == JUST_LANDED && is_mirrored(p->engine, chunk->from.array))
         return piece_of(p->engine, chunk->from.array, chunk->stage, p->planes.start);
     if (p->engine->settings.layout.whole)
         return piece_of(p->engine, chunk->landing, chunk->stage, 0);
@@ -103,19 +103,19 @@ static void *buffer_for(const Passage *p) {
 }
 
 /* Chooses the chunk's buffer, and starts to fill it if its planes are on the host. */
-static void upload(const Passage *p) {
+static void upload(const ChunkState *p) {
     DeviceEngine *engine = p->engine;
     const View *from = &p->chunk->from;
     Slot *slot = p->slot;
     bool mirrored = is_mirrored(engine, from->array);
     int64_t before = engine->traffic[0];
     slot->buffer = buffer_for(p);
-    if (from->home == IN_A_SOURCE && !engine->settings.computes_input)
+    if (from->location == IN_A_SOURCE && !engine->settings.computes_input)
         upload_from_source(p);
-    else if (from->home == JUST_LANDED || from->home == IN_HOST_ARRAY ||
-             (from->home == IN_OWN_ARRAY && !mirrored))
+    else if (from->location == JUST_LANDED || from->location == IN_HOST_ARRAY ||
+             (from->location == IN_OWN_ARRAY && !mirrored))
         copy_planes(engine, from, p->chunk->stage, p->planes,
-                    mirrored ? p->stage->rows_from_self : (Share){0}, slot->buffer, true);
+                    mirrored ? p->stage->rows_from_self : (Range){0}, slot->buffer, true);
     slot->uploads = engine->traffic[0] != before;
     if (slot->uploads) {
         engine->device->table->mark(engine->device, UPLOADS, slot->marks + UPLOADED);
@@ -124,22 +124,22 @@ static void upload(const Passage *p) {
 }
 
 /* Brings planes that are on the device into the chunk's buffer, and applies the factor. */
-static void gather(const Passage *p) {
+static void gather(const ChunkState *p) {
     const View *from = &p->chunk->from;
     Arguments arguments = whole_chunk(p);
     void *source = p->slot->buffer;
     if (from->array == NO_ARRAY)
         arguments.width = extent_of(p->stage, 0, false).row_bytes / p->engine->device->real_bytes;
-    if (from->home == IN_A_SOURCE && p->engine->settings.computes_input) {
+    if (from->location == IN_A_SOURCE && p->engine->settings.computes_input) {
         arguments.first_plane += p->stage->first_plane;
         arguments.first_row = p->stage->first_row;
         launch(p, INPUT, source, source, &arguments);
         return;
     }
-    if (from->home == IN_DEVICE_ARRAY) {
+    if (from->location == IN_DEVICE_ARRAY) {
         source = from->device_array;
         arguments.from = callers_pitches(p, from);
-    } else if (from->home == IN_OWN_ARRAY && is_mirrored(p->engine, from->array)) {
+    } else if (from->location == IN_OWN_ARRAY && is_mirrored(p->engine, from->array)) {
         source = piece_of(p->engine, from->array, p->chunk->stage, p->planes.start);
         /* The other direction's last stage has left it there. */
         arguments.from = pitches_of(p->engine, p->engine->stage_count - 1 - p->chunk->stage);
@@ -150,7 +150,7 @@ static void gather(const Passage *p) {
         launch(p, p->chunk->factor ? DECAY : PACK, p->slot->buffer, source, &arguments);
 }
 
-static void zero_imaginary_parts(const Passage *p, int64_t column) {
+static void zero_imaginary_parts(const ChunkState *p, int64_t column) {
     Arguments arguments = whole_chunk(p);
     arguments.width = 1;
     arguments.to.offset = 2 * column + 1;
@@ -159,7 +159,7 @@ static void zero_imaginary_parts(const Passage *p, int64_t column) {
 
 /* Modes 0 and n / 2 of a real row are real. On the way back the CPU ignores their imaginary parts,
  * where a device's library may not. A row of one point has no FFT that would write its own. */
-static void make_end_modes_real(const Passage *p) {
+static void make_end_modes_real(const ChunkState *p) {
     int64_t length = p->stage->row_line.length;
     if (!p->stage->row_line.real || !p->stage->rows ||
         !(p->stage->inverse ? length > 1 : length == 1))
@@ -169,7 +169,7 @@ static void make_end_modes_real(const Passage *p) {
         zero_imaginary_parts(p, length / 2);
 }
 
-static void transform(const Passage *p) {
+static void transform(const ChunkState *p) {
     Device *device = p->engine->device;
     bool rows_first = p->stage->row_line.real && !p->stage->inverse;
     for (int turn = 0; turn < 2; turn++) {
@@ -182,8 +182,8 @@ static void transform(const Passage *p) {
 }
 
 /* Its rows become the planes of the next stage, and so go to several of that one's pieces. */
-static void keep_own_share(const Passage *p) {
-    Share own = p->stage->rows_to_self;
+static void keep_own_share(const ChunkState *p) {
+    Range own = p->stage->rows_to_self;
     int reader = p->chunk->stage + 1;
     int64_t together = p->engine->engine.chunk_planes[reader];
     Pitches landed = pitches_of(p->engine, reader);
@@ -201,11 +201,11 @@ static void keep_own_share(const Passage *p) {
     }
 }
 
-static void scatter(const Passage *p) {
+static void scatter(const ChunkState *p) {
     const View *to = &p->chunk->to;
     if (keeps_own_share(p->engine, p->chunk) && !p->engine->settings.layout.whole)
         keep_own_share(p);
-    if (!p->chunk->outlet && to->home == IN_DEVICE_ARRAY) {
+    if (!p->chunk->outlet && to->location == IN_DEVICE_ARRAY) {
         Arguments arguments = whole_chunk(p);
         arguments.width = extent_of(p->stage, 0, true).row_bytes / p->engine->device->real_bytes;
         arguments.to = callers_pitches(p, to);
@@ -213,23 +213,24 @@ static void scatter(const Passage *p) {
     }
 }
 
-void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Share planes, Slot *slot) {
+void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Range planes, Slot *slot) {
     Device *device = engine->device;
-    const Passage passage = {.engine = engine,
-                             .chunk = chunk,
-                             .stage = &engine->stages[chunk->stage],
-                             .planes = planes,
-                             .slot = slot};
-    upload(&passage);
-    gather(&passage);
-    transform(&passage);
-    scatter(&passage);
+    const ChunkState state = {.engine = engine,
+                              .chunk = chunk,
+                              .stage = &engine->stages[chunk->stage],
+                              .planes = planes,
+                              .slot = slot};
+    upload(&state);
+    gather(&state);
+    transform(&state);
+    scatter(&state);
     device->table->mark(device, COMPUTING, slot->marks + COMPUTED);
     if (chunk->outlet)
         return;
     const View *to = &chunk->to;
     device->table->await(device, DOWNLOADS, slot->marks + COMPUTED);
-    if (to->home == IN_HOST_ARRAY || (to->home == IN_OWN_ARRAY && !is_mirrored(engine, to->array)))
-        copy_planes(engine, to, chunk->stage, planes, (Share){0}, slot->buffer, false);
+    if (to->location == IN_HOST_ARRAY ||
+        (to->location == IN_OWN_ARRAY && !is_mirrored(engine, to->array)))
+        copy_planes(engine, to, chunk->stage, planes, (Range){0}, slot->buffer, false);
     device->table->mark(device, DOWNLOADS, slot->marks + DOWNLOADED);
 }

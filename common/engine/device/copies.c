@@ -37,7 +37,7 @@ void copy_later(DeviceEngine *engine, Transfer transfer) {
     }
 }
 
-void copy_planes(DeviceEngine *engine, const View *host, int stage, Share planes, Share skipped,
+void copy_planes(DeviceEngine *engine, const View *host, int stage, Range planes, Range skipped,
                  void *buffer, bool to_device) {
     int64_t rows = engine->stages[stage].rows;
     if (skipped.count == rows)
@@ -52,7 +52,7 @@ void copy_planes(DeviceEngine *engine, const View *host, int stage, Share planes
             int64_t count = host->list_patches(host->state, planes.start + i, engine->patches);
             const Patch *end = engine->patches + (host->whole_rows ? count : turn + 1);
             for (const Patch *patch = engine->patches + turn; patch < end; patch++)
-                if (!share_holds(skipped, patch->rows.start))
+                if (!range_contains(skipped, patch->rows.start))
                     copy_later(engine,
                                (Transfer){.to_device = to_device,
                                           .buffer = buffer,

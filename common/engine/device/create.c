@@ -28,7 +28,7 @@ static void destroy(Engine *base) {
     device->table->release(device, engine->factors);
     device->table->release(device, engine->sample_places);
     device->table->release(device, engine->sample_values);
-    holdings_free(&engine->holdings);
+    allocations_free(&engine->allocations);
     free(engine);
 }
 
@@ -118,11 +118,12 @@ Engine *device_engine_create(DeviceSettings settings, const Stage *stages, int c
         patches = max64(patches, stages[i].most_patches);
     }
     int64_t factors = factor_count(stages, count);
-    engine->patches = hold(&engine->holdings, patches, sizeof *engine->patches);
-    engine->host_factors = hold(&engine->holdings, factors, device->real_bytes);
-    engine->pieces = hold(&engine->holdings, piece_count(&settings), sizeof *engine->pieces);
-    int64_t used = engine->holdings.failed ? fail_for_tables(&device->error)
-                                           : allocate_buffers(engine, factors);
+    engine->patches = allocate_in(&engine->allocations, patches, sizeof *engine->patches);
+    engine->host_factors = allocate_in(&engine->allocations, factors, device->real_bytes);
+    engine->pieces =
+        allocate_in(&engine->allocations, piece_count(&settings), sizeof *engine->pieces);
+    int64_t used = engine->allocations.failed ? fail_for_tables(&device->error)
+                                              : allocate_buffers(engine, factors);
     used += plan_ffts(engine, count);
     if (used > settings.needs.budget)
         fail(&device->error, FTB_NO_MEMORY,

@@ -27,7 +27,7 @@ void device_engine_traffic(const Engine *engine, int64_t bytes[2]);
 /* The rest are for a resident engine. A mirror holds what `stage` has left in it. */
 
 /* Bytes `part` of a row. */
-void mirror_read(Engine *engine, int mirror, int stage, int64_t plane, int64_t row, Share part,
+void mirror_read(Engine *engine, int mirror, int stage, int64_t plane, int64_t row, Range part,
                  char *values);
 
 /* Of a row's first Real, among all of the mirror's. */

@@ -1,7 +1,7 @@
 /* Reading the arrays that stay on the device. */
 #include "engine/device/state.h"
 
-static void copy_run(Device *device, bool to_device, void *buffer, Share part, int64_t pitch,
+static void copy_run(Device *device, bool to_device, void *buffer, Range part, int64_t pitch,
                      char *host) {
     device->table->transfer(device, COMPUTING,
                             &(Transfer){.to_device = to_device,
@@ -19,7 +19,7 @@ int64_t mirror_place(const Engine *base, int stage, int64_t plane, int64_t row) 
     return plane * view.plane_pitch + row * view.row_pitch;
 }
 
-void mirror_read(Engine *base, int mirror, int stage, int64_t plane, int64_t row, Share part,
+void mirror_read(Engine *base, int mirror, int stage, int64_t plane, int64_t row, Range part,
                  char *values) {
     DeviceEngine *engine = (DeviceEngine *)base;
     int64_t pitch = row_bytes_of(engine, stage);
@@ -43,7 +43,7 @@ void mirror_sample(Engine *base, int mirror, int stage, int64_t count, const int
                                .width = min64(SAMPLED_REALS, count - first),
                                .from.plane_pitch = together * plane_reals};
         int64_t bytes = arguments.width * (int64_t)sizeof *places;
-        copy_run(device, true, engine->sample_places, (Share){0, bytes}, bytes,
+        copy_run(device, true, engine->sample_places, (Range){0, bytes}, bytes,
                  (char *)(places + first));
         for (int64_t plane = 0; plane < engine->stages[stage].planes; plane += together) {
             arguments.from.offset = plane * plane_reals;
@@ -54,7 +54,7 @@ void mirror_sample(Engine *base, int mirror, int stage, int64_t count, const int
                                   &arguments);
         }
         bytes = arguments.width * device->real_bytes;
-        copy_run(device, false, engine->sample_values, (Share){0, bytes}, bytes,
+        copy_run(device, false, engine->sample_values, (Range){0, bytes}, bytes,
                  values + first * device->real_bytes);
     }
     device->table->finish(device);

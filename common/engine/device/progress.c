@@ -25,7 +25,7 @@ static void read_ahead(DeviceEngine *engine, int chunks) {
         min64(chunk->planes.start + chunks * together, engine->stages[chunk->stage].planes);
     int64_t *next = &engine->queued[pass_of(engine, chunk)];
     for (; *next < end; *next += together)
-        queue_chunk(engine, chunk, (Share){*next, min64(together, end - *next)},
+        queue_chunk(engine, chunk, (Range){*next, min64(together, end - *next)},
                     slot_for(engine, chunk, *next));
 }
 
@@ -76,7 +76,7 @@ static void download(DeviceEngine *engine, const Parcel *parcel) {
 /* For as long as the outlet has room, and to the end of the plane if anything waits for that. */
 static void download_parcels(DeviceEngine *engine) {
     Outlet *outlet = engine->chunk->outlet;
-    Share planes = engine->chunk->planes;
+    Range planes = engine->chunk->planes;
     ParcelState state = PARCEL_READY;
     do {
         Parcel parcel;
@@ -84,7 +84,7 @@ static void download_parcels(DeviceEngine *engine) {
             download(engine, &parcel);
         engine->plane += state == PARCEL_NONE;
     } while (state == PARCEL_NONE && !engine->awaited && !outlet->awaits_planes &&
-             share_holds(planes, engine->plane));
+             range_contains(planes, engine->plane));
     flush_copies(engine);
     if (engine->in_flight)
         engine->device->table->mark(engine->device, DOWNLOADS, engine->slot->marks + DOWNLOADED);

@@ -37,7 +37,7 @@ typedef struct {
     Transfer pending;
     const char *segment; /* of the last parcel */
     int64_t traffic[2];
-    Holdings holdings;
+    Allocations allocations;
 } DeviceEngine;
 
 static inline int64_t row_bytes_of(const DeviceEngine *engine, int stage) {
@@ -90,13 +90,13 @@ static inline bool has_fft(const Stage *stage, bool along_rows) {
 }
 
 /* Queues all that a chunk needs, up to its parcels. */
-void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Share planes, Slot *slot);
+void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Range planes, Slot *slot);
 
 void copy_later(DeviceEngine *engine, Transfer transfer);
 void flush_copies(DeviceEngine *engine);
 
 /* Between a buffer and planes on the host, but for the rows `skipped`. */
-void copy_planes(DeviceEngine *engine, const View *host, int stage, Share planes, Share skipped,
+void copy_planes(DeviceEngine *engine, const View *host, int stage, Range planes, Range skipped,
                  void *buffer, bool to_device);
 
 void submit_to_device(Engine *engine, const Chunk *chunk);

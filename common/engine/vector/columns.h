@@ -20,7 +20,7 @@ typedef struct {
     char **inputs, **outputs;
     Real *factors;
     char **pairs; /* that the first tiles read, several times over, as a prefetcher may overshoot */
-    Holdings holdings;
+    Allocations allocations;
 } Columns;
 
 static Lanes *column_work(const Columns *kernel, int thread) {
@@ -180,7 +180,7 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
 }
 
 static void destroy_columns(Fft *fft) {
-    holdings_free(&((Columns *)fft)->holdings);
+    allocations_free(&((Columns *)fft)->allocations);
     free(fft);
 }
 
@@ -189,10 +189,10 @@ static Fft *create_columns(FftShape shape) {
     if (!kernel)
         return NULL;
     int64_t n = shape.length;
-    Holdings *holdings = &kernel->holdings;
+    Allocations *allocations = &kernel->allocations;
     const Stages *stages = &kernel->stages;
     kernel->stages = factored(n, true, 1);
-    fill_stages(&kernel->stages, true, shape.inverse, holdings);
+    fill_stages(&kernel->stages, true, shape.inverse, allocations);
     bool packs = stages_of_radix[stages->radices[0]].gather[PACKED_AND_SCALED] &&
                  shape.width * ELEMENT_BYTES >= LINE_PAIR &&
                  __builtin_popcountll((uint64_t)(shape.width * n)) == 1;
@@ -208,14 +208,14 @@ static Fft *create_columns(FftShape shape) {
                   (ceil_div(work_size(stages) * (int64_t)sizeof(Lanes), LINE_PAIR) | 1) * LINE_PAIR,
               .list_tiled_rows = list_tiled_rows};
     kernel->width = shape.width;
-    kernel->result = hold(holdings, n, sizeof *kernel->result);
-    kernel->work = hold(holdings, shape.threads * (work_size(stages) + n), sizeof(Lanes));
-    kernel->spare_rows = hold(holdings, shape.threads * n, sizeof(char *));
-    kernel->inputs = hold(holdings, n, sizeof(char *));
-    kernel->outputs = hold(holdings, n, sizeof(char *));
-    kernel->factors = hold(holdings, n, sizeof(Real));
-    kernel->pairs = hold(holdings, MOST_OVERSHOOT * n, sizeof(char *));
-    if (holdings->failed) {
+    kernel->result = allocate_in(allocations, n, sizeof *kernel->result);
+    kernel->work = allocate_in(allocations, shape.threads * (work_size(stages) + n), sizeof(Lanes));
+    kernel->spare_rows = allocate_in(allocations, shape.threads * n, sizeof(char *));
+    kernel->inputs = allocate_in(allocations, n, sizeof(char *));
+    kernel->outputs = allocate_in(allocations, n, sizeof(char *));
+    kernel->factors = allocate_in(allocations, n, sizeof(Real));
+    kernel->pairs = allocate_in(allocations, MOST_OVERSHOOT * n, sizeof(char *));
+    if (allocations->failed) {
         destroy_columns(&kernel->fft);
         return NULL;
     }

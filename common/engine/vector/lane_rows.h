@@ -28,7 +28,7 @@ typedef struct {
     Lookahead *lookaheads; /* likewise */
     int64_t modes;         /* in a row's spectrum */
     int64_t from_bytes, to_bytes;
-    Holdings holdings;
+    Allocations allocations;
 } LaneRows;
 
 /* The rows of one transform in each lane. */
@@ -227,7 +227,7 @@ static void transform_lane_rows(Fft *fft, int thread, const RowJob *jobs, int64_
 }
 
 static void destroy_lane_rows(Fft *fft) {
-    holdings_free(&((LaneRows *)fft)->holdings);
+    allocations_free(&((LaneRows *)fft)->allocations);
     free(fft);
 }
 
@@ -254,15 +254,16 @@ static Fft *create_lane_rows(FftShape shape) {
                          .stages = factored(n, true, 1),
                          .from_bytes = shape.inverse ? spectrum_bytes : field_bytes,
                          .to_bytes = shape.inverse ? field_bytes : spectrum_bytes};
-    Holdings *holdings = &kernel->holdings;
+    Allocations *allocations = &kernel->allocations;
     Stages *stages = &kernel->stages;
-    fill_stages(stages, true, shape.inverse, holdings);
-    kernel->in = hold(holdings, n + 1, sizeof *kernel->in);
-    kernel->out = hold(holdings, n + 1, sizeof *kernel->out);
-    kernel->work = hold(holdings, shape.threads * work_size(stages), sizeof(Lanes));
-    kernel->lookaheads = hold(holdings, shape.threads, sizeof(Lookahead));
-    char **pairs = hold(holdings, shape.threads * pairs_per_thread(kernel), sizeof(char *));
-    if (holdings->failed) {
+    fill_stages(stages, true, shape.inverse, allocations);
+    kernel->in = allocate_in(allocations, n + 1, sizeof *kernel->in);
+    kernel->out = allocate_in(allocations, n + 1, sizeof *kernel->out);
+    kernel->work = allocate_in(allocations, shape.threads * work_size(stages), sizeof(Lanes));
+    kernel->lookaheads = allocate_in(allocations, shape.threads, sizeof(Lookahead));
+    char **pairs =
+        allocate_in(allocations, shape.threads * pairs_per_thread(kernel), sizeof(char *));
+    if (allocations->failed) {
         destroy_lane_rows(&kernel->fft);
         return NULL;
     }

@@ -136,14 +136,14 @@ static Twiddle *add_stage(Stages *stages, int index, int64_t span, bool any_orde
 
 /* The inverse transform is the forward one of the inputs 0, -1, -2 and so on. Unless `any_order`,
  * each output ends in the slot of its own number. */
-static void fill_stages(Stages *stages, bool any_order, bool inverse, Holdings *holdings) {
+static void fill_stages(Stages *stages, bool any_order, bool inverse, Allocations *allocations) {
     int64_t length = stages->length;
     assert(stages->count > 0 && last_radix(stages) > 0);
     stages->block = length / last_radix(stages);
     stages->block_pitch = stages->block | 1;
-    Twiddle *next = hold(holdings, length, sizeof(Twiddle));
-    stages->input = hold(holdings, 2 * length, sizeof(int32_t));
-    if (holdings->failed)
+    Twiddle *next = allocate_in(allocations, length, sizeof(Twiddle));
+    stages->input = allocate_in(allocations, 2 * length, sizeof(int32_t));
+    if (allocations->failed)
         return;
     stages->output = stages->input + length;
     for (int64_t i = 0, span = 1; i < stages->count; span *= stages->radices[i++])

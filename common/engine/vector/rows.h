@@ -27,7 +27,7 @@ typedef struct {
     Lanes *work;      /* by thread: a work buffer for each group, then room for a row */
     char **pairs;     /* of a row that would lie at `work` */
     bool bursts;      /* a row is streamed when it is finished, not by its last stage */
-    Holdings holdings;
+    Allocations allocations;
 } Rows;
 
 static int64_t row_work_size(const Rows *kernel) {
@@ -200,7 +200,7 @@ static void choose_how_to_stream(Rows *kernel) {
 }
 
 static void destroy_rows(Fft *fft) {
-    holdings_free(&((Rows *)fft)->holdings);
+    allocations_free(&((Rows *)fft)->allocations);
     free(fft);
 }
 
@@ -241,7 +241,7 @@ static Fft *create_rows(FftShape shape) {
     if (!kernel)
         return NULL;
     int64_t n = shape.real ? shape.length / 2 : shape.length;
-    Holdings *holdings = &kernel->holdings;
+    Allocations *allocations = &kernel->allocations;
     kernel->fft = (Fft){.block = ROWS_AT_ONCE,
                         .rows = transform_rows,
                         .destroy = destroy_rows,
@@ -249,13 +249,13 @@ static Fft *create_rows(FftShape shape) {
     kernel->length = n;
     kernel->inverse = shape.inverse;
     kernel->stages = row_stages(n / SPLIT);
-    fill_stages(&kernel->stages, false, shape.inverse, holdings);
-    kernel->pairs = hold(holdings, MOST_OVERSHOOT * n / LANES, sizeof *kernel->pairs);
-    kernel->place = hold(holdings, n / SPLIT, sizeof *kernel->place);
-    kernel->twiddles = hold(holdings, n / LANES, sizeof(Lanes));
-    kernel->crossings = shape.real ? hold(holdings, n / 2 / LANES, sizeof(Lanes)) : NULL;
-    kernel->work = hold(holdings, shape.threads * row_work_size(kernel), sizeof(Lanes));
-    if (holdings->failed) {
+    fill_stages(&kernel->stages, false, shape.inverse, allocations);
+    kernel->pairs = allocate_in(allocations, MOST_OVERSHOOT * n / LANES, sizeof *kernel->pairs);
+    kernel->place = allocate_in(allocations, n / SPLIT, sizeof *kernel->place);
+    kernel->twiddles = allocate_in(allocations, n / LANES, sizeof(Lanes));
+    kernel->crossings = shape.real ? allocate_in(allocations, n / 2 / LANES, sizeof(Lanes)) : NULL;
+    kernel->work = allocate_in(allocations, shape.threads * row_work_size(kernel), sizeof(Lanes));
+    if (allocations->failed) {
         destroy_rows(&kernel->fft);
         return NULL;
     }

@@ -30,13 +30,13 @@ typedef struct {
 } Loop;
 
 static void work_through(const Loop *loop, int thread) {
-    Share blocks = share_of(ceil_div(loop->items, loop->block), loop->threads, thread);
+    Range blocks = share_of(ceil_div(loop->items, loop->block), loop->threads, thread);
     for (int64_t i = blocks.start; i < blocks.start + blocks.count; i++)
         loop->work(loop->state, thread, i * loop->block,
                    min64(loop->block, loop->items - i * loop->block));
 }
 
-/* Share 0 is the caller's, as it may communicate. FFTW may give it any number of turns, or none. */
+/* Range 0 is the caller's, as it may communicate. FFTW may give it any number of turns, or none. */
 static void *take_share(SpawnedWork *spawned) {
     Loop *loop = spawned->state;
     fenv_t own;

@@ -154,7 +154,7 @@ static KeptPlan *make_plan(Workspace *workspace, const FftwLayout *layout, int64
 /* A plan's signals lie where another's messages land. */
 static void take_over_segment(ftb_plan *plan) {
     reset_signals(&plan->executor);
-    meet(plan->executor.transport);
+    transport_barrier(plan->executor.transport);
 }
 
 ftb_plan *workspace_plan(Workspace *workspace, const FftwLayout *layout, int64_t reserve,
@@ -167,7 +167,7 @@ ftb_plan *workspace_plan(Workspace *workspace, const FftwLayout *layout, int64_t
         return kept->plan;
     if (workspace->plans) {
         settle_signals(&workspace->plans->plan->executor);
-        meet(workspace->transport);
+        transport_barrier(workspace->transport);
     }
     workspace->changes++;
     if (kept)

@@ -37,7 +37,7 @@ void check_pending_message(const Job *job, const char *list) {
     bool is_due = job->rank == 1;
     if (own->table->begin_round)
         own->table->begin_round(own, (Arrivals){next_arrival, &is_due, .delivered = true}, 1);
-    meet(own);
+    transport_barrier(own);
 
     if (job->rank == 0) {
         usleep(HEAD_START_MICROSECONDS);

@@ -1,4 +1,4 @@
-#include "plan/couriers.h"
+#include "plan/leaders.h"
 
 #include <stdlib.h>
 
@@ -21,20 +21,20 @@ static int by_node(const void *a, const void *b) {
 }
 
 /* The places of the node that starts at `start`. */
-static Share node_at(const Survey *s, int64_t start) {
-    Share node = {start, 1};
+static Range node_at(const Survey *s, int64_t start) {
+    Range node = {start, 1};
     while (start + node.count < s->schedule->group.size &&
            s->places[start + node.count].node == s->places[start].node)
         node.count++;
     return node;
 }
 
-static Share units_of(const Schedule *schedule, int64_t chunk) {
-    return (Share){chunk * schedule->chunk_units, schedule->chunk_units};
+static Range units_of(const Schedule *schedule, int64_t chunk) {
+    return (Range){chunk * schedule->chunk_units, schedule->chunk_units};
 }
 
 /* Returns their bytes. */
-static int64_t survey_links(const Survey *s, Share senders, int target) {
+static int64_t survey_links(const Survey *s, Range senders, int target) {
     const Schedule *schedule = s->schedule;
     int64_t bytes = 0;
     for (int64_t i = 0; i < senders.count; i++) {
@@ -42,13 +42,13 @@ static int64_t survey_links(const Survey *s, Share senders, int target) {
         int source = group_rank(schedule->group, s->places[senders.start + i].member);
         if (!link_between(&schedule->reshape, source, group_rank(schedule->group, target), link))
             *link = (Link){0};
-        bytes += link_span(&schedule->reshape, link, (Share){0, schedule->most_units}).count;
+        bytes += link_span(&schedule->reshape, link, (Range){0, schedule->most_units}).count;
     }
     return bytes;
 }
 
-/* A node serves the places after its own, round the group, so that nodes rotate as ranks do. */
-static int64_t courier_among(const Survey *s, Share node, int64_t target_place) {
+/* Remote targets are dealt round-robin to the node's ranks, starting after this node. */
+static int64_t leader_among(const Survey *s, Range node, int64_t target_place) {
     int64_t size = s->schedule->group.size;
     return (target_place - node.start - node.count + size) % size % node.count;
 }
@@ -56,11 +56,11 @@ static int64_t courier_among(const Survey *s, Share node, int64_t target_place) 
 static void list_incoming(const Survey *s, int64_t my_place) {
     Schedule *schedule = s->schedule;
     int64_t offset = 0;
-    for (Share node = {0}; node.start + node.count < schedule->group.size;) {
+    for (Range node = {0}; node.start + node.count < schedule->group.size;) {
         node = node_at(s, node.start + node.count);
         survey_links(s, node, schedule->group.me);
         for (int64_t chunk = 0; chunk < schedule->chunks; chunk++) {
-            Load load = {s->places[node.start + courier_among(s, node, my_place)].member, offset};
+            Load load = {s->places[node.start + leader_among(s, node, my_place)].member, offset};
             for (int64_t i = 0; i < node.count; i++) {
                 Link part = link_part(&schedule->reshape, &s->links[i], units_of(schedule, chunk));
                 part.member = s->places[node.start + i].member;
@@ -77,7 +77,7 @@ static void list_incoming(const Survey *s, int64_t my_place) {
 }
 
 /* `load` has the target, and where the node's first load for it lands and waits. */
-static void list_to_target(const Survey *s, Share node, int courier, Load load) {
+static void list_to_target(const Survey *s, Range node, int leader, Load load) {
     Schedule *schedule = s->schedule;
     for (int64_t chunk = 0; chunk < schedule->chunks; chunk++) {
         load.bytes = 0;
@@ -85,13 +85,13 @@ static void list_to_target(const Survey *s, Share node, int courier, Load load) 
             Link part = link_part(&schedule->reshape, &s->links[i], units_of(schedule, chunk));
             part.member = load.member;
             part.full.offset = load.offset + load.bytes;
-            part.courier = courier;
+            part.leader = leader;
             part.staged = load.source + load.bytes;
             load.bytes += link_span(&schedule->reshape, &part, units_of(schedule, chunk)).count;
             if (s->places[node.start + i].member == schedule->group.me && box_volume(part.box))
                 schedule->out[schedule->out_count++] = part;
         }
-        if (courier == schedule->group.me)
+        if (leader == schedule->group.me)
             schedule->loads_out[schedule->load_out_count++] = load;
         load.offset += load.bytes;
         load.source += load.bytes;
@@ -104,7 +104,7 @@ static Box box_of(const Schedule *schedule, int member) {
 }
 
 /* `filled` counts the bytes in each neighbour's send array. */
-static void list_outgoing(const Survey *s, Share node, int64_t *filled) {
+static void list_outgoing(const Survey *s, Range node, int64_t *filled) {
     const Schedule *schedule = s->schedule;
     int size = schedule->group.size;
     Load load = {0};
@@ -113,14 +113,14 @@ static void list_outgoing(const Survey *s, Share node, int64_t *filled) {
         int target = s->places[place].member;
         if (!turn || !schedule->reshape.is_regular ||
             !same_shape(box_of(schedule, target), box_of(schedule, load.member)))
-            load.offset = survey_links(s, (Share){0, node.start}, target);
+            load.offset = survey_links(s, (Range){0, node.start}, target);
         int64_t bytes = survey_links(s, node, target);
-        int64_t courier = courier_among(s, node, place);
+        int64_t leader = leader_among(s, node, place);
         bool is_remote = turn < size - node.count;
         load.member = target;
-        load.source = filled[courier];
-        filled[courier] += is_remote ? bytes : 0;
-        list_to_target(s, node, is_remote ? s->places[node.start + courier].member : NO_COURIER,
+        load.source = filled[leader];
+        filled[leader] += is_remote ? bytes : 0;
+        list_to_target(s, node, is_remote ? s->places[node.start + leader].member : NO_LEADER,
                        load);
     }
 }
@@ -139,7 +139,7 @@ int64_t most_load_chunks(const Reshape *r, int fullest) {
     return min64(max64(1, most_units(r, 0)), chunks_of_load(r, bytes_of_share(r) / fewest_nodes));
 }
 
-int64_t courier_table_bytes(const Reshape *r, int64_t links, int fullest) {
+int64_t leader_table_bytes(const Reshape *r, int64_t links, int fullest) {
     int64_t chunks = most_load_chunks(r, fullest);
     return (chunks * links + 1) * (int64_t)sizeof(Link) +
            r->group_size * (int64_t)(2 * chunks * sizeof(Load) + sizeof(int));
@@ -158,8 +158,8 @@ static bool list_from_survey(const Survey *s, int64_t *filled) {
     int size = schedule->group.size;
     int node_count = 0;
     int64_t my_place = 0;
-    Share home = {0, 1};
-    for (Share node = {0}; node.start + node.count < size; node_count++) {
+    Range home = {0, 1};
+    for (Range node = {0}; node.start + node.count < size; node_count++) {
         node = node_at(s, node.start + node.count);
         for (int64_t place = node.start; place < node.start + node.count; place++)
             if (s->places[place].member == schedule->group.me) {
