@@ -123,15 +123,27 @@ ShortText command_line_flag(const CommandLine *line, int index) {
     return flags_of(line).flags[index].flag;
 }
 
-void command_line_print_help(const CommandLine *line) {
+static void print_flag(const Flag *flag) {
     enum { COLUMN = 24 };
+    int used = printf("  %s %s", flag->flag.text, flag->values);
+    if (used >= COLUMN) {
+        printf("\n");
+        used = 0;
+    }
+    printf("%*s%s\n", COLUMN - used, "", flag->help);
+}
+
+static bool is_common(const Flag *flag) {
+    return word_index("class|grid|algorithm|repeat|plan|ranks|test|sizes|json|bind", flag->name,
+                      (int)strlen(flag->name)) >= 0;
+}
+
+void command_line_print_help(const CommandLine *line) {
     Flags flags = flags_of(line);
-    for (const Flag *flag = flags.flags; flag < flags.flags + flags.count; flag++) {
-        int used = printf("  %s %s", flag->flag.text, flag->values);
-        if (used >= COLUMN) {
-            printf("\n");
-            used = 0;
-        }
-        printf("%*s%s\n", COLUMN - used, "", flag->help);
+    for (int common = 1; common >= 0; common--) {
+        puts(common ? "Common options:" : "\nFurther options:");
+        for (const Flag *flag = flags.flags; flag < flags.flags + flags.count; flag++)
+            if (is_common(flag) == common)
+                print_flag(flag);
     }
 }

@@ -2,6 +2,7 @@
 
 import argparse
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,19 @@ from ftbench.commands.values import (
 )
 
 Table = dict[str, Any]
+COMMON = ("class", "ranks", "nodes", "transport", "budget", "quick", "out", "dry_run")
+
+
+class _CommonFirst(argparse.HelpFormatter):
+    def add_arguments(self, actions: Iterable[argparse.Action]) -> None:
+        places = {name: place for place, name in enumerate(COMMON)}
+        super().add_arguments(sorted(actions, key=lambda one: places.get(one.dest, len(places))))
 
 
 def add_command(parsers: Any, name: str, action: str, text: str) -> argparse.ArgumentParser:
     """`action` names a function, whose module is loaded only if the command runs."""
     parser: argparse.ArgumentParser = parsers.add_parser(
-        name, help=text, description=text, allow_abbrev=False
+        name, help=text, description=text, allow_abbrev=False, formatter_class=_CommonFirst
     )
     parser.set_defaults(action=action)
     return parser

@@ -19,6 +19,7 @@ def add(parsers: Any) -> None:
     parser = add_command(
         parsers, "compare", "compare.command.compare", "run every built variant, and give a verdict"
     )
+    parser.usage = "%(prog)s [--class C] [--ranks P] [--budget TIME] --out DIR [OPTION ...]"
     add_problem(parser)
     parser.add_argument(
         "--application",
