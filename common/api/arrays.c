@@ -31,7 +31,7 @@ void ftb_free(void *array) {
 
 void *own_array(const ftb_plan *plan, Side side) {
     if (!plan || !plan->executor.plan.settings.own_arrays)
-        return NULL;
+        return plan ? plan->separate_own[side] : NULL;
     return plan->executor.segment +
            array_of(&plan->executor.plan, side) * plan->executor.plan.array_bytes;
 }
@@ -94,6 +94,20 @@ static void read_run(const ftb_plan *plan, const int64_t point[3], int64_t count
     memcpy(values, patch.address + start % landed_bytes, (size_t)(count * bytes));
 }
 
+static void read_on_host(const ftb_plan *plan, const int64_t point[3], int64_t count,
+                         char *values) {
+    const ftb_box *box = &plan->boxes[FIELD];
+    const char *first = plan->separate_own[FIELD];
+    int64_t bytes = plan->axes.element_bytes[FIELD];
+    if (!first) {
+        read_run(plan, point, count, values);
+        return;
+    }
+    for (int axis = 0; axis < AXES; axis++)
+        first += (point[axis] - box->start[axis]) * box->stride[axis] * bytes;
+    memcpy(values, first, (size_t)(count * bytes));
+}
+
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values) {
     if (!own_array(plan, FIELD) || !start || !values || !field_holds(plan, start, count))
@@ -104,7 +118,7 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
         mirror_read(plan->executor.engine, field_array(plan), last_stage(plan), start[Z] - first[Z],
                     start[Y] - first[Y], (Range){start[X] * bytes, count * bytes}, values);
     else if (count)
-        read_run(plan, start, count, values);
+        read_on_host(plan, start, count, values);
     return device_status(plan);
 }
 
@@ -137,13 +151,17 @@ ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *
     if (plan->info.device_resident)
         return sample_on_device(plan, count, points, values);
     for (int64_t i = 0; i < count; i++)
-        read_run(plan, points + i * AXES, 1, (char *)values + i * plan->axes.element_bytes[FIELD]);
+        read_on_host(plan, points + i * AXES, 1,
+                     (char *)values + i * plan->axes.element_bytes[FIELD]);
     return device_status(plan);
 }
 
 void ftb_clear(ftb_plan *plan) {
     if (plan)
         fill_with_nan(plan->executor.segment, plan->executor.plan.send_offset);
+    for (Side side = FIELD; plan && side < SIDES && plan->separate_own[side]; side++)
+        fill_with_nan(plan->separate_own[side],
+                      plan->boxes[side].elements * plan->axes.element_bytes[side]);
     if (plan && plan->info.device_resident)
         mirrors_fill_with_nan(plan->executor.engine);
 }

@@ -153,6 +153,15 @@ static bool try_channels(ftb_plan *plan, const Spec *spec, Error *error) {
     return works;
 }
 
+/* Once the tuner has settled the boxes. */
+static void allocate_own_arrays(ftb_plan *plan, Error *error) {
+    for (Side side = FIELD; side < SIDES; side++)
+        plan->separate_own[side] = allocate_in(&plan->allocations, plan->boxes[side].elements,
+                                               plan->axes.element_bytes[side]);
+    if (plan->allocations.failed)
+        fail_for_tables(error);
+}
+
 static void count_traffic(ftb_plan *plan, Nodes nodes) {
     Executor *executor = &plan->executor;
     Transport *transport = executor->transport;
@@ -177,6 +186,8 @@ static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Er
         !try_channels(plan, asked, error) || !make_ones(plan, asked->grid, error) ||
         !adopt(plan, asked, error) || (spec_is_tuned(asked) && !adopt_tuned(plan, &chosen, error)))
         return false;
+    if (has_separate_own_arrays(asked))
+        allocate_own_arrays(plan, error);
     describe(&plan->info, asked, &chosen);
     count_traffic(plan, asked->nodes);
     if (reports_outcome)

@@ -53,9 +53,14 @@ static bool check_address(ftb_plan *plan, void *data, Side side, const char *nam
                   alignment == 8 ? "is not aligned to 8 bytes" : "is not aligned to 4 bytes");
 }
 
+End own_end(const ftb_plan *plan, Side side) {
+    char *array = plan->separate_own[side];
+    return array ? end_in_array(&plan->axes, side, array, plan->boxes[side].stride) : (End){0};
+}
+
 End end_of(ftb_plan *plan, const ftb_array *array, Side side, bool is_output, const char *name) {
     if (array->data && array->data == own_array(plan, side))
-        return (End){0};
+        return own_end(plan, side);
     if (array->data && array->data == own_array(plan, side == FIELD ? SPECTRUM : FIELD))
         refuse(plan, name, "is the wrong one of the plan's own arrays");
     else if (!is_empty(plan->boxes[side].count) && check_layout(plan, array, side, is_output, name))

@@ -7,6 +7,8 @@
 /* `data`, laid out as the plan's box. */
 ftb_array array_in_box(const ftb_plan *plan, Side side, const void *data);
 
+End own_end(const ftb_plan *plan, Side side);
+
 /* `name` is as in "the input". */
 End end_of(ftb_plan *plan, const ftb_array *array, Side side, bool is_output, const char *name);
 

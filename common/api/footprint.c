@@ -32,26 +32,27 @@ static int64_t handle_bytes(const Spec *spec) {
            allocated_bytes(max64(n[X], max64(n[Y], n[Z])), sizeof(double));
 }
 
+static int64_t array_bytes(const Spec *spec, const Plan *plan) {
+    ftb_box boxes[SIDES];
+    library_boxes(spec, plan, busiest_rank(spec), boxes);
+    return allocated_bytes(boxes[FIELD].elements, spec->axes.element_bytes[FIELD]);
+}
+
 /* The CPU engine's stand for a device engine's buffers on the host too. */
 static int64_t private_bytes(const Spec *spec, const Plan *plan) {
     Stage stages[MOST_STAGES];
     int count = stages_of(plan, busiest_rank(spec), stages);
     return cpu_engine_bytes(variant_of(spec).engine, stages, count) +
-           executor_table_bytes(plan, busiest_rank(spec), spec->fullest);
-}
-
-static int64_t trial_bytes(const Spec *spec, const Plan *plan) {
-    ftb_box boxes[SIDES];
-    library_boxes(spec, plan, busiest_rank(spec), boxes);
-    return allocated_bytes(boxes[FIELD].elements, spec->axes.element_bytes[FIELD]);
+           executor_table_bytes(plan, busiest_rank(spec), spec->fullest) +
+           (has_separate_own_arrays(spec) ? SIDES * array_bytes(spec, plan) : 0);
 }
 
 void footprint_cover(Footprint *footprint, const Spec *spec, bool is_tried) {
     Plan plan = plan_for(spec);
     footprint->segment_bytes = max64(footprint->segment_bytes, plan.segment_bytes);
     footprint->private_bytes = max64(footprint->private_bytes, private_bytes(spec, &plan));
-    if (is_tried && !has_own_arrays(&spec->given))
-        footprint->trial_bytes = max64(footprint->trial_bytes, trial_bytes(spec, &plan));
+    if (is_tried && !plan.settings.own_arrays)
+        footprint->trial_bytes = max64(footprint->trial_bytes, array_bytes(spec, &plan));
     footprint->slots = (int)max64(footprint->slots, plan.slots);
     footprint->keys = (int)max64(footprint->keys, plan.keys);
     footprint->memory_bytes = footprint->segment_bytes + footprint->private_bytes +

@@ -13,8 +13,9 @@ struct ftb_plan {
     Axes axes;
     ftb_box boxes[SIDES];
     bool checks, fences, arrays_on_device;
-    double *ones;     /* for the axes of a factor that has none */
-    int *node_tables; /* room for two of them */
+    char *separate_own[SIDES]; /* the own arrays, if they are no landing arrays */
+    double *ones;              /* for the axes of a factor that has none */
+    int *node_tables;          /* room for two of them */
     ftb_info info;
     Error error; /* of the last transform */
     Allocations allocations;

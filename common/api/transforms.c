@@ -216,7 +216,7 @@ static Task series_task(void *state, int64_t index) {
     if (s->series->prepare)
         s->series->prepare(s->series->state, index, &factor);
     s->factor = factor_of(s->plan, &factor);
-    return (Task){.direction = INVERSE, .factor = &s->factor};
+    return (Task){INVERSE, own_end(s->plan, SPECTRUM), own_end(s->plan, FIELD), &s->factor};
 }
 
 static void series_finished(void *state, int64_t index) {

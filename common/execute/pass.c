@@ -31,9 +31,11 @@ static int landing_array(const Plan *plan, Direction direction, int index, bool 
                                                   : plan->landings[direction][index].array;
 }
 
-/* Whether the own spectrum's planes have evenly spaced rows, which an engine may reorder. */
+/* Whether the own spectrum's planes have evenly spaced rows, which an engine may reorder as it
+ * finishes their columns. */
 static bool can_pack(const Plan *plan) {
-    return plan->steps[FORWARD][plan->step_count - 2].reshape.has_bands;
+    const Step *last = step_leaving(plan, SPECTRUM);
+    return last[-1].reshape.has_bands && last->column_line.length && !last->row_line.length;
 }
 
 static bool has_lines(const Step *step) {

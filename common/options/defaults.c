@@ -97,7 +97,7 @@ Variant variant_of(const Spec *spec) {
     bool stays_in_cache = share * geometry.element_bytes <= CACHED_BYTES;
     return (Variant){
         .plan = {.geometry = geometry,
-                 .own_arrays = has_own_arrays(given),
+                 .own_arrays = has_own_arrays(given) && !has_separate_own_arrays(spec),
                  .algorithm = algorithm,
                  /* Padding would take aggregation past its one more array. */
                  .pad = given_or(given->pad, aggregate ? 0 : AUTOMATIC_PAD),

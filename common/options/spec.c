@@ -140,21 +140,21 @@ static bool check_capabilities(const Settings *given, Error *error) {
     return true;
 }
 
-/* Both a device and own arrays work on the library's tilings only. */
 static bool check_layouts(const Spec *spec, Error *error) {
     const Settings *given = &spec->given;
-    bool on_device = has_device(given);
-    const char *other = spec->has_box[FIELD] || spec->has_box[SPECTRUM] ? "ftb_options_set_boxes"
-                        : is_natural(given)                             ? "`order` natural"
-                        : given->modes                                  ? "`modes`"
-                        : on_device && has_other_lines(&spec->axes)     ? "`kinds` other than dft"
-                                                                        : NULL;
-    if (other && on_device)
+    bool has_boxes = spec->has_box[FIELD] || spec->has_box[SPECTRUM];
+    const char *needs_cpu = has_boxes                      ? "ftb_options_set_boxes"
+                            : is_natural(given)            ? "`order` natural"
+                            : given->modes                 ? "`modes`"
+                            : has_other_lines(&spec->axes) ? "`kinds` other than dft"
+                                                           : NULL;
+    if (needs_cpu && has_device(given))
         return fail(error, FTB_UNSUPPORTED,
-                    "%s works on the CPU only, and does not go with `device`; keep one", other);
-    return !other || !has_own_arrays(given) ||
+                    "%s works on the CPU only, and does not go with `device`; keep one", needs_cpu);
+    return !has_boxes || !has_own_arrays(given) ||
            fail(error, FTB_BAD_OPTION,
-                "%s is about your arrays, and does not go with `layout` own; keep one", other);
+                "ftb_options_set_boxes is about your arrays, and does not go with `layout` own; "
+                "keep one");
 }
 
 bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,

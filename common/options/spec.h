@@ -33,6 +33,12 @@ bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options 
 /* Whether the options go together. */
 bool check_combination(const Settings *given, Error *error);
 
+/* Own arrays are the landing arrays, which the last step transforms in place. A step that adds
+ * modes cannot, so with `modes` they are ordinary arrays. */
+static inline bool has_separate_own_arrays(const Spec *spec) {
+    return has_own_arrays(&spec->given) && spec->given.modes;
+}
+
 static inline bool spec_is_tuned(const Spec *spec) {
     return spec->given.algorithm == AUTOMATIC_ALGORITHM;
 }

@@ -97,8 +97,7 @@ def random_case(draw, ranks):
         words.append(f"procs={rows}x{ranks // rows}")
     text = ",".join(words)
     if draw.random() < 0.3:
-        is_plain = not any(word in text for word in ("natural", "modes", "+batch"))
-        return grid, text + ",layout=own" * (is_plain and draw.random() < 0.5)
+        return grid, text + ",layout=own" * ("+batch" not in text and draw.random() < 0.5)
     sides = [
         given(draw, random_tiling(draw, sizes, ranks))
         if draw.random() < 0.7
@@ -166,6 +165,17 @@ def test_arrays_that_serve_twice_wait_for_a_slow_rank(build, sync, tmp_path):
         for words in ("check=off", "+batch,pipeline=on")
     ]
     assert_cases_match_numpy(checker(build, "rma"), 8, cases, tmp_path, env={"FAULT": "slow"})
+
+
+def test_own_arrays_in_natural_order_and_with_fewer_modes(build, tmp_path):
+    grids = {(32, 64, 16): "21x40x9", (64, 32, 1): "32x11x1", (1, 32, 20): "1x16x20"}
+    layouts = ["order=natural", "modes={}", "order=natural,modes={},pad=3"]
+    more = ["", ",type=real,+scaled", ",procs=2x2,algorithm=pencils"]
+    cases = [
+        (grid, f"layout=own,{layout.format(modes)}{words}")
+        for (grid, modes), layout, words in itertools.product(grids.items(), layouts, more)
+    ]
+    assert_cases_match_numpy(checker(build, "mpi"), 4, cases, tmp_path)
 
 
 def test_tuner_with_the_callers_boxes(build, tmp_path):
