@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from support.library_cases import assert_cases_match_numpy, checker
 from support.machine import by_hand
-from support.programs import TRANSPORTS, records_of, slow
+from support.programs import TRANSPORTS, plan, records_of, slow
 from support.reference import assert_matches_numpy, checksums_of, nas_checksums
 from support.samples import ON_RDMA, comparison, launches
 from support.verdicts import pairs_of, statuses
-from support.wisdom import plan
 
 CLASS_D = ("--class", "D", "--ranks", 4096, "--node-size", 128)
 METHODS = [
