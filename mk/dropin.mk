@@ -21,10 +21,6 @@ $(SHIM): private EXPORTS := mpi/dropin/shim/exports.map
 # It takes MPI from the program. Its own objects go before those of the core with the same names.
 BACKEND_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard mpi/dropin/backend/*.c))
 $(BACKEND_OBJECTS): private CC := $(MPICC)
-# The folder mpi has a rule of its own, which would compile the shim for one MPI.
-$(SHIM_OBJECTS) $(BACKEND_OBJECTS): $(OBJ)/%.o: %.c $(BUILD_INFO)
-	@mkdir -p $(@D)
-	$(call step,compile)$(CC) $(COMPILE) $(FFTW_CFLAGS) $(FEATURES) -c $< -o $@
 $(BACKEND): mpi/dropin/backend/exports.map $(BACKEND_OBJECTS) $(sort $(mpi.objects) $(rma.objects)) $(CORE)
 	@mkdir -p $(@D)
 	$(call step,link)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$< -o $@ $(filter-out $<,$^) -lpthread -lm

@@ -122,7 +122,7 @@ bool channels_try(Channels *channels, Ranks *ranks, bool *leave_early, Error *er
 static void set_up(MPI_Request *requests, Ranks *ranks, char *segment, const AllToAll *exchange) {
     int members = exchange->group.size;
     for (int member = 0; member < members; member++) {
-        const Block *block = &exchange->blocks[member];
+        const BlockPair *block = &exchange->blocks[member];
         requests[member] = requests[members + member] = MPI_REQUEST_NULL;
         if (block->in.bytes)
             checked(ranks, MPI_Precv_init(segment + block->in.offset,

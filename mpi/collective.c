@@ -70,7 +70,7 @@ static Call call_of(Collectives *collectives, int key, Ranks *ranks, char *segme
                                                        : MPI_FLOAT,
                  .communicator = communicator_of(ranks, exchange->group)};
     for (int member = 0; member < size; member++) {
-        const Block *block = &exchange->blocks[member];
+        const BlockPair *block = &exchange->blocks[member];
         call.out.counts[member] = (int)(block->out.bytes / unit);
         call.out.starts[member] = (int)((block->out_source - exchange->source_array) / unit);
         call.in.counts[member] = (int)(block->in.bytes / unit);

@@ -3,7 +3,6 @@
  * of JSON: the slowest rank's seconds, then min, mean and max of each phase. */
 #include "base/memory.h"
 #include "execute/round.h"
-#include "execute/stages.h"
 #include "ft/meter.h"
 #include "predict/question.h"
 #include "runtime/allocate.h"
@@ -21,56 +20,56 @@ enum { BLOCKS_PER_PLANE = 8, ROWS_AT_ONCE = 16 }; /* every delay costs the simul
 
 typedef struct {
     Engine engine;
-    Stage stages[MOST_STAGES];
-    double seconds[MOST_STAGES]; /* for an element, in each of a stage's FFTs */
-    double owed;                 /* SimGrid ends a delay early if another event is near */
+    const Step *steps;
+    double seconds[MOST_PLAN_STEPS]; /* for an element, in each of a step's FFTs */
+    double owed;                     /* SimGrid ends a delay early if another event is near */
 } Delay;
 
-static void compute(Delay *delay, const Chunk *chunk, int64_t elements) {
+static void compute(Delay *delay, const Pass *pass, int64_t elements) {
     double start = simgrid_get_clock();
-    delay->owed += delay->seconds[chunk->stage] * (double)elements;
+    delay->owed += delay->seconds[pass->step] * (double)elements;
     if (delay->owed > 0)
         smpi_execute_flops(delay->owed * HOST_FLOPS);
     delay->owed -= simgrid_get_clock() - start;
-    if (chunk->stepped)
-        chunk->stepped->step(chunk->stepped);
+    if (pass->polled)
+        pass->polled->poll(pass->polled);
 }
 
-static void compute_in_blocks(Delay *delay, const Chunk *chunk, int64_t ffts, int64_t length,
+static void compute_in_blocks(Delay *delay, const Pass *pass, int64_t ffts, int64_t length,
                               int64_t block) {
     for (int64_t done = 0; done < ffts; done += block)
-        compute(delay, chunk, min64(block, ffts - done) * length);
+        compute(delay, pass, min64(block, ffts - done) * length);
 }
 
-/* Like the CPU engine, it finishes a few rows at a time, whatever parcels they belong to. */
-static void fill_parcels(Delay *delay, const Chunk *chunk, int64_t elements_per_row) {
-    Outlet *outlet = chunk->outlet;
+/* Like the CPU engine, it finishes a few rows at a time, whatever messages they belong to. */
+static void send_rows(Delay *delay, const Pass *pass, int64_t unit, int64_t elements_per_row) {
+    Outlet *outlet = pass->outlet;
     int64_t rows = 0;
     int finished = 0;
-    for (ParcelState state = PARCEL_READY; state != PARCEL_NONE;) {
-        Parcel parcel;
-        state = outlet->next(outlet, chunk->planes.start, &parcel);
-        rows += state == PARCEL_READY ? parcel.patch.rows.count : 0;
-        finished += state == PARCEL_READY && parcel.awaited;
-        if (state == PARCEL_READY && rows < ROWS_AT_ONCE)
+    for (DestinationState state = DESTINATION_READY; state != DESTINATION_NONE;) {
+        Destination destination;
+        state = outlet->next(outlet, unit, &destination);
+        rows += state == DESTINATION_READY ? destination.patch.rows.count : 0;
+        finished += state == DESTINATION_READY && destination.awaited;
+        if (state == DESTINATION_READY && rows < ROWS_AT_ONCE)
             continue;
-        compute_in_blocks(delay, chunk, rows, elements_per_row, ROWS_AT_ONCE);
+        compute_in_blocks(delay, pass, rows, elements_per_row, ROWS_AT_ONCE);
         outlet->finish(outlet, finished);
         rows = finished = 0;
     }
 }
 
-static void submit(Engine *engine, const Chunk *chunk) {
+static void submit(Engine *engine, const Pass *pass, Range units) {
     Delay *delay = (Delay *)engine;
-    const Stage *stage = &delay->stages[chunk->stage];
-    Extent extent = extent_of(stage, chunk->planes.start, true);
-    int64_t columns = extent.row_bytes / stage->element_bytes;
-    if (stage->column_line.length)
-        compute_in_blocks(delay, chunk, columns, extent.rows, max64(1, columns / BLOCKS_PER_PLANE));
-    if (chunk->outlet)
-        fill_parcels(delay, chunk, stage->row_line.length);
-    else if (stage->row_line.length)
-        compute_in_blocks(delay, chunk, extent.rows, columns, ROWS_AT_ONCE);
+    const Step *step = &delay->steps[pass->step];
+    Extent extent = output_extent(step, units.start);
+    int64_t columns = extent.row_bytes / element_bytes(step->data[SPECTRUM].element);
+    if (step->column_line.length)
+        compute_in_blocks(delay, pass, columns, extent.rows, max64(1, columns / BLOCKS_PER_PLANE));
+    if (pass->outlet)
+        send_rows(delay, pass, units.start, step->row_line.length);
+    else if (step->row_line.length)
+        compute_in_blocks(delay, pass, extent.rows, columns, ROWS_AT_ONCE);
 }
 
 static EngineState test(Engine *engine) {
@@ -83,11 +82,11 @@ static Engine *delaying_engine(const Plan *plan, const Question *question, const
     delay->engine = (Engine){.submit = submit, .test = test};
     double slowdown = job->rank == job->size - 1 ? 1 + 0.01 * (double)question->imbalance : 1;
     char *next = (char *)question->seconds;
-    for (int i = stage_index(plan, INVERSE, 0), end = stages_of(plan, job->rank, delay->stages);
-         i < end; i++, next += *next == ',') {
-        const Stage *stage = &delay->stages[i];
-        int lines = (stage->column_line.length > 0) + (stage->row_line.length > 0);
-        delay->engine.chunk_planes[i] = 1;
+    delay->steps = plan->steps;
+    for (int i = step_index(plan, INVERSE, 0); i < plan_steps(plan); i++, next += *next == ',') {
+        const Step *step = &plan->steps[i];
+        int lines = (step->column_line.length > 0) + (step->row_line.length > 0);
+        delay->engine.units_at_once[i] = 1;
         delay->seconds[i] = slowdown * strtod(next, &next) / (double)max64(1, lines);
     }
     return &delay->engine;
@@ -173,6 +172,7 @@ int program_main(int argc, char **argv) {
     job_require(&job, &error);
     if (algorithms[plan.settings.algorithm].in_parts)
         plan = without_parts(&plan);
+    plan_for_rank(&plan, job.rank);
     SegmentRequest request = {.bytes = plan.segment_bytes,
                               .memory = simulated_segment(&plan),
                               .slots = (int)plan.slots,

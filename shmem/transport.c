@@ -12,17 +12,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK = 2048, WORK_SIZE = CHUNK / 2 + 1 + SHMEM_REDUCE_MIN_WRKDATA_SIZE };
+enum { MOST_VALUES = 2048, WORK_SIZE = MOST_VALUES / 2 + 1 + SHMEM_REDUCE_MIN_WRKDATA_SIZE };
 
 typedef union {
-    double numbers[CHUNK];
-    long long words[CHUNK];
-} Chunk;
+    double numbers[MOST_VALUES];
+    long long words[MOST_VALUES];
+} Values;
 
 /* A reduction's arrays are free on all PEs once the next one has ended anywhere, so two sets in
  * turn need no barrier. */
 typedef struct {
-    Chunk contribution, result;
+    Values contribution, result;
     double number_work[WORK_SIZE];
     long long word_work[WORK_SIZE];
     long sync[SHMEM_REDUCE_SYNC_SIZE];
@@ -70,7 +70,7 @@ static bool fail_for_heap(int64_t bytes, Error *error) {
 static bool second_context_is_safe(Symmetric *t) {
     if (!t->engine)
         return true;
-    Chunk copy;
+    Values copy;
     int64_t before = tcp_bytes_received();
     shmem_getmem(&copy, &t->control->reductions[0].result, sizeof copy,
                  (t->transport.rank + 1) % t->transport.size);
@@ -140,8 +140,8 @@ static char *peer_address(Transport *transport, int peer) {
 static void reduce(Transport *transport, void *values, int count, Reduction reduction) {
     Symmetric *t = (Symmetric *)transport;
     atomic_thread_fence(memory_order_seq_cst);
-    for (int done = 0; done < count; done += CHUNK) {
-        int length = (int)min64(CHUNK, count - done);
+    for (int done = 0; done < count; done += MOST_VALUES) {
+        int length = (int)min64(MOST_VALUES, count - done);
         uint64_t *chunk = (uint64_t *)values + done;
         t->turn = !t->turn;
         ReductionArrays *set = &t->control->reductions[t->turn];

@@ -2,7 +2,6 @@
 #include "api/boxes.h"
 #include "api/on_device.h"
 #include "engine/wisdom.h"
-#include "execute/stages.h"
 #include "machine/clock.h"
 #include "transport/agreement.h"
 
@@ -33,12 +32,10 @@ static bool share_wisdom(Transport *transport, Error *error) {
 
 static void create_engine(ftb_plan *plan, const Spec *spec, Error *error) {
     Executor *executor = &plan->executor;
-    Stage stages[MOST_STAGES];
-    executor->engine =
-        plan->device
-            ? create_device_engine(plan, spec, error)
-            : cpu_engine_create(variant_of(spec).engine, stages,
-                                stages_of(&executor->plan, executor->transport->rank, stages));
+    executor->engine = plan->device
+                           ? create_device_engine(plan, spec, error)
+                           : cpu_engine_create(choices_for(spec).engine, executor->plan.steps,
+                                               plan_steps(&executor->plan));
     if (!executor->engine)
         fail_for_tables(error);
 }
@@ -67,25 +64,31 @@ static bool replace_engine(ftb_plan *plan, const Spec *spec, Error *error) {
     return agreed;
 }
 
-/* The engine depends on the process grid and on aggregation alone, so other changes keep it. */
+/* Of two plans for one problem. An engine knows nothing of messages but the patches that they land
+ * in. */
+static bool have_same_steps(const Plan *a, const Plan *b) {
+    bool same = a->settings.geometry.process_rows == b->settings.geometry.process_rows;
+    for (int i = 0; same && i < plan_steps(a); i++)
+        same = a->steps[i].most_patches == b->steps[i].most_patches;
+    return same;
+}
+
 bool adopt(ftb_plan *plan, const Spec *spec, Error *error) {
     Executor *executor = &plan->executor;
-    Variant variant = variant_of(spec);
-    bool same_grid =
-        executor->plan.settings.geometry.process_rows == variant.plan.geometry.process_rows &&
-        executor->plan.settings.aggregate == variant.plan.aggregate;
+    Choices choices = choices_for(spec);
     settle_signals(executor);
-    Plan made = plan_for(spec);
+    Plan made = plan_on_rank(spec, executor->transport->rank);
+    bool keeps_engine = holds_on_all(executor->transport, have_same_steps(&executor->plan, &made));
     if (!executor_follow(executor, &made))
         fail_for_tables(error);
     plan->axes = spec->axes;
     callers_boxes(spec, &made, executor->transport->rank, plan->boxes);
-    variant.send.direct = executor->settings.direct;
+    choices.send.direct = executor->settings.direct;
     /* Two-sided transports need no signals: a posted receive says that the array is free. */
-    variant.send.signals &= !executor->transport->table->two_sided;
-    executor->settings = variant.send;
+    choices.send.signals &= !executor->transport->table->two_sided;
+    executor->settings = choices.send;
     reset_signals(executor);
-    return same_grid ? agree(executor->transport, error) : replace_engine(plan, spec, error);
+    return keeps_engine ? agree(executor->transport, error) : replace_engine(plan, spec, error);
 }
 
 typedef struct {
@@ -101,7 +104,7 @@ static TrialResult try_transform(void *state, const Spec *candidate) {
     double begun = clock_seconds();
     if (!adopt(plan, candidate, trials->error))
         return (TrialResult){.seconds = INFINITY, .spent = INFINITY};
-    SpectrumFactor factor = {.scale = 1, .along = {plan->ones, plan->ones, plan->ones}};
+    Factor factor = {.scale = 1, .along = {plan->ones, plan->ones, plan->ones}};
     ftb_box boxes[SIDES];
     library_boxes(candidate, &plan->executor.plan, plan->executor.transport->rank, boxes);
     Task task = {.direction = INVERSE,

@@ -30,8 +30,10 @@ void ftb_free(void *array) {
 }
 
 void *own_array(const ftb_plan *plan, Side side) {
-    if (!plan || !plan->executor.plan.settings.own_arrays)
-        return plan ? plan->separate_own[side] : NULL;
+    if (!can_run(plan))
+        return NULL;
+    if (!plan->executor.plan.settings.own_arrays)
+        return plan->separate_own[side];
     return plan->executor.segment +
            array_of(&plan->executor.plan, side) * plan->executor.plan.array_bytes;
 }
@@ -58,16 +60,16 @@ static int field_array(const ftb_plan *plan) {
                                     : array_of(&executor->plan, FIELD);
 }
 
-static int last_stage(const ftb_plan *plan) {
-    return DIRECTIONS * plan->executor.plan.step_count - 1;
+static int last_step(const ftb_plan *plan) {
+    return plan_steps(&plan->executor.plan) - 1;
 }
 
 static ftb_status device_status(const ftb_plan *plan) {
     return plan->device ? plan->device->error.status : FTB_OK;
 }
 
-/* A real row lies in the bytes of the complex one that landed, which may be in pieces. */
-/* Along the caller's x. A run that has landed in several pieces is halved. */
+/* Along the caller's x. A real row lies in the bytes of the complex one that landed. A run that has
+ * landed in several pieces is halved. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void read_run(const ftb_plan *plan, const int64_t point[3], int64_t count, char *values) {
     const Executor *executor = &plan->executor;
@@ -115,7 +117,7 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
     int64_t bytes = plan->axes.element_bytes[FIELD];
     const int64_t *first = plan->boxes[FIELD].start;
     if (plan->info.device_resident)
-        mirror_read(plan->executor.engine, field_array(plan), last_stage(plan), start[Z] - first[Z],
+        mirror_read(plan->executor.engine, field_array(plan), last_step(plan), start[Z] - first[Z],
                     start[Y] - first[Y], (Range){start[X] * bytes, count * bytes}, values);
     else if (count)
         read_on_host(plan, start, count, values);
@@ -131,11 +133,11 @@ static ftb_status sample_on_device(const ftb_plan *plan, int64_t count, const in
         return FTB_NO_MEMORY;
     for (int64_t i = 0; i < count * reals; i++) {
         const int64_t *point = points + i / reals * AXES;
-        int64_t row = mirror_place(plan->executor.engine, last_stage(plan), point[Z] - first[Z],
+        int64_t row = mirror_place(plan->executor.engine, last_step(plan), point[Z] - first[Z],
                                    point[Y] - first[Y]);
         places[i] = row + point[X] * reals + i % reals;
     }
-    mirror_sample(plan->executor.engine, field_array(plan), last_stage(plan), count * reals, places,
+    mirror_sample(plan->executor.engine, field_array(plan), last_step(plan), count * reals, places,
                   values);
     free(places);
     return device_status(plan);
@@ -157,11 +159,12 @@ ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *
 }
 
 void ftb_clear(ftb_plan *plan) {
-    if (plan)
-        fill_with_nan(plan->executor.segment, plan->executor.plan.send_offset);
-    for (Side side = FIELD; plan && side < SIDES && plan->separate_own[side]; side++)
+    if (!can_run(plan))
+        return;
+    fill_with_nan(plan->executor.segment, plan->executor.plan.send_offset);
+    for (Side side = FIELD; side < SIDES && plan->separate_own[side]; side++)
         fill_with_nan(plan->separate_own[side],
                       plan->boxes[side].elements * plan->axes.element_bytes[side]);
-    if (plan && plan->info.device_resident)
+    if (plan->info.device_resident)
         mirrors_fill_with_nan(plan->executor.engine);
 }

@@ -2,13 +2,13 @@
 #include "api/create.h"
 
 #include "api/boxes.h"
+#include "api/describe.h"
 #include "api/on_device.h"
 #include "api/placement.h"
 #include "base/words.h"
 #include "machine/clock.h"
 #include "machine/host.h"
 #include "machine/memory_limits.h"
-#include "plan/traffic.h"
 #include "transport/agreement.h"
 #include "transport/progress_thread.h"
 
@@ -51,6 +51,7 @@ static ftb_plan *allocate_plan(Transport *transport, const Spec *spec, Error *er
     if (plan) {
         Executor *executor = &plan->executor;
         executor->transport = transport;
+        plan->rank = transport->rank;
         executor->reachable =
             allocate_in(&plan->allocations, transport->size, sizeof *executor->reachable);
         executor->bytes_sent =
@@ -134,10 +135,8 @@ static bool suit_transport(Executor *executor, Spec *spec, Error *error) {
         return fail(error, FTB_UNSUPPORTED, "this transport has no signals; set `sync` barrier");
     if (!has_signals)
         spec->given.sync = SYNC_BARRIER;
-    if (spec->given.algorithm == PARTITIONED && !table->try_channels)
-        return fail(error, FTB_UNSUPPORTED,
-                    "`algorithm` partitioned needs the two-sided transport, built with an MPI that "
-                    "has MPI_Psend_init, such as Open MPI 5 or MPICH 4");
+    if (!check_combination(&spec->given, table, error))
+        return false;
     if (has_progress_thread(&spec->given))
         executor->transport =
             with_progress_thread(executor->transport, (int)spec->given.pause, error);
@@ -162,14 +161,17 @@ static void allocate_own_arrays(ftb_plan *plan, Error *error) {
         fail_for_tables(error);
 }
 
-static void count_traffic(ftb_plan *plan, Nodes nodes) {
+static void count_messages(ftb_plan *plan, Nodes nodes) {
     Executor *executor = &plan->executor;
     Transport *transport = executor->transport;
-    Traffic mine = traffic_of(&executor->plan, transport->rank, nodes, executor->sharers);
-    describe_traffic(&plan->info, &executor->plan,
-                     (Traffic){(int64_t)largest_of_all(transport, (double)mine.between_nodes),
-                               (int64_t)largest_of_all(transport, (double)mine.loads),
-                               (int64_t)largest_of_all(transport, (double)mine.largest_load)});
+    for (int i = 0; i < plan_reshapes(&executor->plan); i++)
+        plan->messages[i] =
+            messages_of(&executor->plan, &executor->schedules[i], nodes, executor->sharers);
+    Messages mine = forward_messages(&executor->plan, plan->messages);
+    plan->info.messages = (int64_t)largest_of_all(transport, (double)mine.count);
+    plan->info.largest_message = (int64_t)largest_of_all(transport, (double)mine.largest);
+    plan->info.messages_between_nodes =
+        (int64_t)largest_of_all(transport, (double)mine.between_nodes);
 }
 
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {
@@ -188,8 +190,8 @@ static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Er
         return false;
     if (has_separate_own_arrays(asked))
         allocate_own_arrays(plan, error);
-    describe(&plan->info, asked, &chosen);
-    count_traffic(plan, asked->nodes);
+    describe(plan, asked, &chosen);
+    count_messages(plan, asked->nodes);
     if (reports_outcome)
         plan->info.direct = plan->executor.settings.direct;
     return agree(plan->executor.transport, error);

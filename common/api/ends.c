@@ -41,7 +41,7 @@ static bool check_layout(ftb_plan *plan, const ftb_array *array, Side side, bool
 
 static bool check_address(ftb_plan *plan, void *data, Side side, const char *name) {
     const ftb_box *box = &plan->boxes[side];
-    int alignment = plan->info.element_bytes / 2;
+    int alignment = real_bytes(plan->axes.element.precision);
     if (!data)
         return refuse(plan, name, "is a null pointer");
     if (plan->arrays_on_device &&
@@ -76,7 +76,8 @@ End end_of(ftb_plan *plan, const ftb_array *array, Side side, bool is_output, co
 static void ask_caller(void *state, Box row, char *buffer) {
     const Source *source = state;
     const Axes *axes = &source->plan->axes;
-    int bytes = step_leaving(&source->plan->executor.plan, FIELD)->data[FIELD].element_bytes;
+    int bytes =
+        element_bytes(step_leaving(&source->plan->executor.plan, FIELD)->data[FIELD].element);
     int64_t point[AXES];
     for (int axis = 0; axis < AXES; axis++)
         point[axes->callers[axis]] = row.on[axis].start;
@@ -90,9 +91,9 @@ static void ask_caller(void *state, Box row, char *buffer) {
 }
 
 End end_in_source(ftb_plan *plan, Source *source) {
-    const Step *first = &plan->executor.plan.steps[FORWARD][0];
+    const Step *first = step_at(&plan->executor.plan, FORWARD, 0);
     bool in_rows = plan->axes.callers[X] == X && first->slicing.across != X &&
-                   first->data[FIELD].element_bytes == plan->axes.element_bytes[FIELD];
+                   element_bytes(first->data[FIELD].element) == plan->axes.element_bytes[FIELD];
     if (!source->source)
         refuse(plan, "the source", "is a null pointer");
     else if (!in_rows && callers_grid(&plan->axes, FIELD).n[X] > 1)

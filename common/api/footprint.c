@@ -2,7 +2,6 @@
 
 #include "api/boxes.h"
 #include "api/handle.h"
-#include "execute/stages.h"
 
 /* The most that any transport keeps: its receives and so on; for each write in flight; for each
  * rank, beside one collective's counts; and for each rank and each collective or channel. */
@@ -40,15 +39,13 @@ static int64_t array_bytes(const Spec *spec, const Plan *plan) {
 
 /* The CPU engine's stand for a device engine's buffers on the host too. */
 static int64_t private_bytes(const Spec *spec, const Plan *plan) {
-    Stage stages[MOST_STAGES];
-    int count = stages_of(plan, busiest_rank(spec), stages);
-    return cpu_engine_bytes(variant_of(spec).engine, stages, count) +
+    return cpu_engine_bytes(choices_for(spec).engine, plan->steps, plan_steps(plan)) +
            executor_table_bytes(plan, busiest_rank(spec), spec->fullest) +
            (has_separate_own_arrays(spec) ? SIDES * array_bytes(spec, plan) : 0);
 }
 
 void footprint_cover(Footprint *footprint, const Spec *spec, bool is_tried) {
-    Plan plan = plan_for(spec);
+    Plan plan = plan_on_rank(spec, busiest_rank(spec));
     footprint->segment_bytes = max64(footprint->segment_bytes, plan.segment_bytes);
     footprint->private_bytes = max64(footprint->private_bytes, private_bytes(spec, &plan));
     if (is_tried && !plan.settings.own_arrays)

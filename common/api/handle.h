@@ -5,9 +5,16 @@
 #include "api/tuner.h"
 #include "base/memory.h"
 #include "device/device.h"
-#include "plan/traffic.h"
 
+/* What one rank sends, as `ftb_info` counts it. */
+typedef struct {
+    int64_t count, largest;
+    int64_t between_nodes; /* of those; -1 if the nodes are unknown */
+} Messages;
+
+/* An outline has no transport, and holds only what describes it. */
 struct ftb_plan {
+    int rank;
     Executor executor;
     Device *device; /* or NULL */
     Axes axes;
@@ -17,6 +24,7 @@ struct ftb_plan {
     double *ones;              /* for the axes of a factor that has none */
     int *node_tables;          /* room for two of them */
     ftb_info info;
+    Messages messages[MOST_RESHAPES];
     Error error; /* of the last transform */
     Allocations allocations;
 };
@@ -32,10 +40,10 @@ NodePlace place_on_node(Executor *executor, uint64_t part);
 /* NULL if the plan has none, or is NULL. */
 void *own_array(const ftb_plan *plan, Side side);
 
-/* Fills in all of `info` that ftb_describe knows. `chosen` is `asked` with the tuner's choices. */
-void describe(ftb_info *info, const Spec *asked, const Spec *chosen);
-
-void describe_traffic(ftb_info *info, const Plan *plan, Traffic busiest);
+/* Whether the plan can run: it is neither NULL nor an outline. */
+static inline bool can_run(const ftb_plan *plan) {
+    return plan && plan->executor.transport;
+}
 
 /* Collective. Makes the plan run `spec`, with an engine to suit. Its segment must be large enough.
  */

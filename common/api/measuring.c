@@ -14,7 +14,7 @@ void ftb_observe(ftb_plan *plan, const ftb_observer *observer) {
 }
 
 ftb_traffic ftb_traffic_to(const ftb_plan *plan, int rank) {
-    if (!plan || rank < 0 || rank >= plan->executor.transport->size)
+    if (!can_run(plan) || rank < 0 || rank >= plan->executor.transport->size)
         return (ftb_traffic){0};
     return (ftb_traffic){.bytes = plan->executor.bytes_sent[rank],
                          .stored = plan->executor.reachable[rank] != NULL};
@@ -42,8 +42,7 @@ static void copy_block(void *state, int thread, int64_t first, int64_t count) {
 static double measure_copy(const ftb_plan *plan) {
     const Executor *executor = &plan->executor;
     const Geometry *geometry = &executor->plan.settings.geometry;
-    double share = (double)grid_elements(grid_on(geometry, SPECTRUM)) * geometry->element_bytes /
-                   executor->transport->size;
+    double share = (double)spectrum_bytes(geometry) / executor->transport->size;
     int64_t half = min64(executor->plan.array_bytes, executor->plan.send_offset / 2);
     int64_t bytes = min64(half, 256 * MIB);
     double best = INFINITY;
@@ -60,13 +59,13 @@ static double measure_copy(const ftb_plan *plan) {
 }
 
 ftb_status ftb_measure_limits(ftb_plan *plan, double *copy_seconds, double *peak_flops) {
-    if (!plan)
+    if (!can_run(plan))
         return FTB_BAD_ARGUMENT;
     Transport *transport = plan->executor.transport;
     if (copy_seconds)
         *copy_seconds = measure_copy(plan);
     if (peak_flops) {
-        *peak_flops = plan->info.threads * measure_peak_flops(plan->info.element_bytes);
+        *peak_flops = plan->info.threads * measure_peak_flops(plan->axes.element.precision);
         transport->table->reduce(transport, peak_flops, 1, REDUCE_SUM_DOUBLES);
     }
     return transport->failed ? FTB_RUNTIME_ERROR : FTB_OK;

@@ -2,7 +2,6 @@
 
 #include "base/words.h"
 #include "engine/device/device_engine.h"
-#include "execute/stages.h"
 #include "transport/agreement.h"
 
 #include <stdio.h>
@@ -11,17 +10,16 @@
 #define USABLE_SHARE 0.9
 
 static DeviceSettings settings_for(const Spec *spec) {
-    Plan plan = plan_for(spec);
-    Stage stages[MOST_STAGES];
+    Plan plan = plan_on_rank(spec, 0);
     /* With one reshape a rank's own share can stay on the device. Else only own arrays gain. */
     bool worth_mirroring = plan.settings.own_arrays || plan.step_count == 2;
-    DeviceNeeds needs = {.element_bytes = plan.settings.geometry.element_bytes,
+    DeviceNeeds needs = {.precision = precision_of(&spec->given),
                          .passes_at_once = 1 + plan.settings.pipeline,
                          .mirrors = worth_mirroring ? plan.end_arrays : 0,
                          .alone = spec->ranks == 1,
                          .budget = spec->device_bytes};
     return (DeviceSettings){.needs = needs,
-                            .layout = device_layout(needs, stages, stages_of(&plan, 0, stages)),
+                            .layout = device_layout(needs, plan.steps, plan_steps(&plan)),
                             .computes_input = spec->given.input_kernel != NULL};
 }
 
@@ -65,8 +63,7 @@ bool open_device(ftb_plan *plan, Spec *spec, const ftb_options *options, NodePla
     plan->info.device_is_cpu = !holds_on_all(transport, !device->is_cpu);
     plan->arrays_on_device = has_device_arrays(given);
     if (check_device_memory(spec, error))
-        device->table->build(device, is_double(given) ? sizeof(double) : sizeof(float),
-                             given->input_kernel);
+        device->table->build(device, real_bytes(precision_of(given)), given->input_kernel);
     take_error(plan, &device->error, error);
     return agree(transport, error);
 }
@@ -76,9 +73,8 @@ Engine *create_device_engine(ftb_plan *plan, const Spec *spec, Error *error) {
         return NULL;
     DeviceSettings settings = settings_for(spec);
     settings.device = plan->device;
-    Stage stages[MOST_STAGES];
-    Engine *engine = device_engine_create(
-        settings, stages, stages_of(&plan->executor.plan, plan->executor.transport->rank, stages));
+    const Plan *own = &plan->executor.plan;
+    Engine *engine = device_engine_create(settings, own->steps, plan_steps(own));
     take_error(plan, &plan->device->error, error);
     return engine;
 }

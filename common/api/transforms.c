@@ -45,15 +45,16 @@ static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *ba
 }
 
 static bool begin_call(ftb_plan *plan) {
-    if (plan) {
-        plan->error.status = FTB_OK;
-        plan->error.message[0] = '\0';
-    }
-    return plan != NULL;
+    if (!plan)
+        return false;
+    plan->error.status = FTB_OK;
+    plan->error.message[0] = '\0';
+    return can_run(plan) ||
+           fail(&plan->error, FTB_BAD_ARGUMENT, "the outline of a plan cannot transform");
 }
 
-static SpectrumFactor factor_of(const ftb_plan *plan, const ftb_factor *factor) {
-    SpectrumFactor result = {.scale = factor ? factor->scale : 1};
+static Factor factor_of(const ftb_plan *plan, const ftb_factor *factor) {
+    Factor result = {.scale = factor ? factor->scale : 1};
     for (int axis = 0; axis < AXES; axis++) {
         const double *along = factor ? factor->along[plan->axes.callers[axis]] : NULL;
         result.along[axis] = along ? along : plan->ones;
@@ -82,7 +83,7 @@ typedef struct {
     const void *const *addresses[ENDS];
     const ftb_array *arrays[ENDS];
     bool is_scaled;
-    SpectrumFactor factor;
+    Factor factor;
 } Members;
 
 static const void *address_of(const Members *members, int end, int64_t index) {
@@ -207,7 +208,7 @@ ftb_status ftb_backward_arrays(ftb_plan *plan, int count, const ftb_array in[],
 typedef struct {
     const ftb_plan *plan;
     const ftb_series *series;
-    SpectrumFactor factor;
+    Factor factor;
 } Series;
 
 static Task series_task(void *state, int64_t index) {

@@ -24,18 +24,18 @@ static void drop_refused(Candidates *candidates) {
     for (int i = 0; i < candidates->count; i++) {
         Settings given = candidates->specs[i].given;
         given.tune_seconds = UNSET;
-        if (check_combination(&given, &(Error){0}))
+        if (check_combination(&given, NULL, &(Error){0}))
             candidates->specs[kept++] = candidates->specs[i];
     }
     candidates->count = kept;
 }
 
 static bool overlaps(const Spec *spec) {
-    return algorithms[variant_of(spec).plan.algorithm].overlaps;
+    return algorithms[choices_for(spec).plan.algorithm].overlaps;
 }
 
 static void vary_algorithm(Candidates *candidates, const Spec *base) {
-    add(candidates, base)->given.algorithm = variant_of(base).plan.algorithm;
+    add(candidates, base)->given.algorithm = choices_for(base).plan.algorithm;
     if (base->given.batch != UNSET || base->given.planes != UNSET)
         return;
     add(candidates, base)->given.algorithm = PENCILS;
@@ -60,10 +60,11 @@ static void vary_algorithm(Candidates *candidates, const Spec *base) {
 static void vary_process_grid(Candidates *candidates, const Spec *base) {
     enum { MOST_GRIDS = 5 };
     add(candidates, base);
-    if (base->process_rows != UNSET || base->given.lean || base->axes.flat)
+    Geometry geometry = choices_for(base).plan.geometry;
+    if (base->process_rows != UNSET || base->given.lean || has_strips(&geometry))
         return;
     int ranks = base->ranks;
-    int usual = variant_of(base).plan.geometry.process_rows;
+    int usual = geometry.process_rows;
     if (usual != 1 && ranks <= 2 * min64(base->grid.n[Y], base->grid.n[Z]))
         add(candidates, base)->process_rows = 1;
     int nodes =
@@ -87,7 +88,7 @@ static void vary_poll(Candidates *candidates, const Spec *base) {
 
 static void vary_window(Candidates *candidates, const Spec *base) {
     add(candidates, base);
-    if (base->given.window != UNSET || algorithms[variant_of(base).plan.algorithm].in_blocks)
+    if (base->given.window != UNSET || algorithms[choices_for(base).plan.algorithm].in_blocks)
         return;
     int64_t window = plan_for(base).settings.window;
     add(candidates, base)->given.window = ceil_div(window, WINDOW_FACTOR);
@@ -103,7 +104,7 @@ static void vary_pad(Candidates *candidates, const Spec *base) {
 static void vary_stream(Candidates *candidates, const Spec *base) {
     add(candidates, base);
     if (base->given.stream == UNSET)
-        add(candidates, base)->given.stream = !variant_of(base).send.stream;
+        add(candidates, base)->given.stream = !choices_for(base).send.stream;
 }
 
 /* Each step may use up to this share of the time that is left. */

@@ -30,17 +30,17 @@ int widest_vector_bits(void) {
 #endif
 }
 
-static const VectorKernels *kernels_for(int bits, int element_bytes) {
+static const VectorKernels *kernels_for(int bits, Precision precision) {
     static const VectorKernels *const kernels[2][3] = {
         {&kernels_128_single, WIDE(kernels_256_single), WIDEST(kernels_512_single)},
         {&kernels_128_double, WIDE(kernels_256_double), WIDEST(kernels_512_double)},
     };
-    return kernels[element_bytes == 2 * sizeof(double)][bits / 256];
+    return kernels[precision][bits / 256];
 }
 
 int vector_bits_serving(int bits, FftShape shape) {
     for (; bits >= 128 && shape.kind == FOURIER; bits /= 2)
-        if (kernels_for(bits, shape.element_bytes)->serves(shape))
+        if (kernels_for(bits, shape.element.precision)->serves(shape))
             return bits;
     return 0;
 }
@@ -56,17 +56,17 @@ bool single_precision_is_built(void) {
 Fft *fft_create(EngineChoice choice, FftShape shape) {
     int bits = choice.kind == ENGINE_VECTOR ? vector_bits_serving(choice.vector_bits, shape) : 0;
     if (bits)
-        return kernels_for(bits, shape.element_bytes)->create(shape);
+        return kernels_for(bits, shape.element.precision)->create(shape);
 #ifdef HAVE_FFTW_SINGLE
-    if (shape.element_bytes == 2 * sizeof(float))
+    if (shape.element.precision == PRECISION_SINGLE)
         return fftw_engine_single(shape);
 #endif
     return fftw_engine_double(shape);
 }
 
-double measure_peak_flops(int element_bytes) {
+double measure_peak_flops(Precision precision) {
     double best = 0;
     for (int trial = 0; trial < 5; trial++)
-        best = fmax(best, kernels_for(widest_vector_bits(), element_bytes)->peak_flops());
+        best = fmax(best, kernels_for(widest_vector_bits(), precision)->peak_flops());
     return best;
 }

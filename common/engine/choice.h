@@ -27,6 +27,6 @@ bool single_precision_is_built(void);
 Fft *fft_create(EngineChoice choice, FftShape shape);
 
 /* Of one core, with its widest vectors. */
-double measure_peak_flops(int element_bytes);
+double measure_peak_flops(Precision precision);
 
 #endif

@@ -1,6 +1,6 @@
 #include "engine/cpu.h"
 
-#include "engine/plane.h"
+#include "engine/unit.h"
 #include "engine/workspace.h"
 #include "geometry/padding.h"
 #include "machine/stores.h"
@@ -8,22 +8,33 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* Enough for both ends of a stage. */
-static Extent buffer_extent(const Stage *stage) {
-    Extent in = extent_of(stage, 0, false);
-    Extent out = extent_of(stage, 0, true);
-    if (!stage->planes)
+/* Enough for both ends of a step. */
+static Extent buffer_extent(const Step *step) {
+    Extent in = input_extent(step, 0);
+    Extent out = output_extent(step, 0);
+    if (!step->units)
         return (Extent){0};
     return (Extent){max64(in.rows, out.rows), padded_row_bytes(max64(in.row_bytes, out.row_bytes))};
 }
 
-static void submit(Engine *engine, const Chunk *chunk) {
-    Cpu *cpu = (Cpu *)engine;
-    Extent buffer = buffer_extent(&cpu->stages[chunk->stage]);
+static void lay_out_buffer(Cpu *cpu, const Step *step) {
+    Extent buffer = buffer_extent(step);
     for (int64_t row = 0; row < buffer.rows; row++)
         cpu->buffer_rows[row] = cpu->buffer + row * buffer.row_bytes;
-    for (int64_t i = 0; i < chunk->planes.count; i++)
-        transform_plane(cpu, chunk, chunk->planes.start + i);
+    cpu->buffered = step;
+}
+
+static void submit(Engine *engine, const Pass *pass, Range units) {
+    Cpu *cpu = (Cpu *)engine;
+    const Step *step = &cpu->steps[pass->step];
+    if (units.start == 0)
+        cpu->sweeps[pass->step] =
+            choose_sweeps(step, cpu->kernels[pass->step], pass,
+                          pass->pack_for == UNPACKED ? NULL : cpu->kernels[pass->pack_for].columns);
+    if (cpu->buffered != step)
+        lay_out_buffer(cpu, step);
+    for (int64_t i = 0; i < units.count; i++)
+        transform_unit(cpu, pass, units.start + i);
 }
 
 static EngineState test(Engine *engine) {
@@ -34,122 +45,118 @@ static EngineState test(Engine *engine) {
 
 static void destroy(Engine *engine) {
     Cpu *cpu = (Cpu *)engine;
-    for (int i = 0; i < MOST_STAGES; i++) {
-        if (cpu->row_ffts[i])
-            cpu->row_ffts[i]->destroy(cpu->row_ffts[i]);
-        if (cpu->column_ffts[i])
-            cpu->column_ffts[i]->destroy(cpu->column_ffts[i]);
+    for (const Kernels *kernels = cpu->kernels; kernels < cpu->kernels + MOST_PLAN_STEPS;
+         kernels++) {
+        if (kernels->rows)
+            kernels->rows->destroy(kernels->rows);
+        if (kernels->columns)
+            kernels->columns->destroy(kernels->columns);
     }
     allocations_free(&cpu->allocations);
     free(cpu);
 }
 
-static int64_t plane_bytes(const Stage *stage) {
-    return buffer_extent(stage).rows * buffer_extent(stage).row_bytes;
+static int64_t unit_bytes(const Step *step) {
+    return buffer_extent(step).rows * buffer_extent(step).row_bytes;
 }
 
 /* Along rows if `width` is 0. */
-static FftShape shape_of(CpuSettings settings, const Stage *stage, Line line, int64_t width) {
+static FftShape shape_of(CpuSettings settings, const Step *step, Line line, int64_t width) {
     return (FftShape){.length = line.length,
                       .width = width,
-                      .inverse = stage->inverse,
+                      .inverse = step->direction == INVERSE,
                       .real = line.real,
                       .modes = line.real ? spectrum_length(line) : 0,
                       .folds_nyquist = folds_nyquist(line),
-                      .element_bytes = settings.element_bytes,
+                      .element = step->data[SPECTRUM].element,
                       .threads = settings.threads,
                       .estimates = settings.estimates,
                       .kind = line.kind,
-                      .rows_stay_apart = stage->rows_stay_apart,
-                      .real_elements = stage->element_bytes < settings.element_bytes};
+                      .rows_stay_apart = step->rows_stay_apart};
 }
 
-static KernelChoice kernel_of(CpuSettings settings, const Stage *stage, FftShape shape) {
-    return kernel_for(settings.choice, shape, stage->planes * plane_bytes(stage));
+static KernelChoice kernel_of(CpuSettings settings, const Step *step, FftShape shape) {
+    return kernel_for(settings.choice, shape, step->units * unit_bytes(step));
 }
 
-static bool plan_line(const Cpu *cpu, const Stage *stage, Line line, int64_t width, Fft **fft) {
-    if (!line.length || !stage->planes)
+static bool plan_line(const Cpu *cpu, const Step *step, Line line, int64_t width, Fft **fft) {
+    if (!line.length || !step->units)
         return true;
-    FftShape shape = shape_of(cpu->settings, stage, line, width);
-    KernelChoice kernel = kernel_of(cpu->settings, stage, shape);
+    FftShape shape = shape_of(cpu->settings, step, line, width);
+    KernelChoice kernel = kernel_of(cpu->settings, step, shape);
     *fft = fft_create(kernel.choice, kernel.shape);
     if (drops_modes(line) && !(*fft && (*fft)->keeps_modes))
         *fft = keeping_modes(*fft, shape, line);
     return *fft != NULL;
 }
 
-static int64_t line_bytes(CpuSettings settings, const Stage *stage, Line line, int64_t width) {
-    if (!line.length || !stage->planes)
+static int64_t line_bytes(CpuSettings settings, const Step *step, Line line, int64_t width) {
+    if (!line.length || !step->units)
         return 0;
-    FftShape shape = shape_of(settings, stage, line, width);
-    return kernel_bytes(kernel_of(settings, stage, shape)) +
+    FftShape shape = shape_of(settings, step, line, width);
+    return kernel_bytes(kernel_of(settings, step, shape)) +
            (drops_modes(line) ? kept_modes_bytes(shape) : 0);
 }
 
-/* What the stages share. */
+/* What the steps share: the buffer, and room to list its rows and a view's patches. */
 typedef struct {
     int64_t rows, bytes, patches;
-} Buffers;
+} Shared;
 
-static Buffers buffers_for(CpuSettings settings, const Stage *stages, int count) {
-    Buffers most = {0};
-    for (const Stage *stage = stages; stage < stages + count; stage++) {
-        most.rows = max64(most.rows, buffer_extent(stage).rows);
-        most.bytes = max64(most.bytes, plane_bytes(stage));
-        most.patches = max64(most.patches, stage->most_patches);
-        if (!stage->planes || !stage->row_line.length || !stage->column_line.length)
+static Shared shared_by(CpuSettings settings, const Step *steps, int count) {
+    Shared most = {0};
+    for (const Step *step = steps; step < steps + count; step++) {
+        most.rows = max64(most.rows, buffer_extent(step).rows);
+        most.bytes = max64(most.bytes, unit_bytes(step));
+        most.patches = max64(most.patches, step->most_patches);
+        if (!step->units || !step->row_line.length || !step->column_line.length)
             continue;
-        FftShape columns = shape_of(settings, stage, stage->column_line, column_count(stage, 0));
-        most.bytes = max64(most.bytes, tiled_plane_bytes(kernel_of(settings, stage, columns)));
+        FftShape columns = shape_of(settings, step, step->column_line, column_count(step));
+        most.bytes = max64(most.bytes, tiled_plane_bytes(kernel_of(settings, step, columns)));
     }
     return most;
 }
 
-int64_t cpu_engine_bytes(CpuSettings settings, const Stage *stages, int count) {
-    Buffers buffers = buffers_for(settings, stages, count);
-    int64_t bytes = allocated_bytes(1, sizeof(Cpu)) + allocated_bytes(buffers.bytes, 1) +
-                    4 * allocated_bytes(buffers.rows, sizeof(char *)) +
-                    2 * allocated_bytes(buffers.patches, sizeof(Patch));
-    for (const Stage *stage = stages; stage < stages + count; stage++)
-        bytes += line_bytes(settings, stage, stage->row_line, 0) +
-                 line_bytes(settings, stage, stage->column_line, column_count(stage, 0));
+int64_t cpu_engine_bytes(CpuSettings settings, const Step *steps, int count) {
+    Shared shared = shared_by(settings, steps, count);
+    int64_t bytes = allocated_bytes(1, sizeof(Cpu)) + allocated_bytes(shared.bytes, 1) +
+                    4 * allocated_bytes(shared.rows, sizeof(char *)) +
+                    2 * allocated_bytes(shared.patches, sizeof(Patch));
+    for (const Step *step = steps; step < steps + count; step++)
+        bytes += line_bytes(settings, step, step->row_line, 0) +
+                 line_bytes(settings, step, step->column_line, column_count(step));
     return bytes;
 }
 
-static bool plan_stage(Cpu *cpu, int index) {
-    const Stage *stage = &cpu->stages[index];
-    return plan_line(cpu, stage, stage->row_line, 0, &cpu->row_ffts[index]) &&
-           plan_line(cpu, stage, stage->column_line, column_count(stage, 0),
-                     &cpu->column_ffts[index]);
-}
-
-Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count) {
-    assert(count <= MOST_STAGES);
+Engine *cpu_engine_create(CpuSettings settings, const Step *steps, int count) {
+    assert(count <= MOST_PLAN_STEPS);
     Cpu *cpu = try_allocate(1, sizeof *cpu);
     if (!cpu)
         return NULL;
     cpu->engine = (Engine){.submit = submit, .test = test, .destroy = destroy};
     cpu->settings = settings;
     cpu->queue.threads = settings.threads;
-    Buffers buffers = buffers_for(settings, stages, count);
+    Shared shared = shared_by(settings, steps, count);
     bool planned = true;
     for (int i = 0; i < count && planned; i++) {
-        cpu->stages[i] = stages[i];
-        cpu->engine.chunk_planes[i] = 1;
-        planned = plan_stage(cpu, i);
-        assert(!planned || !passes_tiles(cpu, i) ||
-               ceil_div(column_count(&stages[i], 0), cpu->row_ffts[i]->tile_columns) *
-                       cpu->column_ffts[i]->tile_pitch <=
-                   buffers.bytes);
+        const Step *step = &steps[i];
+        Kernels *kernels = &cpu->kernels[i];
+        cpu->steps[i] = *step;
+        cpu->engine.units_at_once[i] = 1;
+        planned = plan_line(cpu, step, step->row_line, 0, &kernels->rows) &&
+                  plan_line(cpu, step, step->column_line, column_count(step), &kernels->columns);
+        assert(!planned || !passes_tiles(step, *kernels) ||
+               ceil_div(column_count(step), kernels->rows->tile_columns) *
+                       kernels->columns->tile_pitch <=
+                   shared.bytes);
     }
-    cpu->buffer = allocate_in(&cpu->allocations, buffers.bytes, 1);
-    cpu->buffer_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
-    cpu->from_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
-    cpu->to_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
-    cpu->tiled_rows = allocate_in(&cpu->allocations, buffers.rows, sizeof(char *));
-    cpu->from_patches = allocate_in(&cpu->allocations, buffers.patches, sizeof(Patch));
-    cpu->to_patches = allocate_in(&cpu->allocations, buffers.patches, sizeof(Patch));
+    cpu->buffer = allocate_in(&cpu->allocations, shared.bytes, 1);
+    cpu->buffer_rows = allocate_in(&cpu->allocations, shared.rows, sizeof(char *));
+    cpu->from_rows = allocate_in(&cpu->allocations, shared.rows, sizeof(char *));
+    cpu->to_rows = allocate_in(&cpu->allocations, shared.rows, sizeof(char *));
+    cpu->tiled_rows = allocate_in(&cpu->allocations, shared.rows, sizeof(char *));
+    cpu->from_patches = allocate_in(&cpu->allocations, shared.patches, sizeof(Patch));
+    cpu->to_patches = allocate_in(&cpu->allocations, shared.patches, sizeof(Patch));
     if (planned && !cpu->allocations.failed)
         return &cpu->engine;
     destroy(&cpu->engine);

@@ -7,15 +7,14 @@
 
 typedef struct {
     EngineChoice choice;
-    int element_bytes; /* of a complex number */
     int threads;
     bool estimates; /* FFTW plans without timing */
 } CpuSettings;
 
-/* For stages 0 to count - 1. NULL if memory has run out. */
-Engine *cpu_engine_create(CpuSettings settings, const Stage *stages, int count);
+/* NULL if memory has run out. */
+Engine *cpu_engine_create(CpuSettings settings, const Step *steps, int count);
 
 /* The most that such an engine keeps allocated. */
-int64_t cpu_engine_bytes(CpuSettings settings, const Stage *stages, int count);
+int64_t cpu_engine_bytes(CpuSettings settings, const Step *steps, int count);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef FTBENCH_FFT_H
 #define FTBENCH_FFT_H
 
+#include "geometry/element.h"
 #include "geometry/line.h"
 
 typedef struct {
@@ -12,11 +13,10 @@ typedef struct {
     bool real;          /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
     int64_t modes;      /* if not 0, the spectra of real rows may have only so many */
     bool folds_nyquist; /* the last of those; see geometry/line.h */
-    int element_bytes;  /* of a complex number */
+    Element element; /* of the spectrum, which is real only if the kind is no Fourier transform */
     int threads;
     bool estimates; /* FFTW plans without timing */
     LineKind kind;
-    bool real_elements;   /* at both ends, which a Fourier transform never has */
     bool rows_stay_apart; /* no later line mixes them, so none may get another's rounding errors */
 } FftShape;
 

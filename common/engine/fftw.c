@@ -55,7 +55,7 @@ static void prefetch_part(const char *part) {
 
 /* Of an element, in Reals. */
 static int parts_of(FftShape shape) {
-    return shape.real_elements ? 1 : 2;
+    return shape.element.is_complex ? 2 : 1;
 }
 
 /* `first` and `count` are in Reals. */
@@ -110,7 +110,7 @@ static int64_t row_bytes(FftShape shape, bool of_spectrum) {
 
 /* FFTW allocates a buffer in each call of a cosine or sine transform, so one takes many rows. */
 static bool batches_rows(FftShape shape) {
-    return !shape.width && shape.real_elements;
+    return !shape.width && !shape.element.is_complex;
 }
 
 static void transform_batch(Fft *fft, int thread, const RowJob *jobs, int64_t count) {

@@ -34,7 +34,7 @@ static int64_t place_of(const Kept *kept, int64_t mode) {
 /* Of `count` real numbers: to = (a + b) * factor. */
 static void mix(const Kept *kept, char *to, const char *a, const char *b, float factor,
                 int64_t count) {
-    bool is_double = kept->element_bytes == 2 * sizeof(double);
+    bool is_double = kept->shape.element.precision == PRECISION_DOUBLE;
     for (int64_t i = 0; is_double && i < count; i++)
         ((double *)to)[i] = (((const double *)a)[i] + ((const double *)b)[i]) * factor;
     for (int64_t i = 0; !is_double && i < count; i++)
@@ -167,7 +167,7 @@ Fft *keeping_modes(Fft *whole, FftShape shape, Line line) {
                    .low = spectrum_length(line) - negative_modes(line),
                    .high = negative_modes(line),
                    .all = line.real ? line.length / 2 + 1 : line.length,
-                   .element_bytes = shape.element_bytes / (shape.real_elements ? 2 : 1)};
+                   .element_bytes = element_bytes(shape.element)};
     kept->pitch = padded_row_bytes((shape.width ? shape.width : kept->all) * kept->element_bytes);
     kept->spare =
         allocate_in(&kept->allocations, shape.width ? 1 + 2 * folds : shape.threads * whole->block,

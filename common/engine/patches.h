@@ -1,10 +1,10 @@
-/* Rows between the plane buffer and the patches that they lie in. */
+/* Rows between the buffer and the patches that they lie in. */
 #ifndef FTBENCH_PATCHES_H
 #define FTBENCH_PATCHES_H
 
 #include "engine/engine.h"
 
-/* One plane of a view. */
+/* One unit of a view. */
 typedef struct {
     const View *view;
     const Patch *patches;

@@ -4,11 +4,13 @@
 
 #ifdef SINGLE_PRECISION
 typedef float Real;
+#define PRECISION PRECISION_SINGLE
 #define REAL_BYTES 4
 #define FFTW(name) fftwf_##name
 #define IN_PRECISION(name) name##_single
 #else
 typedef double Real;
+#define PRECISION PRECISION_DOUBLE
 #define REAL_BYTES 8
 #define FFTW(name) fftw_##name
 #define IN_PRECISION(name) name##_double

@@ -29,7 +29,7 @@ static int64_t split_rows_bytes(KernelChoice kernel) {
     enum { SMALLEST_SPLIT = 8, GAP_POINTS = 1024 };
     FftShape shape = kernel.shape;
     int64_t n = shape.length / (shape.real ? 2 : 1);
-    int64_t element = shape.element_bytes;
+    int64_t element = complex_bytes(shape.element.precision);
     return allocated_bytes(shape.threads * (2 * n + GAP_POINTS), element) +
            allocated_bytes(n, element) + allocated_bytes(shape.real ? n / 2 : 0, element) +
            allocated_bytes(3 * n * element / lanes_bytes(kernel), sizeof(char *)) +
@@ -39,7 +39,7 @@ static int64_t split_rows_bytes(KernelChoice kernel) {
 static int64_t lanes_kernel_bytes(KernelChoice kernel) {
     FftShape shape = kernel.shape;
     int64_t n = work_points(shape);
-    int64_t element = shape.element_bytes;
+    int64_t element = complex_bytes(shape.element.precision);
     int64_t threads = shape.threads;
     int64_t twiddles = allocated_bytes(n, element);
     int64_t table = allocated_bytes(n, sizeof(char *));
@@ -59,12 +59,12 @@ static bool has_small_factors(int64_t length) {
 
 static int64_t fftw_bytes(FftShape shape) {
     enum { TILE_BYTES = 512, TILE_PADDING = 64, SMOOTH_TABLES = 2, CONVOLUTION_TABLES = 12 };
-    int64_t pitch = max64(1, shape.width) * shape.element_bytes;
+    int64_t pitch = max64(1, shape.width) * complex_bytes(shape.element.precision);
     pitch = pitch >= TILE_BYTES ? TILE_BYTES + TILE_PADDING : pitch;
     bool is_smooth = shape.kind == FOURIER && has_small_factors(shape.length);
     return allocated_bytes(shape.threads, 2 * round_up(shape.length * pitch, LINE_PAIR)) +
-           (is_smooth ? SMOOTH_TABLES : CONVOLUTION_TABLES) * shape.length * shape.element_bytes /
-               (shape.real ? 2 : 1);
+           (is_smooth ? SMOOTH_TABLES : CONVOLUTION_TABLES) * shape.length *
+               complex_bytes(shape.element.precision) / (shape.real ? 2 : 1);
 }
 
 int64_t kernel_bytes(KernelChoice kernel) {
@@ -83,7 +83,8 @@ static bool fits(KernelChoice kernel, int64_t room) {
 
 /* A tile that no cache holds gains nothing from rows longer than a pair of cache lines. */
 static bool is_too_wide(KernelChoice kernel, int64_t room) {
-    bool has_long_rows = kernel.shape.width * kernel.shape.element_bytes > LINE_PAIR;
+    bool has_long_rows =
+        kernel.shape.width * complex_bytes(kernel.shape.element.precision) > LINE_PAIR;
     return kernel.shape.width > 1 && !fits(kernel, has_long_rows ? min64(room, UNCACHED) : room);
 }
 
@@ -102,18 +103,19 @@ KernelChoice kernel_for(EngineChoice widest, FftShape shape, int64_t share) {
 }
 
 int64_t kept_modes_bytes(FftShape shape) {
-    int64_t pitch =
-        padded_row_bytes((shape.width ? shape.width : shape.length) * shape.element_bytes);
+    int64_t pitch = padded_row_bytes((shape.width ? shape.width : shape.length) *
+                                     complex_bytes(shape.element.precision));
     if (shape.width)
         return FIXED_VECTOR_BYTES + allocated_bytes(1, pitch) +
                2 * allocated_bytes(shape.length, sizeof(char *));
-    int64_t block = MOST_ROWS_AT_ONCE / (shape.element_bytes == 2 * sizeof(double) ? 2 : 1);
+    int64_t block = MOST_ROWS_AT_ONCE / (shape.element.precision == PRECISION_DOUBLE ? 2 : 1);
     return FIXED_VECTOR_BYTES + allocated_bytes(shape.threads * block, pitch);
 }
 
 int64_t tiled_plane_bytes(KernelChoice kernel) {
     if (kernel.choice.kind != ENGINE_VECTOR)
         return 0;
-    return ceil_div(kernel.shape.width * kernel.shape.element_bytes, lanes_bytes(kernel)) *
+    return ceil_div(kernel.shape.width * complex_bytes(kernel.shape.element.precision),
+                    lanes_bytes(kernel)) *
            (work_points(kernel.shape) * lanes_bytes(kernel) + 2 * (int64_t)LINE_PAIR);
 }

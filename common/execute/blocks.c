@@ -1,98 +1,181 @@
 #include "execute/blocks.h"
 
+#include "execute/neighbours.h"
+#include "plan/blocks.h"
+
 #include <assert.h>
 
-static int64_t largest_array(const Plan *plan) {
-    return max64(plan->array_bytes, plan->signal_offset - plan->send_offset);
+bool blocks_serve(const DeliveryRequest *request, Error *error) {
+    return !request->has_batch ||
+           fail(error, FTB_BAD_OPTION,
+                "`batch` does not apply to %s, which sends whole blocks; keep one",
+                algorithms[request->algorithm].name);
 }
 
-bool goes_by_collective(const Round *round, bool library_has_it) {
-    const Executor *executor = round->executor;
-    int64_t units = largest_array(&executor->plan) / round->schedule->reshape.layout.element_bytes;
-    return library_has_it && units <= executor->transport->table->largest_collective;
+/* Only then does a rank's own block go through the collective. */
+static bool is_uniform(const Round *round) {
+    return round->is_collective && round->schedule->group.size >= LARGE_GROUP &&
+           !round->executor->settings.direct && has_equal_links(&round->schedule->reshape);
 }
 
-bool is_uniform(const Round *round) {
-    return round->schedule->group.size >= LARGE_GROUP &&
-           has_equal_links(&round->schedule->reshape) && !round->executor->settings.direct;
+/* Exchange overlaps nothing, so even its blocks for a neighbour wait in the send array. */
+static bool is_computed_in_place(const Round *round, const Block *block) {
+    if (block->source == NO_SOURCE)
+        return true;
+    if (block->member == round->schedule->group.me)
+        return !is_uniform(round);
+    return segment_of(round, block->member) && traits_of(&round->schedule->reshape)->overlaps;
 }
 
-bool is_sent_to(const Round *round, int member, bool collective) {
-    return !reachable_array(round, member) || (collective && is_uniform(round));
+/* In a ring, the next chunk to send takes the buffer that an earlier one has left. */
+static void claim_buffer(Round *round) {
+    Executor *executor = round->executor;
+    if (round->claimed > round->sent || !has_ring(&round->schedule->reshape))
+        return;
+    int64_t chunk = round->claimed++;
+    if (chunk < round->buffers->count)
+        return;
+    ftb_phase computing = enter_phase(executor, FTB_WAITING);
+    for (int i = 0; i < (round->is_collective ? 1 : round->buffers->slots); i++)
+        executor->transport->table->wait_source(executor->transport, first_slot(round, chunk) + i);
+    enter_phase(executor, computing);
 }
 
-Piece block_of(const Round *round, const Link *link, Range units) {
-    Range span = link_span(&round->schedule->reshape, link, units);
-    return (Piece){.peer = group_rank(round->schedule->group, link->member),
-                   .offset = round->landing + span.start,
-                   .bytes = span.count};
-}
-
-void list_blocks(const Round *round, Range units, bool collective) {
+Placement place_in_block(Round *round, const Message *message) {
     const Schedule *schedule = round->schedule;
-    Block *blocks = round->executor->blocks;
-    Piece none = {.offset = round->landing};
-    for (int member = 0; member < schedule->group.size; member++)
-        blocks[member] = (Block){.out = none, .in = none};
-    for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++)
-        if (is_sent_to(round, link->member, collective)) {
-            blocks[link->member].out = block_of(round, link, units);
-            blocks[link->member].out_part = link->full.stride;
-        }
-    for (const Link *link = schedule->in; link < schedule->in + schedule->in_count; link++)
-        if (is_sent_to(round, link->member, collective)) {
-            blocks[link->member].in = block_of(round, link, units);
-            blocks[link->member].in_part = link->full.stride;
-        }
-}
-
-void lay_out_send_array(const Round *round, int64_t buffer) {
-    int64_t source = buffer_offset(round, buffer);
-    for (int member = 0; member < round->schedule->group.size; member++) {
-        round->executor->blocks[member].out_source = source;
-        source += round->executor->blocks[member].out.bytes;
+    int64_t chunk = message->unit / schedule->chunk_units;
+    const Block *block = block_at(schedule, schedule->blocks_out, message->link->peer, chunk);
+    if (is_computed_in_place(round, block)) {
+        wait_until_ready(round, block->member);
+        return (Placement){segment_of(round, block->member), round->landing + message->offset};
     }
-    assert(source <= (round->departure->buffer_bytes ? buffer_offset(round, buffer + 1)
-                                                     : round->executor->plan.signal_offset));
+    bool in_ring = has_ring(&schedule->reshape);
+    int64_t within = block->source + message->offset - block->offset;
+    assert(within + message->bytes <= round->buffers->bytes && (!in_ring || chunk == round->sent));
+    claim_buffer(round);
+    wait_until_ready(round, block->leader);
+    return (Placement){segment_of(round, block->leader), buffer_offset(round, chunk) + within,
+                       .cached = in_ring};
 }
 
-char *place_in_send_array(const Round *round, const Message *message) {
-    const Block *block = &round->executor->blocks[message->link->member];
-    int64_t offset = round->landing + message->offset;
-    if (block->out.bytes)
-        offset += block->out_source - block->out.offset;
-    return round->executor->segment + offset;
+/* With `overlap` off, a rank computes on only when its rows are delivered, whoever sends them. */
+static void send_chunks(Round *round, bool waits) {
+    bool delivers = !round->executor->settings.overlap;
+    while (round->sent < round->finished && neighbours_have_finished(round, waits || delivers)) {
+        claim_buffer(round);
+        round->delivery->send_chunk(round, round->sent);
+        round->sent++;
+        if (delivers)
+            wait_for_neighbours_to_send(round);
+    }
 }
 
-bool next_block(void *state, Piece *piece) {
+static void finish_chunks(Round *round, int64_t chunks, bool waits) {
+    if (chunks > round->finished) {
+        round->finished = chunks;
+        show_finished(round);
+    }
+    send_chunks(round, waits);
+}
+
+void send_finished_chunks(Round *round, int64_t units) {
+    finish_chunks(round, units / round->schedule->chunk_units, false);
+}
+
+void send_remaining_chunks(Round *round) {
+    finish_chunks(round, round->schedule->chunks, true);
+}
+
+void send_and_poll(Round *round) {
+    if (round->sent < round->finished)
+        send_chunks(round, false);
+    poll_in_turn(round);
+}
+
+static Piece piece_of(const Round *round, const Block *block) {
+    return (Piece){.peer = group_rank(round->schedule->group, block->member),
+                   .offset = round->landing + block->offset,
+                   .bytes = block->bytes};
+}
+
+/* Direct stores are mutual, so a member that this rank reaches sends it no messages. */
+static bool next_block(void *state, Piece *piece) {
     Round *round = state;
     const Schedule *schedule = round->schedule;
-    int64_t together = round->departure->planes ? round->departure->planes : schedule->most_units;
-    for (Cursor *at = &round->arrivals; at->unit < schedule->most_units;
-         at->unit += together, at->link = 0)
-        while (at->link < schedule->in_count) {
-            const Link *link = &schedule->in[at->link++];
-            *piece = block_of(round, link, (Range){at->unit, together});
-            if (piece->bytes && is_sent_to(round, link->member, false))
+    for (Cursor *at = &round->arrivals; !round->is_collective && at->unit < schedule->chunks;
+         at->unit++, at->link = 0)
+        while (at->link < schedule->blocks_in.peers) {
+            const Block *block = block_at(schedule, schedule->blocks_in, at->link++, at->unit);
+            *piece = piece_of(round, block);
+            if (block->bytes && !segment_of(round, block->member))
                 return true;
         }
     return false;
 }
 
-bool no_arrivals(void *state, Piece *piece) {
-    (void)state, (void)piece;
-    return false;
+Arrivals arriving_blocks(Round *round) {
+    return (Arrivals){.next = next_block, .state = round};
 }
 
-AllToAll all_to_all_of(const Round *round) {
+void write_chunk(Round *round, int64_t chunk, bool delivers) {
+    Transport *transport = round->executor->transport;
+    const Schedule *schedule = round->schedule;
+    const char *buffer = round->executor->segment + buffer_offset(round, chunk);
+    for (int peer = 0; peer < schedule->blocks_out.peers; peer++) {
+        const Block *block = block_at(schedule, schedule->blocks_out, peer, chunk);
+        if (!block->bytes || !is_sent(round, block))
+            continue;
+        wait_until_ready(round, block->member);
+        if (delivers) {
+            transport->table->deliver(transport, buffer + block->source, piece_of(round, block));
+            continue;
+        }
+        int slot = first_slot(round, chunk) + (int)(round->writes++ % round->buffers->slots);
+        transport->table->wait_source(transport, slot);
+        transport->table->write(transport, slot, buffer + block->source, piece_of(round, block));
+    }
+}
+
+bool fits_collective(const Round *round) {
+    const Plan *plan = &round->executor->plan;
+    int64_t bytes = max64(plan->array_bytes, plan->signal_offset - plan->send_offset);
+    return bytes / round->schedule->reshape.layout.element_bytes <=
+           round->executor->transport->table->largest_collective;
+}
+
+/* A peer's blocks follow each other at both ends. */
+static Piece joined(const Round *round, const Block *first, int64_t count) {
+    Piece piece = piece_of(round, first);
+    piece.bytes = first[count - 1].offset + first[count - 1].bytes - first->offset;
+    return piece;
+}
+
+AllToAll all_to_all_of(const Round *round, Range chunks) {
     const Executor *executor = round->executor;
-    return (AllToAll){
-        .group = round->schedule->group,
-        .blocks = executor->blocks,
-        .source_array = executor->plan.send_offset,
-        .target_array = round->landing,
-        .unit = round->schedule->reshape.layout.element_bytes,
-        .uniform = is_uniform(round),
-        .epoch = executor->epoch,
-    };
+    const Schedule *schedule = round->schedule;
+    BlockPair *pairs = executor->pairs;
+    bool uniform = is_uniform(round);
+    Piece none = {.offset = round->landing};
+    int64_t buffer = buffer_offset(round, chunks.start);
+    for (int member = 0; member < schedule->group.size; member++)
+        pairs[member] = (BlockPair){.out = none, .out_source = buffer, .in = none};
+    for (int peer = 0; peer < schedule->blocks_out.peers; peer++) {
+        const Block *block = block_at(schedule, schedule->blocks_out, peer, chunks.start);
+        if (uniform || is_sent(round, block)) {
+            pairs[block->member].out = joined(round, block, chunks.count);
+            pairs[block->member].out_source += block->source;
+        }
+    }
+    for (int peer = 0; peer < schedule->blocks_in.peers; peer++) {
+        const Block *block = block_at(schedule, schedule->blocks_in, peer, chunks.start);
+        if (uniform || !segment_of(round, block->member))
+            pairs[block->member].in = joined(round, block, chunks.count);
+    }
+    return (AllToAll){.group = schedule->group,
+                      .blocks = pairs,
+                      .source_array = executor->plan.send_offset,
+                      .target_array = round->landing,
+                      .unit = schedule->reshape.layout.element_bytes,
+                      .uniform = uniform,
+                      .epoch = executor->epoch};
 }

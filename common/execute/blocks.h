@@ -1,38 +1,41 @@
-/* What exchange, chunks and partitioned share: a block is all that some planes have for one member.
- */
+/* The path that blocks take, in exchange, chunks and partitioned messages, with or without
+ * aggregation. Rows are computed into their leader's send buffer. Once the leader and its
+ * neighbours have finished a chunk, the delivery's `send_chunk` sends it. */
 #ifndef FTBENCH_BLOCKS_H
 #define FTBENCH_BLOCKS_H
 
-#include "execute/round.h"
+#include "execute/delivery.h"
 
-/* Whether the library's own collective carries the round. Else each block is a write. */
-bool goes_by_collective(const Round *round, bool library_has_it);
+/* These four are a delivery's `serves`, `place`, `units_done` and `poll`. */
+bool blocks_serve(const DeliveryRequest *request, Error *error);
+Placement place_in_block(Round *round, const Message *message);
+void send_finished_chunks(Round *round, int64_t units);
+void send_and_poll(Round *round);
 
-/* Whether that collective is a uniform one. Only then does a rank's own block go through it. */
-bool is_uniform(const Round *round);
+/* When the rank has computed all. */
+void send_remaining_chunks(Round *round);
 
-/* Whether this member's block is computed into a buffer of this rank's, to leave as a message. */
-bool is_sent_to(const Round *round, int member, bool collective);
+/* What the round receives by writes; nothing if it is collective. */
+Arrivals arriving_blocks(Round *round);
 
-/* Where the block of `units` lands that travels by a link. */
-Piece block_of(const Round *round, const Link *link, Range units);
+/* Whether this rank sends an outgoing block as a message. */
+static inline bool is_sent(const Round *round, const Block *block) {
+    return block->leader == round->schedule->group.me && !segment_of(round, block->member);
+}
 
-/* Fills in the executor's blocks, all but their sources. Those of members that this rank does not
- * send to are empty. */
-void list_blocks(const Round *round, Range units, bool collective);
+/* Sends each of a chunk's blocks by a write, or waits until it is delivered. */
+void write_chunk(Round *round, int64_t chunk, bool delivers);
 
-/* Gives the executor's blocks their sources, in the members' order, each laid out as it will land.
- * They fill one buffer of the ring, or from buffer 0 on the send array. */
-void lay_out_send_array(const Round *round, int64_t buffer);
+/* The first slot of the send buffer that a chunk takes. */
+static inline int first_slot(const Round *round, int64_t chunk) {
+    return (int)(chunk % round->buffers->count * round->buffers->slots);
+}
 
-/* A member whose block is empty has its rows computed into this rank's own landing array. */
-char *place_in_send_array(const Round *round, const Message *message);
+/* Whether the library's collectives can count the elements of the plan's arrays. */
+bool fits_collective(const Round *round);
 
-/* Each is an Arrivals' `next`, with the round as its state. */
-bool next_block(void *state, Piece *piece);
-bool no_arrivals(void *state, Piece *piece);
-
-/* All but the blocks, which the caller puts in the executor's. */
-AllToAll all_to_all_of(const Round *round);
+/* Of consecutive chunks in one send buffer. It points to the executor's pairs, and fills them in.
+ */
+AllToAll all_to_all_of(const Round *round, Range chunks);
 
 #endif

@@ -1,7 +1,7 @@
-/* The one loop: for each step of the plan, open its round, make a pass through its planes with the
+/* The one loop: for each step of the plan, open its round, make a pass through its units with the
  * engine, and end the round.
  *
- * In a pipeline, a task's last pass is put off, and runs plane by plane between those of the next
+ * In a pipeline, a task's last pass is put off, and runs unit by unit between those of the next
  * task's first pass. One round is open at a time, and the tasks land in two arrays in turn:
  *
  *     CPU      first 1 | first 2, last 1 | first 3, last 2 | last 3
@@ -19,22 +19,22 @@
 
 /* A last pass that has begun, if `index` is not negative. */
 typedef struct {
-    PassRun run;
+    OpenPass open;
     int64_t index;
     bool spare;
 } Tail;
 
 struct Passes {
-    PassRun head;
+    OpenPass head;
     Tail tail;
 };
 
 static void finish_tail(Tail *tail, const Batch *batch) {
     if (tail->index < 0)
         return;
-    while (pass_advance(&tail->run))
+    while (pass_advance(&tail->open))
         continue;
-    Executor *executor = tail->run.executor;
+    Executor *executor = tail->open.executor;
     executor->field_in_spare = tail->spare;
     if (batch->finished)
         batch->finished(batch->state, tail->index);
@@ -42,11 +42,11 @@ static void finish_tail(Tail *tail, const Batch *batch) {
     tail->index = -1;
 }
 
-static void run_sending_pass(PassRun *head, Tail *tail, const Batch *batch) {
-    tail->run.chunk.stepped = head->chunk.outlet;
+static void run_sending_pass(OpenPass *head, Tail *tail, const Batch *batch) {
+    tail->open.pass.polled = head->pass.outlet;
     while (pass_advance(head))
-        while (tail->index >= 0 && pass_progress(&tail->run) < pass_progress(head) &&
-               pass_advance(&tail->run))
+        while (tail->index >= 0 && pass_progress(&tail->open) < pass_progress(head) &&
+               pass_advance(&tail->open))
             continue;
     finish_tail(tail, batch);
     outbox_close(&head->outbox);
@@ -63,9 +63,9 @@ void execute_batch(Executor *executor, const Batch *batch) {
     const Plan *plan = &executor->plan;
     bool pipeline = plan->settings.pipeline;
     int last = plan->step_count - 1;
-    bool rounds_fence = pipeline && last == 1 &&
-                        executor->schedules[FORWARD][0].group.size == executor->transport->size;
-    PassRun *head = &executor->passes->head;
+    bool rounds_fence =
+        pipeline && last == 1 && executor->schedules[0].group.size == executor->transport->size;
+    OpenPass *head = &executor->passes->head;
     Tail *tail = &executor->passes->tail;
     tail->index = -1;
     for (int64_t index = 0; index < batch->count; index++) {
@@ -75,12 +75,12 @@ void execute_batch(Executor *executor, const Batch *batch) {
         bool spare =
             pipeline && (batch->count - index) % 2 == 0; /* the last stays in its own array */
         for (int pass = 0; pass < last; pass++) {
-            if (plan->landings[task.direction][pass].fence)
+            if (plan->buffers[reshape_index(plan, task.direction, pass)].fence)
                 fence(executor);
             pass_begin(head, executor, &task, pass, spare);
             run_sending_pass(head, tail, batch);
         }
-        pass_begin(&tail->run, executor, &task, last, spare);
+        pass_begin(&tail->open, executor, &task, last, spare);
         tail->index = index;
         tail->spare = spare;
         if (!pipeline)
@@ -108,43 +108,39 @@ void execute(Executor *executor, Task task) {
 }
 
 void executor_drop_schedules(Executor *executor) {
-    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
-        for (int i = 0; i + 1 < MOST_STEPS; i++)
-            schedule_free(&executor->schedules[direction][i]);
-    free(executor->blocks);
-    executor->blocks = NULL;
+    for (int i = 0; i < MOST_RESHAPES; i++)
+        schedule_free(&executor->schedules[i]);
+    free(executor->pairs);
+    executor->pairs = NULL;
     free(executor->passes);
     executor->passes = NULL;
 }
 
-static int64_t block_count(const Plan *plan) {
+static int64_t pair_count(const Plan *plan) {
     int64_t count = 1;
-    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
-        for (int i = 0; i + 1 < plan->step_count; i++)
-            if (algorithms[plan->departures[direction][i].algorithm].in_blocks)
-                count = max64(count, plan->steps[direction][i].reshape.group_size);
+    for (int i = 0; i < plan_reshapes(plan); i++)
+        if (traits_of(&plan->reshapes[i])->in_blocks)
+            count = max64(count, plan->reshapes[i].group_size);
     return count;
 }
 
 bool executor_follow(Executor *executor, const Plan *plan) {
+    int rank = executor->transport->rank;
     executor_drop_schedules(executor);
     executor->plan = *plan;
     executor->epoch++;
-    executor->blocks = calloc((size_t)block_count(plan), sizeof(Block));
+    executor->pairs = calloc((size_t)pair_count(plan), sizeof(BlockPair));
     executor->passes = malloc(sizeof *executor->passes);
-    bool made = executor->blocks && executor->passes;
-    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
-        for (int i = 0; i + 1 < plan->step_count; i++)
-            made &= schedule_create(&executor->schedules[direction][i],
-                                    &plan->steps[direction][i].reshape, executor->transport->rank,
-                                    executor->sharers);
+    bool made = executor->pairs && executor->passes;
+    for (int i = 0; i < plan_reshapes(plan); i++)
+        made &=
+            schedule_create(&executor->schedules[i], &plan->reshapes[i], rank, executor->sharers);
     return made;
 }
 
 int64_t executor_table_bytes(const Plan *plan, int rank, int fullest) {
-    int64_t bytes = block_count(plan) * (int64_t)sizeof(Block) + (int64_t)sizeof(struct Passes);
-    for (Direction direction = FORWARD; direction < DIRECTIONS; direction++)
-        for (int i = 0; i + 1 < plan->step_count; i++)
-            bytes += schedule_bytes(&plan->steps[direction][i].reshape, rank, fullest);
+    int64_t bytes = pair_count(plan) * (int64_t)sizeof(BlockPair) + (int64_t)sizeof(struct Passes);
+    for (int i = 0; i < plan_reshapes(plan); i++)
+        bytes += schedule_bytes(&plan->reshapes[i], rank, fullest);
     return bytes;
 }

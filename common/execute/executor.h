@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     Plan plan;
-    Schedule schedules[DIRECTIONS][MOST_STEPS - 1];
-    Block *blocks;         /* room for an all-to-all */
+    Schedule schedules[MOST_RESHAPES];
+    BlockPair *pairs;      /* room for an all-to-all */
     struct Passes *passes; /* too large for the stack of a caller's thread */
     SendSettings settings;
     Engine *engine;
@@ -30,7 +30,7 @@ typedef struct {
     int64_t *bytes_sent; /* padding aside */
     Nodes sharers;       /* the ranks that reach each other */
     int epoch;           /* counts changes of the plan */
-    unsigned char round; /* counts rounds, and is the value of their signals */
+    uint32_t round;      /* counts rounds; its last byte is the value of their signals */
     bool field_in_spare; /* while a batch is told of a finished field */
     ftb_observer observer;
     ftb_phase phase;
@@ -50,16 +50,10 @@ static inline bool is_own(End end) {
     return !end.array && !end.source;
 }
 
-/* The spectrum's element (x, y, z) is multiplied by scale * along[X][x] * along[Y][y] * ... */
-typedef struct {
-    double scale;
-    const double *along[AXES];
-} SpectrumFactor;
-
 typedef struct {
     Direction direction;
     End from, to;
-    const SpectrumFactor *factor; /* for the inverse, or NULL */
+    const Factor *factor; /* for the inverse, or NULL */
 } Task;
 
 typedef struct {
@@ -72,7 +66,7 @@ typedef struct {
 
 Batch batch_of_one(Task *task);
 
-/* Takes the plan, and makes this rank's schedules. False if memory has run out. */
+/* Takes a plan with this rank's steps, and makes its schedules. False if memory has run out. */
 bool executor_follow(Executor *executor, const Plan *plan);
 void executor_drop_schedules(Executor *executor);
 
@@ -85,7 +79,7 @@ void execute_batch(Executor *executor, const Batch *batch);
 
 /* The one that lands the field or the spectrum. */
 static inline const Schedule *last_schedule(const Executor *executor, Side side) {
-    return &executor->schedules[direction_to(side)][executor->plan.step_count - 2];
+    return &executor->schedules[last_reshape(&executor->plan, side)];
 }
 
 /* Whether only a barrier keeps a rank's writes out of an array that its target still uses. */
@@ -94,7 +88,7 @@ static inline bool needs_fences(const Executor *executor) {
 }
 
 /* Whether ranks that store into each other have signals of their own, as the transport's rounds do
- * not cover those stores. */
+ * not cover those stores. With aggregation, they go into send buffers too. */
 static inline bool signals_by_stores(const Executor *executor) {
     return executor->settings.direct && !executor->settings.signals &&
            (executor->transport->table->two_sided || executor->plan.settings.aggregate);

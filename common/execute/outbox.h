@@ -2,14 +2,13 @@
 #ifndef FTBENCH_OUTBOX_H
 #define FTBENCH_OUTBOX_H
 
-#include "execute/round.h"
+#include "execute/delivery.h"
 
 enum { MOST_OPEN_MESSAGES = 256 };
 
 typedef struct {
     Outlet outlet;
     Round round;
-    const Delivery *delivery;
     Cursor cursor;
     /* A queue of the messages that have a place, and wait for their rows. */
     Message open[MOST_OPEN_MESSAGES];

@@ -1,46 +1,95 @@
-/* Partitioned: each member's block is one message from the send array, as in exchange. Its parts
- * are the planes, and each is marked ready as soon as it is computed. */
+/* Partitioned: all blocks for a member are one message from the send array. Its parts are marked
+ * ready as the chunks are finished. */
 #include "execute/blocks.h"
 
+/* Open MPI sends each part by itself. */
+enum { MOST_PARTS = 4096 };
+
+static bool serves(const DeliveryRequest *request, Error *error) {
+    if (!blocks_serve(request, error) || !refuse_planes(request, error))
+        return false;
+    if (!request->overlap)
+        return fail(error, FTB_BAD_OPTION,
+                    "`algorithm` partitioned with `overlap` off would be exchange; keep one");
+    return !request->transport || request->transport->try_channels ||
+           fail(error, FTB_UNSUPPORTED,
+                "`algorithm` partitioned needs the two-sided transport, built with an MPI that "
+                "has MPI_Psend_init, such as Open MPI 5 or MPICH 4");
+}
+
+static int64_t common_divisor(int64_t a, int64_t b) {
+    for (int64_t rest; b; a = b, b = rest)
+        rest = a % b;
+    return a;
+}
+
+/* MPI's parts are equal. If they divide every block, each block leaves as soon as it is finished.
+ * Where that takes too many, a block's last part waits for the next block. */
+static int64_t part_bytes(const Schedule *schedule, BlockTable table, int peer) {
+    int64_t bytes = 0;
+    int64_t part = 0;
+    for (int64_t chunk = 0; chunk < schedule->chunks; chunk++) {
+        bytes += block_at(schedule, table, peer, chunk)->bytes;
+        part = common_divisor(part, bytes);
+    }
+    int64_t parts = part ? bytes / part : 1;
+    int64_t fewer = min64(parts, MOST_PARTS);
+    while (parts % fewer)
+        fewer--;
+    return bytes / fewer;
+}
+
+static bool no_arrivals(void *state, Piece *piece) {
+    (void)state, (void)piece;
+    return false;
+}
+
+/* The messages are started before a neighbour may store into their sources. */
 static void begin(Round *round) {
     Executor *executor = round->executor;
-    list_blocks(round, (Range){0, round->schedule->most_units}, false);
-    lay_out_send_array(round, 0);
-    round_begin(round, (Arrivals){.next = no_arrivals});
-    AllToAll exchange = all_to_all_of(round);
-    exchange.key = round->key;
+    const Schedule *schedule = round->schedule;
+    round_prepare(round, (Arrivals){.next = no_arrivals});
     ftb_phase computing = enter_phase(executor, FTB_STARTING_MESSAGES);
+    AllToAll exchange = all_to_all_of(round, (Range){0, schedule->chunks});
+    exchange.key = round->key;
+    for (int peer = 0; peer < schedule->blocks_out.peers; peer++)
+        executor->pairs[block_at(schedule, schedule->blocks_out, peer, 0)->member].out_part =
+            part_bytes(schedule, schedule->blocks_out, peer);
+    for (int peer = 0; peer < schedule->blocks_in.peers; peer++)
+        executor->pairs[block_at(schedule, schedule->blocks_in, peer, 0)->member].in_part =
+            part_bytes(schedule, schedule->blocks_in, peer);
     executor->transport->table->open_channels(executor->transport, &exchange);
     enter_phase(executor, computing);
+    round_announce(round);
 }
 
-static Placement place(Round *round, const Message *message) {
-    int member = message->link->member;
-    if (is_sent_to(round, member, false))
-        return (Placement){.address = place_in_send_array(round, message)};
-    wait_until_ready(round, member);
-    return (Placement){.address = reachable_array(round, member) + message->offset};
-}
-
-static void planes_done(Round *round, int64_t planes) {
+static void send_chunk(Round *round, int64_t chunk) {
     Executor *executor = round->executor;
     const Schedule *schedule = round->schedule;
     ftb_phase computing = enter_phase(executor, FTB_STARTING_MESSAGES);
-    for (const Link *link = schedule->out; link < schedule->out + schedule->out_count; link++) {
-        const Block *block = &executor->blocks[link->member];
-        Piece fresh = block_of(round, link, (Range){round->sent, planes - round->sent});
-        if (block->out.bytes && fresh.bytes)
-            executor->transport->table->mark_ready(executor->transport, link->member,
-                                                   (fresh.offset - block->out.offset) /
-                                                       block->out_part,
-                                                   fresh.bytes / block->out_part);
+    for (int peer = 0; peer < schedule->blocks_out.peers; peer++) {
+        const Block *block = block_at(schedule, schedule->blocks_out, peer, chunk);
+        if (!block->bytes || !is_sent(round, block))
+            continue;
+        int64_t part = executor->pairs[block->member].out_part;
+        int64_t before = block->offset - block[-chunk].offset;
+        int64_t parts = (before + block->bytes) / part - before / part;
+        if (parts)
+            executor->transport->table->mark_ready(executor->transport, block->member,
+                                                   before / part, parts);
     }
-    round->sent = planes;
     enter_phase(executor, computing);
 }
 
-const Delivery partitioned_delivery = {.begin = begin,
-                                       .place = place,
-                                       .step = poll_in_turn,
-                                       .planes_done = planes_done,
-                                       .end = round_end};
+static void end(Round *round) {
+    send_remaining_chunks(round);
+    round_end(round);
+}
+
+const Delivery partitioned_delivery = {.serves = serves,
+                                       .begin = begin,
+                                       .place = place_in_block,
+                                       .end = end,
+                                       .send_chunk = send_chunk,
+                                       .units_done = send_finished_chunks,
+                                       .poll = send_and_poll};

@@ -26,13 +26,14 @@ static void signal_group(Round *round, SignalKind kind) {
     Transport *transport = executor->transport;
     Group group = round->schedule->group;
     int64_t offset = plan_signal(&executor->plan, kind, transport->rank);
+    unsigned char value = (unsigned char)executor->round;
     order(transport);
     if (executor->settings.signals && group.size > 1)
-        transport->table->signal(transport, group, offset, executor->round);
+        transport->table->signal(transport, group, offset, value);
     for (int member = 0; signals_by_stores(executor) && member < group.size; member++) {
         char *segment = executor->reachable[group_rank(group, member)];
         if (segment)
-            __atomic_store_n((unsigned char *)segment + offset, executor->round, __ATOMIC_RELEASE);
+            __atomic_store_n((unsigned char *)segment + offset, value, __ATOMIC_RELEASE);
     }
 }
 
@@ -40,25 +41,29 @@ static bool has_signalled(const Round *round, SignalKind kind, int member) {
     const Executor *executor = round->executor;
     Group group = round->schedule->group;
     int64_t offset = plan_signal(&executor->plan, kind, group_rank(group, member));
-    return member == group.me || !(executor->settings.signals || reachable_array(round, member)) ||
+    return member == group.me || !(executor->settings.signals || segment_of(round, member)) ||
            __atomic_load_n((unsigned char *)executor->segment + offset, __ATOMIC_ACQUIRE) ==
-               executor->round;
+               (unsigned char)executor->round;
 }
 
 static bool has_signals(const Executor *executor) {
     return executor->settings.signals || signals_by_stores(executor);
 }
 
+bool keep_waiting(Round *round) {
+    Transport *transport = round->executor->transport;
+    transport->table->progress(transport);
+    order(transport);
+    sched_yield(); /* it costs little on a CPU of one's own, and saves much on a shared one */
+    return !transport->failed;
+}
+
 static void await_signal(Round *round, SignalKind kind, int member) {
     if (has_signalled(round, kind, member))
         return;
-    Transport *transport = round->executor->transport;
     ftb_phase before = enter_phase(round->executor, FTB_WAITING);
-    while (!has_signalled(round, kind, member) && !transport->failed) {
-        transport->table->progress(transport);
-        order(transport);
-        sched_yield(); /* it costs little on a CPU of one's own, and saves much on a shared one */
-    }
+    while (keep_waiting(round) && !has_signalled(round, kind, member))
+        continue;
     enter_phase(round->executor, before);
 }
 
@@ -67,16 +72,23 @@ void wait_until_ready(Round *round, int member) {
         await_signal(round, SIGNAL_READY, member);
 }
 
-void round_begin(Round *round, Arrivals arrivals) {
+void round_prepare(Round *round, Arrivals arrivals) {
     Executor *executor = round->executor;
     Transport *transport = executor->transport;
-    ftb_phase computing = enter_phase(executor, FTB_STARTING_MESSAGES);
-    if (transport->table->begin_round)
-        transport->table->begin_round(transport, arrivals, (int)executor->plan.slots);
     executor->round++;
-    if (has_signals(executor))
-        signal_group(round, SIGNAL_READY);
+    if (!transport->table->begin_round)
+        return;
+    ftb_phase computing = enter_phase(executor, FTB_STARTING_MESSAGES);
+    transport->table->begin_round(transport, arrivals, (int)executor->plan.slots);
     enter_phase(executor, computing);
+}
+
+void round_announce(Round *round) {
+    if (!has_signals(round->executor))
+        return;
+    ftb_phase computing = enter_phase(round->executor, FTB_STARTING_MESSAGES);
+    signal_group(round, SIGNAL_READY);
+    enter_phase(round->executor, computing);
 }
 
 void round_end(Round *round) {
@@ -105,9 +117,9 @@ void round_end(Round *round) {
 /* Without a NIC that does the work, nothing moves unless the library is called. */
 void poll_in_turn(Round *round) {
     Executor *executor = round->executor;
-    if (executor->settings.poll == 0 || ++round->steps < executor->settings.poll)
+    if (executor->settings.poll == 0 || ++round->since_poll < executor->settings.poll)
         return;
-    round->steps = 0;
+    round->since_poll = 0;
     poll_now(executor);
 }
 

@@ -1,68 +1,56 @@
-/* One reshape under way, and the ways to deliver its messages. */
+/* A round is one reshape under way. */
 #ifndef FTBENCH_ROUND_H
 #define FTBENCH_ROUND_H
 
 #include "execute/executor.h"
 
-enum { ROUND_KEYS = 2 * MOST_STAGES };
+typedef struct Delivery Delivery;
 
 typedef struct {
     Executor *executor;
+    const Delivery *delivery;
     const Schedule *schedule;
-    const Departure *departure;
-    int64_t landing; /* the offset of the array that it lands in */
-    int key;         /* tells it from the plan's other rounds, and is below ROUND_KEYS */
-    bool spare;      /* it lands in a pipeline's spare array */
+    const Buffers *buffers;
+    int64_t landing;    /* the offset of the array that it lands in */
+    int key;            /* tells it from the plan's other rounds, and is below 2 * MOST_RESHAPES */
+    bool spare;         /* it lands in a pipeline's spare array */
+    bool is_collective; /* the library's own all-to-all carries it */
     Cursor arrivals;
-    int64_t placed, sent; /* messages or chunks that went through the ring */
-    int ready;            /* neighbours that have finished the chunk that is to be sent next */
-    int64_t steps;        /* since the last progress call */
+    int64_t claimed, finished,
+        sent;       /* messages or chunks that have a buffer, their rows, and left */
+    int64_t writes; /* of blocks so far */
+    int caught_up;  /* neighbours that have finished the next chunk to send */
+    int64_t since_poll;
 } Round;
 
-/* Where a message's rows are to be computed. */
-typedef struct {
-    char *address;
-    bool to_send; /* else they are in place, or wait there for the rest of their block */
-    bool cached;  /* they will be read again soon */
-} Placement;
-
-typedef struct {
-    void (*begin)(Round *round);
-    /* At most `window` messages may be placed and not yet sent. */
-    Placement (*place)(Round *round, const Message *message);
-    /* Called in the order of placing, as soon as the rows are finished. May be NULL if
-     * nothing is placed to be sent. */
-    void (*send)(Round *round, const Message *message);
-    /* Called after each block of computing. May be NULL. */
-    void (*step)(Round *round);
-    /* Called when the first `planes` are finished and their stores ordered. May be NULL. */
-    void (*planes_done)(Round *round, int64_t planes);
-    void (*end)(Round *round);
-} Delivery;
-
-extern const Delivery exchange_delivery, chunks_delivery, partitioned_delivery, aggregated_delivery;
-extern const Delivery overlapped_delivery; /* slabs and pencils, which differ in their plan only */
-
-/* A member's landing array, if this rank is to store into it; else NULL. */
-static inline char *reachable_array(const Round *round, int member) {
-    char *segment = round->executor->reachable[group_rank(round->schedule->group, member)];
-    return segment ? segment + round->landing : NULL;
+/* A member's segment, if this rank stores into it; else NULL. */
+static inline char *segment_of(const Round *round, int member) {
+    return round->executor->reachable[group_rank(round->schedule->group, member)];
 }
 
-/* What deliveries share. Collective: a round of writes, or of all-to-alls that were only started.
- */
-void round_begin(Round *round, Arrivals arrivals);
+/* In the segment, of the send buffer that a message or chunk takes. */
+static inline int64_t buffer_offset(const Round *round, int64_t item) {
+    return round->executor->plan.send_offset + item % round->buffers->count * round->buffers->bytes;
+}
+
+/* Collective: a round of writes, or of all-to-alls that were only started. Between the first two,
+ * no peer touches this rank's memory yet. */
+void round_prepare(Round *round, Arrivals arrivals);
+void round_announce(Round *round);
 void round_end(Round *round);
+
+static inline void round_begin(Round *round, Arrivals arrivals) {
+    round_prepare(round, arrivals);
+    round_announce(round);
+}
 
 /* Before the first write or store to a member. */
 void wait_until_ready(Round *round, int member);
 
-/* A delivery's `step`. */
-void poll_in_turn(Round *round);
+/* One turn of a loop that waits for a neighbour's store. False if the transport has failed. */
+bool keep_waiting(Round *round);
 
-/* In the segment, of one buffer of the ring. */
-static inline int64_t buffer_offset(const Round *round, int64_t buffer) {
-    return round->executor->plan.send_offset + buffer * round->departure->buffer_bytes;
-}
+/* A delivery's `poll`. */
+void poll_in_turn(Round *round);
 
 #endif

@@ -38,14 +38,11 @@ static void ask_source(void *state, int64_t unit, int64_t row, char *buffer) {
     s->end.source(s->end.state, box, buffer);
 }
 
-View callers_view(ViewState *state, const Executor *executor, const Step *step, Side side,
-                  End end) {
-    const Data *data = &step->data[side];
-    *state =
-        (ViewState){.slicing = &step->slicing,
-                    .box = tiling_box(&step->slicing.tiling, data->grid, executor->transport->rank),
-                    .end = end,
-                    .element_bytes = data->element_bytes};
+View callers_view(ViewState *state, const Step *step, Side side, End end) {
+    *state = (ViewState){.slicing = &step->slicing,
+                         .box = step->boxes[side],
+                         .end = end,
+                         .element_bytes = element_bytes(step->data[side].element)};
     View view = {.array = NO_ARRAY, .state = state};
     if (end.source) {
         view.location = IN_A_SOURCE;
@@ -58,7 +55,7 @@ View callers_view(ViewState *state, const Executor *executor, const Step *step, 
         view.location = IN_HOST_ARRAY;
         view.list_patches = list_box;
         view.element_bytes = end.element_bytes;
-        view.whole_rows = end.element_bytes == data->element_bytes &&
+        view.whole_rows = end.element_bytes == state->element_bytes &&
                           (end.pitches[X] == end.element_bytes || state->box.on[X].count == 1);
         view.spacing = view.whole_rows ? 0 : state->box.on[X].count > 1 ? end.pitches[X] : 1;
     }

@@ -20,6 +20,6 @@ View landed_view(ViewState *state, const Executor *executor, const Step *step,
                  const Schedule *landed, int array);
 
 /* Of a caller's array or source. */
-View callers_view(ViewState *state, const Executor *executor, const Step *step, Side side, End end);
+View callers_view(ViewState *state, const Step *step, Side side, End end);
 
 #endif

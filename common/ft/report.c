@@ -2,7 +2,9 @@
 #include "build_info.h"
 #include "ft/flags.h"
 #include "ft/profile.h"
+#include "runtime/allocate.h"
 #include "runtime/statistics.h"
+#include "runtime/status.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -115,6 +117,21 @@ static void print_limits(const Job *job, int ranks, int64_t segment_bytes) {
         line("", "the ibv conduit pins at most 2/3 of a node's memory; see GASNET_PHYSMEM_MAX");
 }
 
+static void print_steps(const Request *request) {
+    ftb_plan *outline = NULL;
+    Error error = {0};
+    if (!library_succeeded(
+            ftb_plan_outline(&outline, request->grid.n, ranks_of(&request->info), request->options),
+            request->options, &error))
+        exit_alone(&error);
+    int64_t bytes = ftb_print_plan(outline, NULL, 0) + 1;
+    char *text = allocate(bytes, 1);
+    ftb_print_plan(outline, text, bytes);
+    printf("\n%s", text);
+    free(text);
+    ftb_destroy(outline);
+}
+
 void report_plan(const Job *job, const Request *request) {
     const ftb_info *info = &request->info;
     printf(" ftbench %s: plan\n\n", BUILD_VERSION);
@@ -130,6 +147,7 @@ void report_plan(const Job *job, const Request *request) {
     SettingText setting = heap_setting_for(job->info.heap, info->shared_bytes);
     line("Launch with", "%s", setting.text[0] ? setting.text : "no special setting");
     print_limits(job, ranks_of(info), info->shared_bytes);
+    print_steps(request);
 }
 
 static void print_phases(const Request *request, const Results *results) {

@@ -1,4 +1,4 @@
-/* A 1D transform along one axis. */
+/* A line is the 1D transform along one axis. */
 #ifndef FTBENCH_LINE_H
 #define FTBENCH_LINE_H
 
@@ -19,6 +19,9 @@ typedef enum {
     LINE_KINDS
 } LineKind;
 
+/* As the option `kinds` names them, in the same order. */
+#define LINE_KIND_WORDS "dft|dct1|dct2|dct3|dct4|dst1|dst2|dst3|dst4|none"
+
 typedef struct {
     LineKind kind;  /* of the forward transform */
     int64_t length; /* in the field; 0 where there is no line */
@@ -29,6 +32,11 @@ typedef struct {
 
 static inline int64_t spectrum_length(Line line) {
     return line.real ? line.modes / 2 + 1 : line.modes;
+}
+
+/* Such an axis needs no transform. */
+static inline bool is_point(Line line) {
+    return line.length == 1 && (line.kind == FOURIER || line.kind == UNTOUCHED);
 }
 
 static inline bool drops_modes(Line line) {

@@ -153,7 +153,10 @@ void ftb_destroy(ftb_plan *plan);
  *
  * Messages land in them, so as `out` they save an array and its traffic. Their order is the plan's
  * secret: pass them on as `in`, or use ftb_read_field. Every forward transform overwrites the own
- * spectrum, and every backward one the own field, whatever its `out`. */
+ * spectrum, and every backward one the own field, whatever its `out`.
+ *
+ * With the option modes they are two ordinary arrays. They then save nothing, change only as `out`,
+ * and may be members of a batch. */
 
 void *ftb_own_field(ftb_plan *plan);
 void *ftb_own_spectrum(ftb_plan *plan);
@@ -179,9 +182,6 @@ typedef struct {
 /* Collective. A batch of `count` backward transforms from the own spectrum, each with its own
  * factor. */
 ftb_status ftb_backward_series(ftb_plan *plan, int64_t count, const ftb_series *series);
-
-/* Fills this rank's landing arrays with NaN, so that stale data cannot pass a check. */
-void ftb_clear(ftb_plan *plan);
 
 /* ---- What a plan does and needs ---- */
 
@@ -238,52 +238,16 @@ ftb_status ftb_describe(ftb_info *info, const int64_t sizes[3], int ranks, ftb_o
 /* With the tuner's choices. It lasts as long as the plan. */
 const ftb_info *ftb_plan_info(const ftb_plan *plan);
 
-/* ---- Measuring ---- */
-
-typedef enum {
-    FTB_FIRST_PASS,
-    FTB_MIDDLE_PASS,
-    FTB_LAST_PASS,
-    FTB_STARTING_MESSAGES,
-    FTB_POLLING,
-    FTB_WAITING,
-    FTB_BUS /* waiting for copies to or from the device */
-} ftb_phase;
-
-typedef enum { FTB_WILL_READ, FTB_WILL_OVERWRITE } ftb_advice;
-
-/* Is told, on the calling thread, what transforms do. Either function may be NULL. */
-typedef struct {
-    void (*enter)(void *state, ftb_phase phase);
-    /* About the shared memory, for a caller who has handed over memory that is slow to reach. */
-    void (*advise)(void *state, ftb_advice advice, void *address, int64_t bytes);
-    void *state;
-} ftb_observer;
-
-/* The observer is copied. NULL removes it. */
-void ftb_observe(ftb_plan *plan, const ftb_observer *observer);
-
-typedef struct {
-    int64_t bytes; /* since the plan was made, padding aside */
-    int stored;    /* they went by stores, not as messages */
-} ftb_traffic;
-
-/* From this rank to another, or to itself. */
-ftb_traffic ftb_traffic_to(const ftb_plan *plan, int rank);
-
-typedef struct {
-    int64_t to_device, from_device;
-} ftb_bus_traffic;
-
-/* The bytes of arrays that this rank has copied so far. */
-ftb_bus_traffic ftb_traffic_on_bus(const ftb_plan *plan);
-
-/* Collective, with all ranks and threads busy. Either may be NULL, on all ranks alike. Measuring
- * the time to copy the whole grid overwrites the own arrays. */
-ftb_status ftb_measure_limits(ftb_plan *plan, double *copy_seconds, double *peak_flops);
+/* Writes this rank's steps, their messages and its memory as lines of text, whose form may change.
+ * As with snprintf, at most `bytes` are written, the last of them 0, and the result is the length
+ * of the whole text. It is -1 for a null plan. */
+int64_t ftb_print_plan(const ftb_plan *plan, char *buffer, int64_t bytes);
 
 #ifdef __cplusplus
 }
 #endif
+
+/* What only a benchmark needs. */
+#include "ftbench_benchmark.h"
 
 #endif

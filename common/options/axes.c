@@ -4,19 +4,16 @@
 
 #include <inttypes.h>
 
-/* In the order of LineKind. */
-#define KIND_WORDS "dft|dct1|dct2|dct3|dct4|dst1|dst2|dst3|dst4|none"
-
 static bool read_kinds(const char *text, Line *lines, Error *error) {
     const char *at = text;
     for (int axis = 0; text && axis < AXES; axis++) {
         at += strspn(at, " ");
         int length = (int)strcspn(at, ", ");
-        int kind = word_index(KIND_WORDS, at, length);
+        int kind = word_index(LINE_KIND_WORDS, at, length);
         at += length + strspn(at + length, " ");
         if (kind < 0 || *at++ != (axis == Z ? '\0' : ','))
             return fail(error, FTB_BAD_OPTION,
-                        "`kinds` takes one of " KIND_WORDS
+                        "`kinds` takes one of " LINE_KIND_WORDS
                         " for each of x, y and z, as in dft,dct2,none; not '%s'",
                         text);
         lines[axis].kind = (LineKind)kind;
@@ -42,10 +39,6 @@ static bool read_modes(const char *text, Line *lines, Error *error) {
                         line -> kind == UNTOUCHED ? " and no transform" : "");
     }
     return true;
-}
-
-static bool is_point(Line line) {
-    return line.length == 1 && (line.kind == FOURIER || line.kind == UNTOUCHED);
 }
 
 /* The first Fourier axis, or AXES. */
@@ -84,18 +77,17 @@ bool axes_read(Axes *axes, Grid grid, const Settings *given, Error *error) {
             .length = grid.n[axis], .modes = grid.n[axis], .of_real_field = has_real_field(given)};
     if (!read_kinds(given->kinds, lines, error) || !read_modes(given->modes, lines, error))
         return false;
-    int real_bytes = is_double(given) ? sizeof(double) : sizeof(float);
     bool real = has_real_field(given);
     Axis halved = halved_axis(lines);
-    axes->element_bytes[FIELD] = real ? real_bytes : 2 * real_bytes;
-    axes->element_bytes[SPECTRUM] = real && halved == AXES ? real_bytes : 2 * real_bytes;
+    axes->element = (Element){precision_of(given), .is_complex = !real || halved < AXES};
+    axes->element_bytes[FIELD] = element_bytes((Element){precision_of(given), .is_complex = !real});
+    axes->element_bytes[SPECTRUM] = element_bytes(axes->element);
     /* A process grid is about the caller's axes, and a device takes whole planes. */
     bool reorders = !given->procs && !has_device(given);
     /* To halve one point is to give it an imaginary part, which a view does on the way in. */
     if (real && halved < AXES)
         lines[halved].real = lines[halved].length > 1 || !reorders || has_own_arrays(given);
     choose_order(axes, lines, reorders);
-    axes->flat = is_point(axes->lines[Z]) && !has_device(given);
     return true;
 }
 

@@ -7,9 +7,9 @@
 #include "plan/route.h"
 
 typedef struct {
-    Axis callers[AXES]; /* of each of the plan's axes */
-    Line lines[AXES];   /* by the plan's axes */
-    bool flat;
+    Axis callers[AXES];       /* of each of the plan's axes */
+    Line lines[AXES];         /* by the plan's axes */
+    Element element;          /* of the spectrum */
     int element_bytes[SIDES]; /* in the caller's arrays */
 } Axes;
 

@@ -4,8 +4,11 @@ enum { LONG_ROW = 512, CACHED_BYTES = 1 * MIB };
 
 static bool vectors_serve(const Spec *spec, Axis axis) {
     Line line = spec->axes.lines[axis];
-    return vector_engine_serves((FftShape){
-        .length = line.length, .width = axis != X, .real = line.real, .kind = line.kind});
+    return vector_engine_serves((FftShape){.length = line.length,
+                                           .width = axis != X,
+                                           .real = line.real,
+                                           .element = spec->axes.element,
+                                           .kind = line.kind});
 }
 
 static EngineChoice engine_for(const Spec *spec) {
@@ -20,24 +23,21 @@ static EngineChoice engine_for(const Spec *spec) {
 /* A barrier takes log P messages, and signals two for each peer. Those count for nothing beside
  * this much data for each peer. */
 static bool signals_are_cheap(const Geometry *geometry, int ranks) {
-    int64_t bytes = grid_elements(grid_on(geometry, SPECTRUM)) * geometry->element_bytes;
-    return bytes / ranks / ranks >= 4 * MIB;
+    return spectrum_bytes(geometry) / ranks / ranks >= 4 * MIB;
 }
 
 static Geometry geometry_of(const Spec *spec) {
     const Line *lines = spec->axes.lines;
     Geometry geometry = {.lines = {lines[X], lines[Y], lines[Z]},
-                         .element_bytes = spec->axes.element_bytes[SPECTRUM],
+                         .element = spec->axes.element,
                          .boxes = {spec->boxes[FIELD], spec->boxes[SPECTRUM]},
                          .natural = is_natural(&spec->given),
-                         .flat = spec->axes.flat,
+                         .needs_planes = has_device(&spec->given),
                          .process_rows = spec->process_rows};
     bool fits_nodes = asks_to_aggregate(&spec->given) || spec->given.algorithm == UNSET;
     if (spec->process_rows == UNSET)
-        geometry.process_rows = geometry.flat
-                                    ? spec->ranks
-                                    : choose_process_rows(grid_on(&geometry, SPECTRUM), spec->ranks,
-                                                          fits_nodes ? spec->node_ranks : 0);
+        geometry.process_rows =
+            choose_process_rows(&geometry, spec->ranks, fits_nodes ? spec->node_ranks : 0);
     geometry.process_columns = spec->ranks / geometry.process_rows;
     return geometry;
 }
@@ -57,9 +57,9 @@ static Algorithm algorithm_for(const Geometry *geometry, int64_t *planes) {
     Grid grid = grid_on(geometry, SPECTRUM);
     const int64_t *n = grid.n;
     int ranks = geometry->process_rows * geometry->process_columns;
-    int64_t slab = ceil_div(n[X] * n[Y] * geometry->element_bytes, ranks);
+    int64_t slab = ceil_div(n[X] * n[Y] * element_bytes(geometry->element), ranks);
     int64_t together = ceil_div(EFFICIENT_BYTES, slab);
-    if (together == 1 || geometry->flat || ranks == 1)
+    if (together == 1 || has_strips(geometry) || ranks == 1)
         return SLABS;
     if (together * FEWEST_CHUNKS > ceil_div(n[Z], geometry->process_columns))
         return EXCHANGE;
@@ -69,14 +69,12 @@ static Algorithm algorithm_for(const Geometry *geometry, int64_t *planes) {
     return CHUNKS;
 }
 
-Variant variant_of(const Spec *spec) {
+Choices choices_for(const Spec *spec) {
     const Settings *given = &spec->given;
     Geometry geometry = geometry_of(spec);
     int64_t planes = given_or(given->planes, 0);
-    Algorithm algorithm = planes ? CHUNKS : SLABS;
-    if (given->algorithm != UNSET && !spec_is_tuned(spec))
-        algorithm = (Algorithm)given->algorithm;
-    else if (leaves_messages_open(spec))
+    Algorithm algorithm = asked_algorithm(given);
+    if (leaves_messages_open(spec))
         algorithm = algorithm_for(&geometry, &planes);
     bool aggregate = asks_to_aggregate(given);
     if (given->aggregate == UNSET && spec->has_full_nodes && leaves_messages_open(spec) &&
@@ -93,17 +91,16 @@ Variant variant_of(const Spec *spec) {
     Line x = geometry.lines[X];
     bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
                       engine.vector_bits < 512 && (x.real || x.length < LONG_ROW);
-    int64_t share = grid_elements(grid_on(&geometry, SPECTRUM)) / spec->ranks;
-    bool stays_in_cache = share * geometry.element_bytes <= CACHED_BYTES;
-    return (Variant){
+    bool stays_in_cache = spectrum_bytes(&geometry) / spec->ranks <= CACHED_BYTES;
+    return (Choices){
         .plan = {.geometry = geometry,
                  .own_arrays = has_own_arrays(given) && !has_separate_own_arrays(spec),
                  .algorithm = algorithm,
                  /* Padding would take aggregation past its one more array. */
                  .pad = given_or(given->pad, aggregate ? 0 : AUTOMATIC_PAD),
-                 .batch = given_or(given->batch, algorithms[algorithm].batch),
+                 .message_rows = given_or(given->batch, algorithms[algorithm].message_rows),
                  .window = given_or(given->window, 0),
-                 .planes = planes,
+                 .chunk_units = planes,
                  .pipeline = given->pipeline,
                  .aggregate = aggregate,
                  .signals = signals || given->direct != OFF},
@@ -116,7 +113,6 @@ Variant variant_of(const Spec *spec) {
                                                    ? algorithms[algorithm].poll
                                                    : 0)},
         .engine = {.choice = engine,
-                   .element_bytes = 2 * (int)(is_double(given) ? sizeof(double) : sizeof(float)),
                    .threads = (int)given->threads,
                    .estimates = given->effort == EFFORT_ESTIMATE},
     };

@@ -10,13 +10,20 @@ typedef struct {
     PlanSettings plan;
     SendSettings send;
     CpuSettings engine;
-} Variant;
+} Choices;
 
-Variant variant_of(const Spec *spec);
+Choices choices_for(const Spec *spec);
 
 /* Collective if there are listed boxes. */
 static inline Plan plan_for(const Spec *spec) {
-    return plan_create(variant_of(spec).plan, &spec->peers);
+    return plan_create(choices_for(spec).plan, &spec->peers);
+}
+
+/* The same, with the steps of one rank. */
+static inline Plan plan_on_rank(const Spec *spec, int rank) {
+    Plan plan = plan_for(spec);
+    plan_for_rank(&plan, rank);
+    return plan;
 }
 
 /* The rank whose private memory stands for all. Of listed boxes, each rank knows its own needs. */

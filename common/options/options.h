@@ -3,14 +3,13 @@
 
 #include "base/option.h"
 #include "device/device.h"
-#include "plan/algorithm.h"
+#include "plan/reshape.h"
 #include "plan/route.h"
 
 /* The values of the choices, in the order of their words in options.def. A choice that has no
  * default there may also be UNSET, so compare it with a value. */
 enum { AUTOMATIC_ALGORITHM = ALGORITHMS };
 enum { OFF, ON };
-enum { PRECISION_SINGLE, PRECISION_DOUBLE };
 enum { SYNC_BARRIER, SYNC_SIGNAL };
 enum { PROGRESS_POLL, PROGRESS_THREAD };
 enum { TYPE_COMPLEX, TYPE_REAL };
@@ -32,8 +31,8 @@ enum {
     OPTION_COUNT
 };
 
-static inline bool is_double(const Settings *given) {
-    return given->precision == PRECISION_DOUBLE;
+static inline Precision precision_of(const Settings *given) {
+    return (Precision)given->precision;
 }
 
 static inline bool has_real_field(const Settings *given) {

@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "device/device.h"
 #include "engine/choice.h"
+#include "execute/delivery.h"
 #include "machine/threads.h"
 
 #include <inttypes.h>
@@ -41,59 +42,33 @@ static bool read_process_grid(Spec *spec, Error *error) {
     return true;
 }
 
-/* `name` is an option that needs messages in flight while the ranks compute. */
-static bool check_overlap(const Settings *given, const AlgorithmTraits *chosen, const char *name,
-                          Error *error) {
-    if (chosen && !chosen->overlaps)
-        return fail(
-            error, FTB_BAD_OPTION,
-            "%s does not go with `algorithm` %s, which sends nothing while it computes; keep one",
-            name, chosen->name);
-    return given->overlap ||
-           fail(error, FTB_BAD_OPTION, "%s does not go with `overlap` off; keep one", name);
-}
-
-/* `chosen` is NULL if the tuner chooses. */
-static bool check_algorithm(const Settings *given, const AlgorithmTraits *chosen, Error *error) {
-    if (given->batch != UNSET && chosen && chosen->in_blocks)
-        return fail(error, FTB_BAD_OPTION,
-                    "`batch` does not apply to %s, which sends whole blocks; keep one",
-                    chosen->name);
-    if (given->planes != UNSET && chosen && chosen != &algorithms[CHUNKS])
-        return fail(error, FTB_BAD_OPTION,
-                    "`planes` goes with `algorithm` chunks, not %s; keep one", chosen->name);
-    if (given->planes != UNSET && given->batch != UNSET)
-        return fail(error, FTB_BAD_OPTION,
-                    "`planes` and `batch` belong to different algorithms; keep one");
-    if (has_progress_thread(given) && given->poll > 0)
-        return fail(error, FTB_BAD_OPTION, "`progress` thread takes the place of `poll`; keep one");
-    return (!given->pipeline || check_overlap(given, chosen, "`pipeline` on", error)) &&
-           (!has_progress_thread(given) ||
-            check_overlap(given, chosen, "`progress` thread", error));
-}
-
-static bool check_aggregation(const Settings *given, Error *error) {
-    const char *other = given->algorithm == PARTITIONED ? "`algorithm` partitioned"
-                        : given->batch != UNSET         ? "`batch`"
-                        : given->planes != UNSET        ? "`planes`"
-                        : !given->overlap               ? "`overlap` off"
-                        : has_device(given)             ? "`device`"
-                                                        : NULL;
-    return !other || !asks_to_aggregate(given) ||
-           fail(error, FTB_BAD_OPTION, "`aggregate` on does not go with %s; keep one", other);
+Algorithm asked_algorithm(const Settings *given) {
+    if (given->algorithm != UNSET && given->algorithm != AUTOMATIC_ALGORITHM)
+        return (Algorithm)given->algorithm;
+    return given->planes == UNSET ? SLABS : CHUNKS;
 }
 
 /* The tool leaves out the corners of a sweep whose refusal ends in "keep one". */
-bool check_combination(const Settings *given, Error *error) {
-    bool tuned = given->algorithm == AUTOMATIC_ALGORITHM;
-    if (!check_algorithm(given, tuned ? NULL : &algorithms[given_or(given->algorithm, SLABS)],
-                         error))
-        return false;
-    if (!check_aggregation(given, error))
-        return false;
-    if (given->algorithm == PARTITIONED && !given->overlap)
+bool check_combination(const Settings *given, const TransportTable *transport, Error *error) {
+    DeliveryRequest request = {.algorithm = asked_algorithm(given),
+                               .has_batch = given->batch != UNSET,
+                               .has_planes = given->planes != UNSET,
+                               .overlap = given->overlap,
+                               .aggregate = asks_to_aggregate(given),
+                               .needs_overlap = given->pipeline              ? "`pipeline` on"
+                                                : has_progress_thread(given) ? "`progress` thread"
+                                                                             : NULL,
+                               .transport = transport};
+    if (request.has_planes && request.has_batch)
         return fail(error, FTB_BAD_OPTION,
-                    "`algorithm` partitioned with `overlap` off would be exchange; keep one");
+                    "`planes` and `batch` belong to different algorithms; keep one");
+    if (!delivery_for(request.algorithm)->serves(&request, error))
+        return false;
+    if (request.needs_overlap && !given->overlap)
+        return fail(error, FTB_BAD_OPTION, "%s does not go with `overlap` off; keep one",
+                    request.needs_overlap);
+    if (has_progress_thread(given) && given->poll > 0)
+        return fail(error, FTB_BAD_OPTION, "`progress` thread takes the place of `poll`; keep one");
     if (given->tune_seconds != UNSET && given->algorithm != AUTOMATIC_ALGORITHM)
         return fail(error, FTB_BAD_OPTION, "`tune_seconds` goes with `algorithm` auto");
     if (given->vector_width != UNSET && given->engine == ENGINE_FFTW)
@@ -134,7 +109,7 @@ static bool check_capabilities(const Settings *given, Error *error) {
     if (given->threads > 1 && !threads_are_built())
         return fail(error, FTB_UNSUPPORTED,
                     "`threads` needs a compiler with OpenMP; see make info");
-    if (!is_double(given) && !has_device(given) && !single_precision_is_built())
+    if (given->precision == PRECISION_SINGLE && !has_device(given) && !single_precision_is_built())
         return fail(error, FTB_UNSUPPORTED,
                     "`precision` single needs FFTW's libfftw3f; see make info");
     return true;
@@ -171,7 +146,7 @@ bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options 
         return fail(error, FTB_BAD_ARGUMENT, "a plan has from 1 to %d ranks, not %d",
                     MOST_PLANNED_RANKS, ranks);
     return read_sizes(&spec->grid, sizes, error) && read_process_grid(spec, error) &&
-           check_combination(&spec->given, error) && read_device(spec, error) &&
+           check_combination(&spec->given, NULL, error) && read_device(spec, error) &&
            axes_read(&spec->axes, spec->grid, &spec->given, error) && check_layouts(spec, error) &&
            check_capabilities(&spec->given, error);
 }

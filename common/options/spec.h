@@ -2,8 +2,10 @@
 #ifndef FTBENCH_SPEC_H
 #define FTBENCH_SPEC_H
 
+#include "geometry/nodes.h"
 #include "options/axes.h"
 #include "plan/plan.h"
+#include "transport/transport.h"
 
 enum { MOST_PLANNED_RANKS = 1 << 22 };
 
@@ -30,8 +32,12 @@ typedef struct {
 bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options *options,
                Error *error);
 
-/* Whether the options go together. */
-bool check_combination(const Settings *given, Error *error);
+/* The one that the options name or imply. Else slabs, which the defaults or the tuner may replace.
+ */
+Algorithm asked_algorithm(const Settings *given);
+
+/* Whether the options go together, and suit `transport` unless that is NULL. */
+bool check_combination(const Settings *given, const TransportTable *transport, Error *error);
 
 /* Own arrays are the landing arrays, which the last step transforms in place. A step that adds
  * modes cannot, so with `modes` they are ordinary arrays. */

@@ -6,16 +6,22 @@
  * With partitioned messages, Open MPI makes one for each part.
  */
 const AlgorithmTraits algorithms[ALGORITHMS] = {
-    [EXCHANGE] =
-        {.name = "exchange", .overlaps = false, .in_blocks = true, .batch = WHOLE_SHARE, .poll = 0},
-    [SLABS] = {.name = "slabs", .overlaps = true, .batch = WHOLE_SHARE, .poll = 4},
-    [PENCILS] = {.name = "pencils", .overlaps = true, .batch = 1, .poll = 128},
-    [CHUNKS] =
-        {.name = "chunks", .overlaps = true, .in_blocks = true, .batch = WHOLE_SHARE, .poll = 4},
+    [EXCHANGE] = {.name = "exchange",
+                  .overlaps = false,
+                  .in_blocks = true,
+                  .message_rows = WHOLE_SHARE,
+                  .poll = 0},
+    [SLABS] = {.name = "slabs", .overlaps = true, .message_rows = WHOLE_SHARE, .poll = 4},
+    [PENCILS] = {.name = "pencils", .overlaps = true, .message_rows = 1, .poll = 128},
+    [CHUNKS] = {.name = "chunks",
+                .overlaps = true,
+                .in_blocks = true,
+                .message_rows = WHOLE_SHARE,
+                .poll = 4},
     [PARTITIONED] = {.name = "partitioned",
                      .overlaps = true,
                      .in_blocks = true,
                      .in_parts = true,
-                     .batch = WHOLE_SHARE,
+                     .message_rows = WHOLE_SHARE,
                      .poll = 128},
 };

@@ -12,9 +12,9 @@ typedef struct {
     const char *name;
     /* Messages leave while the pass goes on. Else each member gets one block, after it. */
     bool overlaps;
-    bool in_blocks;      /* a message holds all that some planes have for its target */
-    bool in_parts;       /* it holds all planes, and each part may leave when it is ready */
-    int64_t batch, poll; /* the defaults */
+    bool in_blocks;             /* a message holds all that a chunk of units has for its target */
+    bool in_parts;              /* it holds all chunks, and each may leave when it is ready */
+    int64_t message_rows, poll; /* the defaults */
 } AlgorithmTraits;
 
 extern const AlgorithmTraits algorithms[ALGORITHMS];

@@ -4,20 +4,24 @@
 
 #include "plan/plan.h"
 
-/* What a rank needs at most in one reshape. Doubles hold these exactly, and every transport can
- * compare them. */
+/* The most of any rank, in one reshape. Doubles hold these exactly, and every transport can compare
+ * them. */
 typedef struct {
-    double array_bytes, send_array_bytes, message_bytes, chunk_bytes;
-    double links, link_bytes, link_elements, landed_elements;
-    double unit_messages, round_messages;
+    double array_bytes, buffer_bytes; /* to land in, and of one send buffer */
+    double links, link_elements, landed_elements;
+    double unit_messages, round_messages; /* to other ranks, if they leave unit by unit */
 } Need;
 
 typedef struct {
-    Need of[DIRECTIONS][MOST_STEPS - 1];
-    double forward_messages, largest_message;
+    Need of[MOST_RESHAPES];
 } Needs;
 
-/* The plan must have its steps, and its departures their algorithms and planes. */
+/* The plan must have its steps and reshapes. */
 Needs find_needs(const Plan *plan, const Peers *peers);
+
+/* Else the group is all ranks, and most of them exchange nothing. */
+static inline bool is_dense(const Reshape *r, const Need *need) {
+    return r->is_regular || 2 * need->links > r->group_size;
+}
 
 #endif

@@ -1,56 +1,44 @@
-/* A plan: the steps of both directions, and the segment that their messages land in and leave from.
- * Pure, the same on every rank, and of a fixed size. */
+/* A plan: the steps of both directions, the reshapes between them, and the segment that their
+ * messages land in and leave from. Pure, the same on every rank, and of a fixed size. */
 #ifndef FTBENCH_PLAN_H
 #define FTBENCH_PLAN_H
 
-#include "geometry/nodes.h"
-#include "plan/algorithm.h"
+#include "plan/reshape.h"
 #include "plan/route.h"
 
 typedef struct {
     Geometry geometry;
     bool own_arrays; /* field and spectrum each keep a landing array; else they share one */
     Algorithm algorithm;
-    int64_t pad, batch; /* as in a Layout */
-    int64_t window;     /* most messages or chunks in flight; 0 for the default */
-    int64_t planes;     /* units in a chunk, for an algorithm that has them; 0 for the default */
-    bool pipeline;      /* a spare array lets a second field land */
-    bool aggregate;     /* in the reshapes that suit it; see leaders.h */
-    bool signals;       /* the segment has room for them */
+    int64_t pad, message_rows; /* as in a Layout */
+    int64_t window;            /* most messages or chunks in flight; 0 for the default */
+    int64_t chunk_units;       /* for the algorithm chunks; 0 for the default */
+    bool pipeline;             /* a spare array lets a second field land */
+    bool aggregate;            /* in the reshapes that suit it; see leaders.h */
+    bool signals;              /* the segment has room for them */
 } PlanSettings;
-
-/* In exchange, a rank computes its own block straight into place, as slabs and pencils do. In a
- * large group that saves little, and leaving the block in lets the library use its best-tuned,
- * uniform collective.
- */
-enum { LARGE_GROUP = 8 };
-
-typedef struct {
-    int array;  /* the index of the array that a reshape lands in */
-    bool fence; /* no earlier round tells the senders that their targets have left that array */
-} Landing;
 
 enum { NO_COLLECTIVES = -1 };
 
-/* How one reshape's messages leave. The reshapes use the send buffers in turn, and each cuts them
- * up to suit its own messages. */
+/* Where one reshape's messages land, and where they leave from. The reshapes use the same memory to
+ * send from, and each cuts it up to suit its own messages. */
 typedef struct {
-    Algorithm algorithm;
-    int64_t links;        /* that a rank sends on; on a process grid, those of a typical rank */
-    int64_t planes;       /* units in a chunk, or 0 if it has no chunks */
-    int64_t chunks;       /* of the rank that has the most */
+    int array;  /* the index of the array that it lands in */
+    bool fence; /* no earlier round tells the senders that their targets have left that array */
+    int64_t count, bytes; /* of the send buffers. Without a ring there is one, the send array */
+    int64_t slots;        /* most writes in flight from one buffer */
     int64_t first_key;    /* of the collectives that may carry its chunks, or NO_COLLECTIVES */
-    int64_t window;       /* most messages or chunks in flight */
-    int64_t slots;        /* most writes in flight */
-    int64_t buffer_bytes; /* for each of those messages or chunks; 0 with a send array */
-} Departure;
+} Buffers;
 
+enum { MOST_RESHAPES = DIRECTIONS * (MOST_STEPS - 1) };
+
+/* Each list has the forward transform's items, and then the inverse's. */
 typedef struct {
     PlanSettings settings; /* with the defaults filled in */
-    int step_count;
-    Step steps[DIRECTIONS][MOST_STEPS];
-    Landing landings[DIRECTIONS][MOST_STEPS - 1];
-    Departure departures[DIRECTIONS][MOST_STEPS - 1];
+    int step_count;        /* of one direction */
+    Step steps[MOST_PLAN_STEPS];
+    Reshape reshapes[MOST_RESHAPES];
+    Buffers buffers[MOST_RESHAPES];
     /* The segment, which is laid out alike on every rank: the arrays, the send buffers, and the
      * signals. The arrays that transforms end in come first, and the spare is the last of those. */
     int end_arrays;
@@ -58,10 +46,8 @@ typedef struct {
     int64_t send_offset;
     int64_t signal_offset;
     int64_t segment_bytes;
-    int64_t slots, most_chunks; /* the most of any reshape */
-    int64_t keys;               /* of all reshapes' collectives */
-    /* The most that a rank has in a forward transform, padding aside and own share included. */
-    int64_t messages, largest_message;
+    int64_t slots; /* the most of any reshape */
+    int64_t keys;  /* of all reshapes' collectives */
 } Plan;
 
 /* With listed boxes, any rank may need the most. `largest` then makes each of the values the
@@ -75,29 +61,36 @@ typedef struct {
 /* `peers` may be NULL if no boxes are listed. */
 Plan plan_create(PlanSettings settings, const Peers *peers);
 
+/* Fills in what the steps hold about one rank. */
+void plan_for_rank(Plan *plan, int rank);
+
 static inline int plan_ranks(const Plan *plan) {
     return plan->settings.geometry.process_rows * plan->settings.geometry.process_columns;
 }
 
+static inline int plan_steps(const Plan *plan) {
+    return DIRECTIONS * plan->step_count;
+}
+
+static inline int plan_reshapes(const Plan *plan) {
+    return DIRECTIONS * (plan->step_count - 1);
+}
+
+static inline int step_index(const Plan *plan, Direction direction, int step) {
+    return (int)direction * plan->step_count + step;
+}
+
+/* Of the reshape that follows a step. */
+static inline int reshape_index(const Plan *plan, Direction direction, int step) {
+    return (int)direction * (plan->step_count - 1) + step;
+}
+
+static inline const Step *step_at(const Plan *plan, Direction direction, int step) {
+    return &plan->steps[step_index(plan, direction, step)];
+}
+
 static inline bool plan_overlaps(const Plan *plan) {
     return algorithms[plan->settings.algorithm].overlaps;
-}
-
-/* Of one direction. */
-int aggregated_reshapes(const Plan *plan, Direction direction);
-
-/* Before the signals comes a cache line, in which an aggregating rank shows how far it is. */
-enum { PROGRESS_BYTES = 128 };
-
-static inline int64_t plan_progress(const Plan *plan) {
-    return plan->signal_offset;
-}
-
-/* A rank has a byte of each kind for each rank. */
-typedef enum { SIGNAL_READY, SIGNAL_DONE, SIGNAL_KINDS } SignalKind;
-
-static inline int64_t plan_signal(const Plan *plan, SignalKind kind, int sender) {
-    return plan->signal_offset + PROGRESS_BYTES + (int64_t)sender * SIGNAL_KINDS + kind;
 }
 
 static inline Direction direction_to(Side side) {
@@ -106,12 +99,17 @@ static inline Direction direction_to(Side side) {
 
 /* The step that leaves the field or the spectrum. */
 static inline const Step *step_leaving(const Plan *plan, Side side) {
-    return &plan->steps[direction_to(side)][plan->step_count - 1];
+    return step_at(plan, direction_to(side), plan->step_count - 1);
 }
 
-/* The array that such a step reads. */
+/* The index of the reshape before that step. */
+static inline int last_reshape(const Plan *plan, Side side) {
+    return reshape_index(plan, direction_to(side), plan->step_count - 2);
+}
+
+/* The array that it lands in. */
 static inline int array_of(const Plan *plan, Side side) {
-    return plan->landings[direction_to(side)][plan->step_count - 2].array;
+    return plan->buffers[last_reshape(plan, side)].array;
 }
 
 static inline int spare_array(const Plan *plan) {
@@ -123,21 +121,18 @@ static inline Box plan_box(const Plan *plan, Side side, int rank) {
     return tiling_box(&step->slicing.tiling, step->data[side].grid, rank);
 }
 
-/* Of all ranks, at 5 n log2 n for an FFT of n complex numbers. */
-double step_flops(const Step *step);
+/* Before the signals comes a cache line, in which a rank shows its neighbours how far it is. */
+enum { PROGRESS_BYTES = 128 };
 
-/* What one rank sends in one reshape, padding aside. */
-typedef struct {
-    int64_t messages, largest_message;                           /* its own share included */
-    int64_t messages_out, largest_out, bytes_out, peers, chunks; /* to other nodes */
-} Sending;
+static inline int64_t plan_progress(const Plan *plan) {
+    return plan->signal_offset;
+}
 
-Sending plan_sending(const Plan *plan, Direction direction, int index, int rank, Nodes nodes);
+/* A rank has a byte of each kind for each rank. */
+typedef enum { SIGNAL_READY, SIGNAL_DONE, SIGNAL_KINDS } SignalKind;
 
-/* The start of the segment, up to the ring of send buffers. */
-static inline int64_t plan_arrays_bytes(const Plan *plan) {
-    bool has_ring = plan->departures[FORWARD][0].buffer_bytes && !plan->settings.aggregate;
-    return has_ring ? plan->send_offset : plan->signal_offset;
+static inline int64_t plan_signal(const Plan *plan, SignalKind kind, int sender) {
+    return plan->signal_offset + PROGRESS_BYTES + (int64_t)sender * SIGNAL_KINDS + kind;
 }
 
 #endif

@@ -77,7 +77,7 @@ static void lay_out(const Reshape *r, Box box, int64_t before, int64_t depth, Li
                                             : pitch;
     link->box = box;
     link->pitch = pitch;
-    link->band_rows = r->has_bands ? min64(rows, r->layout.batch) : rows;
+    link->band_rows = r->has_bands ? min64(rows, r->layout.message_rows) : rows;
     if (r->has_bands)
         stride = message_stride(r->layout, pitch, link->band_rows);
     link->band_stride = depth * stride;
@@ -152,6 +152,25 @@ Range link_span(const Reshape *r, const Link *link, Range units) {
     return (Range){link->full.offset + before * link->full.stride, part.count * link->full.stride};
 }
 
+int64_t link_messages(const Reshape *r, const Link *link) {
+    Range part = link->box.on[r->from.across];
+    int64_t first = (part.start - link->origin) / r->from.thickness;
+    int64_t end = ceil_div(part.start + part.count - link->origin, r->from.thickness);
+    if (r->from.across != r->from.down)
+        return (end - first) * ceil_div(link->box.on[r->from.down].count, r->layout.message_rows);
+    int64_t count = 0;
+    for (int64_t unit = first; unit < end; unit++)
+        count += ceil_div(part_in(r, link, (Range){unit, 1}).count, r->layout.message_rows);
+    return count;
+}
+
+Box largest_message(const Reshape *r, const Link *link) {
+    Box box = link->box;
+    box.on[r->from.across].count = min64(box.on[r->from.across].count, r->from.thickness);
+    box.on[r->from.down].count = min64(box.on[r->from.down].count, r->layout.message_rows);
+    return box;
+}
+
 /* The band of a row of the link, with the offset of that row. */
 static Band band_at(const Reshape *r, const Link *link, int64_t row, int64_t pitch) {
     if (row < link->band_rows)
@@ -170,7 +189,7 @@ bool message_at(const Reshape *r, const Link *link, int64_t unit, int64_t row, M
     Range rows = part.on[r->from.down];
     if (!part.on[across].count || row >= rows.count)
         return false;
-    int64_t count = min64(r->layout.batch, rows.count - row);
+    int64_t count = min64(r->layout.message_rows, rows.count - row);
     int64_t row_bytes = part.on[X].count * r->layout.element_bytes;
     int64_t pitch = across == X ? row_bytes : link->pitch;
     Band band = band_at(r, link, row, pitch);

@@ -18,18 +18,22 @@ Grid grid_on(const Geometry *geometry, Side side) {
     return grid;
 }
 
+bool has_strips(const Geometry *geometry) {
+    return is_point(geometry->lines[Z]) && !geometry->needs_planes;
+}
+
 static Slicing own_slicing(const Geometry *geometry, int index) {
     static const Axis axes[OWN_TILINGS][3] = {{Y, Z, Y}, {X, Z, Y}, {X, Y, Z}};
     return (Slicing){.tiling = regular_tiling(geometry->process_rows, geometry->process_columns,
                                               axes[index][0], axes[index][1]),
-                     .down = geometry->flat ? Y : axes[index][2]};
+                     .down = has_strips(geometry) ? Y : axes[index][2]};
 }
 
 static Slicing usual_end(const Geometry *geometry, Side side) {
     return own_slicing(geometry, side == FIELD || geometry->natural ? 0 : OWN_TILINGS - 1);
 }
 
-Tiling tiling_on(const Geometry *geometry, Side side) {
+static Tiling tiling_on(const Geometry *geometry, Side side) {
     Tiling usual = usual_end(geometry, side).tiling;
     const Box *boxes = geometry->boxes[side];
     return boxes ? listed_tiling(boxes, grid_on(geometry, side), usual) : usual;
@@ -44,7 +48,7 @@ typedef struct {
 } Route;
 
 static bool has_line(const Geometry *geometry, Axis axis) {
-    return geometry->lines[axis].kind != UNTOUCHED && !(geometry->flat && axis == Z);
+    return geometry->lines[axis].kind != UNTOUCHED && !(has_strips(geometry) && axis == Z);
 }
 
 static bool can_do(const Geometry *geometry, const Route *route, int step, Axis axis) {
@@ -54,7 +58,7 @@ static bool can_do(const Geometry *geometry, const Route *route, int step, Axis 
     if (axis == X)
         return true;
     return slicing->down == axis && !(geometry->lines[X].real && step < route->step_of[X]) &&
-           !(geometry->flat && step == route->step_of[X]);
+           !(has_strips(geometry) && step == route->step_of[X]);
 }
 
 /* Each as early as it can be, where the messages that follow overlap with it. */
@@ -72,7 +76,7 @@ static bool assign_lines(const Geometry *geometry, Route *route) {
 
 /* The same on the way back. A line that changes the size of the data stays where it is. */
 static void reverse_lines(const Geometry *geometry, Route *route) {
-    for (Axis axis = X; axis < AXES && !geometry->flat; axis++) {
+    for (Axis axis = X; axis < AXES && !has_strips(geometry); axis++) {
         Line line = geometry->lines[axis];
         if (route->step_of[axis] == NO_STEP || line.real || drops_modes(line))
             continue;
@@ -96,8 +100,8 @@ static bool try_route(const Geometry *geometry, const Route *ends, int middle, i
         Slicing *end = &route->slicings[places[side]];
         *end = ends->slicings[side];
         route->idle[places[side]] = ends->idle[side];
-        bool can_turn =
-            !geometry->flat && (end->tiling.listed || (side == SPECTRUM && geometry->natural));
+        bool can_turn = !has_strips(geometry) &&
+                        (end->tiling.listed || (side == SPECTRUM && geometry->natural));
         if (turned >> side & 1 && can_turn)
             end->down = third_axis(end->down);
     }
@@ -114,7 +118,8 @@ static Route shortest_route(const Geometry *geometry) {
         end->tiling = tiling_on(geometry, side);
         ends.idle[side] = largest_volume(&end->tiling, grid) > MOST_IMBALANCE * usual;
         if (end->tiling.listed)
-            end->down = end->tiling.whole[Z] && !end->tiling.whole[Y] && !geometry->flat ? Z : Y;
+            end->down =
+                end->tiling.whole[Z] && !end->tiling.whole[Y] && !has_strips(geometry) ? Z : Y;
     }
     Route best = {.count = MOST_STEPS + 1};
     Route route;
@@ -128,12 +133,12 @@ static Route shortest_route(const Geometry *geometry) {
 
 /* When the lines of the steps before `end` are done. */
 static Data data_before(const Geometry *geometry, const Route *route, int end) {
-    Data data = {grid_on(geometry, FIELD), geometry->element_bytes};
+    Data data = {grid_on(geometry, FIELD), geometry->element};
     for (int axis = 0; axis < AXES; axis++)
         if (route->step_of[axis] < end)
             data.grid.n[axis] = spectrum_length(geometry->lines[axis]);
     if (geometry->lines[X].real && route->step_of[X] >= end)
-        data.element_bytes /= 2;
+        data.element.is_complex = false;
     return data;
 }
 
@@ -144,13 +149,14 @@ static void cut_into_strips(Step *step) {
     slicing->across = columns ? X : Y;
     int64_t length = data->grid.n[columns ? Y : X];
     int64_t share = ceil_div(data->grid.n[slicing->across], tiling_ranks(&slicing->tiling));
-    int64_t thickness =
-        min64(STRIP_BYTES / (length * data->element_bytes), ceil_div(share, FEWEST_STRIPS));
+    int64_t thickness = min64(STRIP_BYTES / (length * element_bytes(data->element)),
+                              ceil_div(share, FEWEST_STRIPS));
     slicing->thickness = round_up(max64(1, thickness), columns ? STRIP_COLUMNS : 1);
 }
 
-static Step step_at(const Geometry *geometry, const Route *route, int index) {
+static Step step_on(const Geometry *geometry, const Route *route, Direction direction, int index) {
     Step step = {
+        .direction = direction,
         .slicing = route->slicings[index],
         .data = {data_before(geometry, route, index), data_before(geometry, route, index + 1)}};
     Axis down = step.slicing.down;
@@ -158,28 +164,25 @@ static Step step_at(const Geometry *geometry, const Route *route, int index) {
         step.row_line = geometry->lines[X];
     if (route->step_of[down] == index)
         step.column_line = geometry->lines[down];
+    step.rows_stay_apart = geometry->lines[down].kind == UNTOUCHED;
     step.slicing.across = third_axis(down);
     step.slicing.thickness = 1;
-    if (geometry->flat)
+    if (has_strips(geometry))
         cut_into_strips(&step);
     return step;
 }
 
-int list_steps(const Geometry *geometry, Layout layout, Step steps[DIRECTIONS][MOST_STEPS]) {
+int list_steps(const Geometry *geometry, Step steps[MOST_PLAN_STEPS]) {
     Route route = shortest_route(geometry);
     int last = route.count - 1;
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++) {
-        Step *list = steps[direction];
+        Step *list = steps + (direction == FORWARD ? 0 : route.count);
         if (direction == INVERSE)
             reverse_lines(geometry, &route);
         for (int i = 0; i <= last; i++)
-            list[i] = step_at(geometry, &route, direction == FORWARD ? i : last - i);
-        for (int i = 0; i < last; i++) {
-            Data sent = list[i].data[side_after(direction)];
-            layout.element_bytes = sent.element_bytes;
-            list[i].reshape =
-                reshape_between(&list[i].slicing, &list[i + 1].slicing, sent.grid, layout);
-        }
+            list[i] = step_on(geometry, &route, direction, direction == FORWARD ? i : last - i);
+        for (int i = 0; i < last; i++)
+            list[i].cuts_rows = !list[i + 1].slicing.tiling.whole[X];
     }
     return route.count;
 }
@@ -191,7 +194,10 @@ static int64_t largest_share(const int64_t *n, int rows, int columns) {
     return max64(field, max64(middle, spectrum));
 }
 
-int choose_process_rows(Grid spectrum, int ranks, int node_ranks) {
+int choose_process_rows(const Geometry *geometry, int ranks, int node_ranks) {
+    if (has_strips(geometry))
+        return ranks;
+    Grid spectrum = grid_on(geometry, SPECTRUM);
     const int64_t *n = spectrum.n;
     int best = 1;
     for (int rows = 2; ranks > min64(n[Y], n[Z]) && rows <= ranks; rows++) {

@@ -1,16 +1,27 @@
-/* One rank's links in one reshape, as tables, and the order in which their messages travel. */
+/* One rank's links and blocks in one reshape, as tables, and the order in which they travel. */
 #ifndef FTBENCH_SCHEDULE_H
 #define FTBENCH_SCHEDULE_H
 
 #include "geometry/nodes.h"
 #include "plan/reshape.h"
 
-/* One message of an aggregated reshape, to or from a member. */
+enum { NO_SOURCE = -1 };
+
+/* What one chunk of units has for one target: this rank's chunk, or with aggregation the chunks of
+ * all ranks on its node. It is contiguous at both ends, and may be empty. */
 typedef struct {
-    int member;
+    int member;            /* at the other end */
+    int leader;            /* of an outgoing block: the member that sends it */
     int64_t offset, bytes; /* where it lands */
-    int64_t source;        /* in its leader's send array */
-} Load;
+    int64_t payload;       /* its bytes without padding */
+    int64_t source; /* in its leader's send buffer, or NO_SOURCE if it is computed in place */
+} Block;
+
+/* A row for each peer, with a block for each chunk. */
+typedef struct {
+    Block *blocks;
+    int peers;
+} BlockTable;
 
 /* Destinations rotate: the next member up comes first, and the rank itself last. Incoming links are
  * in the mirrored order, in which their senders reach them. */
@@ -21,17 +32,28 @@ typedef struct {
     int64_t most_units;
     Link *out, *in;
     int out_count, in_count;
-    /* If it is aggregated. Each peer has a load for each chunk, which may be empty. */
+    /* If messages are blocks. */
     int64_t chunks, chunk_units;
-    Load *loads_out, *loads_in;
-    int load_out_count, load_in_count;
-    int *neighbours; /* the members on this node, this rank included */
+    BlockTable blocks_out, blocks_in;
+    int *neighbours; /* the other members whose rows share blocks with this rank's */
     int neighbour_count;
 } Schedule;
 
 /* False if memory has run out. Either way it is then for `schedule_free`. */
 bool schedule_create(Schedule *schedule, const Reshape *reshape, int rank, Nodes sharers);
 void schedule_free(Schedule *schedule);
+
+/* The same, for counting what the rank sends. It may lack the places and all that comes in, which
+ * take long to find in a large group. */
+bool schedule_outline(Schedule *schedule, const Reshape *reshape, int rank, Nodes sharers);
+
+static inline Block *block_at(const Schedule *schedule, BlockTable table, int peer, int64_t chunk) {
+    return &table.blocks[peer * schedule->chunks + chunk];
+}
+
+static inline Range units_of_chunk(const Schedule *schedule, int64_t chunk) {
+    return (Range){chunk * schedule->chunk_units, schedule->chunk_units};
+}
 
 /* The most that its tables take, on any nodes of up to `fullest` ranks. */
 int64_t schedule_bytes(const Reshape *reshape, int rank, int fullest);

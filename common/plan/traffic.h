@@ -1,19 +1,15 @@
-/* The messages of one rank in a forward transform, by where they go. */
+/* Counts what a rank sends, from its schedule. Bytes leave out the padding. */
 #ifndef FTBENCH_TRAFFIC_H
 #define FTBENCH_TRAFFIC_H
 
-#include "geometry/nodes.h"
-#include "plan/plan.h"
+#include "plan/schedule.h"
 
 typedef struct {
-    int64_t between_nodes;
-    int64_t loads, largest_load; /* the messages that it really sends, in a plan that aggregates */
+    int64_t messages, largest; /* that the rank sends */
+    int64_t bytes, targets;    /* of the rows that it computes, whoever sends them */
 } Traffic;
 
-/* Those among the `sharers` aggregate together. All is -1 if memory has run out. */
-Traffic traffic_of(const Plan *plan, int rank, Nodes nodes, Nodes sharers);
-
-/* The most of any rank, on nodes that are runs of so many ranks. */
-Traffic busiest_traffic(const Plan *plan, int node_size);
+/* To the ranks outside its own one of `nodes`. With NULL, to all ranks, itself included. */
+Traffic traffic_of(const Schedule *schedule, const Nodes *nodes);
 
 #endif

@@ -38,22 +38,22 @@ bool question_read(Question *question, Plan *plan, char *words, Error *error) {
         sides[0] * sides[1] > INT_MAX)
         return fail(error, FTB_BAD_OPTION,
                     "the grid, procs or algorithm is missing or out of range");
-    Geometry geometry = {.element_bytes = 2 * sizeof(double),
-                         .flat = n[Z] == 1,
+    Geometry geometry = {.element = {PRECISION_DOUBLE, .is_complex = true},
                          .process_rows = (int)sides[0],
                          .process_columns = (int)sides[1]};
     for (int axis = 0; axis < AXES; axis++)
         geometry.lines[axis] = (Line){.length = n[axis], .modes = n[axis]};
-    *plan = plan_create(
-        (PlanSettings){.geometry = geometry,
-                       .own_arrays = true,
-                       .algorithm = algorithm,
-                       .pad = question->aggregate ? 0 : AUTOMATIC_PAD,
-                       .aggregate = question->aggregate,
-                       .batch = question->batch ? question->batch : algorithms[algorithm].batch,
-                       .window = question->window,
-                       .planes = question->planes,
-                       .pipeline = question->pipeline},
-        NULL);
+    *plan = plan_create((PlanSettings){.geometry = geometry,
+                                       .own_arrays = true,
+                                       .algorithm = algorithm,
+                                       .pad = question->aggregate ? 0 : AUTOMATIC_PAD,
+                                       .aggregate = question->aggregate,
+                                       .message_rows = question->batch
+                                                           ? question->batch
+                                                           : algorithms[algorithm].message_rows,
+                                       .window = question->window,
+                                       .chunk_units = question->planes,
+                                       .pipeline = question->pipeline},
+                        NULL);
     return true;
 }

@@ -1,6 +1,6 @@
 /* plan-steps: for each line of settings that it reads, prints a line of JSON with the steps of the
  * inverse transform on rank 0, which is the busiest. `ftbench model` reads its plans from here. */
-#include "plan/schedule.h"
+#include "plan/traffic.h"
 #include "predict/question.h"
 
 #include <inttypes.h>
@@ -12,39 +12,26 @@ static double levels_of(Line line) {
     return line.length ? log2((double)line.length) : 0;
 }
 
-/* The rows that an aggregating rank stores into its neighbours are no messages. */
-static Sending aggregated(Sending remote, const Reshape *reshape, Nodes sharers) {
-    Schedule schedule;
-    if (!schedule_create(&schedule, reshape, 0, sharers))
-        abort();
-    remote.messages_out = 0;
-    for (int i = 0; i < schedule.load_out_count; i++)
-        remote.messages_out += schedule.loads_out[i].bytes > 0;
-    remote.chunks = schedule.chunks;
-    schedule_free(&schedule);
-    return remote;
-}
-
+/* An aggregating rank stores into its neighbours, so only the other nodes get messages from it. */
 static void print_traffic(const Plan *plan, int index, Nodes nodes) {
-    const Step *step = &plan->steps[INVERSE][index];
-    const Reshape *reshape = &step->reshape;
-    int64_t planes =
-        unit_count(&step->slicing, tiling_box(&step->slicing.tiling, reshape->grid, 0));
-    Sending remote = plan_sending(plan, INVERSE, index, 0, nodes);
-    Sending sending = reshape->layout.aggregated ? aggregated(remote, reshape, nodes)
-                      : plan->settings.aggregate
-                          ? remote
-                          : plan_sending(plan, INVERSE, index, 0, (Nodes){0});
-    if (algorithms[plan->settings.algorithm].in_parts) /* each part travels as a message does */
-        sending.messages_out *= planes;
+    const Reshape *reshape = &plan->reshapes[reshape_index(plan, INVERSE, index)];
+    Schedule schedule;
+    if (!schedule_outline(&schedule, reshape, 0, nodes))
+        abort();
+    Traffic remote = traffic_of(&schedule, &nodes);
+    Traffic sent = plan->settings.aggregate ? remote : traffic_of(&schedule, &(Nodes){0});
+    if (traits_of(reshape)->in_parts) /* each part travels as a message does */
+        sent.messages *= schedule.chunks;
+    bool has_chunks = reshape->layout.aggregated || reshape->layout.algorithm == CHUNKS;
     printf(",\"traffic\":{\"messages\":%" PRId64 ",\"bytes\":%" PRId64 ",\"remote_bytes\":%" PRId64
            ",\"planes\":%" PRId64 ",\"peers\":%" PRId64 ",\"chunks\":%" PRId64 "}",
-           sending.messages_out, sending.bytes_out, remote.bytes_out, planes, sending.peers,
-           sending.chunks);
+           sent.messages, sent.bytes, remote.bytes, unit_count(&reshape->from, schedule.sent),
+           sent.targets, has_chunks ? schedule.chunks : 0);
+    schedule_free(&schedule);
 }
 
 static void print_step(const Plan *plan, int index, Nodes nodes) {
-    const Step *step = &plan->steps[INVERSE][index];
+    const Step *step = step_at(plan, INVERSE, index);
     Box box = tiling_box(&step->slicing.tiling, step->data[SPECTRUM].grid, 0);
     printf("%c{\"elements\":%" PRId64 ",\"levels\":%.17g,\"fused\":%s", index ? ',' : '[',
            box_volume(box), levels_of(step->row_line) + levels_of(step->column_line),

@@ -44,11 +44,11 @@ typedef struct {
     int64_t out_source; /* offset in this rank's segment */
     Piece in;
     int64_t out_part, in_part; /* the bytes of each of their equal parts */
-} Block;
+} BlockPair;
 
 typedef struct {
     Group group;
-    const Block *blocks; /* one per member */
+    const BlockPair *blocks; /* one per member */
     /* These are the same on every rank, so that a transport can choose a collective by them. */
     int64_t source_array, target_array; /* offsets of the arrays that hold the blocks */
     int unit;                           /* divides every offset and length */

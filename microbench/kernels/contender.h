@@ -2,6 +2,8 @@
 #ifndef FTBENCH_CONTENDER_H
 #define FTBENCH_CONTENDER_H
 
+#include "geometry/element.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,7 +11,7 @@
 typedef struct {
     int64_t length, count, planes;
     bool columns;
-    int element_bytes;
+    Precision precision;
     int64_t pitch; /* bytes from row to row */
     char *data;
 } Workload;

@@ -28,10 +28,10 @@ static void destroy(Contender *contender) {
 }
 
 Contender *fftw_contender(const Workload *work) {
-    if (work->element_bytes != sizeof(fftw_complex))
+    if (work->precision != PRECISION_DOUBLE)
         return NULL;
     int length = (int)work->length;
-    int pitch = (int)(work->pitch / work->element_bytes);
+    int pitch = (int)(work->pitch / complex_bytes(work->precision));
     int along = work->columns ? pitch : 1;
     int across = work->columns ? 1 : pitch;
     fftw_complex *data = (fftw_complex *)work->data;

@@ -33,14 +33,15 @@ static const struct {
 } places[] = {{"L1", 16 << 10, 0}, {"L2", 256 << 10, 0}, {"memory", 4 * MIB, 256 * MIB}};
 
 /* Columns come in whole tiles, so long ones outgrow their place. The table gives the true size. */
-static Workload workload_of(int64_t length, bool columns, int place, int element_bytes) {
+static Workload workload_of(int64_t length, bool columns, int place, Precision precision) {
+    int element_bytes = complex_bytes(precision);
     int64_t least = columns ? TILE_BYTES / element_bytes : 1;
     int64_t count = max64(1, places[place].plane_bytes / element_bytes / length / least) * least;
     Workload work = {.length = length,
                      .count = count,
                      .planes = max64(1, places[place].bytes / (count * length * element_bytes)),
                      .columns = columns,
-                     .element_bytes = element_bytes,
+                     .precision = precision,
                      .pitch = padded_row_bytes((columns ? count : length) * element_bytes)};
     work.data = allocate(work.planes * rows_of(&work), work.pitch);
     return work;
@@ -59,7 +60,7 @@ static double seconds_for_a_run(Contender *contender, double least_seconds) {
 }
 
 static void measure(const Request *request, int64_t length, bool columns, int place) {
-    Workload work = workload_of(length, columns, place, request->precision ? 16 : 8);
+    Workload work = workload_of(length, columns, place, (Precision)request->precision);
     Contender *contenders[CONTENDERS] = {0};
     for (int width = 0; width < WIDTHS; width++)
         contenders[width] = vector_contender(&work, 128 << width);
@@ -75,7 +76,7 @@ static void measure(const Request *request, int64_t length, bool columns, int pl
                     seconds_for_a_run(contenders[i], 1e-3 * (double)request->milliseconds / ROUNDS);
     int64_t elements = work.planes * work.count * length;
     printf("%6lld  %-7s  %-6s  %9s", (long long)length, columns ? "columns" : "rows",
-           places[place].name, size_text(elements * work.element_bytes).text);
+           places[place].name, size_text(elements * complex_bytes(work.precision)).text);
     for (int i = 0; i < CONTENDERS; i++)
         if (contenders[i]) {
             printf(" %8.2f", 1e9 * median(seconds[i], ROUNDS) / (double)elements);

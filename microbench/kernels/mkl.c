@@ -30,11 +30,11 @@ Contender *mkl_contender(const Workload *work) {
     mkl_set_threading_layer(MKL_THREADING_SEQUENTIAL);
     Mkl *mkl = allocate(1, sizeof *mkl);
     *mkl = (Mkl){.contender = {.run = run, .destroy = destroy}, .work = work};
-    MKL_LONG pitch = work->pitch / work->element_bytes;
+    MKL_LONG pitch = work->pitch / complex_bytes(work->precision);
     MKL_LONG strides[] = {0, work->columns ? pitch : 1};
     MKL_LONG distance = work->columns ? 1 : pitch;
     enum DFTI_CONFIG_VALUE precision =
-        work->element_bytes == 2 * sizeof(double) ? DFTI_DOUBLE : DFTI_SINGLE;
+        work->precision == PRECISION_DOUBLE ? DFTI_DOUBLE : DFTI_SINGLE;
     if (!DftiCreateDescriptor(&mkl->plan, precision, DFTI_COMPLEX, 1, (MKL_LONG)work->length) &&
         !DftiSetValue(mkl->plan, DFTI_NUMBER_OF_TRANSFORMS, (MKL_LONG)work->count) &&
         !DftiSetValue(mkl->plan, DFTI_INPUT_STRIDES, strides) &&

@@ -10,7 +10,7 @@ MISSING_mpi := install an MPI-3 library (Debian: libopenmpi-dev), or set MPICC
 # Open MPI 5 has the calls, though it says that it is MPI 3.
 PARTITIONED := $(if $(call links,$(MPICC),mpi.h,MPI_Pready(0$(COMMA) MPI_REQUEST_NULL)),-DHAVE_PARTITIONED)
 
-$(OBJ)/mpi/%.o: mpi/%.c $(BUILD_INFO)
+$(patsubst %.c,$(OBJ)/%.o,$(wildcard mpi/*.c)): $(OBJ)/%.o: %.c $(BUILD_INFO)
 	@mkdir -p $(@D)
 	$(call step,compile)$(MPICC) $(COMPILE) $(FFTW_CFLAGS) $(PARTITIONED) -c $< -o $@
 

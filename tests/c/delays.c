@@ -134,7 +134,7 @@ static void open_channels(Transport *transport, const AllToAll *exchange) {
     char *segment = ((Wrapper *)transport)->segment;
     delays->by_member = allocate(exchange->group.size, sizeof(Held *));
     for (int member = 0; member < exchange->group.size; member++) {
-        const Block *block = &exchange->blocks[member];
+        const BlockPair *block = &exchange->blocks[member];
         if (block->in.bytes)
             await_piece(transport, block->in);
         if (!block->out.bytes)

@@ -5,6 +5,7 @@
  *   FAULT=nan       one element of one piece is a NaN
  *   FAULT=slow      the rank dawdles after every round, while its peers run ahead
  *   FAULT=late      the rank takes a second longer to end one round
+ *   FAULT=crawl     each delivery, on any rank, takes 0.2 s longer
  *   FAULT=tell      no fault: says what each round asks of the transport, and on which CPUs
  *
  * FAULT_ROUND counts redistributions from 1, the warm-up's included. */
@@ -99,6 +100,8 @@ static void wait_source(Transport *transport, int slot) {
 static void deliver(Transport *transport, const char *source, Piece piece) {
     strike(transport, source, &piece);
     faults_of(transport)->deliveries++;
+    if (is_fault(transport, "crawl"))
+        usleep(200000);
     real_of(transport)->table->deliver(real_of(transport), source, piece);
 }
 
@@ -117,7 +120,7 @@ static void end_round(Transport *transport, Group group) {
 }
 
 static void all_to_all(Transport *transport, const AllToAll *exchange) {
-    Block *first = (Block *)&exchange->blocks[0];
+    BlockPair *first = (BlockPair *)&exchange->blocks[0];
     strike(transport, ((Wrapper *)transport)->segment + first->out_source, &first->out);
     real_of(transport)->table->all_to_all(real_of(transport), exchange);
     after_round(transport);

@@ -89,7 +89,7 @@ static double check(int64_t n, Kind kind, bool inverse) {
                       .width = kind < ROWS ? COUNT : 0,
                       .inverse = inverse,
                       .real = kind == REAL_ROWS,
-                      .element_bytes = ELEMENT_BYTES,
+                      .element = {PRECISION, .is_complex = true},
                       .threads = 1};
     if (!KERNELS_NAME.serves(shape))
         return -1;

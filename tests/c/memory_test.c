@@ -4,7 +4,6 @@
 #include "api/tuner.h"
 #include "base/scramble.h"
 #include "check.h"
-#include "execute/stages.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -153,13 +152,11 @@ static void check_count(const Case *c) {
     Spec spec;
     CHECK(spec_read(&spec, c->n, c->ranks, options, &(Error){0}));
     spec.fullest = (int)max64(1, spec.node_ranks);
-    Plan plan = plan_for(&spec);
-    Stage stages[MOST_STAGES];
+    Plan plan = plan_on_rank(&spec, 0);
     Executor executor = {.transport = &(Transport){.size = c->ranks},
                          .sharers = {.size = spec.node_ranks}};
     int64_t before = bytes_in_use();
-    Engine *engine =
-        cpu_engine_create(variant_of(&spec).engine, stages, stages_of(&plan, 0, stages));
+    Engine *engine = cpu_engine_create(choices_for(&spec).engine, plan.steps, plan_steps(&plan));
     CHECK(engine != NULL);
     CHECK(executor_follow(&executor, &plan));
     int64_t allocated = bytes_in_use() - before;
@@ -181,10 +178,13 @@ static void check_counts(int count) {
     /* Large blocks would be mapped with room to align them, which is never touched. */
     mallopt(M_MMAP_MAX, 0);
     /* FFTW's planner is the process's, and is made with its first plan. */
-    for (int bytes = 8; bytes <= (single_precision_is_built() ? 16 : 8); bytes += 8) {
-        Fft *first = fft_create(
-            (EngineChoice){ENGINE_FFTW},
-            (FftShape){.length = 8, .element_bytes = 24 - bytes, .threads = 1, .estimates = true});
+    for (Precision precision = single_precision_is_built() ? PRECISION_SINGLE : PRECISION_DOUBLE;
+         precision <= PRECISION_DOUBLE; precision++) {
+        Fft *first = fft_create((EngineChoice){ENGINE_FFTW},
+                                (FftShape){.length = 8,
+                                           .element = {precision, .is_complex = true},
+                                           .threads = 1,
+                                           .estimates = true});
         first->destroy(first);
     }
     for (int i = 0; i < COUNT_OF(once_too_large); i++)

@@ -2,8 +2,9 @@
 #include "base/scramble.h"
 #include "check.h"
 #include "nas/problem.h"
+#include "plan/blocks.h"
 #include "plan/plan.h"
-#include "plan/schedule.h"
+#include "plan/traffic.h"
 #include "runtime/allocate.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ static int64_t identity(Box unit, Axis down, int64_t row, int64_t column) {
 typedef struct {
     const Plan *plan;
     const Step *step;
-    const Departure *departure;
+    const Buffers *buffers;
     int element_bytes;
     Schedule schedules[MOST_RANKS];
     int64_t *landed[MOST_RANKS]; /* the identity in each element of a rank's array */
@@ -33,8 +34,7 @@ static void land(const Round *round, const Schedule *sender, const Message *mess
     const Slicing *slicing = &round->step->slicing;
     int64_t *array = round->landed[group_rank(sender->group, message->link->member)];
     CHECK(message->offset >= 0 && message->offset + message->bytes <= round->plan->array_bytes);
-    CHECK(!round->departure->buffer_bytes || message->bytes <= round->departure->buffer_bytes ||
-          round->departure->planes);
+    CHECK(sender->chunks || message->bytes <= round->buffers->bytes);
     Box unit = unit_of(slicing, sender->sent, message->unit);
     for (int64_t at = 0; at < message->bytes; at += round->element_bytes) {
         int64_t *cell = &array[(message->offset + at) / round->element_bytes];
@@ -64,61 +64,64 @@ static void send_all(const Round *round, int rank) {
         }
 }
 
-/* Its neighbours' rows must lie in the leader's send array as its loads take them, and those must
- * be expected. */
-static void send_by_leaders(const Round *round, int rank) {
+static const Block *row_for(const Schedule *schedule, BlockTable table, int member) {
+    for (int peer = 0; peer < table.peers; peer++)
+        if (block_at(schedule, table, peer, 0)->member == member)
+            return block_at(schedule, table, peer, 0);
+    return NULL;
+}
+
+/* A rank's rows must lie within the block that their leader knows. */
+static void fill_blocks(const Round *round, int rank) {
     const Schedule *sender = &round->schedules[rank];
     Message message;
     for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
         for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &message);) {
             land(round, sender, &message);
-            const Link *link = message.link;
-            if (link->leader == NO_LEADER)
-                continue;
-            const Schedule *leader = &round->schedules[group_rank(sender->group, link->leader)];
-            int found = 0;
-            for (int64_t i = unit / sender->chunk_units; i < leader->load_out_count;
-                 i += leader->chunks) {
-                Load load = leader->loads_out[i];
-                found += load.member == link->member && message.offset >= load.offset &&
-                         message.offset + message.bytes <= load.offset + load.bytes &&
-                         link->staged - link->full.offset == load.source - load.offset;
-            }
-            CHECK(found == 1);
+            int64_t chunk = unit / sender->chunk_units;
+            const Block *mine = block_at(sender, sender->blocks_out, message.link->peer, chunk);
+            const Schedule *leader = &round->schedules[group_rank(sender->group, mine->leader)];
+            const Block *led = row_for(leader, leader->blocks_out, message.link->member);
+            CHECK(led && chunk < sender->chunks && memcmp(mine, led + chunk, sizeof *mine) == 0);
+            CHECK(message.offset >= mine->offset &&
+                  message.offset + message.bytes <= mine->offset + mine->bytes);
         }
-    int64_t filled = 0;
-    for (int i = 0; i < sender->load_out_count; i++) {
-        Load load = sender->loads_out[i];
-        const Schedule *target = &round->schedules[group_rank(sender->group, load.member)];
-        int found = 0;
-        for (int64_t j = i % sender->chunks; j < target->load_in_count; j += target->chunks)
-            found += target->loads_in[j].member == sender->group.me &&
-                     target->loads_in[j].offset == load.offset &&
-                     target->loads_in[j].bytes == load.bytes;
-        CHECK(found == 1 && load.source == filled);
-        filled += load.bytes;
+}
+
+/* Each block that a rank leads must be expected, and have a place of its own in the send buffer. */
+static void send_blocks(const Round *round, int rank) {
+    const Schedule *sender = &round->schedules[rank];
+    char *taken = allocate(round->buffers->bytes + 1, 1);
+    for (int64_t chunk = 0; chunk < sender->chunks; chunk++) {
+        if (has_ring(&sender->reshape))
+            memset(taken, 0, (size_t)round->buffers->bytes);
+        for (int peer = 0; peer < sender->blocks_out.peers; peer++) {
+            const Block *block = block_at(sender, sender->blocks_out, peer, chunk);
+            if (block->leader != sender->group.me || block->source == NO_SOURCE)
+                continue;
+            const Schedule *target = &round->schedules[group_rank(sender->group, block->member)];
+            const Block *expected = row_for(target, target->blocks_in, sender->group.me);
+            CHECK(expected && target->chunks == sender->chunks);
+            CHECK(expected[chunk].offset == block->offset && expected[chunk].bytes == block->bytes);
+            CHECK(block->source + block->bytes <= round->buffers->bytes);
+            CHECK(!memchr(taken + block->source, 1, (size_t)block->bytes));
+            memset(taken + block->source, 1, (size_t)block->bytes);
+        }
     }
-    CHECK(round->plan->send_offset + filled <= round->plan->signal_offset);
+    free(taken);
 }
 
-static int64_t bytes_sent_in(const Schedule *sender, Range units) {
-    int64_t bytes = 0;
-    for (const Link *link = sender->out; link < sender->out + sender->out_count; link++)
-        if (link->member != sender->group.me || sender->group.size >= LARGE_GROUP)
-            bytes += link_span(&sender->reshape, link, units).count;
-    return bytes;
-}
-
-static void check_send_buffers(const Round *round, const Schedule *sender) {
-    const Departure *departure = round->departure;
-    int64_t room = round->plan->signal_offset - round->plan->send_offset;
-    CHECK(departure->window * departure->buffer_bytes <= room);
-    CHECK(departure->chunks * departure->planes >= (departure->planes ? sender->most_units : 0));
-    for (int64_t i = 0; i < departure->chunks; i++)
-        CHECK(bytes_sent_in(sender, (Range){i * departure->planes, departure->planes}) <=
-              departure->buffer_bytes);
-    if (departure->algorithm == EXCHANGE && !sender->reshape.layout.aggregated)
-        CHECK(bytes_sent_in(sender, (Range){0, sender->most_units}) <= room);
+/* Against a count of the messages themselves, where they are no blocks. */
+static void check_traffic(const Round *round, int rank) {
+    const Schedule *sender = &round->schedules[rank];
+    Traffic counted = {0};
+    Message m;
+    for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
+        for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &m); counted.messages++)
+            counted.bytes += m.rows.count * m.columns.count * round->element_bytes;
+    Traffic traffic = traffic_of(sender, NULL);
+    CHECK(traffic.bytes == counted.bytes &&
+          (sender->chunks || traffic.messages == counted.messages));
 }
 
 static void check_received(const Round *round, int rank) {
@@ -145,16 +148,19 @@ static void check_received(const Round *round, int rank) {
 }
 
 static void check_round(const Plan *plan, Direction direction, int index, int ranks, Nodes nodes) {
-    const Step *step = &plan->steps[direction][index];
-    Round round = {plan, step, &plan->departures[direction][index],
-                   step->reshape.layout.element_bytes};
+    const Reshape *reshape = &plan->reshapes[reshape_index(plan, direction, index)];
+    const Buffers *buffers = &plan->buffers[reshape_index(plan, direction, index)];
+    Round round = {plan, step_at(plan, direction, index), buffers, reshape->layout.element_bytes};
+    CHECK(plan->send_offset + buffers->count * buffers->bytes <= plan->signal_offset);
     for (int rank = 0; rank < ranks; rank++) {
-        CHECK(schedule_create(&round.schedules[rank], &step->reshape, rank, nodes));
+        CHECK(schedule_create(&round.schedules[rank], reshape, rank, nodes));
+        CHECK(round.schedules[rank].chunks <= most_chunks(reshape, ranks));
         round.landed[rank] = allocate(plan->array_bytes / round.element_bytes, sizeof(int64_t));
     }
     for (int rank = 0; rank < ranks; rank++) {
-        (step->reshape.layout.aggregated ? send_by_leaders : send_all)(&round, rank);
-        check_send_buffers(&round, &round.schedules[rank]);
+        (traits_of(reshape)->in_blocks ? fill_blocks : send_all)(&round, rank);
+        send_blocks(&round, rank);
+        check_traffic(&round, rank);
     }
     for (int rank = 0; rank < ranks; rank++) {
         check_received(&round, rank);
@@ -217,7 +223,8 @@ static void cut_at_random(uint64_t *seed, Grid grid, int ranks, Box *boxes) {
 }
 
 static PlanSettings random_settings(uint64_t *seed) {
-    PlanSettings settings = {.geometry = {.process_rows = (int)max64(1, draw(seed, -1, 4)),
+    PlanSettings settings = {.geometry = {.needs_planes = true,
+                                          .process_rows = (int)max64(1, draw(seed, -1, 4)),
                                           .process_columns = (int)draw(seed, 1, 8)}};
     int64_t n[AXES];
     n[X] = draw(seed, 0, 3) ? draw(seed, 1, 9) : draw(seed, 60, 200);
@@ -226,17 +233,18 @@ static PlanSettings random_settings(uint64_t *seed) {
     for (int axis = 0; axis < AXES; axis++)
         settings.geometry.lines[axis] = (Line){.length = n[axis], .modes = n[axis]};
     settings.algorithm = (Algorithm)draw(seed, EXCHANGE, CHUNKS);
-    settings.geometry.element_bytes = 8 * (int)draw(seed, 1, 2);
+    settings.geometry.element =
+        (Element){(Precision)draw(seed, PRECISION_SINGLE, PRECISION_DOUBLE), true};
     settings.geometry.lines[X].real = draw(seed, 0, 1);
     settings.pad = draw(seed, AUTOMATIC_PAD, 2);
-    settings.batch = settings.algorithm == PENCILS ? draw(seed, 1, 4) : WHOLE_SHARE;
+    settings.message_rows = settings.algorithm == PENCILS ? draw(seed, 1, 4) : WHOLE_SHARE;
     return settings;
 }
 
 static void vary_geometry(uint64_t *seed, Geometry *geometry, Box boxes[SIDES][MOST_RANKS]) {
     geometry->natural = draw(seed, 0, 1);
-    geometry->flat = draw(seed, 0, 3) == 0;
-    if (geometry->flat)
+    geometry->needs_planes = false;
+    if (draw(seed, 0, 3) == 0)
         geometry->lines[Z] = (Line){.length = 1, .modes = 1};
     for (Line *line = geometry->lines; line < geometry->lines + AXES; line++)
         if (draw(seed, 0, 3) == 0)
@@ -256,7 +264,8 @@ static uint64_t digest_messages(const Plan *plan, uint64_t digest) {
     for (int rank = 0; rank < geometry->process_rows * geometry->process_columns; rank++)
         for (int i = 0; i < DIRECTIONS * (plan->step_count - 1); i++) {
             Schedule schedule;
-            CHECK(schedule_create(&schedule, &plan->steps[i % 2][i / 2].reshape, rank, (Nodes){0}));
+            CHECK(schedule_create(&schedule, &plan->reshapes[reshape_index(plan, i % 2, i / 2)],
+                                  rank, (Nodes){0}));
             Message m;
             for (int64_t unit = 0; unit < schedule.most_units; unit++)
                 for (Cursor cursor = {unit}; next_outgoing(&schedule, &cursor, &m);) {
@@ -283,15 +292,16 @@ static void check_messages_are_the_released_ones(void) {
 
 /* What lands on a rank tiles its array. */
 static void check_large(Grid grid, int ranks, int64_t batch) {
-    PlanSettings settings = {
-        .geometry = {.element_bytes = sizeof(Complex), .process_rows = 1, .process_columns = ranks},
-        .algorithm = SLABS,
-        .batch = batch};
+    PlanSettings settings = {.geometry = {.element = {PRECISION_DOUBLE, true},
+                                          .process_rows = 1,
+                                          .process_columns = ranks},
+                             .algorithm = SLABS,
+                             .message_rows = batch};
     for (int axis = 0; axis < AXES; axis++)
         settings.geometry.lines[axis] = (Line){.length = grid.n[axis], .modes = grid.n[axis]};
     Plan plan = plan_create(settings, NULL);
     Schedule schedule;
-    CHECK(schedule_create(&schedule, &plan.steps[FORWARD][0].reshape, ranks - 1, (Nodes){0}));
+    CHECK(schedule_create(&schedule, &plan.reshapes[0], ranks - 1, (Nodes){0}));
     int64_t row_bytes = grid.n[X] * (int64_t)sizeof(Complex);
     int64_t rows = share_of(grid.n[Y], ranks, ranks - 1).count * grid.n[Z];
     char *filled = allocate(rows, 1);
@@ -310,12 +320,12 @@ static void check_large(Grid grid, int ranks, int64_t batch) {
 static void check_smaller_share_with_wider_gaps(void) {
     check_every_element_arrives_once((PlanSettings){
         .geometry = {.lines = {{FOURIER, 64, 64}, {FOURIER, 1825, 1825}, {FOURIER, 2, 2}},
-                     .element_bytes = 16,
+                     .element = {PRECISION_DOUBLE, true},
                      .process_rows = 1,
                      .process_columns = 2},
         .algorithm = SLABS,
         .pad = AUTOMATIC_PAD,
-        .batch = WHOLE_SHARE});
+        .message_rows = WHOLE_SHARE});
 }
 
 int main(void) {
@@ -324,6 +334,9 @@ int main(void) {
         PlanSettings settings = random_settings(&seed);
         Box boxes[SIDES][MOST_RANKS];
         settings.aggregate = i % 3 == 0;
+        if (settings.algorithm == EXCHANGE && i % 5 < 2)
+            settings.algorithm = PARTITIONED;
+        settings.chunk_units = settings.algorithm == CHUNKS ? i % 5 : 0;
         if (i % 4)
             vary_geometry(&seed, &settings.geometry, boxes);
         check_every_element_arrives_once(settings);

@@ -13,20 +13,20 @@ typedef struct {
 
 static TrialResult time_of(void *state, const Spec *candidate) {
     Machine *machine = state;
-    Variant variant = variant_of(candidate);
+    Choices choices = choices_for(candidate);
     Plan plan = plan_for(candidate);
     CHECK(plan.segment_bytes <= machine->footprint.segment_bytes &&
           plan.slots <= machine->footprint.slots);
-    CHECK(!variant.plan.pipeline && !has_progress_thread(&candidate->given));
-    int liked = (variant.plan.algorithm == PENCILS) + (variant.plan.geometry.process_rows == 2) +
-                (variant.send.poll == 16) + (variant.plan.pad == 0);
-    liked += 3 * variant.plan.aggregate;
+    CHECK(!choices.plan.pipeline && !has_progress_thread(&candidate->given));
+    int liked = (choices.plan.algorithm == PENCILS) + (choices.plan.geometry.process_rows == 2) +
+                (choices.send.poll == 16) + (choices.plan.pad == 0);
+    liked += 3 * choices.plan.aggregate;
     double seconds = 0.01 * pow(1 - machine->gain, liked);
     machine->spent += seconds;
     return (TrialResult){.seconds = seconds, .spent = seconds};
 }
 
-static Variant tuned(Machine *machine, const char *name, const char *value) {
+static Choices tuned(Machine *machine, const char *name, const char *value) {
     ftb_options *options = ftb_options_create(FTB_VERSION);
     ftb_options_set(options, "algorithm", "auto");
     ftb_options_set(options, name, value);
@@ -36,12 +36,12 @@ static Variant tuned(Machine *machine, const char *name, const char *value) {
     machine->footprint = footprint_of(&spec);
     Spec best = tune(&spec, time_of, machine);
     ftb_options_destroy(options);
-    return variant_of(&best);
+    return choices_for(&best);
 }
 
 int main(void) {
     Machine machine = {.gain = 0.1};
-    Variant best = tuned(&machine, "tune_seconds", "1");
+    Choices best = tuned(&machine, "tune_seconds", "1");
     CHECK(best.plan.algorithm == PENCILS && best.plan.geometry.process_rows == 2);
     CHECK(best.send.poll == 16 && best.plan.pad == 0);
     CHECK(machine.spent > 0.5 && machine.spent < 1.02);

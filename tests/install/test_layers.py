@@ -121,9 +121,10 @@ def test_tool_reads_the_options_that_the_programs_have(build, name, options):
 
 
 def test_enums_follow_the_words_of_their_options():
-    text = (ROOT / "common/options/options.h").read_text()
+    headers = ("common/options/options.h", "common/geometry/element.h")
+    text = "".join((ROOT / name).read_text() for name in headers)
     words = {option.name: option.values.upper().split("|") for option in declared.FT}
-    enums = re.findall(r"^enum \{ (([A-Z]+)_\w+, .*) \};", text, re.M)
+    enums = re.findall(r"enum \{ (([A-Z]+)_\w+, .*) \}", text, re.M)
     assert enums
     for members, name in enums:
         assert members.split(", ") == [f"{name}_{word}" for word in words[name.lower()]]

@@ -43,6 +43,22 @@ def test_plan_gives_the_papers_messages(build, problem, algorithm, count, kib):
     assert (record["benchmark"], record["ranks"]) == ("plan", 256)
 
 
+def test_plan_prints_its_steps(build):
+    """A plane's 64 rows go 16 to each rank, and two ranks are on another node."""
+    words = ("--plan", "--grid", "128x64x32", "--ranks", 4, "--node-size", 2, "--pad", 0)
+    printed = build.program("ft-mpi").alone(*words).stdout
+    lines = [line.strip() for line in printed.split("rank 0 of 4\n")[1].splitlines()]
+    assert lines[:6] == [
+        "forward",
+        "step 1: dft along x and dft along y, on 128x64x8 in 8 planes",
+        "reshape among 4 ranks, as slabs: 32 messages of up to 32 KiB, 16 to other nodes",
+        "from 6 send buffers of 32 KiB, into landing array 1",
+        "step 2: dft along z, on 128x16x32 in 16 planes",
+        "backward",
+    ]
+    assert "shared: 2.188 MiB, with 2 landing arrays of 1 MiB and 192 KiB to send from" in lines
+
+
 @pytest.mark.parametrize(("algorithm", "gib"), [("slabs", 4), ("pencils", 4), ("exchange", 5)])
 def test_class_c_memory(build, algorithm, gib):
     total = 2 * plan(build, "--class", "C", "--ranks", 2, "--algorithm", algorithm)["memory_bytes"]

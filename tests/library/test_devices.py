@@ -82,6 +82,17 @@ def test_every_transport_and_algorithm(build, device, name, request):
         assert_bus_is_as_planned(record)
 
 
+@pytest.mark.parametrize(
+    ("ranks", "options"), [(3, ()), slow(4, ("--procs", "2x2", "--algorithm", "exchange", *STAGED))]
+)
+def test_aggregation_with_a_device(ft, device, ranks, options):
+    words = ("--class", "S", "--device", device, "--aggregate", "on", "--node-size", 2, *options)
+    record = ft.record(ranks, *words, **PATIENCE)
+    np.testing.assert_allclose(checksums_of(record), nas_checksums("S"), rtol=1e-12)
+    assert record["aggregate"] is True
+    assert_bus_is_as_planned(record)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("ranks", "memory"), [(1, "1G"), (1, "130K"), (1, "100K"), (2, "1G")])
 def test_library_on_the_device(build, device, ranks, memory, tmp_path):

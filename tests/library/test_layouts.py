@@ -170,7 +170,7 @@ def test_arrays_that_serve_twice_wait_for_a_slow_rank(build, sync, tmp_path):
 def test_own_arrays_in_natural_order_and_with_fewer_modes(build, tmp_path):
     grids = {(32, 64, 16): "21x40x9", (64, 32, 1): "32x11x1", (1, 32, 20): "1x16x20"}
     layouts = ["order=natural", "modes={}", "order=natural,modes={},pad=3"]
-    more = ["", ",type=real,+scaled", ",procs=2x2,algorithm=pencils"]
+    more = [",+series", ",type=real,+scaled", ",procs=2x2,algorithm=pencils,pipeline=on,+series"]
     cases = [
         (grid, f"layout=own,{layout.format(modes)}{words}")
         for (grid, modes), layout, words in itertools.product(grids.items(), layouts, more)

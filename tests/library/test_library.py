@@ -124,7 +124,9 @@ def test_parts_are_complete_when_they_are_marked(build, ranks, procs, flavour, t
         ((20, 6, 11), "order=natural,precision=single"),
         ((96, 70, 1), "engine=fftw"),
     ]
+    problems.append(((2, 17003, 8), "type=complex"))  # more planes than a message may have parts
     ways = ["direct=off", f"direct=off,procs={procs}", "direct=on,node_size=2"]
+    ways += ["aggregate=on,node_size=2", f"aggregate=on,node_size=2,procs={procs}"]
     cases = [
         (grid, f"algorithm=partitioned,effort=estimate,{words},{way}")
         for (grid, words), way in itertools.product(problems, ways)

@@ -50,6 +50,18 @@ def test_overlap_off_moves_nothing_while_computing(build, overlap, expected):
     assert len(re.findall(f"^{expected}", errors, re.M)) == 4
 
 
+def test_overlap_off_holds_back_a_rank_whose_rows_a_leader_sends(build, tmp_path):
+    """Rank 0 leads for rank 1, which sends nothing itself, and takes 0.2 s for each of 2 chunks."""
+    options = ("--grid", "8x12x12", "--iterations", 1, "--aggregate", "on", "--node-size", 2)
+    options += ("--overlap", "off", "--trace", tmp_path / "t")
+    faulty(build, "mpi").record(3, *options, env={"FAULT": "crawl"})
+    events = json.loads((tmp_path / "t").read_text())["traceEvents"]
+    spans = [one for one in events if one["pid"] == 1]
+    first_pass = [one["ts"] for one in spans if one["name"] == "first_pass"]
+    last_pass = next(one["ts"] for one in spans if one["name"] == "last_pass")
+    assert max(start for start in first_pass if start < last_pass) - first_pass[0] > 190_000
+
+
 def test_round_with_more_receives_than_are_posted_at_once(build, tmp_path):
     options = ("--algorithm", "pencils", "--window", 1, "--poll", 0)
     assert_matches_numpy(build.program("ft-mpi"), 3, (2, 150, 150), tmp_path, *options)

@@ -17,6 +17,8 @@ METHODS = [
     "pencils --pipeline on --sync signal",
     "exchange --procs 2x3",
     "slabs --procs 3x2 --window 1 --poll 0",
+    "slabs --overlap off",
+    "chunks --planes 5 --procs 3x2",
 ]
 
 
@@ -56,7 +58,8 @@ def test_aggregation_on_uneven_nodes(build, name, method, tmp_path):
 @pytest.mark.parametrize("name", ["mpi", "rma"])
 def test_leaders_wait_for_a_slow_neighbour(build, name, tmp_path):
     words = "aggregate=on,node_size=2,check=off"
-    cases = [((16, 12, 12), f"{words},{more}") for more in ("procs=2x2", "+batch,pipeline=on")]
+    others = ("procs=2x2", "+batch,pipeline=on", "overlap=off", "planes=1,order=natural")
+    cases = [((16, 12, 12), f"{words},{more}") for more in others]
     assert_cases_match_numpy(checker(build, name), 4, cases, tmp_path, env={"FAULT": "slow"})
 
 
@@ -94,8 +97,6 @@ def test_ranks_that_are_placed_round_robin(build):
     ("words", "cause"),
     [
         ("--aggregate on --batch 3", "--batch"),
-        ("--aggregate on --overlap off", "--overlap"),
-        ("--aggregate on --algorithm partitioned", "partitioned"),
         ("--algorithm partitioned --overlap off", "exchange"),
         ("--algorithm partitioned --planes 2", "chunks"),
     ],
@@ -121,7 +122,9 @@ def test_partitioned_runs_or_is_refused_as_the_plan_says(build, name):
         (2, (67, 13, 5), ""),
         (2, (40, 70, 1), "--pipeline on"),
         slow(4, (96, 10, 3), "--procs 2x2 --progress thread"),
+        (3, (67, 13, 11), "--aggregate on --node-size 2"),
         slow(3, (9, 2, 31), "--direct on --node-size 2"),
+        slow(6, (70, 13, 27), "--aggregate on --node-size 4 --procs 3x2 --pipeline on"),
     ],
 )
 def test_partitioned_on_mpich(build, ranks, grid, options, tmp_path):

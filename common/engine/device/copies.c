@@ -37,12 +37,12 @@ void copy_later(DeviceEngine *engine, Transfer transfer) {
     }
 }
 
-void copy_planes(DeviceEngine *engine, const View *host, int stage, Range planes, Range skipped,
+void copy_planes(DeviceEngine *engine, const View *host, int step, Range planes, Range skipped,
                  void *buffer, bool to_device) {
-    int64_t rows = engine->stages[stage].rows;
+    int64_t rows = engine->steps[step].rows;
     if (skipped.count == rows)
         return;
-    Pitches view = pitches_of(engine, stage);
+    Pitches view = pitches_of(engine, step);
     int64_t pitch = view.row_pitch * engine->device->real_bytes;
     int64_t plane_pitch = view.plane_pitch * engine->device->real_bytes;
     /* Patch by patch, since the same patch of the next plane often continues the copy. */

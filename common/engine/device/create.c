@@ -7,7 +7,7 @@
 
 _Static_assert(MOST_MARKS >= MOST_PASSES_AT_ONCE * MOST_SLOTS * MARKS_PER_SLOT,
                "marks for each slot");
-_Static_assert(MOST_DEVICE_FFTS >= 2 * MOST_STAGES, "two FFTs for each stage");
+_Static_assert(MOST_DEVICE_FFTS >= 2 * MOST_PLAN_STEPS, "two FFTs for each step");
 
 static int64_t piece_count(const DeviceSettings *settings) {
     return settings->layout.resident ? settings->needs.mirrors * settings->layout.chunks : 0;
@@ -60,14 +60,14 @@ static int64_t allocate_buffers(DeviceEngine *engine, int64_t factors) {
 }
 
 static DeviceFft fft_of(const DeviceEngine *engine, int index, bool along_rows) {
-    const Stage *stage = &engine->stages[index];
-    DeviceFft fft = {.planes = engine->engine.chunk_planes[index],
-                     .rows = stage->rows,
-                     .columns = stage->columns,
-                     .real_length = along_rows && stage->row_line.real ? stage->row_line.length : 0,
-                     .along_rows = along_rows || is_two_dimensional(stage),
+    const Step *step = &engine->steps[index];
+    DeviceFft fft = {.planes = engine->engine.units_at_once[index],
+                     .rows = step->rows,
+                     .columns = step->columns,
+                     .real_length = along_rows && step->row_line.real ? step->row_line.length : 0,
+                     .along_rows = along_rows || is_two_dimensional(step),
                      .along_columns = !along_rows,
-                     .inverse = stage->inverse};
+                     .inverse = step->direction == INVERSE};
     if (has_planes_side_by_side(engine, index)) {
         fft.columns *= fft.planes;
         fft.planes = 1;
@@ -88,7 +88,7 @@ static int64_t plan_ffts(DeviceEngine *engine, int count) {
     int64_t used = 0;
     for (int fft = 0; fft < 2 * count; fft++) {
         bool along_rows = fft % 2;
-        if (device_failed(device) || !has_fft(&engine->stages[fft / 2], along_rows))
+        if (device_failed(device) || !has_fft(&engine->steps[fft / 2], along_rows))
             continue;
         used += device->table->plan_fft(device, fft, fft_of(engine, fft / 2, along_rows));
         device->table->run_fft(device, fft,
@@ -99,7 +99,7 @@ static int64_t plan_ffts(DeviceEngine *engine, int count) {
     return used;
 }
 
-Engine *device_engine_create(DeviceSettings settings, const Stage *stages, int count) {
+Engine *device_engine_create(DeviceSettings settings, const Step *steps, int count) {
     Device *device = settings.device;
     DeviceEngine *engine = try_allocate(1, sizeof *engine);
     if (!engine) {
@@ -109,15 +109,15 @@ Engine *device_engine_create(DeviceSettings settings, const Stage *stages, int c
     engine->engine = (Engine){.submit = submit_to_device, .test = test_device, .destroy = destroy};
     engine->settings = settings;
     engine->device = device;
-    engine->stage_count = count;
+    engine->step_count = count;
     int64_t patches = 0;
     for (int i = 0; i < count; i++) {
-        engine->stages[i] = stages[i];
-        engine->engine.chunk_planes[i] =
-            max64(1, ceil_div(stages[i].planes, settings.layout.chunks));
-        patches = max64(patches, stages[i].most_patches);
+        engine->steps[i] = steps[i];
+        engine->engine.units_at_once[i] =
+            max64(1, ceil_div(steps[i].units, settings.layout.chunks));
+        patches = max64(patches, steps[i].most_patches);
     }
-    int64_t factors = factor_count(stages, count);
+    int64_t factors = factor_count(steps, count);
     engine->patches = allocate_in(&engine->allocations, patches, sizeof *engine->patches);
     engine->host_factors = allocate_in(&engine->allocations, factors, device->real_bytes);
     engine->pieces =

@@ -11,7 +11,7 @@ enum { MOST_SLOTS = 3, MOST_PASSES_AT_ONCE = 2, MOST_MIRRORS = 3 };
 enum { SAMPLED_REALS = 4096 };
 
 typedef struct {
-    int element_bytes;
+    Precision precision;
     int passes_at_once;
     int mirrors;    /* landing arrays that would be worth keeping on the device */
     bool alone;     /* there is no other rank */
@@ -28,10 +28,10 @@ typedef struct {
     int64_t bytes; /* with room for the FFT library. Over the budget if nothing fits */
 } DeviceLayout;
 
-/* From the stages of the busiest rank. */
-DeviceLayout device_layout(DeviceNeeds needs, const Stage *stages, int count);
+/* From the steps of the busiest rank. */
+DeviceLayout device_layout(DeviceNeeds needs, const Step *steps, int count);
 
-/* Of the factors of any stage. */
-int64_t factor_count(const Stage *stages, int count);
+/* Of the factors of any step. */
+int64_t factor_count(const Step *steps, int count);
 
 #endif

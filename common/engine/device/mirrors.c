@@ -14,29 +14,28 @@ static void copy_run(Device *device, bool to_device, void *buffer, Range part, i
                                         .rows = 1});
 }
 
-int64_t mirror_place(const Engine *base, int stage, int64_t plane, int64_t row) {
-    Pitches view = pitches_of((const DeviceEngine *)base, stage);
+int64_t mirror_place(const Engine *base, int step, int64_t plane, int64_t row) {
+    Pitches view = pitches_of((const DeviceEngine *)base, step);
     return plane * view.plane_pitch + row * view.row_pitch;
 }
 
-void mirror_read(Engine *base, int mirror, int stage, int64_t plane, int64_t row, Range part,
+void mirror_read(Engine *base, int mirror, int step, int64_t plane, int64_t row, Range part,
                  char *values) {
     DeviceEngine *engine = (DeviceEngine *)base;
-    int64_t pitch = row_bytes_of(engine, stage);
-    part.start += mirror_place(base, stage, plane % base->chunk_planes[stage], row) *
+    int64_t pitch = row_bytes_of(engine, step);
+    part.start += mirror_place(base, step, plane % base->units_at_once[step], row) *
                   engine->device->real_bytes;
     if (part.count)
-        copy_run(engine->device, false, piece_of(engine, mirror, stage, plane), part, pitch,
-                 values);
+        copy_run(engine->device, false, piece_of(engine, mirror, step, plane), part, pitch, values);
     engine->device->table->finish(engine->device);
 }
 
-void mirror_sample(Engine *base, int mirror, int stage, int64_t count, const int64_t *places,
+void mirror_sample(Engine *base, int mirror, int step, int64_t count, const int64_t *places,
                    char *values) {
     DeviceEngine *engine = (DeviceEngine *)base;
     Device *device = engine->device;
-    int64_t plane_reals = 2 * engine->stages[stage].rows * engine->stages[stage].columns;
-    int64_t together = base->chunk_planes[stage];
+    int64_t plane_reals = 2 * engine->steps[step].rows * engine->steps[step].columns;
+    int64_t together = base->units_at_once[step];
     for (int64_t first = 0; first < count; first += SAMPLED_REALS) {
         Arguments arguments = {.planes = 1,
                                .rows = 1,
@@ -45,11 +44,11 @@ void mirror_sample(Engine *base, int mirror, int stage, int64_t count, const int
         int64_t bytes = arguments.width * (int64_t)sizeof *places;
         copy_run(device, true, engine->sample_places, (Range){0, bytes}, bytes,
                  (char *)(places + first));
-        for (int64_t plane = 0; plane < engine->stages[stage].planes; plane += together) {
+        for (int64_t plane = 0; plane < engine->steps[step].units; plane += together) {
             arguments.from.offset = plane * plane_reals;
             device->table->launch(device, SAMPLE,
                                   (void *[]){engine->sample_values,
-                                             piece_of(engine, mirror, stage, plane),
+                                             piece_of(engine, mirror, step, plane),
                                              engine->sample_places},
                                   &arguments);
         }

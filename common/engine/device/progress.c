@@ -1,41 +1,41 @@
-/* Keeps the next chunk queued, and fills the parcels of the one that is finished. */
+/* Keeps the next chunk queued, and fills the destinations of the one that is finished. */
 #include "engine/device/state.h"
 
 #include <sched.h>
 #include <time.h>
 
-static int pass_of(const DeviceEngine *engine, const Chunk *chunk) {
-    return !chunk->outlet && engine->settings.needs.passes_at_once > 1;
+static int slot_set_of(const DeviceEngine *engine, const Pass *pass) {
+    return !pass->outlet && engine->settings.needs.passes_at_once > 1;
 }
 
 static int slot_count(const DeviceEngine *engine) {
     return engine->settings.layout.whole ? 1 : engine->settings.layout.slots;
 }
 
-static Slot *slot_for(DeviceEngine *engine, const Chunk *chunk, int64_t plane) {
-    int64_t index = plane / engine->engine.chunk_planes[chunk->stage];
-    return &engine->slots[pass_of(engine, chunk)][index % slot_count(engine)];
+static Slot *slot_for(DeviceEngine *engine, const Pass *pass, int64_t plane) {
+    int64_t index = plane / engine->engine.units_at_once[pass->step];
+    return &engine->slots[slot_set_of(engine, pass)][index % slot_count(engine)];
 }
 
 /* Until so many chunks are queued, counted from the one that was submitted. */
 static void read_ahead(DeviceEngine *engine, int chunks) {
-    const Chunk *chunk = engine->chunk;
-    int64_t together = engine->engine.chunk_planes[chunk->stage];
-    int64_t end =
-        min64(chunk->planes.start + chunks * together, engine->stages[chunk->stage].planes);
-    int64_t *next = &engine->queued[pass_of(engine, chunk)];
+    const Pass *pass = engine->pass;
+    int64_t together = engine->engine.units_at_once[pass->step];
+    int64_t end = min64(engine->planes.start + chunks * together, engine->steps[pass->step].units);
+    int64_t *next = &engine->queued[slot_set_of(engine, pass)];
     for (; *next < end; *next += together)
-        queue_chunk(engine, chunk, (Range){*next, min64(together, end - *next)},
-                    slot_for(engine, chunk, *next));
+        queue_chunk(engine, pass, (Range){*next, min64(together, end - *next)},
+                    slot_for(engine, pass, *next));
 }
 
-void submit_to_device(Engine *base, const Chunk *chunk) {
+void submit_to_device(Engine *base, const Pass *pass, Range planes) {
     DeviceEngine *engine = (DeviceEngine *)base;
-    engine->chunk = chunk;
-    engine->plane = chunk->planes.start;
-    engine->slot = slot_for(engine, chunk, engine->plane);
+    engine->pass = pass;
+    engine->planes = planes;
+    engine->plane = planes.start;
+    engine->slot = slot_for(engine, pass, engine->plane);
     if (engine->plane == 0)
-        engine->queued[pass_of(engine, chunk)] = 0;
+        engine->queued[slot_set_of(engine, pass)] = 0;
     read_ahead(engine, 1);
 }
 
@@ -49,20 +49,20 @@ static bool has_reached(const DeviceEngine *engine, Milestone milestone) {
     return false;
 }
 
-static void download(DeviceEngine *engine, const Parcel *parcel) {
-    const Chunk *chunk = engine->chunk;
-    engine->awaited += parcel->awaited;
-    if (parcel->own && keeps_own_share(engine, chunk))
+static void download(DeviceEngine *engine, const Destination *destination) {
+    const Pass *pass = engine->pass;
+    engine->awaited += destination->awaited;
+    if (destination->own && keeps_own_share(engine, pass))
         return;
     /* Only this rank's segment is pinned, and CUDA refuses a copy that spans both kinds of memory.
      */
-    if (parcel->segment != engine->segment)
+    if (destination->segment != engine->segment)
         flush_copies(engine);
-    engine->segment = parcel->segment;
-    const Patch *patch = &parcel->patch;
-    int64_t pitch = row_bytes_of(engine, chunk->stage);
-    int64_t row = (engine->plane - chunk->planes.start) * engine->stages[chunk->stage].rows +
-                  patch->rows.start;
+    engine->segment = destination->segment;
+    const Patch *patch = &destination->patch;
+    int64_t pitch = row_bytes_of(engine, pass->step);
+    int64_t row =
+        (engine->plane - engine->planes.start) * engine->steps[pass->step].rows + patch->rows.start;
     copy_later(engine, (Transfer){.buffer = engine->slot->buffer,
                                   .offset = row * pitch + patch->bytes.start,
                                   .pitch = pitch,
@@ -74,16 +74,16 @@ static void download(DeviceEngine *engine, const Parcel *parcel) {
 }
 
 /* For as long as the outlet has room, and to the end of the plane if anything waits for that. */
-static void download_parcels(DeviceEngine *engine) {
-    Outlet *outlet = engine->chunk->outlet;
-    Range planes = engine->chunk->planes;
-    ParcelState state = PARCEL_READY;
+static void download_rows(DeviceEngine *engine) {
+    Outlet *outlet = engine->pass->outlet;
+    Range planes = engine->planes;
+    DestinationState state = DESTINATION_READY;
     do {
-        Parcel parcel;
-        while ((state = outlet->next(outlet, engine->plane, &parcel)) == PARCEL_READY)
-            download(engine, &parcel);
-        engine->plane += state == PARCEL_NONE;
-    } while (state == PARCEL_NONE && !engine->awaited && !outlet->awaits_planes &&
+        Destination destination;
+        while ((state = outlet->next(outlet, engine->plane, &destination)) == DESTINATION_READY)
+            download(engine, &destination);
+        engine->plane += state == DESTINATION_NONE;
+    } while (state == DESTINATION_NONE && !engine->awaited && !outlet->awaits_units &&
              range_contains(planes, engine->plane));
     flush_copies(engine);
     if (engine->in_flight)
@@ -91,22 +91,22 @@ static void download_parcels(DeviceEngine *engine) {
 }
 
 static EngineState advance(DeviceEngine *engine) {
-    const Chunk *chunk = engine->chunk;
-    Outlet *outlet = chunk->outlet;
+    const Pass *pass = engine->pass;
+    Outlet *outlet = pass->outlet;
     if (engine->slot->uploads && !has_reached(engine, UPLOADED))
         return ENGINE_COPYING;
     if (!has_reached(engine, COMPUTED))
         return ENGINE_COMPUTING;
     if (!outlet)
         return has_reached(engine, DOWNLOADED) ? ENGINE_DONE : ENGINE_COPYING;
-    for (;; download_parcels(engine)) {
+    for (;; download_rows(engine)) {
         if (engine->in_flight && !has_reached(engine, DOWNLOADED))
             return ENGINE_COPYING;
         outlet->finish(outlet, engine->awaited);
-        outlet->planes_done(outlet, engine->plane);
+        outlet->units_done(outlet, engine->plane);
         engine->awaited = 0;
         engine->in_flight = false;
-        if (engine->plane == chunk->planes.start + chunk->planes.count)
+        if (engine->plane == engine->planes.start + engine->planes.count)
             return ENGINE_DONE;
     }
 }

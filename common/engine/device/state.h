@@ -1,4 +1,5 @@
-/* The inside of the device engine. */
+/* The inside of the device engine. Its units are always planes, and a chunk is those that it takes
+ * at once. */
 #ifndef FTBENCH_STATE_H
 #define FTBENCH_STATE_H
 
@@ -19,8 +20,8 @@ typedef struct {
     Engine engine;
     DeviceSettings settings;
     Device *device;
-    Stage stages[MOST_STAGES];
-    int stage_count;
+    Step steps[MOST_PLAN_STEPS];
+    int step_count;
     Slot slots[MOST_PASSES_AT_ONCE][MOST_SLOTS];
     int64_t queued[MOST_PASSES_AT_ONCE]; /* planes */
     void **pieces;                       /* of the mirrors, one after another */
@@ -28,34 +29,35 @@ typedef struct {
     char *host_factors;
     Patch *patches;
     /* The chunk that was last submitted. */
-    const Chunk *chunk;
+    const Pass *pass;
+    Range planes;
     Slot *slot;
-    int64_t plane;  /* whose parcels are being filled */
+    int64_t plane;  /* whose destinations are being filled */
     bool in_flight; /* some are crossing the bus, */
     int awaited;    /* of which the outlet awaits these */
     /* Runs of rows are joined into one strided copy, for as long as they fit together. */
     Transfer pending;
-    const char *segment; /* of the last parcel */
+    const char *segment; /* of the last destination */
     int64_t traffic[2];
     Allocations allocations;
 } DeviceEngine;
 
-static inline int64_t row_bytes_of(const DeviceEngine *engine, int stage) {
-    return engine->stages[stage].columns * engine->settings.needs.element_bytes;
+static inline int64_t row_bytes_of(const DeviceEngine *engine, int step) {
+    return engine->steps[step].columns * complex_bytes(engine->settings.needs.precision);
 }
 
 /* A whole array keeps the order of the pass that transforms its rows. For the other pass, the
  * planes then lie side by side within each row. */
-static inline bool has_planes_side_by_side(const DeviceEngine *engine, int stage) {
-    return engine->settings.layout.whole && !engine->stages[stage].row_line.length;
+static inline bool has_planes_side_by_side(const DeviceEngine *engine, int step) {
+    return engine->settings.layout.whole && !engine->steps[step].row_line.length;
 }
 
 /* Of a chunk's buffer. */
-static inline Pitches pitches_of(const DeviceEngine *engine, int stage) {
-    const Stage *sizes = &engine->stages[stage];
+static inline Pitches pitches_of(const DeviceEngine *engine, int step) {
+    const Step *sizes = &engine->steps[step];
     int64_t row = 2 * sizes->columns;
-    if (has_planes_side_by_side(engine, stage))
-        return (Pitches){.plane_pitch = row, .row_pitch = sizes->planes * row};
+    if (has_planes_side_by_side(engine, step))
+        return (Pitches){.plane_pitch = row, .row_pitch = sizes->units * row};
     return (Pitches){.plane_pitch = sizes->rows * row, .row_pitch = row};
 }
 
@@ -66,40 +68,40 @@ static inline bool is_mirrored(const DeviceEngine *engine, int array) {
 }
 
 /* Whether what a rank sends to itself stays on the device. */
-static inline bool keeps_own_share(const DeviceEngine *engine, const Chunk *chunk) {
-    return engine->stages[chunk->stage].rows_to_self.count && is_mirrored(engine, chunk->landing);
+static inline bool keeps_own_share(const DeviceEngine *engine, const Pass *pass) {
+    return engine->steps[pass->step].rows_to_self.count && is_mirrored(engine, pass->landing);
 }
 
-static inline void *piece_of(const DeviceEngine *engine, int mirror, int stage, int64_t plane) {
+static inline void *piece_of(const DeviceEngine *engine, int mirror, int step, int64_t plane) {
     return engine->pieces[mirror * engine->settings.layout.chunks +
-                          plane / engine->engine.chunk_planes[stage]];
+                          plane / engine->engine.units_at_once[step]];
 }
 
-static inline bool transforms(const Stage *stage, bool along_rows) {
-    return stage->planes && stage->rows && stage->columns &&
-           (along_rows ? stage->row_line.length > 1 : stage->column_line.length > 1);
+static inline bool transforms(const Step *step, bool along_rows) {
+    return step->units && step->rows && step->columns &&
+           (along_rows ? step->row_line.length > 1 : step->column_line.length > 1);
 }
 
-static inline bool is_two_dimensional(const Stage *stage) {
-    return !stage->row_line.real && transforms(stage, false) && transforms(stage, true);
+static inline bool is_two_dimensional(const Step *step) {
+    return !step->row_line.real && transforms(step, false) && transforms(step, true);
 }
 
-/* FFT number 2 * stage is along its columns, or in two dimensions. The next is along its rows. */
-static inline bool has_fft(const Stage *stage, bool along_rows) {
-    return transforms(stage, along_rows) && !(along_rows && is_two_dimensional(stage));
+/* FFT number 2 * step is along its columns, or in two dimensions. The next is along its rows. */
+static inline bool has_fft(const Step *step, bool along_rows) {
+    return transforms(step, along_rows) && !(along_rows && is_two_dimensional(step));
 }
 
-/* Queues all that a chunk needs, up to its parcels. */
-void queue_chunk(DeviceEngine *engine, const Chunk *chunk, Range planes, Slot *slot);
+/* Queues all that a chunk needs, up to its destinations. */
+void queue_chunk(DeviceEngine *engine, const Pass *pass, Range planes, Slot *slot);
 
 void copy_later(DeviceEngine *engine, Transfer transfer);
 void flush_copies(DeviceEngine *engine);
 
 /* Between a buffer and planes on the host, but for the rows `skipped`. */
-void copy_planes(DeviceEngine *engine, const View *host, int stage, Range planes, Range skipped,
+void copy_planes(DeviceEngine *engine, const View *host, int step, Range planes, Range skipped,
                  void *buffer, bool to_device);
 
-void submit_to_device(Engine *engine, const Chunk *chunk);
+void submit_to_device(Engine *engine, const Pass *pass, Range planes);
 EngineState test_device(Engine *engine);
 
 #endif

@@ -11,10 +11,13 @@ enum { SCRAMBLED = 3 << 27, TRANSPOSED_IN = 1 << 29, TRANSPOSED_OUT = 1 << 30 };
 
 static bool has_kernel(const Request *request, int dimension) {
     bool is_row = dimension == request->dimensions - 1;
-    return vector_engine_serves((FftShape){.length = request->n[dimension],
-                                           .width = !is_row,
-                                           .real = is_row && request->family != COMPLEX,
-                                           .element_bytes = 2 * request->fftw.real_bytes});
+    return vector_engine_serves(
+        (FftShape){.length = request->n[dimension],
+                   .width = !is_row,
+                   .real = is_row && request->family != COMPLEX,
+                   .element = {request->fftw.real_bytes == sizeof(double) ? PRECISION_DOUBLE
+                                                                          : PRECISION_SINGLE,
+                               .is_complex = true}});
 }
 
 static const char *obstacle_in(const Request *request) {

@@ -169,7 +169,38 @@ static void check_unchecked_transforms(const Job *job, const char *list) {
     ftb_destroy(plan);
 }
 
+/* An outline tells what the real plan does, and refuses all that would need its memory. */
+static void check_outline(const Job *job) {
+    ftb_options *options = options_from("layout=own,direct=off,node_size=1,type=real,sync=barrier");
+    ftb_plan *outline = NULL;
+    ftb_plan *plan = NULL;
+    CHECK(ftb_plan_outline(NULL, small, job->size, options) == FTB_BAD_ARGUMENT);
+    CHECK(ftb_plan_outline(&outline, small, job->size, options) == FTB_OK);
+    CHECK(plan_on_all_ranks(job->transport, &plan, small, options) == FTB_OK);
+    ftb_options_destroy(options);
+    char real[2048];
+    char outlined[2048];
+    int64_t length = ftb_print_plan(plan, real, sizeof real);
+    CHECK(length == (int64_t)strlen(real) && length == ftb_print_plan(plan, NULL, 0));
+    ftb_print_plan(outline, outlined, sizeof outlined);
+    CHECK(job->rank > 0 || strcmp(real, outlined) == 0);
+    memset(outlined, 'x', sizeof outlined);
+    CHECK(ftb_print_plan(plan, outlined, 30) == length && strlen(outlined) == 29 &&
+          outlined[30] == 'x');
+    CHECK(ftb_print_plan(NULL, real, 1) == -1 && ftb_print_plan(plan, NULL, 1) == -1);
+
+    void *u = ftb_allocate(outline);
+    expect(ftb_forward(outline, u, u), ftb_plan_error(outline), FTB_BAD_ARGUMENT, "outline");
+    CHECK(!ftb_own_field(outline) && ftb_traffic_to(outline, 0).bytes == 0);
+    CHECK(ftb_measure_limits(outline, NULL, NULL) == FTB_BAD_ARGUMENT);
+    ftb_clear(outline);
+    ftb_free(u);
+    ftb_destroy(outline);
+    ftb_destroy(plan);
+}
+
 void check_errors(const Job *job) {
+    check_outline(job);
     check_planning(job);
     check_layouts(job);
     check_transforms(job);

@@ -193,8 +193,40 @@ static void as_a_batch(const Case *c) {
     ftb_free(arrays[2]);
 }
 
+typedef struct {
+    ftb_plan *plan;
+    int64_t point[3];
+    double seen[2][2]; /* room for one element of each field */
+} Samples;
+
+static void double_the_second(void *state, int64_t index, ftb_factor *factor) {
+    (void)state;
+    factor->scale = (double)(1 + index);
+}
+
+static void sample_field(void *state, int64_t index) {
+    Samples *samples = state;
+    ftb_sample_field(samples->plan, 1, samples->point, samples->seen[index]);
+}
+
+/* Each field of a series must be there when it is announced. Doubling a double is exact. */
+static void check_series(const Case *c) {
+    Samples samples = {.plan = c->plan};
+    for (int axis = 0; axis < 3; axis++)
+        samples.point[axis] = c->field.box.start[axis] + c->field.box.count[axis] / 2;
+    CHECK(ftb_backward(c->plan, ftb_own_spectrum(c->plan), ftb_own_field(c->plan)) == FTB_OK);
+    sample_field(&samples, 0);
+    Samples alone = samples;
+    CHECK(ftb_backward_series(c->plan, 2,
+                              &(ftb_series){double_the_second, sample_field, &samples}) == FTB_OK);
+    for (int i = 0; i < 2; i++)
+        CHECK(samples.seen[i][0] == (1 + i) * alone.seen[0][0]);
+}
+
 static void through_own_arrays(const Case *c) {
     forward(c, ftb_own_spectrum(c->plan));
+    if (has(c, "+series"))
+        check_series(c);
     backward(c, ftb_own_spectrum(c->plan), ftb_own_field(c->plan));
     move_rows(open_file(c->folder, c->number, "back", c->field), c->in, WRITE, c->plan);
     CHECK(ftb_forward(c->plan, ftb_own_field(c->plan), c->out) == FTB_OK);

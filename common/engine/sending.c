@@ -1,4 +1,4 @@
-#include "engine/parcels.h"
+#include "engine/sending.h"
 
 #include "engine/patches.h"
 #include "machine/stores.h"
@@ -24,47 +24,47 @@ static void finish_rows(void *state, int thread, int64_t first, int64_t count) {
             copy_bytes(queue->rows[i].to, queue->rows[i].from, queue->row_bytes[i],
                        queue->rows[i].stream);
     if (thread == 0)
-        queue->outlet->step(queue->outlet);
+        queue->outlet->poll(queue->outlet);
 }
 
 static void flush(RowQueue *queue) {
     for_each_block(queue->threads, queue->queued_rows, block_of(queue), finish_rows, queue);
-    queue->outlet->finish(queue->outlet, queue->finished_parcels);
-    queue->queued_rows = queue->finished_parcels = 0;
+    queue->outlet->finish(queue->outlet, queue->finished);
+    queue->queued_rows = queue->finished = 0;
 }
 
-static void queue_parcel(RowQueue *queue, const Parcel *parcel, char *const *rows) {
-    const Patch *patch = &parcel->patch;
+static void queue_rows(RowQueue *queue, const Destination *destination, char *const *rows) {
+    const Patch *patch = &destination->patch;
     for (int64_t i = 0; i < patch->rows.count; i++) {
         queue->rows[queue->queued_rows] =
             (RowJob){.from = rows[patch->rows.start + i] + patch->bytes.start,
                      .to = patch->address + i * patch->pitch,
-                     .stream = queue->stream && !parcel->cached,
+                     .stream = queue->stream && !destination->cached,
                      .tile_pitch = queue->tile_pitch};
         queue->row_bytes[queue->queued_rows++] = patch->bytes.count;
-        queue->finished_parcels += parcel->awaited && i + 1 == patch->rows.count;
+        queue->finished += destination->awaited && i + 1 == patch->rows.count;
         if (queue->queued_rows == capacity_of(queue))
             flush(queue);
     }
 }
 
-void fill_parcels(RowQueue *queue, int64_t plane, char *const *rows) {
-    ParcelState state = PARCEL_READY;
-    while (state != PARCEL_NONE) {
-        Parcel parcel;
-        state = queue->outlet->next(queue->outlet, plane, &parcel);
-        if (state == PARCEL_READY)
-            queue_parcel(queue, &parcel, rows);
+void send_rows(RowQueue *queue, int64_t unit, char *const *rows) {
+    DestinationState state = DESTINATION_READY;
+    while (state != DESTINATION_NONE) {
+        Destination destination;
+        state = queue->outlet->next(queue->outlet, unit, &destination);
+        if (state == DESTINATION_READY)
+            queue_rows(queue, &destination, rows);
         else
             flush(queue);
     }
 }
 
-int open_parcels(Outlet *outlet, int64_t plane, char **rows) {
+int list_destinations(Outlet *outlet, int64_t unit, char **rows) {
     int awaited = 0;
-    for (Parcel parcel; outlet->next(outlet, plane, &parcel) == PARCEL_READY;) {
-        list_rows((Patches){.patches = &parcel.patch, .count = 1}, rows);
-        awaited += parcel.awaited;
+    for (Destination destination; outlet->next(outlet, unit, &destination) == DESTINATION_READY;) {
+        list_rows((Patches){.patches = &destination.patch, .count = 1}, rows);
+        awaited += destination.awaited;
     }
     return awaited;
 }
