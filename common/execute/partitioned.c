@@ -32,7 +32,7 @@ static int64_t part_bytes(const Schedule *schedule, BlockTable table, int peer) 
         bytes += block_at(schedule, table, peer, chunk)->bytes;
         part = common_divisor(part, bytes);
     }
-    int64_t parts = part ? bytes / part : 1;
+    int64_t parts = max64(1, part ? bytes / part : 0);
     int64_t fewer = min64(parts, MOST_PARTS);
     while (parts % fewer)
         fewer--;

@@ -1,6 +1,7 @@
 /* Properties of schedules, on seeded random plans and on the largest classes. */
 #include "base/scramble.h"
 #include "check.h"
+#include "execute/neighbours.h"
 #include "nas/problem.h"
 #include "plan/blocks.h"
 #include "plan/plan.h"
@@ -28,17 +29,17 @@ typedef struct {
     int element_bytes;
     Schedule schedules[MOST_RANKS];
     int64_t *landed[MOST_RANKS]; /* the identity in each element of a rank's array */
-} Round;
+} Trial;
 
-static void land(const Round *round, const Schedule *sender, const Message *message) {
-    const Slicing *slicing = &round->step->slicing;
-    int64_t *array = round->landed[group_rank(sender->group, message->link->member)];
-    CHECK(message->offset >= 0 && message->offset + message->bytes <= round->plan->array_bytes);
-    CHECK(sender->chunks || message->bytes <= round->buffers->bytes);
+static void land(const Trial *trial, const Schedule *sender, const Message *message) {
+    const Slicing *slicing = &trial->step->slicing;
+    int64_t *array = trial->landed[group_rank(sender->group, message->link->member)];
+    CHECK(message->offset >= 0 && message->offset + message->bytes <= trial->plan->array_bytes);
+    CHECK(sender->chunks || message->bytes <= trial->buffers->bytes);
     Box unit = unit_of(slicing, sender->sent, message->unit);
-    for (int64_t at = 0; at < message->bytes; at += round->element_bytes) {
-        int64_t *cell = &array[(message->offset + at) / round->element_bytes];
-        int64_t column = at % message->pitch / round->element_bytes;
+    for (int64_t at = 0; at < message->bytes; at += trial->element_bytes) {
+        int64_t *cell = &array[(message->offset + at) / trial->element_bytes];
+        int64_t column = at % message->pitch / trial->element_bytes;
         CHECK(*cell == 0); /* not even padding may overlap another message */
         *cell = column >= message->columns.count
                     ? -1
@@ -48,17 +49,17 @@ static void land(const Round *round, const Schedule *sender, const Message *mess
 }
 
 /* Each receiver must expect the messages in the order in which they are sent. */
-static void send_all(const Round *round, int rank) {
-    const Schedule *sender = &round->schedules[rank];
+static void send_all(const Trial *trial, int rank) {
+    const Schedule *sender = &trial->schedules[rank];
     Cursor expected[MOST_RANKS] = {0};
     Message message;
-    for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
+    for (int64_t unit = 0; unit < unit_count(&trial->step->slicing, sender->sent); unit++)
         for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &message);) {
-            land(round, sender, &message);
+            land(trial, sender, &message);
             int target = group_rank(sender->group, message.link->member);
             Message arrival;
             do
-                CHECK(next_incoming(&round->schedules[target], &expected[target], &arrival));
+                CHECK(next_incoming(&trial->schedules[target], &expected[target], &arrival));
             while (arrival.link->member != sender->group.me);
             CHECK(arrival.offset == message.offset && arrival.bytes == message.bytes);
         }
@@ -72,15 +73,15 @@ static const Block *row_for(const Schedule *schedule, BlockTable table, int memb
 }
 
 /* A rank's rows must lie within the block that their leader knows. */
-static void fill_blocks(const Round *round, int rank) {
-    const Schedule *sender = &round->schedules[rank];
+static void fill_blocks(const Trial *trial, int rank) {
+    const Schedule *sender = &trial->schedules[rank];
     Message message;
-    for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
+    for (int64_t unit = 0; unit < unit_count(&trial->step->slicing, sender->sent); unit++)
         for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &message);) {
-            land(round, sender, &message);
+            land(trial, sender, &message);
             int64_t chunk = unit / sender->chunk_units;
             const Block *mine = block_at(sender, sender->blocks_out, message.link->peer, chunk);
-            const Schedule *leader = &round->schedules[group_rank(sender->group, mine->leader)];
+            const Schedule *leader = &trial->schedules[group_rank(sender->group, mine->leader)];
             const Block *led = row_for(leader, leader->blocks_out, message.link->member);
             CHECK(led && chunk < sender->chunks && memcmp(mine, led + chunk, sizeof *mine) == 0);
             CHECK(message.offset >= mine->offset &&
@@ -89,21 +90,21 @@ static void fill_blocks(const Round *round, int rank) {
 }
 
 /* Each block that a rank leads must be expected, and have a place of its own in the send buffer. */
-static void send_blocks(const Round *round, int rank) {
-    const Schedule *sender = &round->schedules[rank];
-    char *taken = allocate(round->buffers->bytes + 1, 1);
+static void send_blocks(const Trial *trial, int rank) {
+    const Schedule *sender = &trial->schedules[rank];
+    char *taken = allocate(trial->buffers->bytes + 1, 1);
     for (int64_t chunk = 0; chunk < sender->chunks; chunk++) {
         if (has_ring(&sender->reshape))
-            memset(taken, 0, (size_t)round->buffers->bytes);
+            memset(taken, 0, (size_t)trial->buffers->bytes);
         for (int peer = 0; peer < sender->blocks_out.peers; peer++) {
             const Block *block = block_at(sender, sender->blocks_out, peer, chunk);
             if (block->leader != sender->group.me || block->source == NO_SOURCE)
                 continue;
-            const Schedule *target = &round->schedules[group_rank(sender->group, block->member)];
+            const Schedule *target = &trial->schedules[group_rank(sender->group, block->member)];
             const Block *expected = row_for(target, target->blocks_in, sender->group.me);
             CHECK(expected && target->chunks == sender->chunks);
             CHECK(expected[chunk].offset == block->offset && expected[chunk].bytes == block->bytes);
-            CHECK(block->source + block->bytes <= round->buffers->bytes);
+            CHECK(block->source + block->bytes <= trial->buffers->bytes);
             CHECK(!memchr(taken + block->source, 1, (size_t)block->bytes));
             memset(taken + block->source, 1, (size_t)block->bytes);
         }
@@ -112,23 +113,23 @@ static void send_blocks(const Round *round, int rank) {
 }
 
 /* Against a count of the messages themselves, where they are no blocks. */
-static void check_traffic(const Round *round, int rank) {
-    const Schedule *sender = &round->schedules[rank];
+static void check_traffic(const Trial *trial, int rank) {
+    const Schedule *sender = &trial->schedules[rank];
     Traffic counted = {0};
     Message m;
-    for (int64_t unit = 0; unit < unit_count(&round->step->slicing, sender->sent); unit++)
+    for (int64_t unit = 0; unit < unit_count(&trial->step->slicing, sender->sent); unit++)
         for (Cursor cursor = {unit}; next_outgoing(sender, &cursor, &m); counted.messages++)
-            counted.bytes += m.rows.count * m.columns.count * round->element_bytes;
+            counted.bytes += m.rows.count * m.columns.count * trial->element_bytes;
     Traffic traffic = traffic_of(sender, NULL);
     CHECK(traffic.bytes == counted.bytes &&
           (sender->chunks || traffic.messages == counted.messages));
 }
 
-static void check_received(const Round *round, int rank) {
-    const Schedule *receiver = &round->schedules[rank];
-    const Slicing *slicing = &round->step[1].slicing;
+static void check_received(const Trial *trial, int rank) {
+    const Schedule *receiver = &trial->schedules[rank];
+    const Slicing *slicing = &trial->step[1].slicing;
     int64_t found = 0;
-    char *array = allocate(round->plan->array_bytes, 1);
+    char *array = allocate(trial->plan->array_bytes, 1);
     for (int64_t i = 0; i < unit_count(slicing, receiver->landed); i++) {
         Box unit = unit_of(slicing, receiver->landed, i);
         Patch patches[1024];
@@ -136,11 +137,11 @@ static void check_received(const Round *round, int rank) {
         CHECK(count <= most_patches(&receiver->reshape, rank));
         for (const Patch *patch = patches; patch < patches + count; patch++)
             for (int64_t row = 0; row < patch->rows.count; row++)
-                for (int64_t at = 0; at < patch->bytes.count; at += round->element_bytes, found++) {
+                for (int64_t at = 0; at < patch->bytes.count; at += trial->element_bytes, found++) {
                     int64_t offset = patch->address - array + row * patch->pitch + at;
-                    CHECK(round->landed[rank][offset / round->element_bytes] ==
+                    CHECK(trial->landed[rank][offset / trial->element_bytes] ==
                           identity(unit, slicing->down, patch->rows.start + row,
-                                   (patch->bytes.start + at) / round->element_bytes));
+                                   (patch->bytes.start + at) / trial->element_bytes));
                 }
     }
     CHECK(found == box_volume(receiver->landed));
@@ -150,22 +151,22 @@ static void check_received(const Round *round, int rank) {
 static void check_round(const Plan *plan, Direction direction, int index, int ranks, Nodes nodes) {
     const Reshape *reshape = &plan->reshapes[reshape_index(plan, direction, index)];
     const Buffers *buffers = &plan->buffers[reshape_index(plan, direction, index)];
-    Round round = {plan, step_at(plan, direction, index), buffers, reshape->layout.element_bytes};
+    Trial trial = {plan, step_at(plan, direction, index), buffers, reshape->layout.element_bytes};
     CHECK(plan->send_offset + buffers->count * buffers->bytes <= plan->signal_offset);
     for (int rank = 0; rank < ranks; rank++) {
-        CHECK(schedule_create(&round.schedules[rank], reshape, rank, nodes));
-        CHECK(round.schedules[rank].chunks <= most_chunks(reshape, ranks));
-        round.landed[rank] = allocate(plan->array_bytes / round.element_bytes, sizeof(int64_t));
+        CHECK(schedule_create(&trial.schedules[rank], reshape, rank, nodes));
+        CHECK(trial.schedules[rank].chunks <= most_chunks(reshape, ranks));
+        trial.landed[rank] = allocate(plan->array_bytes / trial.element_bytes, sizeof(int64_t));
     }
     for (int rank = 0; rank < ranks; rank++) {
-        (traits_of(reshape)->in_blocks ? fill_blocks : send_all)(&round, rank);
-        send_blocks(&round, rank);
-        check_traffic(&round, rank);
+        (traits_of(reshape)->in_blocks ? fill_blocks : send_all)(&trial, rank);
+        send_blocks(&trial, rank);
+        check_traffic(&trial, rank);
     }
     for (int rank = 0; rank < ranks; rank++) {
-        check_received(&round, rank);
-        schedule_free(&round.schedules[rank]);
-        free(round.landed[rank]);
+        check_received(&trial, rank);
+        schedule_free(&trial.schedules[rank]);
+        free(trial.landed[rank]);
     }
 }
 
@@ -328,7 +329,29 @@ static void check_smaller_share_with_wider_gaps(void) {
         .message_rows = WHOLE_SHARE});
 }
 
+/* If only one direction is aggregated, a neighbour's mark stands through all rounds of the other.
+ */
+static void check_old_marks_do_not_count(void) {
+    uint64_t segments[2][PROGRESS_BYTES / sizeof(uint64_t)] = {0};
+    Executor executor = {.transport = &(Transport){.table = &(TransportTable){0}},
+                         .reachable = (char *[]){(char *)segments[0], (char *)segments[1]},
+                         .round = 1};
+    Schedule schedules[2];
+    Round rounds[2];
+    int others[] = {1, 0};
+    for (int me = 0; me < 2; me++) {
+        schedules[me] =
+            (Schedule){.group = {0, 1, 2, me}, .neighbours = &others[me], .neighbour_count = 1};
+        rounds[me] = (Round){.executor = &executor, .schedule = &schedules[me], .finished = 1};
+    }
+    show_finished(&rounds[1]);
+    CHECK(neighbours_have_finished(&rounds[0], false));
+    executor.round += 256;
+    CHECK(!neighbours_have_finished(&rounds[0], false));
+}
+
 int main(void) {
+    check_old_marks_do_not_count();
     uint64_t seed = 2006;
     for (int i = 0; i < 3000; i++) {
         PlanSettings settings = random_settings(&seed);

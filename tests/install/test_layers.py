@@ -131,14 +131,6 @@ def test_enums_follow_the_words_of_their_options():
     assert ["ON", "OFF"] not in words.values()
 
 
-def test_manual_lists_every_option():
-    pages = (ROOT / "docs/reference/usage.md").read_text() + (
-        ROOT / "docs/reference/library.md"
-    ).read_text()
-    for option in declared.FT:
-        assert f"`--{option.name.replace('_', '-')}" in pages or f"`{option.name}`" in pages
-
-
 # Two values of those whose declaration gives none.
 VALUES = {
     "grid": ["8x8x8", "8x8x9"],

@@ -4,6 +4,8 @@ import re
 import sys
 
 import pytest
+from ftbench import declared
+from ftbench.commands.parser import parser_of_all
 from support.programs import ROOT, mpirun_beside, run
 
 PAGES = [ROOT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md")]
@@ -30,6 +32,51 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in anchors_in(target), (name_of(page), link)
             linked.add(target)
     assert {*PAGES[1:], *(ROOT / "results/figures").iterdir()} <= linked
+
+
+def rows_under(heading):
+    """The names in the first cell, and the second cell, of each row of those tables."""
+    text = "".join(page.read_text() for page in PAGES if page.parent.name == "reference")
+    tables = re.findall(rf"^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", text, re.M)
+    rows = [line.split("|") for table in tables for line in table.splitlines()]
+    return [(name, row[2].strip()) for row in rows for name in re.findall("`([^`]+)`", row[1])]
+
+
+def flags_of(program):
+    return set(re.findall(r"^  (--[\w-]+)", program.alone("--help").stdout, re.M))
+
+
+def test_table_of_options_has_those_of_the_programs(build):
+    names = [name for name, _ in rows_under("Option")]
+    assert sorted(names) == sorted(flags_of(build.program("ft-mpi")) - {"--help", "--version"})
+
+
+def test_tables_of_library_options_have_their_values_and_defaults():
+    text = (ROOT / "common/options/options.def").read_text()
+    expected = []
+    for option in (option for option in declared.FT if option.role == "CALLS"):
+        declaration = re.search(rf"^OPTION\({option.name},.*?\)$", text, re.M | re.S)[0]
+        default = re.findall(r'otherwise = "(.*?)"', declaration)
+        others = option.values.split("|") if option.kind == "CHOICE" else []
+        expected.append((option.name, ", ".join(dict.fromkeys(default + others))))
+    assert sorted(rows_under("Library option")) == sorted(expected)
+
+
+def flags_in(parser):
+    for action in parser._actions:
+        yield from action.option_strings
+        for command in action.choices.values() if isinstance(action.choices, dict) else ():
+            yield from flags_in(command)
+
+
+def test_every_flag_in_the_manual_exists(build):
+    """Those of launchers and other programs are told by their names here."""
+    known = set(flags_in(parser_of_all())) | {"--mca", "--mpi", "--whole", "--trials"}
+    known |= flags_of(build.program("ft-mpi")) | flags_of(build.program("net-mpi"))
+    for page in (page for page in PAGES if page.name != "CHANGELOG.md"):
+        prose = re.sub("```.*?```", "", page.read_text(), flags=re.S)
+        named = set(re.findall(r"(?<![\w-])--(?!enable|with)[a-z][a-z-]+", prose))
+        assert named <= known, name_of(page)
 
 
 def pattern_of(line):

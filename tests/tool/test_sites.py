@@ -1,5 +1,9 @@
 """The commands that make, doctor and compare form at real sites.
-docs/reference/sites.md has the sources."""
+
+The mocks follow srun(1), sbatch(1), sge_pe(5) and flux-run(1); the manuals of Cray OpenSHMEMX and
+Platform LSF; the help text of PALS and Argonne's user guides; GASNet's launch scripts; and the
+launch scripts that users of PBS and of AWS EFA have published.
+"""
 
 import os
 import re

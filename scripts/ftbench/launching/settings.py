@@ -32,7 +32,8 @@ EAGER_TCP = {
 }
 # UCX would cut a row of 8 KiB into two writes to its socket.
 WHOLE_ROWS = {"UCX_TCP_TX_SEG_SIZE": "64K"}
-# This provider's thread would spin against its rank, for a time slice a message.
+# This provider's thread would spin against its rank, for a time slice a message. The provider
+# tcp;ofi_rxm is faster, but GASNet's makers advise against it.
 YIELDING_SOCKETS = {"FI_SOCKETS_PE_WAITTIME": "0"}
 ANY_UCX = {"OMPI_MCA_opal_common_ucx_tls": "any", "OMPI_MCA_opal_common_ucx_devices": "any"}
 
