@@ -27,7 +27,7 @@ typedef struct {
 
 static void compute(Delay *delay, const Pass *pass, int64_t elements) {
     double start = simgrid_get_clock();
-    delay->owed += delay->seconds[pass->step] * (double)elements;
+    delay->owed += delay->seconds[pass->step_index] * (double)elements;
     if (delay->owed > 0)
         smpi_execute_flops(delay->owed * HOST_FLOPS);
     delay->owed -= simgrid_get_clock() - start;
@@ -61,7 +61,7 @@ static void send_rows(Delay *delay, const Pass *pass, int64_t unit, int64_t elem
 
 static void submit(Engine *engine, const Pass *pass, Range units) {
     Delay *delay = (Delay *)engine;
-    const Step *step = &delay->steps[pass->step];
+    const Step *step = &delay->steps[pass->step_index];
     Extent extent = output_extent(step, units.start);
     int64_t columns = extent.row_bytes / element_bytes(step->data[SPECTRUM].element);
     if (step->column_line.length)

@@ -175,7 +175,7 @@ static ftb_box library_box(const Spec *spec, const Plan *plan, Side side, int ra
     const Axis *order = (Axis[]){X, Y, Z};
     const Axis *turned = (Axis[]){axes->callers[X], axes->callers[Z], axes->callers[Y]};
     const Axis *transposed =
-        axes->lines[X].real && axes->callers[X] != X ? turned : (Axis[]){X, Z, Y};
+        axes->lines[X].halved && axes->callers[X] != X ? turned : (Axis[]){X, Z, Y};
     if (side == SPECTRUM && !is_natural(&spec->given) && !spec->has_box[side])
         order = transposed;
     lay_out(&result, order, spec->has_box[side] ? 0 : given_or(spec->given.pad, 0));

@@ -165,13 +165,13 @@ static void count_messages(ftb_plan *plan, Nodes nodes) {
     Executor *executor = &plan->executor;
     Transport *transport = executor->transport;
     for (int i = 0; i < plan_reshapes(&executor->plan); i++)
-        plan->messages[i] =
-            messages_of(&executor->plan, &executor->schedules[i], nodes, executor->sharers);
-    Messages mine = forward_messages(&executor->plan, plan->messages);
-    plan->info.messages = (int64_t)largest_of_all(transport, (double)mine.count);
-    plan->info.largest_message = (int64_t)largest_of_all(transport, (double)mine.largest);
-    plan->info.messages_between_nodes =
-        (int64_t)largest_of_all(transport, (double)mine.between_nodes);
+        plan->messages[i] = messages_of(&executor->schedules[i], nodes, executor->sharers);
+    ftb_info *info = &plan->info;
+    raise_message_counts(info, &executor->plan, plan->messages);
+    info->messages = (int64_t)largest_of_all(transport, (double)info->messages);
+    info->largest_message = (int64_t)largest_of_all(transport, (double)info->largest_message);
+    info->messages_between_nodes =
+        (int64_t)largest_of_all(transport, (double)info->messages_between_nodes);
 }
 
 static bool complete(ftb_plan *plan, Spec *asked, const ftb_options *options, Error *error) {

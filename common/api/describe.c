@@ -3,7 +3,6 @@
 #include "api/on_device.h"
 #include "engine/wisdom.h"
 #include "plan/segment.h"
-#include "plan/traffic.h"
 
 #include <math.h>
 
@@ -82,19 +81,24 @@ void describe(ftb_plan *plan, const Spec *asked, const Spec *chosen) {
         describe_device(info, chosen);
 }
 
-/* The paper counts a rank's own share among its messages. Aggregation is there to save messages, so
- * with it only the real ones count. */
-Messages messages_of(const Plan *plan, const Schedule *schedule, Nodes nodes, Nodes sharers) {
-    Traffic all = traffic_of(schedule, plan->settings.aggregate ? &sharers : NULL);
-    return (Messages){all.messages, all.largest, traffic_of(schedule, &nodes).messages};
+Messages messages_of(const Schedule *schedule, Nodes nodes, Nodes sharers) {
+    return (Messages){traffic_of(schedule, NULL), traffic_of(schedule, &sharers),
+                      traffic_of(schedule, &nodes)};
 }
 
-Messages forward_messages(const Plan *plan, const Messages *by_reshape) {
-    Messages sum = {0};
-    for (const Messages *one = by_reshape; one < by_reshape + plan->step_count - 1; one++)
-        sum = (Messages){sum.count + one->count, max64(sum.largest, one->largest),
-                         sum.between_nodes + one->between_nodes};
-    return sum;
+/* The paper counts a rank's own share among its messages. Aggregation is there to save messages, so
+ * with it only the real ones count. */
+void raise_message_counts(ftb_info *info, const Plan *plan, const Messages *by_reshape) {
+    int64_t count = 0;
+    int64_t between_nodes = 0;
+    for (const Messages *one = by_reshape; one < by_reshape + plan->step_count - 1; one++) {
+        const Traffic *counted = plan->settings.aggregate ? &one->sent : &one->all;
+        count += counted->messages;
+        between_nodes += one->remote.messages;
+        info->largest_message = max64(info->largest_message, counted->largest);
+    }
+    info->messages = max64(info->messages, count);
+    info->messages_between_nodes = max64(info->messages_between_nodes, between_nodes);
 }
 
 const ftb_info *ftb_plan_info(const ftb_plan *plan) {

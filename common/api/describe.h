@@ -9,9 +9,9 @@
 void describe(ftb_plan *plan, const Spec *asked, const Spec *chosen);
 
 /* Of one reshape. The `sharers` store into each other. */
-Messages messages_of(const Plan *plan, const Schedule *schedule, Nodes nodes, Nodes sharers);
+Messages messages_of(const Schedule *schedule, Nodes nodes, Nodes sharers);
 
-/* From those of each reshape. */
-Messages forward_messages(const Plan *plan, const Messages *by_reshape);
+/* Raises the counts in `info` to those of one rank, from its forward reshapes. */
+void raise_message_counts(ftb_info *info, const Plan *plan, const Messages *by_reshape);
 
 #endif

@@ -27,10 +27,11 @@ static bool check_layout(ftb_plan *plan, const ftb_array *array, Side side, bool
                     rank, name, array->element_bytes, plan->axes.element_bytes[side]);
     bool as_planned = true;
     for (int axis = 0; axis < AXES; axis++) {
+        char letter = "xyz"[axis];
         if (array->count[axis] != box->count[axis])
             return fail(&plan->error, FTB_BAD_ARGUMENT,
                         "on rank %d, %s has %" PRId64 " elements along %c, and its box %" PRId64,
-                        rank, name, array->count[axis], "xyz"[axis], box -> count[axis]);
+                        rank, name, array->count[axis], letter, box->count[axis]);
         as_planned &= box->count[axis] == 1 || array->stride[axis] == box->stride[axis];
     }
     if (!as_planned && plan->device)
@@ -77,7 +78,7 @@ static void ask_caller(void *state, Box row, char *buffer) {
     const Source *source = state;
     const Axes *axes = &source->plan->axes;
     int bytes =
-        element_bytes(step_leaving(&source->plan->executor.plan, FIELD)->data[FIELD].element);
+        element_bytes(step_ending_in(&source->plan->executor.plan, FIELD)->data[FIELD].element);
     int64_t point[AXES];
     for (int axis = 0; axis < AXES; axis++)
         point[axes->callers[axis]] = row.on[axis].start;

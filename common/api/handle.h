@@ -5,11 +5,13 @@
 #include "api/tuner.h"
 #include "base/memory.h"
 #include "device/device.h"
+#include "plan/traffic.h"
 
-/* What one rank sends, as `ftb_info` counts it. */
+/* What one rank's rows become in one reshape. */
 typedef struct {
-    int64_t count, largest;
-    int64_t between_nodes; /* of those; -1 if the nodes are unknown */
+    Traffic all;    /* with its own share, and what it stores into its neighbours */
+    Traffic sent;   /* without those */
+    Traffic remote; /* to other nodes */
 } Messages;
 
 /* An outline has no transport, and holds only what describes it. */

@@ -32,7 +32,7 @@ typedef struct {
     bool stream;
 } Copy;
 
-static void copy_block(void *state, int thread, int64_t first, int64_t count) {
+static void copy_range(void *state, int thread, int64_t first, int64_t count) {
     const Copy *copy = state;
     (void)thread;
     copy_bytes(copy->to + first, copy->from + first, count, copy->stream);
@@ -51,7 +51,7 @@ static double measure_copy(const ftb_plan *plan) {
             .from = executor->segment, .to = executor->segment + half, .stream = trial % 2};
         transport_barrier(executor->transport);
         double start = clock_seconds();
-        for_each_block(plan->info.threads, bytes, MIB, copy_block, &copy);
+        for_each_range(plan->info.threads, bytes, MIB, copy_range, &copy);
         fence_streams();
         best = fmin(best, largest_of_all(executor->transport, clock_seconds() - start));
     }

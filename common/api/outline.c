@@ -53,15 +53,19 @@ static void cover_placements(ftb_info *info, const Spec *spec, int64_t named) {
     cover_node_sizes(info, spec, sizes, false);
 }
 
-/* False if memory has run out. */
-static bool count_messages(const Plan *plan, int rank, Nodes nodes, int reshapes,
+/* With `named` 0, all ranks are on one node. They then need no leaders, which in a large group
+ * would take long to list. False if memory has run out. */
+static bool count_messages(const ftb_plan *outline, int rank, int named, int reshapes,
                            Messages *by_reshape) {
+    const Plan *plan = &outline->executor.plan;
+    Nodes nodes = {.size = named ? named : plan_ranks(plan)};
+    Nodes sharers = outline->info.direct || outline->info.aggregate ? nodes : (Nodes){0};
     bool made = true;
     for (int i = 0; made && i < reshapes; i++) {
         Schedule schedule;
-        made = schedule_outline(&schedule, &plan->reshapes[i], rank, nodes);
+        made = schedule_outline(&schedule, &plan->reshapes[i], rank, (Nodes){.size = named});
         if (made)
-            by_reshape[i] = messages_of(plan, &schedule, nodes, nodes);
+            by_reshape[i] = messages_of(&schedule, nodes, sharers);
         schedule_free(&schedule);
     }
     return made;
@@ -77,22 +81,17 @@ static bool stands_for_others(int rank, int ranks, int node_size) {
            (is_end && (node < FIRST_NODES || node == (ranks - 1) / node_size));
 }
 
-static bool count_busiest(ftb_plan *outline, int node_size) {
+static bool count_busiest(ftb_plan *outline, int named) {
     const Plan *plan = &outline->executor.plan;
-    ftb_info *info = &outline->info;
-    Nodes nodes = {.size = node_size};
     for (int rank = 0; rank < plan_ranks(plan); rank++) {
         Messages by_reshape[MOST_RESHAPES];
-        if (!stands_for_others(rank, plan_ranks(plan), node_size))
+        if (!stands_for_others(rank, plan_ranks(plan), named ? named : 1))
             continue;
-        if (!count_messages(plan, rank, nodes, plan->step_count - 1, by_reshape))
+        if (!count_messages(outline, rank, named, plan->step_count - 1, by_reshape))
             return false;
-        Messages sent = forward_messages(plan, by_reshape);
-        info->messages = max64(info->messages, sent.count);
-        info->largest_message = max64(info->largest_message, sent.largest);
-        info->messages_between_nodes = max64(info->messages_between_nodes, sent.between_nodes);
+        raise_message_counts(&outline->info, plan, by_reshape);
     }
-    return count_messages(plan, 0, nodes, plan_reshapes(plan), outline->messages);
+    return count_messages(outline, 0, named, plan_reshapes(plan), outline->messages);
 }
 
 static bool draw_outline(ftb_plan *outline, const Spec *spec, bool has_memory, Error *error) {
@@ -104,10 +103,10 @@ static bool draw_outline(ftb_plan *outline, const Spec *spec, bool has_memory, E
     callers_boxes(&placed, plan, 0, outline->boxes);
     describe(outline, &placed, &placed);
     cover_placements(&outline->info, spec, named);
-    if (!count_busiest(outline, (int)max64(1, named)))
+    if (!count_busiest(outline, (int)named))
         return fail_for_tables(error);
-    for (int i = 0; !named && i < plan_reshapes(plan); i++)
-        outline->info.messages_between_nodes = outline->messages[i].between_nodes = -1;
+    if (!named)
+        outline->info.messages_between_nodes = -1;
     return true;
 }
 

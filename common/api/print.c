@@ -24,27 +24,33 @@ static void print_count(Printer *p, int64_t count, const char *noun) {
     print(p, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-static void print_line(Printer *p, Line line, Axis axis) {
+static void print_line(Printer *p, Line line, Axis axis, Direction direction) {
     const char *word = LINE_KIND_WORDS;
-    for (LineKind kind = 0; kind < line.kind; kind++)
+    for (LineKind kind = direction == FORWARD ? line.kind : inverse_kind(line.kind); kind > 0;
+         kind--)
         word = strchr(word, '|') + 1;
-    print(p, "%s%.*s along %c", line.real ? "real " : "", (int)strcspn(word, "|"), word,
+    print(p, "%s%.*s along %c", line.halved ? "real " : "", (int)strcspn(word, "|"), word,
           "xyz"[p->plan->axes.callers[axis]]);
 }
 
 static void print_step(Printer *p, const Step *step, int number) {
+    const Line lines[] = {step->row_line, step->column_line};
+    const Axis axes[] = {X, step->slicing.down};
+    int printed = 0;
+    print(p, "  step %d: ", number);
+    for (int turn = 0; turn < COUNT_OF(lines); turn++) {
+        int i = step->direction == FORWARD ? turn : 1 - turn;
+        if (!lines[i].length || is_point(lines[i]))
+            continue;
+        print(p, "%s", printed++ ? " and " : "");
+        print_line(p, lines[i], axes[i], step->direction);
+    }
     int64_t counts[AXES];
     for (int axis = 0; axis < AXES; axis++)
         counts[p->plan->axes.callers[axis]] =
             step->boxes[side_before(step->direction)].on[axis].count;
-    print(p, "  step %d: %s", number, has_lines(step) ? "" : "copy");
-    if (step->row_line.length)
-        print_line(p, step->row_line, X);
-    if (step->row_line.length && step->column_line.length)
-        print(p, " and ");
-    if (step->column_line.length)
-        print_line(p, step->column_line, step->slicing.down);
-    print(p, ", on %" PRId64 "x%" PRId64 "x%" PRId64 " in ", counts[X], counts[Y], counts[Z]);
+    print(p, "%s, from a box of %" PRId64 "x%" PRId64 "x%" PRId64 " in ", printed ? "" : "copy",
+          counts[X], counts[Y], counts[Z]);
     print_count(p, step->units, has_planes(&step->slicing) ? "plane" : "strip");
     print(p, "\n");
 }
@@ -53,32 +59,36 @@ static void print_reshape(Printer *p, int index) {
     const Plan *plan = &p->plan->executor.plan;
     const Reshape *reshape = &plan->reshapes[index];
     const Buffers *buffers = &plan->buffers[index];
-    Messages messages = p->plan->messages[index];
+    const Messages *messages = &p->plan->messages[index];
     print(p, "    reshape among ");
     print_count(p, reshape->group_size, "rank");
-    print(p, ", as %s%s: ", reshape->layout.aggregated ? "aggregated " : "",
-          traits_of(reshape)->name);
-    print_count(p, messages.count, "message");
-    if (messages.count)
-        print(p, " of up to %s", size_text(messages.largest).text);
-    if (messages.count && messages.between_nodes >= 0)
-        print(p, ", %" PRId64 " to other nodes", messages.between_nodes);
-    print(p, "\n      from ");
-    print_count(p, buffers->count, "send buffer");
-    print(p, " of %s, into landing array %d\n", size_text(buffers->bytes).text, buffers->array + 1);
+    print(p, ", as %s%s, into landing array %d\n", reshape->layout.aggregated ? "aggregated " : "",
+          traits_of(reshape)->name, buffers->array + 1);
+    if (messages->sent.messages) {
+        print(p, "      ");
+        print_count(p, messages->sent.messages, "message");
+        print(p, " of up to %s", size_text(messages->sent.largest).text);
+        if (p->plan->info.messages_between_nodes >= 0)
+            print(p, ", %" PRId64 " to other nodes", messages->remote.messages);
+        print(p, ", from ");
+        print_count(p, buffers->count, "send buffer");
+        print(p, " of %s\n", size_text(buffers->bytes).text);
+    }
+    print(p, "      %s with no message\n",
+          size_text(messages->all.bytes - messages->sent.bytes).text);
 }
 
-/* The tuner's candidates, and in an outline other nodes, may need more than the plan's own layout.
- */
 static void print_memory(Printer *p) {
     const Plan *plan = &p->plan->executor.plan;
     const ftb_info *info = &p->plan->info;
-    print(p, "memory: %s\n  shared: %s, with ", size_text(info->memory_bytes).text,
-          size_text(info->shared_bytes).text);
+    print(p, "memory: %s\n  ", size_text(info->memory_bytes).text);
     print_count(p, plan->send_offset / plan->array_bytes, "landing array");
-    print(p, " of %s and %s to send from\n", size_text(plan->array_bytes).text,
-          size_text(plan->signal_offset - plan->send_offset).text);
-    print(p, "  private: %s\n", size_text(info->memory_bytes - info->shared_bytes).text);
+    print(p, " of %s\n  %s of send buffers and signals\n", size_text(plan->array_bytes).text,
+          size_text(plan->segment_bytes - plan->send_offset).text);
+    if (info->shared_bytes > plan->segment_bytes)
+        print(p, "  %s more for %s\n", size_text(info->shared_bytes - plan->segment_bytes).text,
+              info->tuned ? "the tuner's trials" : "other nodes or transports");
+    print(p, "  %s private\n", size_text(info->memory_bytes - info->shared_bytes).text);
 }
 
 int64_t ftb_print_plan(const ftb_plan *plan, char *buffer, int64_t bytes) {
@@ -87,7 +97,8 @@ int64_t ftb_print_plan(const ftb_plan *plan, char *buffer, int64_t bytes) {
     const Plan *steps = &plan->executor.plan;
     Printer p = {.plan = plan, .room = bytes};
     p.buffer = buffer;
-    print(&p, "rank %d of %d\n", plan->rank, plan_ranks(steps));
+    print(&p, "rank %d of %d%s\n", plan->rank, plan_ranks(steps),
+          plan->info.tuned && !can_run(plan) ? ", before tuning" : "");
     for (Direction direction = FORWARD; direction < DIRECTIONS; direction++) {
         print(&p, "%s\n", direction == FORWARD ? "forward" : "backward");
         for (int i = 0; i < steps->step_count; i++) {

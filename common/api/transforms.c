@@ -10,9 +10,10 @@
 
 /* One reduction, which is also the fence: no rank leaves it before all have left the last
  * transform. */
-static bool check_call(ftb_plan *plan, Direction direction, int64_t count) {
+static bool compare_calls(ftb_plan *plan, Direction direction, int64_t count) {
     Transport *transport = plan->executor.transport;
     uint64_t call = (uint64_t)count << 1 | direction;
+    /* The words are combined by OR, so a bit that is set in both differs between ranks. */
     uint64_t seen[] = {plan->error.status != FTB_OK, call, ~call};
     merge_words(transport, seen, COUNT_OF(seen));
     if (seen[0])
@@ -29,7 +30,7 @@ static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *ba
     if (plan->checks || fences)
         enter_phase(executor, FTB_WAITING);
     if (plan->checks)
-        check_call(plan, direction, batch->count);
+        compare_calls(plan, direction, batch->count);
     else if (fences)
         transport_barrier(executor->transport);
     if (plan->error.status == FTB_OK && !executor->transport->failed)
@@ -75,7 +76,8 @@ ftb_status ftb_forward_from(ftb_plan *plan, ftb_row_source source, void *state, 
 
 enum { IN, OUT, ENDS };
 
-/* The members' inputs and outputs are lists of one kind or the other. */
+/* One call, of one transform or a batch. Its arrays are lists of addresses, or else of ftb_arrays.
+ */
 typedef struct {
     ftb_plan *plan;
     Direction direction;
@@ -84,63 +86,65 @@ typedef struct {
     const ftb_array *arrays[ENDS];
     bool is_scaled;
     Factor factor;
-} Members;
+} Call;
 
-static const void *address_of(const Members *members, int end, int64_t index) {
-    return members->arrays[end] ? members->arrays[end][index].data : members->addresses[end][index];
+static const void *address_of(const Call *call, int end, int64_t index) {
+    return call->arrays[end] ? call->arrays[end][index].data : call->addresses[end][index];
 }
 
-static End member_end(const Members *members, int end, int64_t index) {
+static End end_at(const Call *call, int end, int64_t index) {
     static const char *const names[ENDS][2] = {{"the input", "an input"},
                                                {"the output", "an output"}};
-    Side side = (end == IN ? side_before : side_after)(members->direction);
-    ftb_array array = members->arrays[end]
-                          ? members->arrays[end][index]
-                          : array_in_box(members->plan, side, address_of(members, end, index));
-    return end_of(members->plan, &array, side, end == OUT, names[end][members->count > 1]);
+    Side side = (end == IN ? side_before : side_after)(call->direction);
+    ftb_array array = call->arrays[end]
+                          ? call->arrays[end][index]
+                          : array_in_box(call->plan, side, address_of(call, end, index));
+    return end_of(call->plan, &array, side, end == OUT, names[end][call->count > 1]);
 }
 
-/* The own spectrum may be packed, which only the way with a factor reads. */
-static Task member_task(void *state, int64_t index) {
-    const Members *members = state;
-    Task task = {.direction = members->direction, .from = member_end(members, IN, index)};
-    task.to = member_end(members, OUT, index);
-    if (members->direction == INVERSE && (members->is_scaled || is_own(task.from)))
-        task.factor = &members->factor;
+/* An engine may keep the own spectrum in an order that only its kernels with a factor can read. So
+ * that always gets a factor, if only of ones. */
+static Task task_at(void *state, int64_t index) {
+    const Call *call = state;
+    Task task = {.direction = call->direction, .from = end_at(call, IN, index)};
+    task.to = end_at(call, OUT, index);
+    if (call->direction == INVERSE && (call->is_scaled || is_own(task.from)))
+        task.factor = &call->factor;
     return task;
 }
 
-/* A hash table of members, by their outputs. A place holds a member's index plus 1, or 0. */
+/* A hash table of a batch's members, by their outputs. A place holds a member's index plus 1, or 0.
+ */
 typedef struct {
     int *places;
     uint64_t size;
-    const Members *members;
+    const Call *call;
 } Writers;
 
 static int *place_of(Writers writers, const void *array) {
     uint64_t at = scramble((uintptr_t)array) % writers.size;
-    while (writers.places[at] && address_of(writers.members, OUT, writers.places[at] - 1) != array)
+    while (writers.places[at] && address_of(writers.call, OUT, writers.places[at] - 1) != array)
         at = (at + 1) % writers.size;
     return &writers.places[at];
 }
 
 /* An empty array may have any address. */
-static void check_apart(const Members *members, Error *error) {
-    const ftb_box *boxes = members->plan->boxes;
-    if (is_empty(boxes[side_after(members->direction)].count))
+static void check_apart(const Call *call, Error *error) {
+    const ftb_box *boxes = call->plan->boxes;
+    if (is_empty(boxes[side_after(call->direction)].count))
         return;
-    Writers writers = {.size = 2 * (uint64_t)members->count, .members = members};
+    Writers writers = {.size = 2 * (uint64_t)call->count, .call = call};
     writers.places = calloc(writers.size, sizeof *writers.places);
     if (!writers.places) {
         fail_for_tables(error);
         return;
     }
-    for (int i = 0; i < members->count; i++)
-        *place_of(writers, address_of(members, OUT, i)) = i + 1;
-    int first_end = is_empty(boxes[side_before(members->direction)].count) ? OUT : IN;
-    for (int i = 0; i < members->count; i++)
+    for (int i = 0; i < call->count; i++)
+        *place_of(writers, address_of(call, OUT, i)) = i + 1;
+    int first_end = is_empty(boxes[side_before(call->direction)].count) ? OUT : IN;
+    for (int i = 0; i < call->count; i++)
         for (int end = OUT; end >= first_end; end--) {
-            int writer = *place_of(writers, address_of(members, end, i)) - 1;
+            int writer = *place_of(writers, address_of(call, end, i)) - 1;
             if (writer >= 0 && writer != i)
                 fail(error, FTB_BAD_ARGUMENT, "members %d and %d of the batch share an array", i,
                      writer);
@@ -148,38 +152,38 @@ static void check_apart(const Members *members, Error *error) {
     free(writers.places);
 }
 
-static void check_members(Members *members, bool is_batch) {
-    Error *error = &members->plan->error;
-    bool has_lists = (members->addresses[IN] && members->addresses[OUT]) ||
-                     (members->arrays[IN] && members->arrays[OUT]);
-    if (members->count < 0 || (members->count > 0 && !has_lists))
+static void check_arrays(Call *call, bool is_batch) {
+    Error *error = &call->plan->error;
+    bool has_lists =
+        (call->addresses[IN] && call->addresses[OUT]) || (call->arrays[IN] && call->arrays[OUT]);
+    if (call->count < 0 || (call->count > 0 && !has_lists))
         fail(error, FTB_BAD_ARGUMENT, "a batch has a negative count, or a null pointer for a list");
-    for (int i = 0; has_lists && i < members->count && error->status == FTB_OK; i++) {
-        Task task = member_task(members, i);
+    for (int i = 0; has_lists && i < call->count && error->status == FTB_OK; i++) {
+        Task task = task_at(call, i);
         if (is_batch && (is_own(task.from) || is_own(task.to)))
             fail(error, FTB_BAD_ARGUMENT, "a batch cannot use the plan's own arrays");
     }
-    if (has_lists && members->count > 1 && error->status == FTB_OK)
-        check_apart(members, error);
+    if (has_lists && call->count > 1 && error->status == FTB_OK)
+        check_apart(call, error);
 }
 
-static ftb_status run_members(Members members, const ftb_factor *factor, bool is_batch) {
-    if (!begin_call(members.plan))
+static ftb_status run_call(Call call, const ftb_factor *factor, bool is_batch) {
+    if (!begin_call(call.plan))
         return FTB_BAD_ARGUMENT;
-    members.is_scaled = factor != NULL;
-    members.factor = factor_of(members.plan, factor);
-    check_members(&members, is_batch);
-    return run_batch(members.plan, members.direction,
-                     &(Batch){.count = members.count, .task = member_task, .state = &members});
+    call.is_scaled = factor != NULL;
+    call.factor = factor_of(call.plan, factor);
+    check_arrays(&call, is_batch);
+    return run_batch(call.plan, call.direction,
+                     &(Batch){.count = call.count, .task = task_at, .state = &call});
 }
 
 ftb_status ftb_forward(ftb_plan *plan, const void *in, void *out) {
-    return run_members((Members){plan, FORWARD, 1, {&in, (const void *[]){out}}}, NULL, false);
+    return run_call((Call){plan, FORWARD, 1, {&in, (const void *[]){out}}}, NULL, false);
 }
 
 ftb_status ftb_backward_scaled(ftb_plan *plan, const void *in, void *out,
                                const ftb_factor *factor) {
-    return run_members((Members){plan, INVERSE, 1, {&in, (const void *[]){out}}}, factor, false);
+    return run_call((Call){plan, INVERSE, 1, {&in, (const void *[]){out}}}, factor, false);
 }
 
 ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out) {
@@ -187,22 +191,22 @@ ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out) {
 }
 
 ftb_status ftb_forward_batch(ftb_plan *plan, int count, const void *const in[], void *const out[]) {
-    return run_members((Members){plan, FORWARD, count, {in, (const void *const *)out}}, NULL, true);
+    return run_call((Call){plan, FORWARD, count, {in, (const void *const *)out}}, NULL, true);
 }
 
 ftb_status ftb_backward_batch(ftb_plan *plan, int count, const void *const in[],
                               void *const out[]) {
-    return run_members((Members){plan, INVERSE, count, {in, (const void *const *)out}}, NULL, true);
+    return run_call((Call){plan, INVERSE, count, {in, (const void *const *)out}}, NULL, true);
 }
 
 ftb_status ftb_forward_arrays(ftb_plan *plan, int count, const ftb_array in[],
                               const ftb_array out[]) {
-    return run_members((Members){plan, FORWARD, count, .arrays = {in, out}}, NULL, count != 1);
+    return run_call((Call){plan, FORWARD, count, .arrays = {in, out}}, NULL, count != 1);
 }
 
 ftb_status ftb_backward_arrays(ftb_plan *plan, int count, const ftb_array in[],
                                const ftb_array out[], const ftb_factor *factor) {
-    return run_members((Members){plan, INVERSE, count, .arrays = {in, out}}, factor, count != 1);
+    return run_call((Call){plan, INVERSE, count, .arrays = {in, out}}, factor, count != 1);
 }
 
 typedef struct {

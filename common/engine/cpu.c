@@ -26,10 +26,10 @@ static void lay_out_buffer(Cpu *cpu, const Step *step) {
 
 static void submit(Engine *engine, const Pass *pass, Range units) {
     Cpu *cpu = (Cpu *)engine;
-    const Step *step = &cpu->steps[pass->step];
+    const Step *step = &cpu->steps[pass->step_index];
     if (units.start == 0)
-        cpu->sweeps[pass->step] =
-            choose_sweeps(step, cpu->kernels[pass->step], pass,
+        cpu->sweeps[pass->step_index] =
+            choose_sweeps(step, cpu->kernels[pass->step_index], pass,
                           pass->pack_for == UNPACKED ? NULL : cpu->kernels[pass->pack_for].columns);
     if (cpu->buffered != step)
         lay_out_buffer(cpu, step);
@@ -65,8 +65,8 @@ static FftShape shape_of(CpuSettings settings, const Step *step, Line line, int6
     return (FftShape){.length = line.length,
                       .width = width,
                       .inverse = step->direction == INVERSE,
-                      .real = line.real,
-                      .modes = line.real ? spectrum_length(line) : 0,
+                      .halved = line.halved,
+                      .kept_modes = line.halved ? spectrum_length(line) : 0,
                       .folds_nyquist = folds_nyquist(line),
                       .element = step->data[SPECTRUM].element,
                       .threads = settings.threads,

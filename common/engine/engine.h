@@ -1,8 +1,6 @@
 /* An engine does a step's local FFTs, a few units at a time. It knows neither ranks nor messages.
- *
- *     from ──► [along rows] ──► [along columns] ──► [along rows] ──► `to`, or the outlet
- *
- * A step has at most one of the two transforms along rows. */
+ * It reads a unit from a view, transforms its rows and its columns in the order that suits it, and
+ * writes it to another view, or to the destinations that an outlet names. */
 #ifndef FTBENCH_ENGINE_H
 #define FTBENCH_ENGINE_H
 
@@ -37,7 +35,7 @@ typedef struct {
     Patch patch;
     bool awaited;        /* the outlet wants to know when it is complete, */
     bool cached;         /* it will be read soon */
-    bool own;            /* it is for this rank itself */
+    bool to_self;        /* it is for this rank itself */
     const char *segment; /* that holds the patch: this rank's, or a peer's */
 } Destination;
 
@@ -71,7 +69,7 @@ enum { UNPACKED = -1 };
 
 /* One run of a step. */
 typedef struct {
-    int step; /* its index among the engine's */
+    int step_index; /* among the steps of both directions */
     View from, to;
     Outlet *outlet; /* if set, it replaces `to` */
     int landing;    /* the number of the array that its messages land in */

@@ -10,9 +10,9 @@ typedef struct {
     int64_t length;
     int64_t width;      /* of the planes whose columns are transformed; 0 to transform rows */
     bool inverse;       /* neither direction is scaled */
-    bool real;          /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
-    int64_t modes;      /* if not 0, the spectra of real rows may have only so many */
-    bool folds_nyquist; /* the last of those; see geometry/line.h */
+    bool halved;        /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
+    int64_t kept_modes; /* if not 0, halved spectra may end after so many elements */
+    bool folds_nyquist; /* whether their last is a Nyquist mode; see geometry/line.h */
     Element element; /* of the spectrum, which is real only if the kind is no Fourier transform */
     int threads;
     bool estimates; /* FFTW plans without timing */
@@ -41,8 +41,9 @@ typedef struct {
 typedef struct {
     const char *from;
     char *to;
-    bool stream;        /* `to` will not be read soon, so it should bypass the cache */
-    bool is_far;        /* `from` is not in the cache; else `to` may not be */
+    bool stream; /* `to` will not be read soon, so it should bypass the cache */
+    bool
+        is_far; /* `from` is the side to prefetch. Else it is in the cache, and `to` is that side */
     int64_t tile_pitch; /* if `from` is a row of a tiled plane, else 0 */
 } RowJob;
 
@@ -50,14 +51,14 @@ enum { MOST_ROWS_AT_ONCE = 32 };
 
 typedef struct Fft Fft;
 struct Fft {
-    int64_t block;    /* how many columns or rows it likes to do at once */
-    bool keeps_modes; /* it heeds the shape's `modes` */
-    bool prefetches;  /* the lines that its columns will write */
+    int64_t at_once;  /* how many columns or rows it likes to do at once */
+    bool keeps_modes; /* it heeds the shape's `kept_modes` */
+    bool prefetches;  /* the cache lines that its columns will write */
     /* By one thread, before any works on the plane. What `job` points to must outlast the work. */
     void (*begin_plane)(Fft *fft, const ColumnJob *job);
-    /* Columns `first` to first + count - 1, where count is at most `block`. */
+    /* Columns `first` to first + count - 1, where count is at most `at_once`. */
     void (*columns)(Fft *fft, int thread, int64_t first, int64_t count);
-    /* At most `block` rows. */
+    /* At most `at_once` rows. */
     void (*rows)(Fft *fft, int thread, const RowJob *jobs, int64_t count);
     void (*destroy)(Fft *fft);
     /* Like `columns`, but only copies, into the order that this engine reads fastest. That pays for

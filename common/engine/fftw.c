@@ -15,7 +15,7 @@ enum {
     TILE_BYTES = 512,
     TILE_REALS = TILE_BYTES / REAL_BYTES,
     ROWS_AT_ONCE = 4,
-    REAL_ROWS_AT_ONCE = 16,
+    MOST_BATCHED_ROWS = 16,
     ROWS_AHEAD = 8,
     BATCH_POINTS = 512
 };
@@ -38,7 +38,7 @@ static char *execute(const Kernel *kernel, int thread, const char *input) {
     char *output = input_of(kernel, thread) + kernel->buffer_bytes;
     if (kernel->shape.kind != FOURIER)
         FFTW(execute_r2r)(kernel->plan, (Real *)input, (Real *)output);
-    else if (!kernel->shape.real)
+    else if (!kernel->shape.halved)
         FFTW(execute_dft)(kernel->plan, (FFTW(complex) *)input, (FFTW(complex) *)output);
     else if (kernel->shape.inverse)
         FFTW(execute_dft_c2r)(kernel->plan, (FFTW(complex) *)input, (Real *)output);
@@ -103,7 +103,7 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
 }
 
 static int64_t row_bytes(FftShape shape, bool of_spectrum) {
-    if (!shape.real)
+    if (!shape.halved)
         return shape.length * parts_of(shape) * REAL_BYTES;
     return of_spectrum ? (shape.length / 2 + 1) * ELEMENT_BYTES : shape.length * REAL_BYTES;
 }
@@ -127,7 +127,7 @@ static void transform_batch(Fft *fft, int thread, const RowJob *jobs, int64_t co
 static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
     const Kernel *kernel = (Kernel *)fft;
     FftShape shape = kernel->shape;
-    bool destroys_input = shape.real && shape.inverse;
+    bool destroys_input = shape.halved && shape.inverse;
     for (int64_t i = 0; i < count; i++) {
         const char *input = jobs[i].from;
         /* The plan assumes the buffers' alignment. */
@@ -149,13 +149,30 @@ static void destroy(Fft *fft) {
     free(kernel);
 }
 
+/* It has no default, so that the compiler names a kind that is missing. */
 static FFTW(r2r_kind) fftw_kind(FftShape shape) {
-    static const FFTW(r2r_kind) kinds[LINE_KINDS][2] = {
-        [COSINE_1] = {FFTW_REDFT00, FFTW_REDFT00}, [COSINE_2] = {FFTW_REDFT10, FFTW_REDFT01},
-        [COSINE_3] = {FFTW_REDFT01, FFTW_REDFT10}, [COSINE_4] = {FFTW_REDFT11, FFTW_REDFT11},
-        [SINE_1] = {FFTW_RODFT00, FFTW_RODFT00},   [SINE_2] = {FFTW_RODFT10, FFTW_RODFT01},
-        [SINE_3] = {FFTW_RODFT01, FFTW_RODFT10},   [SINE_4] = {FFTW_RODFT11, FFTW_RODFT11}};
-    return kinds[shape.kind][shape.inverse];
+    switch (shape.inverse ? inverse_kind(shape.kind) : shape.kind) {
+    case COSINE_1:
+        return FFTW_REDFT00;
+    case COSINE_2:
+        return FFTW_REDFT10;
+    case COSINE_3:
+        return FFTW_REDFT01;
+    case COSINE_4:
+        return FFTW_REDFT11;
+    case SINE_1:
+        return FFTW_RODFT00;
+    case SINE_2:
+        return FFTW_RODFT10;
+    case SINE_3:
+        return FFTW_RODFT01;
+    case SINE_4:
+        return FFTW_RODFT11;
+    case FOURIER:
+    case UNTOUCHED:
+        break;
+    }
+    abort();
 }
 
 static FFTW(plan) make_plan(const Kernel *kernel, int columns, int stride) {
@@ -172,9 +189,9 @@ static FFTW(plan) make_plan(const Kernel *kernel, int columns, int stride) {
         return FFTW(plan_many_r2r)(1, &length, columns * parts, input, NULL, stride * parts, 1,
                                    output, NULL, stride * parts, 1,
                                    (FFTW(r2r_kind)[]){fftw_kind(shape)}, effort);
-    if (shape.real && shape.inverse)
+    if (shape.halved && shape.inverse)
         return FFTW(plan_dft_c2r_1d)(length, input, output, effort);
-    if (shape.real)
+    if (shape.halved)
         return FFTW(plan_dft_r2c_1d)(length, input, output, effort);
     return FFTW(plan_many_dft)(1, &length, columns, input, NULL, stride, 1, output, NULL, stride, 1,
                                shape.inverse ? FFTW_BACKWARD : FFTW_FORWARD, effort);
@@ -187,10 +204,10 @@ Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
     int element_bytes = parts_of(shape) * REAL_BYTES;
     int columns = shape.width ? (int)min64(shape.width, TILE_BYTES / element_bytes) : 1;
     if (batches_rows(shape))
-        columns = (int)min64(REAL_ROWS_AT_ONCE, ceil_div(BATCH_POINTS, shape.length));
-    /* A full tile gets a line of padding, or each column would fall into a few cache sets. */
+        columns = (int)min64(MOST_BATCHED_ROWS, ceil_div(BATCH_POINTS, shape.length));
+    /* A full tile gets a cache line of padding, or each column would fall into a few cache sets. */
     int stride = columns + (columns * element_bytes == TILE_BYTES ? 64 / element_bytes : 0);
-    kernel->fft = (Fft){.block = shape.width || batches_rows(shape) ? columns : ROWS_AT_ONCE,
+    kernel->fft = (Fft){.at_once = shape.width || batches_rows(shape) ? columns : ROWS_AT_ONCE,
                         .begin_plane = begin_plane,
                         .columns = transform_columns,
                         .rows = batches_rows(shape) ? transform_batch : transform_rows,

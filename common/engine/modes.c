@@ -1,6 +1,6 @@
 /* Transforms that drop the higher modes. Along columns that costs nothing: the dropped rows are one
- * spare row, which is written and forgotten, or read as zeros. Rows pass through spare rows.
- * The two modes that fold into a Nyquist mode have a spare row each. */
+ * scratch row, which is written and forgotten, or read as zeros. Rows pass through scratch rows.
+ * The two modes that fold into a Nyquist mode have a scratch row each. */
 #include "base/integers.h"
 #include "base/memory.h"
 #include "engine/fft.h"
@@ -18,7 +18,7 @@ typedef struct {
     int64_t all;
     int element_bytes;
     int64_t pitch;
-    char *spare;
+    char *scratch;
     bool folds;
     char *nyquist; /* its row, in the plane whose columns are under way */
     char **rows;
@@ -31,9 +31,10 @@ static int64_t place_of(const Kept *kept, int64_t mode) {
     return mode < kept->low ? mode : mode + kept->all - kept->low - kept->high;
 }
 
-/* Of `count` real numbers: to = (a + b) * factor. */
+/* to = (a + b) * factor. With `a` for `b` too, a factor of 1/4 halves it. */
 static void mix(const Kept *kept, char *to, const char *a, const char *b, float factor,
-                int64_t count) {
+                int64_t elements) {
+    int64_t count = elements * (kept->shape.element.is_complex ? 2 : 1);
     bool is_double = kept->shape.element.precision == PRECISION_DOUBLE;
     for (int64_t i = 0; is_double && i < count; i++)
         ((double *)to)[i] = (((const double *)a)[i] + ((const double *)b)[i]) * factor;
@@ -45,27 +46,27 @@ static void set_nyquist_rows_aside(Kept *kept) {
     int64_t positive = kept->low;
     int64_t negative = kept->all - kept->high;
     kept->nyquist = kept->rows[negative];
-    kept->rows[positive] = kept->spare + kept->pitch;
-    kept->rows[negative] = kept->spare + 2 * kept->pitch;
+    kept->rows[positive] = kept->scratch + kept->pitch;
+    kept->rows[negative] = kept->scratch + 2 * kept->pitch;
     kept->by_row[positive] = kept->by_row[negative];
     if (!kept->shape.inverse)
         return;
-    mix(kept, kept->rows[positive], kept->nyquist, kept->nyquist, 0.25F, 2 * kept->shape.width);
+    mix(kept, kept->rows[positive], kept->nyquist, kept->nyquist, 0.25F, kept->shape.width);
     kept->rows[negative] = kept->rows[positive];
 }
 
 /* In a whole spectrum. A real row has only the positive mode, and the negative is its conjugate. */
 static void fold_row(const Kept *kept, char *row) {
     int64_t bytes = kept->element_bytes;
-    char *positive = row + (kept->shape.real ? kept->low - 1 : kept->low) * bytes;
-    char *negative = kept->shape.real ? positive : row + (kept->all - kept->high) * bytes;
+    char *positive = row + (kept->shape.halved ? kept->low - 1 : kept->low) * bytes;
+    char *negative = kept->shape.halved ? positive : row + (kept->all - kept->high) * bytes;
     if (kept->shape.inverse) {
-        mix(kept, negative, negative, negative, 0.25F, 2);
+        mix(kept, negative, negative, negative, 0.25F, 1);
         memmove(positive, negative, (size_t)bytes);
     } else {
-        mix(kept, negative, negative, positive, 1, 2);
+        mix(kept, negative, negative, positive, 1, 1);
     }
-    if (kept->shape.real)
+    if (kept->shape.halved)
         memset(positive + bytes / 2, 0, (size_t)bytes / 2);
 }
 
@@ -74,7 +75,7 @@ static void begin_plane(Fft *fft, const ColumnJob *job) {
     ColumnJob whole = *job;
     char *const **spectrum = kept->shape.inverse ? &whole.from : &whole.to;
     for (int64_t row = 0; row < kept->all; row++)
-        kept->rows[row] = kept->spare;
+        kept->rows[row] = kept->scratch;
     for (int64_t mode = 0; mode < kept->low + kept->high; mode++) {
         kept->rows[place_of(kept, mode)] = (*spectrum)[mode];
         kept->by_row[place_of(kept, mode)] = job->scale ? job->scale->by_row[mode] : 1;
@@ -96,7 +97,7 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
     int64_t at = first * kept->element_bytes;
     if (kept->folds && !kept->shape.inverse)
         mix(kept, kept->nyquist + at, kept->rows[kept->low] + at,
-            kept->rows[kept->all - kept->high] + at, 1, 2 * count);
+            kept->rows[kept->all - kept->high] + at, 1, count);
 }
 
 static void list_tiled_rows(const Fft *fft, char *tiles, char **rows) {
@@ -111,10 +112,10 @@ static void transform_rows(Fft *fft, int thread, const RowJob *jobs, int64_t cou
     int64_t low = kept->low * kept->element_bytes;
     int64_t high = kept->high * kept->element_bytes;
     int64_t far = kept->all * kept->element_bytes - high;
-    char *spare = kept->spare + thread * fft->block * kept->pitch;
+    char *scratch = kept->scratch + thread * fft->at_once * kept->pitch;
     RowJob whole[MOST_ROWS_AT_ONCE] = {0};
     for (int64_t i = 0; i < count; i++) {
-        char *row = spare + i * kept->pitch;
+        char *row = scratch + i * kept->pitch;
         whole[i] = jobs[i];
         if (kept->shape.inverse) {
             whole[i].from = memcpy(row, jobs[i].from, (size_t)low);
@@ -152,7 +153,7 @@ Fft *keeping_modes(Fft *whole, FftShape shape, Line line) {
     bool folds = folds_nyquist(line);
     /* In tiles, the modes can be neither spread out nor folded. */
     bool has_tiles = shape.width ? shape.inverse || !folds : !shape.inverse;
-    *kept = (Kept){.fft = {.block = whole->block,
+    *kept = (Kept){.fft = {.at_once = whole->at_once,
                            .prefetches = whole->prefetches,
                            .begin_plane = begin_plane,
                            .columns = transform_columns,
@@ -166,12 +167,12 @@ Fft *keeping_modes(Fft *whole, FftShape shape, Line line) {
                    .folds = folds,
                    .low = spectrum_length(line) - negative_modes(line),
                    .high = negative_modes(line),
-                   .all = line.real ? line.length / 2 + 1 : line.length,
+                   .all = line.halved ? line.length / 2 + 1 : line.length,
                    .element_bytes = element_bytes(shape.element)};
     kept->pitch = padded_row_bytes((shape.width ? shape.width : kept->all) * kept->element_bytes);
-    kept->spare =
-        allocate_in(&kept->allocations, shape.width ? 1 + 2 * folds : shape.threads * whole->block,
-                    kept->pitch);
+    kept->scratch =
+        allocate_in(&kept->allocations,
+                    shape.width ? 1 + 2 * folds : shape.threads * whole->at_once, kept->pitch);
     kept->rows = allocate_in(&kept->allocations, shape.width ? kept->all : 0, sizeof *kept->rows);
     kept->by_row =
         allocate_in(&kept->allocations, shape.width ? kept->all : 0, sizeof *kept->by_row);

@@ -6,13 +6,13 @@
 
 enum { ROWS_COPIED_AT_ONCE = 8 };
 
-static int64_t block_of(const RowQueue *queue) {
-    return queue->row_fft ? queue->row_fft->block : ROWS_COPIED_AT_ONCE;
+static int64_t rows_at_once(const RowQueue *queue) {
+    return queue->row_fft ? queue->row_fft->at_once : ROWS_COPIED_AT_ONCE;
 }
 
 /* Threads need enough rows each to pay for meeting; a lone one sends as early as it can. */
 static int64_t capacity_of(const RowQueue *queue) {
-    return queue->threads > 1 ? MOST_QUEUED_ROWS : block_of(queue);
+    return queue->threads > 1 ? MOST_QUEUED_ROWS : rows_at_once(queue);
 }
 
 static void finish_rows(void *state, int thread, int64_t first, int64_t count) {
@@ -28,7 +28,7 @@ static void finish_rows(void *state, int thread, int64_t first, int64_t count) {
 }
 
 static void flush(RowQueue *queue) {
-    for_each_block(queue->threads, queue->queued_rows, block_of(queue), finish_rows, queue);
+    for_each_range(queue->threads, queue->queued_rows, rows_at_once(queue), finish_rows, queue);
     queue->outlet->finish(queue->outlet, queue->finished);
     queue->queued_rows = queue->finished = 0;
 }

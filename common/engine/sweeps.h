@@ -1,5 +1,12 @@
 /* What the CPU engine does to each unit of a pass, as a list of sweeps over the unit. The first
- * reads memory and the last writes it; between them the unit stays in a buffer in the cache. */
+ * reads memory and the last writes it; between them the unit stays in a buffer in the cache. These
+ * are usual:
+ *
+ *     first pass, complex    COLUMNS to the buffer, SEND_ROWS with their FFT
+ *     first pass, real       ROWS to the buffer, SEND_COLUMNS, SEND_ROWS for what stayed behind
+ *     last pass, one line    COLUMNS to the output
+ *     last pass, two lines   COLUMNS to the buffer, ROWS to the output
+ */
 #ifndef FTBENCH_SWEEPS_H
 #define FTBENCH_SWEEPS_H
 
@@ -45,7 +52,7 @@ typedef struct {
 /* Rows come last where they can, since they then go straight to the place that they leave from. */
 static inline bool has_rows_first(const Step *step) {
     return step->row_line.length && step->column_line.length && step->direction == FORWARD &&
-           (step->row_line.real || step->cuts_rows);
+           (step->row_line.halved || step->cuts_rows);
 }
 
 /* Whether a step's columns can leave a unit in tiles for its rows. */

@@ -55,7 +55,7 @@ static char *scale_row(const Unit *u, int64_t row) {
     return to;
 }
 
-static void row_block(void *state, int thread, int64_t first, int64_t count) {
+static void row_range(void *state, int thread, int64_t first, int64_t count) {
     const Unit *u = state;
     const Sweep *sweep = u->sweep;
     bool stream = sweep->streams && sweep->target == TO_OUTPUT;
@@ -80,20 +80,20 @@ static void row_block(void *state, int thread, int64_t first, int64_t count) {
 
 static void sweep_rows(Unit *u) {
     const Fft *fft = u->sweep->fft;
-    for_each_block(u->cpu->settings.threads, u->extent.rows, fft ? fft->block : ROWS_COPIED_AT_ONCE,
-                   row_block, u);
+    for_each_range(u->cpu->settings.threads, u->extent.rows,
+                   fft ? fft->at_once : ROWS_COPIED_AT_ONCE, row_range, u);
     u->rows = u->target;
     if (fft)
         u->extent.row_bytes = output_extent(u->step, u->index).row_bytes;
 }
 
-static void column_block(void *state, int thread, int64_t first, int64_t count) {
+static void column_range(void *state, int thread, int64_t first, int64_t count) {
     const Unit *u = state;
     u->sweep->fft->columns(u->sweep->fft, thread, first, count);
     poll(u, thread);
 }
 
-static void packed_block(void *state, int thread, int64_t first, int64_t count) {
+static void packed_range(void *state, int thread, int64_t first, int64_t count) {
     const Unit *u = state;
     (void)thread;
     u->sweep->fft->pack(u->sweep->fft, first, count);
@@ -108,7 +108,7 @@ static int64_t distance_to_next_unit(const Unit *u, const View *view, Patch *pat
     return patches->address - rows[patches->rows.start];
 }
 
-static void run_column_job(Unit *u, BlockWork work, ColumnJob job) {
+static void run_column_job(Unit *u, RangeWork work, ColumnJob job) {
     Cpu *cpu = u->cpu;
     Fft *fft = u->sweep->fft;
     job.from = u->rows;
@@ -119,9 +119,9 @@ static void run_column_job(Unit *u, BlockWork work, ColumnJob job) {
     if (job.to == cpu->to_rows && u->to.view)
         job.to_next_target = distance_to_next_unit(u, u->to.view, cpu->to_patches, job.to);
     fft->begin_plane(fft, &job);
-    for_each_block(cpu->settings.threads,
-                   u->extent.row_bytes / element_bytes(u->step->data[SPECTRUM].element), fft->block,
-                   work, u);
+    for_each_range(cpu->settings.threads,
+                   u->extent.row_bytes / element_bytes(u->step->data[SPECTRUM].element),
+                   fft->at_once, work, u);
 }
 
 static void sweep_columns(Unit *u) {
@@ -129,7 +129,7 @@ static void sweep_columns(Unit *u) {
     const Sweep *sweep = u->sweep;
     bool packed = u->pass->from_packed && sweep->fft->pack;
     assert(!packed || (sweep->scales && u->rows != u->target));
-    run_column_job(u, column_block,
+    run_column_job(u, column_range,
                    (ColumnJob){.scale = sweep->scales ? &u->scale : NULL,
                                .packed = packed,
                                .tiles = sweep->target == TO_TILES ? cpu->buffer : NULL});
@@ -162,7 +162,7 @@ static void send_finished_rows(Unit *u) {
 }
 
 static void pack(Unit *u) {
-    run_column_job(u, packed_block, (ColumnJob){0});
+    run_column_job(u, packed_range, (ColumnJob){0});
 }
 
 /* Lists the unit's patches in a view, and its rows too if those are whole. */
@@ -192,8 +192,8 @@ void transform_unit(Cpu *cpu, const Pass *pass, int64_t unit) {
                                           [SEND_ROWS] = send_finished_rows,
                                           [SEND_COLUMNS] = send_columns,
                                           [PACK] = pack};
-    const Step *step = &cpu->steps[pass->step];
-    const Sweeps *sweeps = &cpu->sweeps[pass->step];
+    const Step *step = &cpu->steps[pass->step_index];
+    const Sweeps *sweeps = &cpu->sweeps[pass->step_index];
     Unit u = {.cpu = cpu,
               .pass = pass,
               .step = step,

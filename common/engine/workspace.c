@@ -28,10 +28,10 @@ static bool splits_rows(FftShape shape) {
 static int64_t split_rows_bytes(KernelChoice kernel) {
     enum { SMALLEST_SPLIT = 8, GAP_POINTS = 1024 };
     FftShape shape = kernel.shape;
-    int64_t n = shape.length / (shape.real ? 2 : 1);
+    int64_t n = shape.length / (shape.halved ? 2 : 1);
     int64_t element = complex_bytes(shape.element.precision);
     return allocated_bytes(shape.threads * (2 * n + GAP_POINTS), element) +
-           allocated_bytes(n, element) + allocated_bytes(shape.real ? n / 2 : 0, element) +
+           allocated_bytes(n, element) + allocated_bytes(shape.halved ? n / 2 : 0, element) +
            allocated_bytes(3 * n * element / lanes_bytes(kernel), sizeof(char *)) +
            2 * allocated_bytes(n / SMALLEST_SPLIT, 2 * sizeof(double));
 }
@@ -64,7 +64,7 @@ static int64_t fftw_bytes(FftShape shape) {
     bool is_smooth = shape.kind == FOURIER && has_small_factors(shape.length);
     return allocated_bytes(shape.threads, 2 * round_up(shape.length * pitch, LINE_PAIR)) +
            (is_smooth ? SMOOTH_TABLES : CONVOLUTION_TABLES) * shape.length *
-               complex_bytes(shape.element.precision) / (shape.real ? 2 : 1);
+               complex_bytes(shape.element.precision) / (shape.halved ? 2 : 1);
 }
 
 int64_t kernel_bytes(KernelChoice kernel) {

@@ -52,7 +52,7 @@ static void run_sending_pass(OpenPass *head, Tail *tail, const Batch *batch) {
     outbox_close(&head->outbox);
 }
 
-static void fence(Executor *executor) {
+static void hold_back_writers(Executor *executor) {
     if (!needs_fences(executor))
         return;
     enter_phase(executor, FTB_WAITING);
@@ -63,21 +63,21 @@ void execute_batch(Executor *executor, const Batch *batch) {
     const Plan *plan = &executor->plan;
     bool pipeline = plan->settings.pipeline;
     int last = plan->step_count - 1;
-    bool rounds_fence =
+    bool rounds_hold_back =
         pipeline && last == 1 && executor->schedules[0].group.size == executor->transport->size;
     OpenPass *head = &executor->passes->head;
     Tail *tail = &executor->passes->tail;
     tail->index = -1;
     for (int64_t index = 0; index < batch->count; index++) {
-        if (index > 0 && !rounds_fence)
-            fence(executor);
+        if (index > 0 && !rounds_hold_back)
+            hold_back_writers(executor);
         Task task = batch->task(batch->state, index);
         bool spare =
             pipeline && (batch->count - index) % 2 == 0; /* the last stays in its own array */
-        for (int pass = 0; pass < last; pass++) {
-            if (plan->buffers[reshape_index(plan, task.direction, pass)].fence)
-                fence(executor);
-            pass_begin(head, executor, &task, pass, spare);
+        for (int step = 0; step < last; step++) {
+            if (plan->buffers[reshape_index(plan, task.direction, step)].needs_barrier)
+                hold_back_writers(executor);
+            pass_begin(head, executor, &task, step, spare);
             run_sending_pass(head, tail, batch);
         }
         pass_begin(&tail->open, executor, &task, last, spare);

@@ -34,7 +34,7 @@ static int landing_array(const Plan *plan, Direction direction, int index, bool 
 /* Whether the own spectrum's planes have evenly spaced rows, which an engine may reorder as it
  * finishes their columns. */
 static bool can_pack(const Plan *plan) {
-    const Step *last = step_leaving(plan, SPECTRUM);
+    const Step *last = step_ending_in(plan, SPECTRUM);
     return plan->reshapes[last_reshape(plan, SPECTRUM)].has_bands && last->column_line.length &&
            !last->row_line.length;
 }
@@ -107,7 +107,7 @@ void pass_begin(OpenPass *open, Executor *executor, const Task *task, int index,
     open->step = step_at(plan, task->direction, index);
     open->done = 0;
     open->phase = index == 0 ? FTB_FIRST_PASS : last ? FTB_LAST_PASS : FTB_MIDDLE_PASS;
-    open->pass = (Pass){.step = step_index(plan, task->direction, index),
+    open->pass = (Pass){.step_index = step_index(plan, task->direction, index),
                         .landing = NO_ARRAY,
                         .pack_for = UNPACKED,
                         .stream = executor->settings.stream};
@@ -143,7 +143,7 @@ static void await_engine(const OpenPass *open) {
 bool pass_advance(OpenPass *open) {
     Executor *executor = open->executor;
     const Pass *pass = &open->pass;
-    Range units = {open->done, min64(executor->engine->units_at_once[pass->step],
+    Range units = {open->done, min64(executor->engine->units_at_once[pass->step_index],
                                      open->step->units - open->done)};
     if (units.count == 0)
         return false;

@@ -36,7 +36,11 @@ static void adjust_for_scratch(ftb_options *options, Error *error) {
         fail(error, FTB_BAD_OPTION,
              "this transport must allocate its own memory; use ft-mpi for --scratch");
     /* On disk, whole slabs would scatter the reads, and pencils the writes. */
-    if ((!algorithm || strcasecmp(algorithm, "slabs") == 0) && !ftb_options_get(options, "batch"))
+    const char *aggregate = ftb_options_get(options, "aggregate");
+    bool sends_slabs =
+        (algorithm ? strcasecmp(algorithm, "slabs") == 0 : !ftb_options_get(options, "planes")) &&
+        !(aggregate && strcasecmp(aggregate, "on") == 0);
+    if (sends_slabs && !ftb_options_get(options, "batch"))
         ftb_options_set(options, "batch", "32");
     ftb_options_set(options, "touch", "off");
 }

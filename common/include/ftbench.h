@@ -99,9 +99,10 @@ void ftb_free(void *array);
 
 /* ---- Transforms. All are collective, and unscaled as in FFTW. ---- */
 
-/* With exp(-2 pi i jk / n). `in` is kept unless it is `out`. An empty box may be NULL.
- * With the option arrays = device, both are CUDA device pointers or cl_mem handles. The caller's
- * own work on them must be finished, and the transform is finished when it returns. */
+/* With exp(-2 pi i jk / n), unless the option kinds names other transforms. `in` is kept unless it
+ * is `out`. An empty box may be NULL. With the option arrays = device, both are CUDA device
+ * pointers or cl_mem handles. The caller's own work on them must be finished, and the transform is
+ * finished when it returns. */
 ftb_status ftb_forward(ftb_plan *plan, const void *in, void *out);
 ftb_status ftb_backward(ftb_plan *plan, const void *in, void *out);
 

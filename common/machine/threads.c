@@ -16,18 +16,18 @@ bool threads_are_built(void) {
 #endif
 }
 
-static void work_through(int thread, int threads, int64_t items, int64_t block, BlockWork work,
+static void work_through(int thread, int threads, int64_t items, int64_t at_once, RangeWork work,
                          void *state) {
-    Range blocks = share_of(ceil_div(items, block), threads, thread);
-    for (int64_t i = blocks.start; i < blocks.start + blocks.count; i++)
-        work(state, thread, i * block, min64(block, items - i * block));
+    Range ranges = share_of(ceil_div(items, at_once), threads, thread);
+    for (int64_t i = ranges.start; i < ranges.start + ranges.count; i++)
+        work(state, thread, i * at_once, min64(at_once, items - i * at_once));
 }
 
 /* Threads share one plane rather than taking one each, so a rank's cache holds one plane however
  * many they are, and messages keep their order. */
-void for_each_block(int threads, int64_t items, int64_t block, BlockWork work, void *state) {
-    if (threads == 1 || items <= block) {
-        work_through(0, 1, items, block, work, state);
+void for_each_range(int threads, int64_t items, int64_t at_once, RangeWork work, void *state) {
+    if (threads == 1 || items <= at_once) {
+        work_through(0, 1, items, at_once, work, state);
         return;
     }
 #ifdef _OPENMP
@@ -38,7 +38,7 @@ void for_each_block(int threads, int64_t items, int64_t block, BlockWork work, v
         fenv_t own;
         fegetenv(&own);
         fesetenv(&callers);
-        work_through(omp_get_thread_num(), omp_get_num_threads(), items, block, work, state);
+        work_through(omp_get_thread_num(), omp_get_num_threads(), items, at_once, work, state);
         fence_streams();
         fesetenv(&own);
     }

@@ -12,10 +12,10 @@ static bool read_kinds(const char *text, Line *lines, Error *error) {
         int kind = word_index(LINE_KIND_WORDS, at, length);
         at += length + strspn(at + length, " ");
         if (kind < 0 || *at++ != (axis == Z ? '\0' : ','))
-            return fail(error, FTB_BAD_OPTION,
-                        "`kinds` takes one of " LINE_KIND_WORDS
-                        " for each of x, y and z, as in dft,dct2,none; not '%s'",
-                        text);
+            return fail(
+                error, FTB_BAD_OPTION,
+                "`kinds` takes one of %s for each of x, y and z, as in dft,dct2,none; not '%s'",
+                LINE_KIND_WORDS, text);
         lines[axis].kind = (LineKind)kind;
         if (kind == COSINE_1 && lines[axis].length == 1)
             return fail(error, FTB_BAD_OPTION, "`kinds` has dct1 for axis %c, which needs 2 points",
@@ -31,12 +31,13 @@ static bool read_modes(const char *text, Line *lines, Error *error) {
                     text);
     for (int axis = 0; text && axis < AXES; axis++) {
         Line *line = &lines[axis];
+        char name = "xyz"[axis];
         line->modes = modes[axis];
         if (line->modes > line->length || (line->kind == UNTOUCHED && drops_modes(*line)))
             return fail(error, FTB_BAD_OPTION,
                         "`modes` has %" PRId64 " for axis %c, which has %" PRId64 " points%s",
-                        line->modes, "xyz"[axis], line -> length,
-                        line -> kind == UNTOUCHED ? " and no transform" : "");
+                        line->modes, name, line->length,
+                        line->kind == UNTOUCHED ? " and no transform" : "");
     }
     return true;
 }
@@ -49,12 +50,13 @@ static Axis halved_axis(const Line *lines) {
     return axis;
 }
 
-/* The field is split along the middle axis. So x is the last of the points, or a rank could hold
- * rows that have no element. */
+/* The plan's order of the caller's axes. If two axes have one point, one of them becomes the plan's
+ * y, along which the field is split. That must not be the caller's x: a rank with no share of it
+ * would hold rows that have no element. */
 typedef enum { HALVED_AXIS, LONG_AXIS, POINT_AXIS, POINT_X, PRECEDENCES } Precedence;
 
 static Precedence precedence_of(Line line, Axis axis, bool points_go_last) {
-    if (line.real)
+    if (line.halved)
         return HALVED_AXIS;
     return !points_go_last || !is_point(line) ? LONG_AXIS : axis == X ? POINT_X : POINT_AXIS;
 }
@@ -84,9 +86,10 @@ bool axes_read(Axes *axes, Grid grid, const Settings *given, Error *error) {
     axes->element_bytes[SPECTRUM] = element_bytes(axes->element);
     /* A process grid is about the caller's axes, and a device takes whole planes. */
     bool reorders = !given->procs && !has_device(given);
-    /* To halve one point is to give it an imaginary part, which a view does on the way in. */
+    /* A real axis of one point needs no transform, only an imaginary part of 0, which a view can
+     * add. Then it need not be the plan's x. */
     if (real && halved < AXES)
-        lines[halved].real = lines[halved].length > 1 || !reorders || has_own_arrays(given);
+        lines[halved].halved = lines[halved].length > 1 || !reorders || has_own_arrays(given);
     choose_order(axes, lines, reorders);
     return true;
 }

@@ -6,7 +6,7 @@ static bool vectors_serve(const Spec *spec, Axis axis) {
     Line line = spec->axes.lines[axis];
     return vector_engine_serves((FftShape){.length = line.length,
                                            .width = axis != X,
-                                           .real = line.real,
+                                           .halved = line.halved,
                                            .element = spec->axes.element,
                                            .kind = line.kind});
 }
@@ -90,7 +90,7 @@ Choices choices_for(const Spec *spec) {
      * that measured faster but for long complex rows, and with AVX-512 on Ice Lake slower. */
     Line x = geometry.lines[X];
     bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
-                      engine.vector_bits < 512 && (x.real || x.length < LONG_ROW);
+                      engine.vector_bits < 512 && (x.halved || x.length < LONG_ROW);
     bool stays_in_cache = spectrum_bytes(&geometry) / spec->ranks <= CACHED_BYTES;
     return (Choices){
         .plan = {.geometry = geometry,

@@ -67,8 +67,8 @@ static int next_size(const Plan *plan, int parts, int part) {
 Needs find_needs(const Plan *plan, const Peers *peers) {
     const Geometry *geometry = &plan->settings.geometry;
     Needs needs = {0};
-    if (step_leaving(plan, FIELD)->slicing.tiling.listed ||
-        step_leaving(plan, SPECTRUM)->slicing.tiling.listed) {
+    if (step_ending_in(plan, FIELD)->slicing.tiling.listed ||
+        step_ending_in(plan, SPECTRUM)->slicing.tiling.listed) {
         double values[sizeof needs / sizeof(double)];
         add_needs_of_rank(plan, peers->rank, &needs);
         peers->largest(peers->state, memcpy(values, &needs, sizeof needs), COUNT_OF(values));

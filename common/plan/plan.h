@@ -23,8 +23,9 @@ enum { NO_COLLECTIVES = -1 };
 /* Where one reshape's messages land, and where they leave from. The reshapes use the same memory to
  * send from, and each cuts it up to suit its own messages. */
 typedef struct {
-    int array;  /* the index of the array that it lands in */
-    bool fence; /* no earlier round tells the senders that their targets have left that array */
+    int array;            /* the index of the array that it lands in */
+    bool needs_barrier;   /* no earlier round tells the senders that their targets have left that
+                             array */
     int64_t count, bytes; /* of the send buffers. Without a ring there is one, the send array */
     int64_t slots;        /* most writes in flight from one buffer */
     int64_t first_key;    /* of the collectives that may carry its chunks, or NO_COLLECTIVES */
@@ -97,8 +98,8 @@ static inline Direction direction_to(Side side) {
     return side == SPECTRUM ? FORWARD : INVERSE;
 }
 
-/* The step that leaves the field or the spectrum. */
-static inline const Step *step_leaving(const Plan *plan, Side side) {
+/* The last step of the direction that produces the field or the spectrum. */
+static inline const Step *step_ending_in(const Plan *plan, Side side) {
     return step_at(plan, direction_to(side), plan->step_count - 1);
 }
 
@@ -117,7 +118,7 @@ static inline int spare_array(const Plan *plan) {
 }
 
 static inline Box plan_box(const Plan *plan, Side side, int rank) {
-    const Step *step = step_leaving(plan, side);
+    const Step *step = step_ending_in(plan, side);
     return tiling_box(&step->slicing.tiling, step->data[side].grid, rank);
 }
 

@@ -8,7 +8,7 @@ enum { STRIP_BYTES = 512 * KIB, STRIP_COLUMNS = 16, FEWEST_STRIPS = 8 };
 /* A caller's tiling computes nothing if it leaves one rank so many times the library's share. */
 enum { MOST_IMBALANCE = 2 };
 
-enum { NO_STEP = -1, OWN_TILINGS = 3 };
+enum { NO_STEP = -1, LIBRARY_TILINGS = 3 };
 
 Grid grid_on(const Geometry *geometry, Side side) {
     Grid grid;
@@ -22,15 +22,16 @@ bool has_strips(const Geometry *geometry) {
     return is_point(geometry->lines[Z]) && !geometry->needs_planes;
 }
 
-static Slicing own_slicing(const Geometry *geometry, int index) {
-    static const Axis axes[OWN_TILINGS][3] = {{Y, Z, Y}, {X, Z, Y}, {X, Y, Z}};
+static Slicing library_slicing(const Geometry *geometry, int index) {
+    /* The axes that the rows and the columns of the process grid split, and `down`. */
+    static const Axis axes[LIBRARY_TILINGS][3] = {{Y, Z, Y}, {X, Z, Y}, {X, Y, Z}};
     return (Slicing){.tiling = regular_tiling(geometry->process_rows, geometry->process_columns,
                                               axes[index][0], axes[index][1]),
                      .down = has_strips(geometry) ? Y : axes[index][2]};
 }
 
 static Slicing usual_end(const Geometry *geometry, Side side) {
-    return own_slicing(geometry, side == FIELD || geometry->natural ? 0 : OWN_TILINGS - 1);
+    return library_slicing(geometry, side == FIELD || geometry->natural ? 0 : LIBRARY_TILINGS - 1);
 }
 
 static Tiling tiling_on(const Geometry *geometry, Side side) {
@@ -43,7 +44,7 @@ static Tiling tiling_on(const Geometry *geometry, Side side) {
 typedef struct {
     int count;
     Slicing slicings[MOST_STEPS];
-    bool idle[MOST_STEPS];
+    bool idle[MOST_STEPS]; /* its boxes are too unequal to compute on */
     int step_of[AXES];
 } Route;
 
@@ -57,7 +58,7 @@ static bool can_do(const Geometry *geometry, const Route *route, int step, Axis 
         return false;
     if (axis == X)
         return true;
-    return slicing->down == axis && !(geometry->lines[X].real && step < route->step_of[X]) &&
+    return slicing->down == axis && !(geometry->lines[X].halved && step < route->step_of[X]) &&
            !(has_strips(geometry) && step == route->step_of[X]);
 }
 
@@ -74,11 +75,12 @@ static bool assign_lines(const Geometry *geometry, Route *route) {
     return true;
 }
 
-/* The same on the way back. A line that changes the size of the data stays where it is. */
+/* For the inverse, each goes to the last step that can do it, which there runs first. A line that
+ * changes the size of the data stays where it is. */
 static void reverse_lines(const Geometry *geometry, Route *route) {
     for (Axis axis = X; axis < AXES && !has_strips(geometry); axis++) {
         Line line = geometry->lines[axis];
-        if (route->step_of[axis] == NO_STEP || line.real || drops_modes(line))
+        if (route->step_of[axis] == NO_STEP || line.halved || drops_modes(line))
             continue;
         int step = route->count - 1;
         while (!can_do(geometry, route, step, axis))
@@ -92,9 +94,9 @@ static void reverse_lines(const Geometry *geometry, Route *route) {
 static bool try_route(const Geometry *geometry, const Route *ends, int middle, int turned,
                       Route *route) {
     *route = (Route){.count = 1};
-    for (int i = 0; i < OWN_TILINGS; i++)
+    for (int i = 0; i < LIBRARY_TILINGS; i++)
         if (middle >> i & 1)
-            route->slicings[route->count++] = own_slicing(geometry, i);
+            route->slicings[route->count++] = library_slicing(geometry, i);
     int places[SIDES] = {0, route->count++};
     for (Side side = FIELD; side < SIDES; side++) {
         Slicing *end = &route->slicings[places[side]];
@@ -123,7 +125,7 @@ static Route shortest_route(const Geometry *geometry) {
     }
     Route best = {.count = MOST_STEPS + 1};
     Route route;
-    for (int middle = 0; middle < 1 << OWN_TILINGS; middle++)
+    for (int middle = 0; middle < 1 << LIBRARY_TILINGS; middle++)
         for (int turned = 0; turned < 1 << SIDES; turned++)
             if (try_route(geometry, &ends, middle, turned, &route) && route.count < best.count)
                 best = route;
@@ -137,7 +139,7 @@ static Data data_before(const Geometry *geometry, const Route *route, int end) {
     for (int axis = 0; axis < AXES; axis++)
         if (route->step_of[axis] < end)
             data.grid.n[axis] = spectrum_length(geometry->lines[axis]);
-    if (geometry->lines[X].real && route->step_of[X] >= end)
+    if (geometry->lines[X].halved && route->step_of[X] >= end)
         data.element.is_complex = false;
     return data;
 }

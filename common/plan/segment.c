@@ -24,8 +24,8 @@ static int assign_arrays(Plan *plan) {
                 buffers->array = settings->own_arrays && direction == INVERSE;
             else
                 buffers->array = plan->end_arrays > 1 ? plan->end_arrays + i % 2 : (last - i) % 2;
-            buffers->fence = i >= 2 && buffers->array == buffers[-2].array &&
-                             plan->reshapes[index - 1].group_size < plan_ranks(plan);
+            buffers->needs_barrier = i >= 2 && buffers->array == buffers[-2].array &&
+                                     plan->reshapes[index - 1].group_size < plan_ranks(plan);
             count = (int)max64(count, buffers->array + 1);
         }
     return count;

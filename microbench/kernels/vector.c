@@ -21,17 +21,17 @@ static void run_columns(Contender *contender) {
         char *const *rows = ours->rows + plane * work->length;
         int64_t step = plane + 1 < work->planes ? work->length * work->pitch : 0;
         fft->begin_plane(fft, &(ColumnJob){.from = rows, .to = rows, .to_next_plane = step});
-        for (int64_t first = 0; first < work->count; first += fft->block)
-            fft->columns(fft, 0, first, min64(fft->block, work->count - first));
+        for (int64_t first = 0; first < work->count; first += fft->at_once)
+            fft->columns(fft, 0, first, min64(fft->at_once, work->count - first));
     }
 }
 
 static void run_rows(Contender *contender) {
     const Ours *ours = (Ours *)contender;
     int64_t rows = ours->work->planes * ours->work->count;
-    for (int64_t first = 0; first < rows; first += ours->fft->block) {
+    for (int64_t first = 0; first < rows; first += ours->fft->at_once) {
         RowJob jobs[MOST_ROWS_AT_ONCE];
-        int64_t count = min64(ours->fft->block, rows - first);
+        int64_t count = min64(ours->fft->at_once, rows - first);
         for (int64_t i = 0; i < count; i++)
             jobs[i] = (RowJob){.from = ours->rows[first + i], .to = ours->rows[first + i]};
         ours->fft->rows(ours->fft, 0, jobs, count);

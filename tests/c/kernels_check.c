@@ -75,11 +75,11 @@ static void transform(Fft *fft, const Case *c) {
     Scale scale = {0.5, c->factors, c->factors};
     if (c->kind < ROWS)
         fft->begin_plane(fft, &(ColumnJob){plane, plane, c->kind == COLUMNS ? NULL : &scale});
-    for (int64_t first = 0; first < COUNT; first += fft->block)
+    for (int64_t first = 0; first < COUNT; first += fft->at_once)
         if (c->kind < ROWS)
-            fft->columns(fft, 0, first, min64(fft->block, COUNT - first));
+            fft->columns(fft, 0, first, min64(fft->at_once, COUNT - first));
         else
-            fft->rows(fft, 0, jobs + first, min64(fft->block, COUNT - first));
+            fft->rows(fft, 0, jobs + first, min64(fft->at_once, COUNT - first));
     free(plane);
 }
 
@@ -88,12 +88,12 @@ static double check(int64_t n, Kind kind, bool inverse) {
     FftShape shape = {.length = n,
                       .width = kind < ROWS ? COUNT : 0,
                       .inverse = inverse,
-                      .real = kind == REAL_ROWS,
+                      .halved = kind == REAL_ROWS,
                       .element = {PRECISION, .is_complex = true},
                       .threads = 1};
     if (!KERNELS_NAME.serves(shape))
         return -1;
-    int64_t stored = shape.real ? n / 2 + 1 : n;
+    int64_t stored = shape.halved ? n / 2 + 1 : n;
     Case c = {.n = n,
               .across = shape.width ? 1 : stored,
               .along = shape.width ? COUNT : 1,

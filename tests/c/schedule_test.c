@@ -236,7 +236,7 @@ static PlanSettings random_settings(uint64_t *seed) {
     settings.algorithm = (Algorithm)draw(seed, EXCHANGE, CHUNKS);
     settings.geometry.element =
         (Element){(Precision)draw(seed, PRECISION_SINGLE, PRECISION_DOUBLE), true};
-    settings.geometry.lines[X].real = draw(seed, 0, 1);
+    settings.geometry.lines[X].halved = draw(seed, 0, 1);
     settings.pad = draw(seed, AUTOMATIC_PAD, 2);
     settings.message_rows = settings.algorithm == PENCILS ? draw(seed, 1, 4) : WHOLE_SHARE;
     return settings;
@@ -250,7 +250,7 @@ static void vary_geometry(uint64_t *seed, Geometry *geometry, Box boxes[SIDES][M
     for (Line *line = geometry->lines; line < geometry->lines + AXES; line++)
         if (draw(seed, 0, 3) == 0)
             line->modes = draw(seed, 1, line->length);
-        else if (!line->real && draw(seed, 0, 5) == 0)
+        else if (!line->halved && draw(seed, 0, 5) == 0)
             line->kind = UNTOUCHED;
     for (Side side = FIELD; side < SIDES; side++) {
         cut_at_random(seed, grid_on(geometry, side),

@@ -48,15 +48,28 @@ def test_plan_prints_its_steps(build):
     words = ("--plan", "--grid", "128x64x32", "--ranks", 4, "--node-size", 2, "--pad", 0)
     printed = build.program("ft-mpi").alone(*words).stdout
     lines = [line.strip() for line in printed.split("rank 0 of 4\n")[1].splitlines()]
-    assert lines[:6] == [
+    assert lines[:7] == [
         "forward",
-        "step 1: dft along x and dft along y, on 128x64x8 in 8 planes",
-        "reshape among 4 ranks, as slabs: 32 messages of up to 32 KiB, 16 to other nodes",
-        "from 6 send buffers of 32 KiB, into landing array 1",
-        "step 2: dft along z, on 128x16x32 in 16 planes",
+        "step 1: dft along x and dft along y, from a box of 128x64x8 in 8 planes",
+        "reshape among 4 ranks, as slabs, into landing array 1",
+        "24 messages of up to 32 KiB, 16 to other nodes, from 6 send buffers of 32 KiB",
+        "256 KiB with no message",
+        "step 2: dft along z, from a box of 128x16x32 in 16 planes",
         "backward",
     ]
-    assert "shared: 2.188 MiB, with 2 landing arrays of 1 MiB and 192 KiB to send from" in lines
+    assert lines[-3:-1] == ["2 landing arrays of 1 MiB", "192 KiB of send buffers and signals"]
+
+
+@pytest.mark.parametrize("option", ["--direct", "--aggregate"])
+def test_plan_on_one_node_prints_no_messages_for_stores(build, option):
+    printed = build.program("ft-mpi").alone("--plan", "--class", "S", "--ranks", 4, option, "on")
+    steps = printed.stdout.split("rank 0 of 4")[1]
+    assert steps.count("1 MiB with no message") == steps.count("message") == 2
+
+
+@pytest.mark.parametrize("words", [("--planes", 2), ("--aggregate", "on")])
+def test_scratch_sets_no_batch_where_messages_are_blocks(build, words, tmp_path):
+    assert plan(build, "--class", "S", "--ranks", 4, "--scratch", tmp_path, *words)["batch"] is None
 
 
 @pytest.mark.parametrize(("algorithm", "gib"), [("slabs", 4), ("pencils", 4), ("exchange", 5)])

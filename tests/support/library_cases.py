@@ -1,6 +1,7 @@
 """Has a program transform cases with libftbench, and judges them by NumPy and SciPy.
 
 A case is a grid and the words that tests/c/library/files.c takes, and perhaps all ranks' boxes.
+Commas part the words, so a list within one has semicolons, as in kinds=dft;dct2;none.
 """
 
 import itertools

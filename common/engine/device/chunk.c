@@ -20,8 +20,8 @@ static Arguments whole_chunk(const Chunk *p) {
     return (Arguments){.planes = p->planes.count,
                        .rows = p->step->rows,
                        .width = 2 * p->step->columns,
-                       .to = pitches_of(p->engine, p->pass->step),
-                       .from = pitches_of(p->engine, p->pass->step),
+                       .to = pitches_of(p->engine, p->pass->step_index),
+                       .from = pitches_of(p->engine, p->pass->step_index),
                        .first_plane = p->planes.start,
                        .by_plane = p->step->columns + p->step->rows,
                        .by_row = p->step->columns};
@@ -70,7 +70,7 @@ static void upload_from_source(const Chunk *p) {
     const View *from = &p->pass->from;
     Slot *slot = p->slot;
     bool whole = engine->settings.layout.whole;
-    int64_t pitch = row_bytes_of(engine, p->pass->step);
+    int64_t pitch = row_bytes_of(engine, p->pass->step_index);
     int64_t rows = p->step->rows * (whole ? 1 : p->planes.count);
     if (!slot->staged)
         slot->staged = try_allocate(whole ? rows * pitch : engine->settings.layout.chunk_bytes, 1);
@@ -99,9 +99,9 @@ static void upload_from_source(const Chunk *p) {
 static void *buffer_for(const Chunk *p) {
     const Pass *pass = p->pass;
     if (pass->from.location == JUST_LANDED && is_mirrored(p->engine, pass->from.array))
-        return piece_of(p->engine, pass->from.array, pass->step, p->planes.start);
+        return piece_of(p->engine, pass->from.array, pass->step_index, p->planes.start);
     if (p->engine->settings.layout.whole)
-        return piece_of(p->engine, pass->landing, pass->step, 0);
+        return piece_of(p->engine, pass->landing, pass->step_index, 0);
     return p->slot->own_buffer;
 }
 
@@ -117,7 +117,7 @@ static void upload(const Chunk *p) {
         upload_from_source(p);
     else if (from->location == JUST_LANDED || from->location == IN_HOST_ARRAY ||
              (from->location == IN_OWN_ARRAY && !mirrored))
-        copy_planes(engine, from, p->pass->step, p->planes,
+        copy_planes(engine, from, p->pass->step_index, p->planes,
                     mirrored ? p->step->rows_from_self : (Range){0}, slot->buffer, true);
     slot->uploads = engine->traffic[0] != before;
     if (slot->uploads) {
@@ -143,9 +143,9 @@ static void gather(const Chunk *p) {
         source = from->device_array;
         arguments.from = callers_pitches(p, from);
     } else if (from->location == IN_OWN_ARRAY && is_mirrored(p->engine, from->array)) {
-        source = piece_of(p->engine, from->array, p->pass->step, p->planes.start);
+        source = piece_of(p->engine, from->array, p->pass->step_index, p->planes.start);
         /* The other direction's last step has left it there. */
-        arguments.from = pitches_of(p->engine, p->engine->step_count - 1 - p->pass->step);
+        arguments.from = pitches_of(p->engine, p->engine->step_count - 1 - p->pass->step_index);
     }
     if (p->pass->has_factor && p->planes.start == 0)
         upload_factors(p);
@@ -164,7 +164,7 @@ static void zero_imaginary_parts(const Chunk *p, int64_t column) {
  * where a device's library may not. A row of one point has no FFT that would write its own. */
 static void make_end_modes_real(const Chunk *p) {
     int64_t length = p->step->row_line.length;
-    if (!p->step->row_line.real || !p->step->rows ||
+    if (!p->step->row_line.halved || !p->step->rows ||
         !(p->step->direction == INVERSE ? length > 1 : length == 1))
         return;
     zero_imaginary_parts(p, 0);
@@ -174,20 +174,20 @@ static void make_end_modes_real(const Chunk *p) {
 
 static void transform(const Chunk *p) {
     Device *device = p->engine->device;
-    bool rows_first = p->step->row_line.real && p->step->direction == FORWARD;
+    bool rows_first = p->step->row_line.halved && p->step->direction == FORWARD;
     for (int turn = 0; turn < 2; turn++) {
         bool along_rows = turn != rows_first;
         if (along_rows)
             make_end_modes_real(p);
         if (has_fft(p->step, along_rows))
-            device->table->run_fft(device, 2 * p->pass->step + along_rows, p->slot->buffer);
+            device->table->run_fft(device, 2 * p->pass->step_index + along_rows, p->slot->buffer);
     }
 }
 
 /* Its rows become the planes of the next step, and so go to several of that one's pieces. */
 static void keep_own_share(const Chunk *p) {
     Range own = p->step->rows_to_self;
-    int reader = p->pass->step + 1;
+    int reader = p->pass->step_index + 1;
     int64_t together = p->engine->engine.units_at_once[reader];
     Pitches landed = pitches_of(p->engine, reader);
     Arguments arguments = whole_chunk(p);
@@ -220,7 +220,7 @@ void queue_chunk(DeviceEngine *engine, const Pass *pass, Range planes, Slot *slo
     Device *device = engine->device;
     const Chunk state = {.engine = engine,
                          .pass = pass,
-                         .step = &engine->steps[pass->step],
+                         .step = &engine->steps[pass->step_index],
                          .planes = planes,
                          .slot = slot};
     upload(&state);
@@ -234,6 +234,6 @@ void queue_chunk(DeviceEngine *engine, const Pass *pass, Range planes, Slot *slo
     device->table->await(device, DOWNLOADS, slot->marks + COMPUTED);
     if (to->location == IN_HOST_ARRAY ||
         (to->location == IN_OWN_ARRAY && !is_mirrored(engine, to->array)))
-        copy_planes(engine, to, pass->step, planes, (Range){0}, slot->buffer, false);
+        copy_planes(engine, to, pass->step_index, planes, (Range){0}, slot->buffer, false);
     device->table->mark(device, DOWNLOADS, slot->marks + DOWNLOADED);
 }

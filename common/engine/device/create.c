@@ -64,7 +64,7 @@ static DeviceFft fft_of(const DeviceEngine *engine, int index, bool along_rows) 
     DeviceFft fft = {.planes = engine->engine.units_at_once[index],
                      .rows = step->rows,
                      .columns = step->columns,
-                     .real_length = along_rows && step->row_line.real ? step->row_line.length : 0,
+                     .real_length = along_rows && step->row_line.halved ? step->row_line.length : 0,
                      .along_rows = along_rows || is_two_dimensional(step),
                      .along_columns = !along_rows,
                      .inverse = step->direction == INVERSE};

@@ -13,15 +13,16 @@ static int slot_count(const DeviceEngine *engine) {
 }
 
 static Slot *slot_for(DeviceEngine *engine, const Pass *pass, int64_t plane) {
-    int64_t index = plane / engine->engine.units_at_once[pass->step];
+    int64_t index = plane / engine->engine.units_at_once[pass->step_index];
     return &engine->slots[slot_set_of(engine, pass)][index % slot_count(engine)];
 }
 
 /* Until so many chunks are queued, counted from the one that was submitted. */
 static void read_ahead(DeviceEngine *engine, int chunks) {
     const Pass *pass = engine->pass;
-    int64_t together = engine->engine.units_at_once[pass->step];
-    int64_t end = min64(engine->planes.start + chunks * together, engine->steps[pass->step].units);
+    int64_t together = engine->engine.units_at_once[pass->step_index];
+    int64_t end =
+        min64(engine->planes.start + chunks * together, engine->steps[pass->step_index].units);
     int64_t *next = &engine->queued[slot_set_of(engine, pass)];
     for (; *next < end; *next += together)
         queue_chunk(engine, pass, (Range){*next, min64(together, end - *next)},
@@ -52,7 +53,7 @@ static bool has_reached(const DeviceEngine *engine, Milestone milestone) {
 static void download(DeviceEngine *engine, const Destination *destination) {
     const Pass *pass = engine->pass;
     engine->awaited += destination->awaited;
-    if (destination->own && keeps_own_share(engine, pass))
+    if (destination->to_self && keeps_own_share(engine, pass))
         return;
     /* Only this rank's segment is pinned, and CUDA refuses a copy that spans both kinds of memory.
      */
@@ -60,9 +61,9 @@ static void download(DeviceEngine *engine, const Destination *destination) {
         flush_copies(engine);
     engine->segment = destination->segment;
     const Patch *patch = &destination->patch;
-    int64_t pitch = row_bytes_of(engine, pass->step);
-    int64_t row =
-        (engine->plane - engine->planes.start) * engine->steps[pass->step].rows + patch->rows.start;
+    int64_t pitch = row_bytes_of(engine, pass->step_index);
+    int64_t row = (engine->plane - engine->planes.start) * engine->steps[pass->step_index].rows +
+                  patch->rows.start;
     copy_later(engine, (Transfer){.buffer = engine->slot->buffer,
                                   .offset = row * pitch + patch->bytes.start,
                                   .pitch = pitch,

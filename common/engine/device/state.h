@@ -69,7 +69,7 @@ static inline bool is_mirrored(const DeviceEngine *engine, int array) {
 
 /* Whether what a rank sends to itself stays on the device. */
 static inline bool keeps_own_share(const DeviceEngine *engine, const Pass *pass) {
-    return engine->steps[pass->step].rows_to_self.count && is_mirrored(engine, pass->landing);
+    return engine->steps[pass->step_index].rows_to_self.count && is_mirrored(engine, pass->landing);
 }
 
 static inline void *piece_of(const DeviceEngine *engine, int mirror, int step, int64_t plane) {
@@ -83,7 +83,7 @@ static inline bool transforms(const Step *step, bool along_rows) {
 }
 
 static inline bool is_two_dimensional(const Step *step) {
-    return !step->row_line.real && transforms(step, false) && transforms(step, true);
+    return !step->row_line.halved && transforms(step, false) && transforms(step, true);
 }
 
 /* FFT number 2 * step is along its columns, or in two dimensions. The next is along its rows. */

@@ -14,7 +14,7 @@ typedef struct {
     int64_t width;
     int32_t *result; /* by row: its position in a tile */
     Lanes *work;     /* by thread: the work buffer, then room for a ragged tile */
-    char **spare_rows;
+    char **scratch_rows;
     /* The current plane, and its rows and their factors in the order that the butterflies want. */
     ColumnJob job;
     char **inputs, **outputs;
@@ -90,33 +90,33 @@ INLINE void copy_elements(char *to, const char *from, int64_t count) {
         memcpy(to + i * ELEMENT_BYTES, from + i * ELEMENT_BYTES, ELEMENT_BYTES);
 }
 
-/* Fewer than LANES columns go through spare rows, so that no vector leaves the plane. So do the
+/* Fewer than LANES columns go through scratch rows, so that no vector leaves the plane. So do the
  * columns that need factors, if their first radix has no stage for those. */
 static void transform_aside(const Columns *kernel, int thread, Tile *tile, Lanes *work,
                             int64_t columns) {
     int64_t n = kernel->stages.length;
-    char *const *spare = kernel->spare_rows + n * thread;
-    Tile aside = {.inputs = spare,
+    char *const *scratch = kernel->scratch_rows + n * thread;
+    Tile aside = {.inputs = scratch,
                   .outputs = tile->outputs,
                   .output_offset = tile->output_offset,
                   .ahead = tile->ahead};
     for (int64_t i = 0; i < n; i++) {
-        *(Lanes *)spare[i] = (Lanes){0};
-        copy_elements(spare[i], tile->inputs[i] + tile->input_offset, columns);
+        *(Lanes *)scratch[i] = (Lanes){0};
+        copy_elements(scratch[i], tile->inputs[i] + tile->input_offset, columns);
     }
     for (int64_t i = 0; kernel->job.scale && i < n; i++) {
-        Lanes x = load_lanes(spare[i]);
+        Lanes x = load_lanes(scratch[i]);
         Vector factors = tile->by_column * tile->by_row[i];
-        store_lanes(spare[i], (Lanes){x.re * factors, x.im * factors}, false);
+        store_lanes(scratch[i], (Lanes){x.re * factors, x.im * factors}, false);
     }
     bool is_ragged = columns < LANES && tile->outputs;
     if (is_ragged) {
-        aside.outputs = spare;
+        aside.outputs = scratch;
         aside.output_offset = 0;
     }
     transform_tile(kernel, PLAIN, &aside, work);
     for (int64_t i = 0; is_ragged && i < n; i++)
-        copy_elements(tile->outputs[i] + tile->output_offset, spare[i], columns);
+        copy_elements(tile->outputs[i] + tile->output_offset, scratch[i], columns);
 }
 
 /* Laid out like a row, so that they are shuffled into the same lanes. */
@@ -197,7 +197,7 @@ static Fft *create_columns(FftShape shape) {
                  shape.width * ELEMENT_BYTES >= LINE_PAIR &&
                  __builtin_popcountll((uint64_t)(shape.width * n)) == 1;
     kernel->fft =
-        (Fft){.block = LINE_PAIR / ELEMENT_BYTES,
+        (Fft){.at_once = LINE_PAIR / ELEMENT_BYTES,
               .prefetches = true,
               .begin_plane = begin_plane,
               .columns = transform_columns,
@@ -210,7 +210,7 @@ static Fft *create_columns(FftShape shape) {
     kernel->width = shape.width;
     kernel->result = allocate_in(allocations, n, sizeof *kernel->result);
     kernel->work = allocate_in(allocations, shape.threads * (work_size(stages) + n), sizeof(Lanes));
-    kernel->spare_rows = allocate_in(allocations, shape.threads * n, sizeof(char *));
+    kernel->scratch_rows = allocate_in(allocations, shape.threads * n, sizeof(char *));
     kernel->inputs = allocate_in(allocations, n, sizeof(char *));
     kernel->outputs = allocate_in(allocations, n, sizeof(char *));
     kernel->factors = allocate_in(allocations, n, sizeof(Real));
@@ -222,7 +222,7 @@ static Fft *create_columns(FftShape shape) {
     for (int64_t i = 0; i < n; i++) {
         kernel->result[stages->output[i]] = (int32_t)position_of(stages, i);
         for (int thread = 0; thread < shape.threads; thread++)
-            kernel->spare_rows[thread * n + i] =
+            kernel->scratch_rows[thread * n + i] =
                 (char *)(column_work(kernel, thread) + work_size(stages) + i);
     }
     return &kernel->fft;

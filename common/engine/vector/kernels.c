@@ -22,7 +22,7 @@ static Fft *create(FftShape shape) {
         return create_columns(shape);
     /* A row in each lane is faster for as long as they fit L1, and real ones a little longer. */
     bool fits =
-        shape.length * sizeof(Lanes) < (shape.real ? 64 : 32) * KIB && serves_lane_rows(shape);
+        shape.length * sizeof(Lanes) < (shape.halved ? 64 : 32) * KIB && serves_lane_rows(shape);
     return serves_rows(shape) && !fits ? create_rows(shape) : create_lane_rows(shape);
 }
 

@@ -182,7 +182,7 @@ static void list_pairs(const LaneRows *kernel, Lookahead *ahead, int64_t pitch, 
     int64_t each = ceil_div(bytes, LINE_PAIR);
     for (int64_t i = 0; i < pairs_per_thread(kernel); i++)
         ahead->pairs[i] =
-            (char *)kernel->work + i / each % kernel->fft.block * pitch + i % each * LINE_PAIR;
+            (char *)kernel->work + i / each % kernel->fft.at_once * pitch + i % each * LINE_PAIR;
 }
 
 /* For the next bundle's side that is not in the cache, on the guess that rows are evenly spaced. */
@@ -190,7 +190,7 @@ static Prefetcher rows_prefetcher(const LaneRows *kernel, int thread, const Bund
                                   const RowJob *job) {
     Lookahead *ahead = &kernel->lookaheads[thread];
     const char *const *rows = job->is_far ? bundle->from : (const char *const *)bundle->to;
-    const char *const *last = rows + kernel->fft.block - 1;
+    const char *const *last = rows + kernel->fft.at_once - 1;
     int64_t bytes = job->is_far ? kernel->from_bytes : kernel->to_bytes;
     int64_t pitch = rows[1] - rows[0];
     if ((pitch != ahead->pitch || bytes != ahead->bytes) &&
@@ -208,13 +208,13 @@ static void transform_lane_rows(Fft *fft, int thread, const RowJob *jobs, int64_
     Bundle bundle;
     bundle.work = (char *)work;
     bool stream = stages->length % SQUARE_ELEMENTS == 0;
-    for (int64_t i = 0; i < fft->block; i++) {
+    for (int64_t i = 0; i < fft->at_once; i++) {
         const RowJob *job = &jobs[min64(i, count - 1)];
         bundle.from[i] = job->from;
         bundle.to[i] = job->to;
         stream &= job->stream && (uintptr_t)job->to % VECTOR_BYTES == 0;
     }
-    bool real = kernel->shape.real;
+    bool real = kernel->shape.halved;
     bool inverse = kernel->shape.inverse;
     (!real ? take_complex : inverse ? take_half_spectra : take_real)(kernel, &bundle);
     Tile tile = {.ahead = rows_prefetcher(kernel, thread, &bundle, jobs)};
@@ -232,8 +232,8 @@ static void destroy_lane_rows(Fft *fft) {
 }
 
 static bool serves_lane_rows(FftShape shape) {
-    return shape.length >= (shape.real ? LANES : SQUARE_ELEMENTS) &&
-           !(shape.real && shape.rows_stay_apart) && factored(shape.length, true, 1).count;
+    return shape.length >= (shape.halved ? LANES : SQUARE_ELEMENTS) &&
+           !(shape.halved && shape.rows_stay_apart) && factored(shape.length, true, 1).count;
 }
 
 static Fft *create_lane_rows(FftShape shape) {
@@ -241,11 +241,11 @@ static Fft *create_lane_rows(FftShape shape) {
     if (!kernel)
         return NULL;
     int64_t n = shape.length;
-    int64_t field_bytes = n * (shape.real ? REAL_BYTES : ELEMENT_BYTES);
-    bool keeps_modes = shape.modes >= SQUARE_ELEMENTS;
-    int64_t modes = keeps_modes ? shape.modes : shape.real ? n / 2 + 1 : n;
+    int64_t field_bytes = n * (shape.halved ? REAL_BYTES : ELEMENT_BYTES);
+    bool keeps_modes = shape.kept_modes >= SQUARE_ELEMENTS;
+    int64_t modes = keeps_modes ? shape.kept_modes : shape.halved ? n / 2 + 1 : n;
     int64_t spectrum_bytes = modes * ELEMENT_BYTES;
-    *kernel = (LaneRows){.fft = {.block = shape.real ? 2 * LANES : LANES,
+    *kernel = (LaneRows){.fft = {.at_once = shape.halved ? 2 * LANES : LANES,
                                  .keeps_modes = keeps_modes,
                                  .rows = transform_lane_rows,
                                  .destroy = destroy_lane_rows},

@@ -144,22 +144,22 @@ static void stream_row(char *to, const char *from, int64_t bytes) {
 /* `next` is the row after it, or a guess. */
 static void transform_row(const Rows *kernel, Lanes *work, RowJob job, RowJob next) {
     int64_t n = kernel->length;
-    char *spare = (char *)(work + GROUPS * work_size(&kernel->stages));
+    char *scratch = (char *)(work + GROUPS * work_size(&kernel->stages));
     bool stream = job.stream && (uintptr_t)job.to % LINE == 0;
     if (kernel->crossings && kernel->inverse) {
-        tangle(kernel->crossings, n, job.from, spare);
-        job.from = spare;
+        tangle(kernel->crossings, n, job.from, scratch);
+        job.from = scratch;
     }
     split_any_row(kernel, job.from, job.tile_pitch, work, next.from - job.from);
     middle_of_row(kernel, work, stream ? NULL : next.to);
     if (kernel->crossings && !kernel->inverse) {
-        finish_at_any_radix(&kernel->stages, work, spare, false);
-        untangle(kernel->crossings, n, spare, stream ? spare : job.to);
+        finish_at_any_radix(&kernel->stages, work, scratch, false);
+        untangle(kernel->crossings, n, scratch, stream ? scratch : job.to);
         if (stream)
-            copy_bytes(job.to, spare, (n + 1) * ELEMENT_BYTES, true);
+            copy_bytes(job.to, scratch, (n + 1) * ELEMENT_BYTES, true);
     } else if (stream && kernel->bursts) {
-        finish_at_any_radix(&kernel->stages, work, spare, false);
-        stream_row(job.to, spare, n * ELEMENT_BYTES);
+        finish_at_any_radix(&kernel->stages, work, scratch, false);
+        stream_row(job.to, scratch, n * ELEMENT_BYTES);
     } else {
         finish_at_any_radix(&kernel->stages, work, job.to, stream);
     }
@@ -231,8 +231,8 @@ static Stages row_stages(int64_t length) {
 
 /* Rows need whole squares to transpose. */
 static bool serves_rows(FftShape shape) {
-    int64_t n = shape.real ? shape.length / 2 : shape.length;
-    return shape.length % (SPLIT * SPLIT * (shape.real ? 2 : 1)) == 0 &&
+    int64_t n = shape.halved ? shape.length / 2 : shape.length;
+    return shape.length % (SPLIT * SPLIT * (shape.halved ? 2 : 1)) == 0 &&
            row_stages(n / SPLIT).count;
 }
 
@@ -240,12 +240,12 @@ static Fft *create_rows(FftShape shape) {
     Rows *kernel = try_allocate(1, sizeof *kernel);
     if (!kernel)
         return NULL;
-    int64_t n = shape.real ? shape.length / 2 : shape.length;
+    int64_t n = shape.halved ? shape.length / 2 : shape.length;
     Allocations *allocations = &kernel->allocations;
-    kernel->fft = (Fft){.block = ROWS_AT_ONCE,
+    kernel->fft = (Fft){.at_once = ROWS_AT_ONCE,
                         .rows = transform_rows,
                         .destroy = destroy_rows,
-                        .tile_columns = shape.real ? 0 : LANES};
+                        .tile_columns = shape.halved ? 0 : LANES};
     kernel->length = n;
     kernel->inverse = shape.inverse;
     kernel->stages = row_stages(n / SPLIT);
@@ -253,7 +253,8 @@ static Fft *create_rows(FftShape shape) {
     kernel->pairs = allocate_in(allocations, MOST_OVERSHOOT * n / LANES, sizeof *kernel->pairs);
     kernel->place = allocate_in(allocations, n / SPLIT, sizeof *kernel->place);
     kernel->twiddles = allocate_in(allocations, n / LANES, sizeof(Lanes));
-    kernel->crossings = shape.real ? allocate_in(allocations, n / 2 / LANES, sizeof(Lanes)) : NULL;
+    kernel->crossings =
+        shape.halved ? allocate_in(allocations, n / 2 / LANES, sizeof(Lanes)) : NULL;
     kernel->work = allocate_in(allocations, shape.threads * row_work_size(kernel), sizeof(Lanes));
     if (allocations->failed) {
         destroy_rows(&kernel->fft);

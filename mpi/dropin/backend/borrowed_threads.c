@@ -20,8 +20,8 @@ bool threads_are_built(void) {
 
 typedef struct {
     int threads;
-    int64_t items, block;
-    BlockWork work;
+    int64_t items, at_once;
+    RangeWork work;
     void *state;
     pthread_t caller;
     fenv_t mode;
@@ -30,10 +30,10 @@ typedef struct {
 } Loop;
 
 static void work_through(const Loop *loop, int thread) {
-    Range blocks = share_of(ceil_div(loop->items, loop->block), loop->threads, thread);
+    Range blocks = share_of(ceil_div(loop->items, loop->at_once), loop->threads, thread);
     for (int64_t i = blocks.start; i < blocks.start + blocks.count; i++)
-        loop->work(loop->state, thread, i * loop->block,
-                   min64(loop->block, loop->items - i * loop->block));
+        loop->work(loop->state, thread, i * loop->at_once,
+                   min64(loop->at_once, loop->items - i * loop->at_once));
 }
 
 /* Range 0 is the caller's, as it may communicate. FFTW may give it any number of turns, or none. */
@@ -55,8 +55,8 @@ static void *take_share(SpawnedWork *spawned) {
     return NULL;
 }
 
-void for_each_block(int threads, int64_t items, int64_t block, BlockWork work, void *state) {
-    Loop loop = {items <= block ? 1 : threads, items, block, work, state};
+void for_each_range(int threads, int64_t items, int64_t at_once, RangeWork work, void *state) {
+    Loop loop = {items <= at_once ? 1 : threads, items, at_once, work, state};
     if (loop.threads > 1) {
         loop.caller = pthread_self();
         fegetenv(&loop.mode);

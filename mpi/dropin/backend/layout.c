@@ -14,7 +14,7 @@ static bool has_kernel(const Request *request, int dimension) {
     return vector_engine_serves(
         (FftShape){.length = request->n[dimension],
                    .width = !is_row,
-                   .real = is_row && request->family != COMPLEX,
+                   .halved = is_row && request->family != COMPLEX,
                    .element = {request->fftw.real_bytes == sizeof(double) ? PRECISION_DOUBLE
                                                                           : PRECISION_SINGLE,
                                .is_complex = true}});

@@ -171,7 +171,8 @@ static void check_unchecked_transforms(const Job *job, const char *list) {
 
 /* An outline tells what the real plan does, and refuses all that would need its memory. */
 static void check_outline(const Job *job) {
-    ftb_options *options = options_from("layout=own,direct=off,node_size=1,type=real,sync=barrier");
+    ftb_options *options =
+        options_from("layout=own,direct=off,node_size=1,type=real,kinds=dft;dct2;dst3");
     ftb_plan *outline = NULL;
     ftb_plan *plan = NULL;
     CHECK(ftb_plan_outline(NULL, small, job->size, options) == FTB_BAD_ARGUMENT);
@@ -184,6 +185,8 @@ static void check_outline(const Job *job) {
     CHECK(length == (int64_t)strlen(real) && length == ftb_print_plan(plan, NULL, 0));
     ftb_print_plan(outline, outlined, sizeof outlined);
     CHECK(job->rank > 0 || strcmp(real, outlined) == 0);
+    CHECK(strstr(real, "real dft along x and dct2 along y") && strstr(real, "dst3 along z"));
+    CHECK(strstr(real, "dst2 along z") && strstr(real, "dct3 along y and real dft along x"));
     memset(outlined, 'x', sizeof outlined);
     CHECK(ftb_print_plan(plan, outlined, 30) == length && strlen(outlined) == 29 &&
           outlined[30] == 'x');
