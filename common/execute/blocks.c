@@ -54,8 +54,8 @@ Placement place_in_block(Round *round, const Message *message) {
     assert(within + message->bytes <= round->buffers->bytes && (!in_ring || chunk == round->sent));
     claim_buffer(round);
     wait_until_ready(round, block->leader);
-    return (Placement){segment_of(round, block->leader), buffer_offset(round, chunk) + within,
-                       .cached = in_ring};
+    return (Placement){segment_of(round, block->leader),
+                       buffer_offset(round, buffer_of(round, chunk)) + within, .cached = in_ring};
 }
 
 /* With `overlap` off, a rank computes on only when its rows are delivered, whoever sends them. */
@@ -120,7 +120,7 @@ Arrivals arriving_blocks(Round *round) {
 void write_chunk(Round *round, int64_t chunk, bool delivers) {
     Transport *transport = round->executor->transport;
     const Schedule *schedule = round->schedule;
-    const char *buffer = round->executor->segment + buffer_offset(round, chunk);
+    const char *buffer = round->executor->segment + buffer_offset(round, buffer_of(round, chunk));
     for (int peer = 0; peer < schedule->blocks_out.peers; peer++) {
         const Block *block = block_at(schedule, schedule->blocks_out, peer, chunk);
         if (!block->bytes || !is_sent(round, block))
@@ -156,7 +156,7 @@ AllToAll all_to_all_of(const Round *round, Range chunks) {
     BlockPair *pairs = executor->pairs;
     bool uniform = is_uniform(round);
     Piece none = {.offset = round->landing};
-    int64_t buffer = buffer_offset(round, chunks.start);
+    int64_t buffer = buffer_offset(round, buffer_of(round, chunks.start));
     for (int member = 0; member < schedule->group.size; member++)
         pairs[member] = (BlockPair){.out = none, .out_source = buffer, .in = none};
     for (int peer = 0; peer < schedule->blocks_out.peers; peer++) {

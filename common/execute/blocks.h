@@ -26,9 +26,13 @@ static inline bool is_sent(const Round *round, const Block *block) {
 /* Sends each of a chunk's blocks by a write, or waits until it is delivered. */
 void write_chunk(Round *round, int64_t chunk, bool delivers);
 
-/* The first slot of the send buffer that a chunk takes. */
+/* The send buffer that a chunk takes, and its first slot. */
+static inline int64_t buffer_of(const Round *round, int64_t chunk) {
+    return chunk % round->buffers->count;
+}
+
 static inline int first_slot(const Round *round, int64_t chunk) {
-    return (int)(chunk % round->buffers->count * round->buffers->slots);
+    return (int)(buffer_of(round, chunk) * round->buffers->slots);
 }
 
 /* Whether the library's collectives can count the elements of the plan's arrays. */

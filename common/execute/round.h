@@ -28,9 +28,9 @@ static inline char *segment_of(const Round *round, int member) {
     return round->executor->reachable[group_rank(round->schedule->group, member)];
 }
 
-/* In the segment, of the send buffer that a message or chunk takes. */
-static inline int64_t buffer_offset(const Round *round, int64_t item) {
-    return round->executor->plan.send_offset + item % round->buffers->count * round->buffers->bytes;
+/* In the segment, of a send buffer. */
+static inline int64_t buffer_offset(const Round *round, int64_t buffer) {
+    return round->executor->plan.send_offset + buffer * round->buffers->bytes;
 }
 
 /* Collective: a round of writes, or of all-to-alls that were only started. Between the first two,

@@ -44,13 +44,13 @@ static Placement place(Round *round, const Message *message) {
     Executor *executor = round->executor;
     int64_t count = round->buffers->count;
     assert(round->claimed - round->sent < count && message->bytes <= round->buffers->bytes);
-    int64_t index = round->claimed++;
-    if (index >= count) {
+    int slot = (int)(round->claimed % count);
+    if (round->claimed++ >= count) {
         ftb_phase computing = enter_phase(executor, FTB_WAITING);
-        executor->transport->table->wait_source(executor->transport, (int)(index % count));
+        executor->transport->table->wait_source(executor->transport, slot);
         enter_phase(executor, computing);
     }
-    return (Placement){executor->segment, buffer_offset(round, index), .to_send = true,
+    return (Placement){executor->segment, buffer_offset(round, slot), .to_send = true,
                        .cached = true};
 }
 
