@@ -32,10 +32,9 @@ static bool share_wisdom(Transport *transport, Error *error) {
 
 static void create_engine(ftb_plan *plan, const Spec *spec, Error *error) {
     Executor *executor = &plan->executor;
-    executor->engine = plan->device
-                           ? create_device_engine(plan, spec, error)
-                           : cpu_engine_create(choices_for(spec).engine, executor->plan.steps,
-                                               plan_steps(&executor->plan));
+    executor->engine = plan->device ? create_device_engine(plan, spec, error)
+                                    : crew_create(choices_for(spec).engine, executor->plan.steps,
+                                                  plan_steps(&executor->plan));
     if (!executor->engine)
         fail_for_tables(error);
 }

@@ -14,15 +14,19 @@ ftb_box ftb_spectrum_box(const ftb_plan *plan) {
 }
 
 int64_t ftb_field_element_bytes(const ftb_plan *plan) {
-    return plan ? plan->axes.element_bytes[FIELD] : 0;
+    return plan ? plan->axes.value_bytes[FIELD] : 0;
 }
 
 int64_t ftb_spectrum_element_bytes(const ftb_plan *plan) {
-    return plan ? plan->axes.element_bytes[SPECTRUM] : 0;
+    return plan ? plan->axes.value_bytes[SPECTRUM] : 0;
+}
+
+int64_t ftb_components(const ftb_plan *plan) {
+    return plan ? plan->axes.element.components : 0;
 }
 
 void *ftb_allocate(const ftb_plan *plan) {
-    return plan ? try_allocate(plan->boxes[FIELD].elements, plan->axes.element_bytes[FIELD]) : NULL;
+    return plan ? try_allocate(plan->boxes[FIELD].elements, plan->axes.value_bytes[FIELD]) : NULL;
 }
 
 void ftb_free(void *array) {
@@ -74,7 +78,7 @@ static ftb_status device_status(const ftb_plan *plan) {
 static void read_run(const ftb_plan *plan, const int64_t point[3], int64_t count, char *values) {
     const Executor *executor = &plan->executor;
     const Schedule *landed = last_schedule(executor, FIELD);
-    int64_t bytes = plan->axes.element_bytes[FIELD];
+    int64_t bytes = point_bytes(&plan->axes, FIELD);
     int64_t landed_bytes = landed->reshape.layout.element_bytes;
     Box run;
     for (int axis = 0; axis < AXES; axis++)
@@ -100,13 +104,14 @@ static void read_on_host(const ftb_plan *plan, const int64_t point[3], int64_t c
                          char *values) {
     const ftb_box *box = &plan->boxes[FIELD];
     const char *first = plan->separate_own[FIELD];
-    int64_t bytes = plan->axes.element_bytes[FIELD];
+    int64_t bytes = point_bytes(&plan->axes, FIELD);
     if (!first) {
         read_run(plan, point, count, values);
         return;
     }
     for (int axis = 0; axis < AXES; axis++)
-        first += (point[axis] - box->start[axis]) * box->stride[axis] * bytes;
+        first +=
+            (point[axis] - box->start[axis]) * box->stride[axis] * plan->axes.value_bytes[FIELD];
     memcpy(values, first, (size_t)(count * bytes));
 }
 
@@ -114,7 +119,7 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
                           void *values) {
     if (!own_array(plan, FIELD) || !start || !values || !field_holds(plan, start, count))
         return FTB_BAD_ARGUMENT;
-    int64_t bytes = plan->axes.element_bytes[FIELD];
+    int64_t bytes = point_bytes(&plan->axes, FIELD);
     const int64_t *first = plan->boxes[FIELD].start;
     if (plan->info.device_resident)
         mirror_read(plan->executor.engine, field_array(plan), last_step(plan), start[Z] - first[Z],
@@ -127,7 +132,7 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
 static ftb_status sample_on_device(const ftb_plan *plan, int64_t count, const int64_t *points,
                                    char *values) {
     const int64_t *first = plan->boxes[FIELD].start;
-    int64_t reals = plan->axes.element_bytes[FIELD] / plan->device->real_bytes;
+    int64_t reals = plan->axes.value_bytes[FIELD] / plan->device->real_bytes;
     int64_t *places = try_allocate(count * reals, sizeof *places);
     if (!places)
         return FTB_NO_MEMORY;
@@ -154,7 +159,7 @@ ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *
         return sample_on_device(plan, count, points, values);
     for (int64_t i = 0; i < count; i++)
         read_on_host(plan, points + i * AXES, 1,
-                     (char *)values + i * plan->axes.element_bytes[FIELD]);
+                     (char *)values + i * point_bytes(&plan->axes, FIELD));
     return device_status(plan);
 }
 
@@ -164,7 +169,7 @@ void ftb_clear(ftb_plan *plan) {
     fill_with_nan(plan->executor.segment, plan->executor.plan.send_offset);
     for (Side side = FIELD; side < SIDES && plan->separate_own[side]; side++)
         fill_with_nan(plan->separate_own[side],
-                      plan->boxes[side].elements * plan->axes.element_bytes[side]);
+                      plan->boxes[side].elements * plan->axes.value_bytes[side]);
     if (plan->info.device_resident)
         mirrors_fill_with_nan(plan->executor.engine);
 }

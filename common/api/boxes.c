@@ -26,7 +26,7 @@ static void sort_axes(const int64_t *count, const int64_t *stride, Axis *order) 
     }
 }
 
-int64_t span_of(const int64_t count[3], const int64_t stride[3]) {
+int64_t span_of(const Axes *axes, const int64_t count[3], const int64_t stride[3]) {
     if (is_empty(count))
         return 0;
     for (int axis = 0; axis < AXES; axis++)
@@ -34,7 +34,7 @@ int64_t span_of(const int64_t count[3], const int64_t stride[3]) {
             return -1;
     Axis order[AXES];
     sort_axes(count, stride, order);
-    int64_t span = 1;
+    int64_t span = axes->element.components;
     for (int i = 0; i < AXES; i++) {
         if (count[order[i]] > 1 && llabs(stride[order[i]]) < span)
             return -1;
@@ -60,7 +60,7 @@ static bool check_box(const Spec *spec, Side side, int rank, Error *error) {
                         rank, side_names[side], start, count, "xyz"[axis], side_names[side],
                         grid.n[axis]);
     }
-    return !has_strides(box) || span_of(box->count, box->stride) >= 0 ||
+    return !has_strides(box) || span_of(&spec->axes, box->count, box->stride) >= 0 ||
            fail(error, FTB_BAD_ARGUMENT,
                 "on rank %d, the %s's strides %" PRId64 ", %" PRId64 ", %" PRId64
                 " do not keep its %" PRId64 "x%" PRId64 "x%" PRId64 " elements apart",
@@ -146,8 +146,8 @@ bool gather_boxes(Spec *spec, Transport *transport, Allocations *allocations, Er
 }
 
 /* With `order` from the fastest axis to the slowest. */
-static void lay_out(ftb_box *box, const Axis *order, int64_t pad) {
-    int64_t stride = 1;
+static void lay_out(const Axes *axes, ftb_box *box, const Axis *order, int64_t pad) {
+    int64_t stride = axes->element.components;
     for (int i = 0; i < AXES; i++) {
         box->stride[order[i]] = stride;
         stride *= box->count[order[i]] + (i == 0 && box->count[order[i]] ? pad : 0);
@@ -157,11 +157,11 @@ static void lay_out(ftb_box *box, const Axis *order, int64_t pad) {
 
 /* Enough to transform in place, and never 0. */
 static void count_elements(const Spec *spec, ftb_box boxes[SIDES]) {
-    const int *element_bytes = spec->axes.element_bytes;
-    int64_t bytes = max64(1, max64(boxes[FIELD].elements * element_bytes[FIELD],
-                                   boxes[SPECTRUM].elements * element_bytes[SPECTRUM]));
+    const int *value_bytes = spec->axes.value_bytes;
+    int64_t bytes = max64(1, max64(boxes[FIELD].elements * value_bytes[FIELD],
+                                   boxes[SPECTRUM].elements * value_bytes[SPECTRUM]));
     for (Side side = FIELD; side < SIDES; side++)
-        boxes[side].elements = round_up(bytes, element_bytes[SPECTRUM]) / element_bytes[side];
+        boxes[side].elements = round_up(bytes, value_bytes[SPECTRUM]) / value_bytes[side];
 }
 
 static ftb_box library_box(const Spec *spec, const Plan *plan, Side side, int rank) {
@@ -178,7 +178,7 @@ static ftb_box library_box(const Spec *spec, const Plan *plan, Side side, int ra
         axes->lines[X].halved && axes->callers[X] != X ? turned : (Axis[]){X, Z, Y};
     if (side == SPECTRUM && !is_natural(&spec->given) && !spec->has_box[side])
         order = transposed;
-    lay_out(&result, order, spec->has_box[side] ? 0 : given_or(spec->given.pad, 0));
+    lay_out(axes, &result, order, spec->has_box[side] ? 0 : given_or(spec->given.pad, 0));
     return result;
 }
 
@@ -188,9 +188,9 @@ void library_boxes(const Spec *spec, const Plan *plan, int rank, ftb_box boxes[S
     count_elements(spec, boxes);
 }
 
-static void take_strides(ftb_box *box, const ftb_box *from) {
+static void take_strides(const Axes *axes, ftb_box *box, const ftb_box *from) {
     memcpy(box->stride, from->stride, sizeof box->stride);
-    box->elements = span_of(box->count, box->stride);
+    box->elements = span_of(axes, box->count, box->stride);
 }
 
 void callers_boxes(const Spec *spec, const Plan *plan, int rank, ftb_box boxes[SIDES]) {
@@ -203,21 +203,21 @@ void callers_boxes(const Spec *spec, const Plan *plan, int rank, ftb_box boxes[S
         memcpy(box->start, given->start, sizeof box->start);
         memcpy(box->count, given->count, sizeof box->count);
         if (has_strides(given))
-            take_strides(box, given);
+            take_strides(&spec->axes, box, given);
     }
     if (follows_field(spec)) {
         Axis order[AXES];
         sort_axes(boxes[FIELD].count, boxes[FIELD].stride, order);
-        lay_out(&boxes[SPECTRUM], order, 0);
+        lay_out(&spec->axes, &boxes[SPECTRUM], order, 0);
         if (memcmp(boxes[FIELD].count, boxes[SPECTRUM].count, sizeof boxes->count) == 0)
-            take_strides(&boxes[SPECTRUM], &boxes[FIELD]);
+            take_strides(&spec->axes, &boxes[SPECTRUM], &boxes[FIELD]);
     }
     count_elements(spec, boxes);
 }
 
 End end_in_array(const Axes *axes, Side side, void *array, const int64_t stride[3]) {
-    End end = {.array = array, .element_bytes = axes->element_bytes[side]};
+    End end = {.array = array, .element_bytes = point_bytes(axes, side)};
     for (int axis = 0; axis < AXES; axis++)
-        end.pitches[axis] = stride[axes->callers[axis]] * end.element_bytes;
+        end.pitches[axis] = stride[axes->callers[axis]] * axes->value_bytes[side];
     return end;
 }

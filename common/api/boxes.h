@@ -19,8 +19,8 @@ static inline bool is_empty(const int64_t count[3]) {
     return !count[0] || !count[1] || !count[2];
 }
 
-/* The elements from the lowest to the highest of an array, or -1 if two may share a place. */
-int64_t span_of(const int64_t count[3], const int64_t stride[3]);
+/* The values from the lowest to the highest of an array, or -1 if two may share a place. */
+int64_t span_of(const Axes *axes, const int64_t count[3], const int64_t stride[3]);
 
 End end_in_array(const Axes *axes, Side side, void *array, const int64_t stride[3]);
 

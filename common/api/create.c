@@ -156,7 +156,7 @@ static bool try_channels(ftb_plan *plan, const Spec *spec, Error *error) {
 static void allocate_own_arrays(ftb_plan *plan, Error *error) {
     for (Side side = FIELD; side < SIDES; side++)
         plan->separate_own[side] = allocate_in(&plan->allocations, plan->boxes[side].elements,
-                                               plan->axes.element_bytes[side]);
+                                               plan->axes.value_bytes[side]);
     if (plan->allocations.failed)
         fail_for_tables(error);
 }

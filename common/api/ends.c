@@ -6,7 +6,7 @@
 #include <string.h>
 
 ftb_array array_in_box(const ftb_plan *plan, Side side, const void *data) {
-    ftb_array array = {.data = (void *)data, .element_bytes = plan->axes.element_bytes[side]};
+    ftb_array array = {.data = (void *)data, .element_bytes = plan->axes.value_bytes[side]};
     memcpy(array.count, plan->boxes[side].count, sizeof array.count);
     memcpy(array.stride, plan->boxes[side].stride, sizeof array.stride);
     return array;
@@ -21,10 +21,12 @@ static bool check_layout(ftb_plan *plan, const ftb_array *array, Side side, bool
                          const char *name) {
     const ftb_box *box = &plan->boxes[side];
     int rank = plan->executor.transport->rank;
-    if (array->element_bytes != plan->axes.element_bytes[side])
+    if (!array->element_bytes && plan->axes.element.components > 1) /* as Fortran says it */
+        return refuse(plan, name, "must have the components side by side, as its first dimension");
+    if (array->element_bytes != plan->axes.value_bytes[side])
         return fail(&plan->error, FTB_BAD_ARGUMENT,
                     "on rank %d, %s has elements of %" PRId64 " bytes, and the plan's have %d",
-                    rank, name, array->element_bytes, plan->axes.element_bytes[side]);
+                    rank, name, array->element_bytes, plan->axes.value_bytes[side]);
     bool as_planned = true;
     for (int axis = 0; axis < AXES; axis++) {
         char letter = "xyz"[axis];
@@ -36,7 +38,7 @@ static bool check_layout(ftb_plan *plan, const ftb_array *array, Side side, bool
     }
     if (!as_planned && plan->device)
         return refuse(plan, name, "must have the strides of its box, as the plan is on a device");
-    return as_planned || !is_output || span_of(box->count, array->stride) >= 0 ||
+    return as_planned || !is_output || span_of(&plan->axes, box->count, array->stride) >= 0 ||
            refuse(plan, name, "has strides that do not keep its elements apart");
 }
 
@@ -47,7 +49,7 @@ static bool check_address(ftb_plan *plan, void *data, Side side, const char *nam
         return refuse(plan, name, "is a null pointer");
     if (plan->arrays_on_device &&
         plan->device->table->size_of(plan->device, data) <
-            span_of(box->count, box->stride) * plan->axes.element_bytes[side])
+            span_of(&plan->axes, box->count, box->stride) * plan->axes.value_bytes[side])
         return refuse(plan, name, "is not on the plan's device, or is too small");
     return (uintptr_t)data % (uintptr_t)alignment == 0 ||
            refuse(plan, name,
@@ -82,7 +84,7 @@ static void ask_caller(void *state, Box row, char *buffer) {
     int64_t point[AXES];
     for (int axis = 0; axis < AXES; axis++)
         point[axes->callers[axis]] = row.on[axis].start;
-    if (axes->callers[X] == X && bytes == axes->element_bytes[FIELD]) {
+    if (axes->callers[X] == X && bytes == point_bytes(axes, FIELD)) {
         source->source(source->state, point[Y], point[Z], buffer);
         return;
     }
@@ -94,7 +96,7 @@ static void ask_caller(void *state, Box row, char *buffer) {
 End end_in_source(ftb_plan *plan, Source *source) {
     const Step *first = step_at(&plan->executor.plan, FORWARD, 0);
     bool in_rows = plan->axes.callers[X] == X && first->slicing.across != X &&
-                   element_bytes(first->data[FIELD].element) == plan->axes.element_bytes[FIELD];
+                   element_bytes(first->data[FIELD].element) == point_bytes(&plan->axes, FIELD);
     if (!source->source)
         refuse(plan, "the source", "is a null pointer");
     else if (!in_rows && callers_grid(&plan->axes, FIELD).n[X] > 1)

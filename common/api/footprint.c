@@ -34,12 +34,12 @@ static int64_t handle_bytes(const Spec *spec) {
 static int64_t array_bytes(const Spec *spec, const Plan *plan) {
     ftb_box boxes[SIDES];
     library_boxes(spec, plan, busiest_rank(spec), boxes);
-    return allocated_bytes(boxes[FIELD].elements, spec->axes.element_bytes[FIELD]);
+    return allocated_bytes(boxes[FIELD].elements, spec->axes.value_bytes[FIELD]);
 }
 
 /* The CPU engine's stand for a device engine's buffers on the host too. */
 static int64_t private_bytes(const Spec *spec, const Plan *plan) {
-    return cpu_engine_bytes(choices_for(spec).engine, plan->steps, plan_steps(plan)) +
+    return crew_bytes(choices_for(spec).engine, plan->steps, plan_steps(plan)) +
            executor_table_bytes(plan, busiest_rank(spec), spec->fullest) +
            (has_separate_own_arrays(spec) ? SIDES * array_bytes(spec, plan) : 0);
 }

@@ -12,7 +12,8 @@ static Task same_task(void *task, int64_t index) {
 /* With strides of 0, one element stands for a whole array. A device copies only real arrays. */
 static End stand_in(const ftb_plan *plan, Side side) {
     const ftb_box *box = &plan->boxes[side];
-    int64_t bytes = (plan->device ? box->elements : 1) * plan->axes.element_bytes[side];
+    int64_t bytes = (plan->device ? box->elements : plan->axes.element.components) *
+                    plan->axes.value_bytes[side];
     char *array = try_allocate(bytes, 1);
     if (array)
         fill_with_nan(array, bytes);

@@ -29,7 +29,7 @@ static ftb_status run_batch(ftb_plan *plan, Direction direction, const Batch *ba
     bool fences = plan->fences && needs_fences(executor);
     if (plan->checks || fences)
         enter_phase(executor, FTB_WAITING);
-    if (plan->checks)
+    if (plan->checks && executor->transport->size > 1)
         compare_calls(plan, direction, batch->count);
     else if (fences)
         transport_barrier(executor->transport);

@@ -17,7 +17,7 @@ void *try_allocate(int64_t count, int64_t size);
 int64_t allocated_bytes(int64_t count, int64_t size);
 
 /* Allocations that are checked together and freed together. Start from zeros. */
-enum { MOST_ALLOCATIONS = 12 };
+enum { MOST_ALLOCATIONS = 64 };
 typedef struct {
     void *blocks[MOST_ALLOCATIONS];
     int count;

@@ -39,7 +39,7 @@ static const VectorKernels *kernels_for(int bits, Precision precision) {
 }
 
 int vector_bits_serving(int bits, FftShape shape) {
-    for (; bits >= 128 && shape.kind == FOURIER; bits /= 2)
+    for (; bits >= 128; bits /= 2)
         if (kernels_for(bits, shape.element.precision)->serves(shape))
             return bits;
     return 0;

@@ -24,13 +24,19 @@ static void lay_out_buffer(Cpu *cpu, const Step *step) {
     cpu->buffered = step;
 }
 
+void cpu_begin_pass(Engine *engine, const Pass *pass) {
+    Cpu *cpu = (Cpu *)engine;
+    int index = pass->step_index;
+    cpu->sweeps[index] =
+        choose_sweeps(&cpu->steps[index], cpu->kernels[index], pass,
+                      pass->pack_for == UNPACKED ? NULL : cpu->kernels[pass->pack_for].columns);
+}
+
 static void submit(Engine *engine, const Pass *pass, Range units) {
     Cpu *cpu = (Cpu *)engine;
     const Step *step = &cpu->steps[pass->step_index];
     if (units.start == 0)
-        cpu->sweeps[pass->step_index] =
-            choose_sweeps(step, cpu->kernels[pass->step_index], pass,
-                          pass->pack_for == UNPACKED ? NULL : cpu->kernels[pass->pack_for].columns);
+        cpu_begin_pass(engine, pass);
     if (cpu->buffered != step)
         lay_out_buffer(cpu, step);
     for (int64_t i = 0; i < units.count; i++)
@@ -72,7 +78,7 @@ static FftShape shape_of(CpuSettings settings, const Step *step, Line line, int6
                       .threads = settings.threads,
                       .estimates = settings.estimates,
                       .kind = line.kind,
-                      .rows_stay_apart = step->rows_stay_apart};
+                      .stay_apart = width ? step->columns_stay_apart : step->rows_stay_apart};
 }
 
 static KernelChoice kernel_of(CpuSettings settings, const Step *step, FftShape shape) {
@@ -100,7 +106,7 @@ static int64_t line_bytes(CpuSettings settings, const Step *step, Line line, int
 
 /* What the steps share: the buffer, and room to list its rows and a view's patches. */
 typedef struct {
-    int64_t rows, bytes, patches;
+    int64_t rows, bytes, patches, factors;
 } Shared;
 
 static Shared shared_by(CpuSettings settings, const Step *steps, int count) {
@@ -108,6 +114,9 @@ static Shared shared_by(CpuSettings settings, const Step *steps, int count) {
     for (const Step *step = steps; step < steps + count; step++) {
         most.rows = max64(most.rows, buffer_extent(step).rows);
         most.bytes = max64(most.bytes, unit_bytes(step));
+        if (step->data[SPECTRUM].element.components > 1)
+            most.factors =
+                max64(most.factors, step->columns * step->data[SPECTRUM].element.components);
         most.patches = max64(most.patches, step->most_patches);
         if (!step->units || !step->row_line.length || !step->column_line.length)
             continue;
@@ -121,7 +130,8 @@ int64_t cpu_engine_bytes(CpuSettings settings, const Step *steps, int count) {
     Shared shared = shared_by(settings, steps, count);
     int64_t bytes = allocated_bytes(1, sizeof(Cpu)) + allocated_bytes(shared.bytes, 1) +
                     4 * allocated_bytes(shared.rows, sizeof(char *)) +
-                    2 * allocated_bytes(shared.patches, sizeof(Patch));
+                    2 * allocated_bytes(shared.patches, sizeof(Patch)) +
+                    allocated_bytes(shared.factors, sizeof(double));
     for (const Step *step = steps; step < steps + count; step++)
         bytes += line_bytes(settings, step, step->row_line, 0) +
                  line_bytes(settings, step, step->column_line, column_count(step));
@@ -157,6 +167,7 @@ Engine *cpu_engine_create(CpuSettings settings, const Step *steps, int count) {
     cpu->tiled_rows = allocate_in(&cpu->allocations, shared.rows, sizeof(char *));
     cpu->from_patches = allocate_in(&cpu->allocations, shared.patches, sizeof(Patch));
     cpu->to_patches = allocate_in(&cpu->allocations, shared.patches, sizeof(Patch));
+    cpu->by_value = allocate_in(&cpu->allocations, shared.factors, sizeof(double));
     if (planned && !cpu->allocations.failed)
         return &cpu->engine;
     destroy(&cpu->engine);

@@ -41,7 +41,7 @@ typedef struct {
 
 typedef enum {
     DESTINATION_READY,
-    DESTINATION_HELD, /* finish the earlier ones, and ask again */
+    DESTINATION_HELD, /* finish the earlier ones, report their units, and ask again */
     DESTINATION_NONE  /* the unit has no more */
 } DestinationState;
 
@@ -55,7 +55,7 @@ struct Outlet {
     void (*units_done)(Outlet *outlet, int64_t units);
     /* Called after each few rows or columns. */
     void (*poll)(Outlet *outlet);
-    bool awaits_units; /* it must hear that a unit is done before it is asked for the next */
+    bool awaits_units; /* it sends when it hears that a unit is done */
 };
 
 /* The whole spectrum's element (x, y, z) is multiplied by scale * along[X][x] * along[Y][y] * ...
@@ -94,6 +94,7 @@ struct Engine {
     void (*destroy)(Engine *engine);
     int64_t
         units_at_once[MOST_PLAN_STEPS]; /* how many it must be given at once, but for the last */
+    bool prefers_whole_passes;          /* and may be given those instead */
 };
 
 #endif

@@ -8,19 +8,27 @@
 
 typedef struct {
     int64_t length;
-    int64_t width;      /* of the planes whose columns are transformed; 0 to transform rows */
-    bool inverse;       /* neither direction is scaled */
-    bool halved;        /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
+    int64_t width; /* in values, of the planes whose columns are transformed; 0 to transform rows */
+    bool inverse;  /* neither direction is scaled */
+    bool halved;   /* rows of `length` real numbers, whose spectra have length / 2 + 1 */
     int64_t kept_modes; /* if not 0, halved spectra may end after so many elements */
     bool folds_nyquist; /* whether their last is a Nyquist mode; see geometry/line.h */
     Element element; /* of the spectrum, which is real only if the kind is no Fourier transform */
     int threads;
     bool estimates; /* FFTW plans without timing */
     LineKind kind;
-    bool rows_stay_apart; /* no later line mixes them, so none may get another's rounding errors */
+    /* No other line mixes neighbouring transforms, so none may get another's rounding errors. */
+    bool stay_apart;
 } FftShape;
 
-/* Element (row, column) is multiplied by plane * by_row[row] * by_column[column]. */
+/* Of the FFT that a line of any kind comes down to. */
+static inline int64_t fft_length(FftShape shape) {
+    return shape.kind == COSINE_1 ? 2 * (shape.length - 1)
+           : shape.kind == SINE_1 ? 2 * (shape.length + 1)
+                                  : shape.length;
+}
+
+/* Value (row, column) is multiplied by plane * by_row[row] * by_column[column]. */
 typedef struct {
     double plane;
     const double *by_row, *by_column;

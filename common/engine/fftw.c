@@ -53,16 +53,11 @@ static void prefetch_part(const char *part) {
         __builtin_prefetch(part + line);
 }
 
-/* Of an element, in Reals. */
-static int parts_of(FftShape shape) {
-    return shape.element.is_complex ? 2 : 1;
-}
-
 /* `first` and `count` are in Reals. */
 static inline void gather(const Kernel *kernel, const ColumnJob *job, int64_t first, int64_t count,
                           char *tile) {
     const Scale *scale = job->scale;
-    int halves = parts_of(kernel->shape) - 1;
+    int halves = reals_in_value(kernel->shape.element) - 1;
     Real by_column[TILE_REALS];
     for (int64_t i = 0; i < count; i++)
         by_column[i] = scale ? (Real)(scale->plane * scale->by_column[(first + i) >> halves]) : 1;
@@ -94,7 +89,7 @@ static void begin_plane(Fft *fft, const ColumnJob *job) {
 
 static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count) {
     const Kernel *kernel = (Kernel *)fft;
-    int parts = parts_of(kernel->shape);
+    int parts = reals_in_value(kernel->shape.element);
     /* The constant lets the compiler unroll the copies of a full tile. */
     if (count * parts == TILE_REALS)
         transform_tile(kernel, thread, &kernel->job, first * parts, TILE_REALS);
@@ -104,13 +99,14 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
 
 static int64_t row_bytes(FftShape shape, bool of_spectrum) {
     if (!shape.halved)
-        return shape.length * parts_of(shape) * REAL_BYTES;
-    return of_spectrum ? (shape.length / 2 + 1) * ELEMENT_BYTES : shape.length * REAL_BYTES;
+        return shape.length * element_bytes(shape.element);
+    return (of_spectrum ? 2 * (shape.length / 2 + 1) : shape.length) * shape.element.components *
+           REAL_BYTES;
 }
 
 /* FFTW allocates a buffer in each call of a cosine or sine transform, so one takes many rows. */
 static bool batches_rows(FftShape shape) {
-    return !shape.width && !shape.element.is_complex;
+    return !shape.width && !shape.element.is_complex && shape.element.components == 1;
 }
 
 static void transform_batch(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
@@ -180,7 +176,7 @@ static FFTW(plan) make_plan(const Kernel *kernel, int columns, int stride) {
     int length = (int)shape.length;
     void *input = kernel->buffers;
     void *output = kernel->buffers + kernel->buffer_bytes;
-    int parts = parts_of(shape);
+    int parts = reals_in_value(shape.element);
     unsigned effort = shape.estimates ? FFTW_ESTIMATE : FFTW_MEASURE;
     if (batches_rows(shape))
         return FFTW(plan_many_r2r)(1, &length, columns, input, NULL, 1, length, output, NULL, 1,
@@ -190,9 +186,11 @@ static FFTW(plan) make_plan(const Kernel *kernel, int columns, int stride) {
                                    output, NULL, stride * parts, 1,
                                    (FFTW(r2r_kind)[]){fftw_kind(shape)}, effort);
     if (shape.halved && shape.inverse)
-        return FFTW(plan_dft_c2r_1d)(length, input, output, effort);
+        return FFTW(plan_many_dft_c2r)(1, &length, columns, input, NULL, stride, 1, output, NULL,
+                                       stride, 1, effort);
     if (shape.halved)
-        return FFTW(plan_dft_r2c_1d)(length, input, output, effort);
+        return FFTW(plan_many_dft_r2c)(1, &length, columns, input, NULL, stride, 1, output, NULL,
+                                       stride, 1, effort);
     return FFTW(plan_many_dft)(1, &length, columns, input, NULL, stride, 1, output, NULL, stride, 1,
                                shape.inverse ? FFTW_BACKWARD : FFTW_FORWARD, effort);
 }
@@ -201,19 +199,20 @@ Fft *IN_PRECISION(fftw_engine)(FftShape shape) {
     Kernel *kernel = try_allocate(1, sizeof *kernel);
     if (!kernel)
         return NULL;
-    int element_bytes = parts_of(shape) * REAL_BYTES;
-    int columns = shape.width ? (int)min64(shape.width, TILE_BYTES / element_bytes) : 1;
+    int bytes = value_bytes(shape.element);
+    int columns =
+        shape.width ? (int)min64(shape.width, TILE_BYTES / bytes) : shape.element.components;
     if (batches_rows(shape))
         columns = (int)min64(MOST_BATCHED_ROWS, ceil_div(BATCH_POINTS, shape.length));
     /* A full tile gets a cache line of padding, or each column would fall into a few cache sets. */
-    int stride = columns + (columns * element_bytes == TILE_BYTES ? 64 / element_bytes : 0);
+    int stride = columns + (shape.width && columns * bytes == TILE_BYTES ? 64 / bytes : 0);
     kernel->fft = (Fft){.at_once = shape.width || batches_rows(shape) ? columns : ROWS_AT_ONCE,
                         .begin_plane = begin_plane,
                         .columns = transform_columns,
                         .rows = batches_rows(shape) ? transform_batch : transform_rows,
                         .destroy = destroy};
     kernel->shape = shape;
-    kernel->tile_pitch = (int64_t)stride * element_bytes;
+    kernel->tile_pitch = (int64_t)stride * bytes;
     kernel->buffer_bytes = round_up(shape.length * kernel->tile_pitch, 128);
     kernel->buffers = try_allocate(shape.threads, 2 * kernel->buffer_bytes);
     HostSettings host = borrow_planner(PLANNING_SECONDS);

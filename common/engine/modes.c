@@ -34,7 +34,7 @@ static int64_t place_of(const Kept *kept, int64_t mode) {
 /* to = (a + b) * factor. With `a` for `b` too, a factor of 1/4 halves it. */
 static void mix(const Kept *kept, char *to, const char *a, const char *b, float factor,
                 int64_t elements) {
-    int64_t count = elements * (kept->shape.element.is_complex ? 2 : 1);
+    int64_t count = elements * kept->element_bytes / real_bytes(kept->shape.element.precision);
     bool is_double = kept->shape.element.precision == PRECISION_DOUBLE;
     for (int64_t i = 0; is_double && i < count; i++)
         ((double *)to)[i] = (((const double *)a)[i] + ((const double *)b)[i]) * factor;
@@ -66,8 +66,9 @@ static void fold_row(const Kept *kept, char *row) {
     } else {
         mix(kept, negative, negative, positive, 1, 1);
     }
-    if (kept->shape.halved)
-        memset(positive + bytes / 2, 0, (size_t)bytes / 2);
+    int real = real_bytes(kept->shape.element.precision);
+    for (int64_t at = real; kept->shape.halved && at < bytes; at += 2 * (int64_t)real)
+        memset(positive + at, 0, (size_t)real);
 }
 
 static void begin_plane(Fft *fft, const ColumnJob *job) {
@@ -168,7 +169,7 @@ Fft *keeping_modes(Fft *whole, FftShape shape, Line line) {
                    .low = spectrum_length(line) - negative_modes(line),
                    .high = negative_modes(line),
                    .all = line.halved ? line.length / 2 + 1 : line.length,
-                   .element_bytes = element_bytes(shape.element)};
+                   .element_bytes = (shape.width ? value_bytes : element_bytes)(shape.element)};
     kept->pitch = padded_row_bytes((shape.width ? shape.width : kept->all) * kept->element_bytes);
     kept->scratch =
         allocate_in(&kept->allocations,

@@ -34,8 +34,10 @@ static inline void copy_elements(Patches patches, Patch part, char *const *buffe
         copy_spaced(part, spacing, 16, 16, buffer, fetches);
     else if (bytes == 8)
         copy_spaced(part, spacing, 8, 8, buffer, fetches);
-    else
+    else if (bytes == 4)
         copy_spaced(part, spacing, 4, 4, buffer, fetches);
+    else
+        copy_spaced(part, spacing, bytes, bytes, buffer, fetches);
 }
 
 static inline void copy_rows(Patches patches, Range rows, char *const *buffer, bool fetches,

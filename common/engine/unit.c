@@ -120,8 +120,8 @@ static void run_column_job(Unit *u, RangeWork work, ColumnJob job) {
         job.to_next_target = distance_to_next_unit(u, u->to.view, cpu->to_patches, job.to);
     fft->begin_plane(fft, &job);
     for_each_range(cpu->settings.threads,
-                   u->extent.row_bytes / element_bytes(u->step->data[SPECTRUM].element),
-                   fft->at_once, work, u);
+                   u->extent.row_bytes / value_bytes(u->step->data[SPECTRUM].element), fft->at_once,
+                   work, u);
 }
 
 static void sweep_columns(Unit *u) {
@@ -177,13 +177,17 @@ static Patches open_view(const Unit *u, const View *view, Side side, Patch *patc
     return opened;
 }
 
-static Scale scale_of(const Factor *factor, const Step *step, int64_t index) {
+static Scale scale_of(const Cpu *cpu, const Factor *factor, const Step *step, int64_t index) {
     Axis down = step->slicing.down;
     Box unit = unit_of(&step->slicing, step->boxes[SPECTRUM], index);
+    const double *by_column = factor->along[X] + unit.on[X].start;
+    int components = step->data[SPECTRUM].element.components;
+    for (int64_t i = 0; components > 1 && i < unit.on[X].count * components; i++)
+        cpu->by_value[i] = by_column[i / components];
     return (Scale){.plane = factor->scale *
                             factor->along[third_axis(down)][unit.on[third_axis(down)].start],
                    .by_row = factor->along[down] + unit.on[down].start,
-                   .by_column = factor->along[X] + unit.on[X].start};
+                   .by_column = components > 1 ? cpu->by_value : by_column};
 }
 
 void transform_unit(Cpu *cpu, const Pass *pass, int64_t unit) {
@@ -201,7 +205,7 @@ void transform_unit(Cpu *cpu, const Pass *pass, int64_t unit) {
               .rows = pass->from.whole_rows ? cpu->from_rows : cpu->buffer_rows,
               .extent = input_extent(step, unit)};
     if (pass->has_factor)
-        u.scale = scale_of(&pass->factor, step, unit);
+        u.scale = scale_of(cpu, &pass->factor, step, unit);
     u.from =
         open_view(&u, &pass->from, side_before(step->direction), cpu->from_patches, cpu->from_rows);
     if (!pass->outlet)

@@ -18,14 +18,15 @@ typedef struct {
     char **buffer_rows, **from_rows, **to_rows;
     char **tiled_rows; /* of the buffer, when it holds tiles */
     Patch *from_patches, *to_patches;
+    double *by_value; /* a factor along a row, repeated for each component */
     RowQueue queue;
     Allocations allocations;
 } Cpu;
 
-/* The columns that the FFT along columns works on. */
+/* The columns that the FFT along columns works on. Each component has its own. */
 static inline int64_t column_count(const Step *step) {
     Extent extent = has_rows_first(step) ? output_extent(step, 0) : input_extent(step, 0);
-    return extent.row_bytes / element_bytes(step->data[SPECTRUM].element);
+    return extent.row_bytes / value_bytes(step->data[SPECTRUM].element);
 }
 
 void transform_unit(Cpu *cpu, const Pass *pass, int64_t unit);

@@ -16,13 +16,22 @@ static int64_t lanes_bytes(KernelChoice kernel) {
 
 static int64_t work_points(FftShape shape) {
     enum { MOST_GAPS = 32 };
-    return shape.length + MOST_GAPS;
+    return fft_length(shape) + MOST_GAPS + (shape.kind == FOURIER ? 0 : shape.length);
+}
+
+static int64_t without_factors_to(int largest, int64_t length) {
+    for (int factor = 2; factor <= largest; factor++)
+        while (length % factor == 0)
+            length /= factor;
+    return length;
 }
 
 /* Only the rows that do not split into squares take a lane each. */
 static bool splits_rows(FftShape shape) {
     enum { WHOLE_SQUARES = 512, LONGEST_IN_LANES = 2048 };
-    return !shape.width && shape.length % WHOLE_SQUARES == 0 && shape.length > LONGEST_IN_LANES;
+    return !shape.width && shape.kind == FOURIER && shape.element.components == 1 &&
+           shape.length % WHOLE_SQUARES == 0 && shape.length > LONGEST_IN_LANES &&
+           without_factors_to(7, shape.length) == 1;
 }
 
 static int64_t split_rows_bytes(KernelChoice kernel) {
@@ -36,32 +45,47 @@ static int64_t split_rows_bytes(KernelChoice kernel) {
            2 * allocated_bytes(n / SMALLEST_SPLIT, 2 * sizeof(double));
 }
 
-static int64_t lanes_kernel_bytes(KernelChoice kernel) {
-    FftShape shape = kernel.shape;
-    int64_t n = work_points(shape);
-    int64_t element = complex_bytes(shape.element.precision);
-    int64_t threads = shape.threads;
-    int64_t twiddles = allocated_bytes(n, element);
-    int64_t table = allocated_bytes(n, sizeof(char *));
-    if (!shape.width)
-        return allocated_bytes(threads * n, lanes_bytes(kernel)) + twiddles + 3 * table +
-               allocated_bytes(3 * threads * n, sizeof(char *));
-    return allocated_bytes(2 * threads * n, lanes_bytes(kernel)) + twiddles + 5 * table +
-           allocated_bytes(threads * n, sizeof(char *)) + allocated_bytes(3 * n, sizeof(char *));
+/* A large prime has tables for direct sums, or else for a convolution of up to 2.5 times its
+ * length, with two work buffers. */
+static int64_t primes_bytes(KernelChoice kernel) {
+    enum { LARGEST_SUMMED = 200, TABLE_BYTES = 80 };
+    int64_t rest = without_factors_to(7, fft_length(kernel.shape));
+    int64_t bytes = 0;
+    int64_t points = 0;
+    for (int64_t p = 11; rest > 1; p += 2)
+        for (p = p * p > rest ? rest : p; rest % p == 0; rest /= p) {
+            int64_t summed = min64(p, LARGEST_SUMMED) / 2 + 4;
+            points = 5 * p / 2 + 32;
+            bytes += FIXED_VECTOR_BYTES + summed * summed * 2 * (int64_t)sizeof(double) +
+                     allocated_bytes(points, TABLE_BYTES);
+        }
+    return bytes + allocated_bytes(2 * points * kernel.shape.threads, lanes_bytes(kernel));
 }
 
-static bool has_small_factors(int64_t length) {
-    for (int factor = 2; factor <= 13; factor++)
-        while (length % factor == 0)
-            length /= factor;
-    return length == 1;
+static int64_t lanes_kernel_bytes(KernelChoice kernel) {
+    enum { MIX_BYTES = 48 };
+    FftShape shape = kernel.shape;
+    int64_t n = work_points(shape);
+    int64_t threads = shape.threads;
+    int64_t table = allocated_bytes(n, sizeof(char *));
+    int64_t line = allocated_bytes(n, complex_bytes(shape.element.precision)) +
+                   primes_bytes(kernel) +
+                   (shape.kind == FOURIER ? 0 : 2 * allocated_bytes(n, MIX_BYTES));
+    int64_t values = n * shape.element.components;
+    if (!shape.width)
+        return line + 2 * table + allocated_bytes(threads * values, lanes_bytes(kernel)) +
+               allocated_bytes(3 * values, sizeof(int32_t)) +
+               allocated_bytes(3 * threads * values, sizeof(char *));
+    return line + 5 * table + allocated_bytes(2 * threads * n, lanes_bytes(kernel)) +
+           allocated_bytes(threads * n, sizeof(char *)) + allocated_bytes(3 * n, sizeof(char *));
 }
 
 static int64_t fftw_bytes(FftShape shape) {
     enum { TILE_BYTES = 512, TILE_PADDING = 64, SMOOTH_TABLES = 2, CONVOLUTION_TABLES = 12 };
-    int64_t pitch = max64(1, shape.width) * complex_bytes(shape.element.precision);
-    pitch = pitch >= TILE_BYTES ? TILE_BYTES + TILE_PADDING : pitch;
-    bool is_smooth = shape.kind == FOURIER && has_small_factors(shape.length);
+    int64_t pitch = (shape.width ? shape.width : shape.element.components) *
+                    complex_bytes(shape.element.precision);
+    pitch = shape.width && pitch >= TILE_BYTES ? TILE_BYTES + TILE_PADDING : pitch;
+    bool is_smooth = shape.kind == FOURIER && without_factors_to(13, shape.length) == 1;
     return allocated_bytes(shape.threads, 2 * round_up(shape.length * pitch, LINE_PAIR)) +
            (is_smooth ? SMOOTH_TABLES : CONVOLUTION_TABLES) * shape.length *
                complex_bytes(shape.element.precision) / (shape.halved ? 2 : 1);
@@ -103,8 +127,9 @@ KernelChoice kernel_for(EngineChoice widest, FftShape shape, int64_t share) {
 }
 
 int64_t kept_modes_bytes(FftShape shape) {
-    int64_t pitch = padded_row_bytes((shape.width ? shape.width : shape.length) *
-                                     complex_bytes(shape.element.precision));
+    int64_t pitch =
+        padded_row_bytes((shape.width ? shape.width : shape.length * shape.element.components) *
+                         complex_bytes(shape.element.precision));
     if (shape.width)
         return FIXED_VECTOR_BYTES + allocated_bytes(1, pitch) +
                2 * allocated_bytes(shape.length, sizeof(char *));
@@ -113,7 +138,7 @@ int64_t kept_modes_bytes(FftShape shape) {
 }
 
 int64_t tiled_plane_bytes(KernelChoice kernel) {
-    if (kernel.choice.kind != ENGINE_VECTOR)
+    if (kernel.choice.kind != ENGINE_VECTOR || kernel.shape.kind != FOURIER)
         return 0;
     return ceil_div(kernel.shape.width * complex_bytes(kernel.shape.element.precision),
                     lanes_bytes(kernel)) *

@@ -27,18 +27,18 @@ static bool is_computed_in_place(const Round *round, const Block *block) {
     return segment_of(round, block->member) && traits_of(&round->schedule->reshape)->overlaps;
 }
 
-/* In a ring, the next chunk to send takes the buffer that an earlier one has left. */
-static void claim_buffer(Round *round) {
+/* In a ring, a chunk takes the buffer that an earlier one has left. */
+static void claim_buffers_up_to(Round *round, int64_t last) {
     Executor *executor = round->executor;
-    if (round->claimed > round->sent || !has_ring(&round->schedule->reshape))
-        return;
-    int64_t chunk = round->claimed++;
-    if (chunk < round->buffers->count)
-        return;
-    ftb_phase computing = enter_phase(executor, FTB_WAITING);
-    for (int i = 0; i < (round->is_collective ? 1 : round->buffers->slots); i++)
-        executor->transport->table->wait_source(executor->transport, first_slot(round, chunk) + i);
-    enter_phase(executor, computing);
+    for (; round->claimed <= last && has_ring(&round->schedule->reshape); round->claimed++) {
+        if (round->claimed < round->buffers->count)
+            continue;
+        ftb_phase computing = enter_phase(executor, FTB_WAITING);
+        for (int i = 0; i < (round->is_collective ? 1 : round->buffers->slots); i++)
+            executor->transport->table->wait_source(executor->transport,
+                                                    first_slot(round, round->claimed) + i);
+        enter_phase(executor, computing);
+    }
 }
 
 Placement place_in_block(Round *round, const Message *message) {
@@ -51,8 +51,10 @@ Placement place_in_block(Round *round, const Message *message) {
     }
     bool in_ring = has_ring(&schedule->reshape);
     int64_t within = block->source + message->offset - block->offset;
-    assert(within + message->bytes <= round->buffers->bytes && (!in_ring || chunk == round->sent));
-    claim_buffer(round);
+    assert(within + message->bytes <= round->buffers->bytes);
+    if (in_ring && chunk >= round->sent + round->buffers->count)
+        return (Placement){.segment = NULL};
+    claim_buffers_up_to(round, chunk);
     wait_until_ready(round, block->leader);
     return (Placement){segment_of(round, block->leader),
                        buffer_offset(round, buffer_of(round, chunk)) + within, .cached = in_ring};
@@ -62,7 +64,7 @@ Placement place_in_block(Round *round, const Message *message) {
 static void send_chunks(Round *round, bool waits) {
     bool delivers = !round->executor->settings.overlap;
     while (round->sent < round->finished && neighbours_have_finished(round, waits || delivers)) {
-        claim_buffer(round);
+        claim_buffers_up_to(round, round->sent);
         round->delivery->send_chunk(round, round->sent);
         round->sent++;
         if (delivers)
@@ -136,11 +138,16 @@ void write_chunk(Round *round, int64_t chunk, bool delivers) {
     }
 }
 
+/* The largest of the collectives' types that divides every offset and length. */
+static int unit_of_blocks(const Round *round) {
+    int bytes = round->schedule->reshape.layout.element_bytes;
+    return (int)min64(bytes & -bytes, 2 * sizeof(double));
+}
+
 bool fits_collective(const Round *round) {
     const Plan *plan = &round->executor->plan;
     int64_t bytes = max64(plan->array_bytes, plan->signal_offset - plan->send_offset);
-    return bytes / round->schedule->reshape.layout.element_bytes <=
-           round->executor->transport->table->largest_collective;
+    return bytes / unit_of_blocks(round) <= round->executor->transport->table->largest_collective;
 }
 
 /* A peer's blocks follow each other at both ends. */
@@ -175,7 +182,7 @@ AllToAll all_to_all_of(const Round *round, Range chunks) {
                       .blocks = pairs,
                       .source_array = executor->plan.send_offset,
                       .target_array = round->landing,
-                      .unit = schedule->reshape.layout.element_bytes,
+                      .unit = unit_of_blocks(round),
                       .uniform = uniform,
                       .epoch = executor->epoch};
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 /* Where a message's rows are to be computed. */
 typedef struct {
-    char *segment; /* this rank's, or a neighbour's */
+    char *segment; /* this rank's, or a neighbour's. NULL until an earlier chunk has been sent */
     int64_t offset;
     bool to_send; /* else they are in place, or wait there for the rest of their block */
     bool cached;  /* they will be read again soon */

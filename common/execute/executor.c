@@ -16,6 +16,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A last pass that has begun, if `index` is not negative. */
 typedef struct {
@@ -49,7 +50,8 @@ static void run_sending_pass(OpenPass *head, Tail *tail, const Batch *batch) {
                pass_advance(&tail->open))
             continue;
     finish_tail(tail, batch);
-    outbox_close(&head->outbox);
+    if (head->pass.outlet)
+        outbox_close(&head->outbox);
 }
 
 static void hold_back_writers(Executor *executor) {
@@ -57,6 +59,25 @@ static void hold_back_writers(Executor *executor) {
         return;
     enter_phase(executor, FTB_WAITING);
     transport_barrier(executor->transport);
+}
+
+static bool are_alike(Data a, Data b) {
+    return memcmp(&a.grid, &b.grid, sizeof a.grid) == 0 &&
+           a.element.is_complex == b.element.is_complex;
+}
+
+/* A lone rank has nothing to send. Its first pass can write the caller's output, and the last work
+ * there in place, if that has the shape of the data between them and spoils no unread input. */
+static bool can_skip_landing(const Plan *plan, const Task *task) {
+    const Step *steps = step_at(plan, task->direction, 0);
+    int bytes = element_bytes(steps[1].data[SPECTRUM].element);
+    if (plan_ranks(plan) > 1 || plan->step_count > 2 || plan->settings.geometry.needs_planes ||
+        !task->to.array || task->to.element_bytes != bytes || task->to.pitches[X] != bytes ||
+        !are_alike(steps[1].data[FIELD], steps[1].data[SPECTRUM]))
+        return false;
+    return task->from.array != task->to.array ||
+           (memcmp(task->from.pitches, task->to.pitches, sizeof task->to.pitches) == 0 &&
+            are_alike(steps[0].data[FIELD], steps[0].data[SPECTRUM]));
 }
 
 void execute_batch(Executor *executor, const Batch *batch) {
@@ -72,6 +93,7 @@ void execute_batch(Executor *executor, const Batch *batch) {
         if (index > 0 && !rounds_hold_back)
             hold_back_writers(executor);
         Task task = batch->task(batch->state, index);
+        task.lands_nothing = can_skip_landing(plan, &task);
         bool spare =
             pipeline && (batch->count - index) % 2 == 0; /* the last stays in its own array */
         for (int step = 0; step < last; step++) {

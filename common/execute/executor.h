@@ -54,6 +54,7 @@ typedef struct {
     Direction direction;
     End from, to;
     const Factor *factor; /* for the inverse, or NULL */
+    bool lands_nothing;   /* the executor finds that out */
 } Task;
 
 typedef struct {

@@ -12,10 +12,15 @@ static DestinationState next(Outlet *outlet, int64_t unit, Destination *destinat
     if (unit != outbox->cursor.unit)
         outbox->cursor = (Cursor){.unit = unit};
     Message *message = &outbox->open[outbox->opened % MOST_OPEN_MESSAGES];
+    Cursor before = outbox->cursor;
     if (!next_outgoing(schedule, &outbox->cursor, message))
         return DESTINATION_NONE;
     assert(message->offset + message->bytes <= executor->plan.array_bytes);
     Placement placement = outbox->round.delivery->place(&outbox->round, message);
+    if (!placement.segment) {
+        outbox->cursor = before;
+        return DESTINATION_HELD;
+    }
     outbox->opened += placement.to_send;
     int peer = group_rank(schedule->group, message->link->member);
     int element_bytes = schedule->reshape.layout.element_bytes;

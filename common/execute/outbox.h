@@ -4,7 +4,7 @@
 
 #include "execute/delivery.h"
 
-enum { MOST_OPEN_MESSAGES = 256 };
+enum { MOST_OPEN_MESSAGES = 1024 };
 
 typedef struct {
     Outlet outlet;

@@ -52,7 +52,9 @@ static void choose_input(OpenPass *open, const Task *task, int index, bool spare
     const Plan *plan = &executor->plan;
     Pass *pass = &open->pass;
     Side side = side_before(task->direction);
-    if (index > 0) {
+    if (index > 0 && task->lands_nothing) {
+        pass->from = callers_view(&open->from, open->step, side, task->to);
+    } else if (index > 0) {
         pass->from =
             landed_view(&open->from, executor, open->step,
                         &executor->schedules[reshape_index(plan, task->direction, index - 1)],
@@ -117,7 +119,7 @@ void pass_begin(OpenPass *open, Executor *executor, const Task *task, int index,
     }
     enter_phase(executor, open->phase);
     choose_input(open, task, index, spare);
-    if (last)
+    if (last || task->lands_nothing)
         choose_output(open, task);
     else
         open_outlet(open, task, index, spare);
@@ -140,11 +142,18 @@ static void await_engine(const OpenPass *open) {
     }
 }
 
+/* Whether the executor has nothing to do between units. */
+static bool may_run_whole(const Executor *executor) {
+    return executor->engine->prefers_whole_passes && !executor->plan.settings.pipeline &&
+           !executor->settings.signals && !executor->observer.advise;
+}
+
 bool pass_advance(OpenPass *open) {
     Executor *executor = open->executor;
     const Pass *pass = &open->pass;
-    Range units = {open->done, min64(executor->engine->units_at_once[pass->step_index],
-                                     open->step->units - open->done)};
+    Range units = {open->done, open->step->units - open->done};
+    if (!may_run_whole(executor))
+        units.count = min64(units.count, executor->engine->units_at_once[pass->step_index]);
     if (units.count == 0)
         return false;
     if (executor->phase != open->phase)

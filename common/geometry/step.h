@@ -29,9 +29,9 @@ typedef struct {
     Direction direction;
     Slicing slicing;
     Line row_line, column_line;
-    Data data[SIDES];     /* at the end nearer to the field, and at that nearer to the spectrum */
-    bool rows_stay_apart; /* no line of any step mixes the rows of a unit */
-    bool cuts_rows;       /* a row may leave in pieces, for several ranks */
+    Data data[SIDES]; /* at the end nearer to the field, and at that nearer to the spectrum */
+    bool rows_stay_apart, columns_stay_apart; /* no line of any step mixes them */
+    bool cuts_rows;                           /* a row may leave in pieces, for several ranks */
 
     /* The rest is about one rank, and is filled in by `plan_for_rank`. */
     Box boxes[SIDES];

@@ -73,7 +73,10 @@ ftb_option ftb_option_at(int index);
  *     (x - start[0]) * stride[0] + (y - start[1]) * stride[1] + (z - start[2]) * stride[2]
  *
  * Elements are complex, except in the field of a real transform. Its spectrum goes up to n / 2
- * along its first Fourier axis, and if it has no such axis it is real too. */
+ * along its first Fourier axis, and if it has no such axis it is real too.
+ *
+ * With the option components, that many elements lie side by side at each point. Strides count
+ * single elements all the same, and so do `elements` and ftb_field_element_bytes. */
 typedef struct {
     int64_t start[3], count[3], stride[3];
     int64_t elements; /* to allocate; enough to transform in place, and never 0 */
@@ -92,6 +95,7 @@ ftb_box ftb_spectrum_box(const ftb_plan *plan);
 
 int64_t ftb_field_element_bytes(const ftb_plan *plan);
 int64_t ftb_spectrum_element_bytes(const ftb_plan *plan);
+int64_t ftb_components(const ftb_plan *plan);
 
 /* A zeroed array for either box, or NULL. Any memory works; this is aligned and on huge pages. */
 void *ftb_allocate(const ftb_plan *plan);
@@ -162,7 +166,7 @@ void ftb_destroy(ftb_plan *plan);
 void *ftb_own_field(ftb_plan *plan);
 void *ftb_own_spectrum(ftb_plan *plan);
 
-/* Copies `count` elements along x from the own field, starting at a global point in its box. */
+/* Copies `count` points along x from the own field, starting at a global point in its box. */
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values);
 

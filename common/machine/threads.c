@@ -23,8 +23,6 @@ static void work_through(int thread, int threads, int64_t items, int64_t at_once
         work(state, thread, i * at_once, min64(at_once, items - i * at_once));
 }
 
-/* Threads share one plane rather than taking one each, so a rank's cache holds one plane however
- * many they are, and messages keep their order. */
 void for_each_range(int threads, int64_t items, int64_t at_once, RangeWork work, void *state) {
     if (threads == 1 || items <= at_once) {
         work_through(0, 1, items, at_once, work, state);

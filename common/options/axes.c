@@ -81,15 +81,17 @@ bool axes_read(Axes *axes, Grid grid, const Settings *given, Error *error) {
         return false;
     bool real = has_real_field(given);
     Axis halved = halved_axis(lines);
-    axes->element = (Element){precision_of(given), .is_complex = !real || halved < AXES};
-    axes->element_bytes[FIELD] = element_bytes((Element){precision_of(given), .is_complex = !real});
-    axes->element_bytes[SPECTRUM] = element_bytes(axes->element);
+    axes->element = (Element){precision_of(given), .is_complex = !real || halved < AXES,
+                              .components = (int)given->components};
+    axes->value_bytes[FIELD] = value_bytes((Element){precision_of(given), .is_complex = !real});
+    axes->value_bytes[SPECTRUM] = value_bytes(axes->element);
     /* A process grid is about the caller's axes, and a device takes whole planes. */
     bool reorders = !given->procs && !has_device(given);
     /* A real axis of one point needs no transform, only an imaginary part of 0, which a view can
      * add. Then it need not be the plan's x. */
     if (real && halved < AXES)
-        lines[halved].halved = lines[halved].length > 1 || !reorders || has_own_arrays(given);
+        lines[halved].halved =
+            lines[halved].length > 1 || !reorders || has_own_arrays(given) || given->components > 1;
     choose_order(axes, lines, reorders);
     return true;
 }

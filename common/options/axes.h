@@ -7,13 +7,18 @@
 #include "plan/route.h"
 
 typedef struct {
-    Axis callers[AXES];       /* of each of the plan's axes */
-    Line lines[AXES];         /* by the plan's axes */
-    Element element;          /* of the spectrum */
-    int element_bytes[SIDES]; /* in the caller's arrays */
+    Axis callers[AXES];     /* of each of the plan's axes */
+    Line lines[AXES];       /* by the plan's axes */
+    Element element;        /* of the spectrum */
+    int value_bytes[SIDES]; /* in the caller's arrays */
 } Axes;
 
-/* From the options `type`, `kinds` and `modes`. */
+/* Of a point in the caller's arrays. */
+static inline int point_bytes(const Axes *axes, Side side) {
+    return axes->value_bytes[side] * axes->element.components;
+}
+
+/* From the options `type`, `components`, `kinds` and `modes`. */
 bool axes_read(Axes *axes, Grid grid, const Settings *given, Error *error);
 
 /* By the caller's axes. */

@@ -92,6 +92,10 @@ Choices choices_for(const Spec *spec) {
     bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
                       engine.vector_bits < 512 && (x.halved || x.length < LONG_ROW);
     bool stays_in_cache = spectrum_bytes(&geometry) / spec->ranks <= CACHED_BYTES;
+    CpuSettings cpu = {.choice = engine,
+                       .threads = (int)given->threads,
+                       .may_compute_ahead = given->overlap,
+                       .estimates = given->effort == EFFORT_ESTIMATE};
     return (Choices){
         .plan = {.geometry = geometry,
                  .own_arrays = has_own_arrays(given) && !has_separate_own_arrays(spec),
@@ -101,6 +105,7 @@ Choices choices_for(const Spec *spec) {
                  .message_rows = given_or(given->batch, algorithms[algorithm].message_rows),
                  .window = given_or(given->window, 0),
                  .chunk_units = planes,
+                 .units_in_hand = units_in_hand(cpu),
                  .pipeline = given->pipeline,
                  .aggregate = aggregate,
                  .signals = signals || given->direct != OFF},
@@ -112,8 +117,6 @@ Choices choices_for(const Spec *spec) {
                  .poll = given_or(given->poll, given->overlap && !has_progress_thread(given)
                                                    ? algorithms[algorithm].poll
                                                    : 0)},
-        .engine = {.choice = engine,
-                   .threads = (int)given->threads,
-                   .estimates = given->effort == EFFORT_ESTIMATE},
+        .engine = cpu,
     };
 }

@@ -2,7 +2,7 @@
 #ifndef FTBENCH_DEFAULTS_H
 #define FTBENCH_DEFAULTS_H
 
-#include "engine/cpu.h"
+#include "engine/crew.h"
 #include "execute/executor.h"
 #include "options/spec.h"
 

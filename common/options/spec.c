@@ -25,6 +25,17 @@ static bool read_sizes(Grid *grid, const int64_t *n, Error *error) {
                 n[X], n[Y], n[Z], ftb_status_text(FTB_BAD_SIZE));
 }
 
+static bool check_components(const Spec *spec, Error *error) {
+    const int64_t *n = spec->grid.n;
+    int64_t components = spec->given.components;
+    return (max64(n[X], max64(n[Y], n[Z])) <= INT_MAX / components &&
+            grid_elements(spec->grid) <= MOST_ELEMENTS / components) ||
+           fail(error, FTB_BAD_SIZE,
+                "with %" PRId64
+                " `components`, an axis has over 2^31 - 1 values, or the grid over 2^44",
+                components);
+}
+
 static bool read_process_grid(Spec *spec, Error *error) {
     const char *text = spec->given.procs;
     int64_t sides[2] = {1, spec->ranks ? spec->ranks : 1};
@@ -120,6 +131,7 @@ static bool check_layouts(const Spec *spec, Error *error) {
     bool has_boxes = spec->has_box[FIELD] || spec->has_box[SPECTRUM];
     const char *needs_cpu = has_boxes                      ? "ftb_options_set_boxes"
                             : is_natural(given)            ? "`order` natural"
+                            : given->components > 1        ? "`components`"
                             : given->modes                 ? "`modes`"
                             : has_other_lines(&spec->axes) ? "`kinds` other than dft"
                                                            : NULL;
@@ -145,8 +157,8 @@ bool spec_read(Spec *spec, const int64_t sizes[3], int ranks, const ftb_options 
     if (ranks < 0 || ranks > MOST_PLANNED_RANKS)
         return fail(error, FTB_BAD_ARGUMENT, "a plan has from 1 to %d ranks, not %d",
                     MOST_PLANNED_RANKS, ranks);
-    return read_sizes(&spec->grid, sizes, error) && read_process_grid(spec, error) &&
-           check_combination(&spec->given, NULL, error) && read_device(spec, error) &&
-           axes_read(&spec->axes, spec->grid, &spec->given, error) && check_layouts(spec, error) &&
-           check_capabilities(&spec->given, error);
+    return read_sizes(&spec->grid, sizes, error) && check_components(spec, error) &&
+           read_process_grid(spec, error) && check_combination(&spec->given, NULL, error) &&
+           read_device(spec, error) && axes_read(&spec->axes, spec->grid, &spec->given, error) &&
+           check_layouts(spec, error) && check_capabilities(&spec->given, error);
 }

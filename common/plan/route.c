@@ -153,7 +153,8 @@ static void cut_into_strips(Step *step) {
     int64_t share = ceil_div(data->grid.n[slicing->across], tiling_ranks(&slicing->tiling));
     int64_t thickness = min64(STRIP_BYTES / (length * element_bytes(data->element)),
                               ceil_div(share, FEWEST_STRIPS));
-    slicing->thickness = round_up(max64(1, thickness), columns ? STRIP_COLUMNS : 1);
+    slicing->thickness = round_up(max64(1, thickness),
+                                  columns ? ceil_div(STRIP_COLUMNS, data->element.components) : 1);
 }
 
 static Step step_on(const Geometry *geometry, const Route *route, Direction direction, int index) {
@@ -167,6 +168,7 @@ static Step step_on(const Geometry *geometry, const Route *route, Direction dire
     if (route->step_of[down] == index)
         step.column_line = geometry->lines[down];
     step.rows_stay_apart = geometry->lines[down].kind == UNTOUCHED;
+    step.columns_stay_apart = geometry->lines[X].kind == UNTOUCHED;
     step.slicing.across = third_axis(down);
     step.slicing.thickness = 1;
     if (has_strips(geometry))

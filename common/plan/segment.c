@@ -3,8 +3,7 @@
 #include "base/memory.h"
 #include "plan/blocks.h"
 
-/* The default window holds two units, so one can drain while the next is computed. */
-enum { WINDOW_UNITS = 2, SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
+enum { SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
 enum { CHUNKS_IN_FLIGHT = 3 };
 
 /* By default a ring is no larger than a landing array, unless it is this small anyway. */
@@ -31,12 +30,14 @@ static int assign_arrays(Plan *plan) {
     return count;
 }
 
+/* It holds one unit more than the engine works on, which can drain meanwhile. */
 static int64_t default_window(const Plan *plan, const Needs *needs) {
+    int64_t units = max64(1, plan->settings.units_in_hand) + 1;
     int64_t window = SMALLEST_DEFAULT_WINDOW;
     for (int i = 0; i < plan_reshapes(plan); i++) {
         const Reshape *r = &plan->reshapes[i];
-        window = max64(window, has_ring(r) ? WINDOW_UNITS * (int64_t)needs->of[i].unit_messages
-                                           : r->group_size);
+        window = max64(window,
+                       has_ring(r) ? units * (int64_t)needs->of[i].unit_messages : r->group_size);
     }
     return min64(window, LARGEST_DEFAULT_WINDOW);
 }
@@ -47,7 +48,9 @@ static void size_ring(const Plan *plan, const Reshape *r, const Need *need, int6
     int64_t chunks = most_chunks(r, 1);
     buffers->bytes = round_up(max64(1, (int64_t)need->buffer_bytes), CACHE_LINE);
     if (!plan->settings.window)
-        window = min64(chunks ? CHUNKS_IN_FLIGHT : window,
+        window = min64(chunks ? CHUNKS_IN_FLIGHT + max64(0, plan->settings.units_in_hand - 1) /
+                                                       r->layout.chunk_units
+                              : window,
                        max64(plan->array_bytes, SMALL_RING) / buffers->bytes);
     buffers->count = max64(1, min64(window, chunks ? chunks : (int64_t)need->round_messages));
     buffers->slots = chunks ? max64(1, (int64_t)need->links) : 1;

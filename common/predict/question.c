@@ -38,7 +38,7 @@ bool question_read(Question *question, Plan *plan, char *words, Error *error) {
         sides[0] * sides[1] > INT_MAX)
         return fail(error, FTB_BAD_OPTION,
                     "the grid, procs or algorithm is missing or out of range");
-    Geometry geometry = {.element = {PRECISION_DOUBLE, .is_complex = true},
+    Geometry geometry = {.element = one_complex(PRECISION_DOUBLE),
                          .process_rows = (int)sides[0],
                          .process_columns = (int)sides[1]};
     for (int axis = 0; axis < AXES; axis++)

@@ -48,7 +48,7 @@ static void destroy(Contender *contender) {
 Contender *vector_contender(const Workload *work, int bits) {
     FftShape shape = {.length = work->length,
                       .width = work->columns ? work->count : 0,
-                      .element = {work->precision, .is_complex = true},
+                      .element = one_complex(work->precision),
                       .threads = 1};
     if (bits > widest_vector_bits() || vector_bits_serving(bits, shape) != bits)
         return NULL;

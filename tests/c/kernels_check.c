@@ -89,7 +89,7 @@ static double check(int64_t n, Kind kind, bool inverse) {
                       .width = kind < ROWS ? COUNT : 0,
                       .inverse = inverse,
                       .halved = kind == REAL_ROWS,
-                      .element = {PRECISION, .is_complex = true},
+                      .element = one_complex(PRECISION),
                       .threads = 1};
     if (!KERNELS_NAME.serves(shape))
         return -1;

@@ -156,7 +156,7 @@ static void check_count(const Case *c) {
     Executor executor = {.transport = &(Transport){.size = c->ranks},
                          .sharers = {.size = spec.node_ranks}};
     int64_t before = bytes_in_use();
-    Engine *engine = cpu_engine_create(choices_for(&spec).engine, plan.steps, plan_steps(&plan));
+    Engine *engine = crew_create(choices_for(&spec).engine, plan.steps, plan_steps(&plan));
     CHECK(engine != NULL);
     CHECK(executor_follow(&executor, &plan));
     int64_t allocated = bytes_in_use() - before;
@@ -180,11 +180,10 @@ static void check_counts(int count) {
     /* FFTW's planner is the process's, and is made with its first plan. */
     for (Precision precision = single_precision_is_built() ? PRECISION_SINGLE : PRECISION_DOUBLE;
          precision <= PRECISION_DOUBLE; precision++) {
-        Fft *first = fft_create((EngineChoice){ENGINE_FFTW},
-                                (FftShape){.length = 8,
-                                           .element = {precision, .is_complex = true},
-                                           .threads = 1,
-                                           .estimates = true});
+        Fft *first = fft_create(
+            (EngineChoice){ENGINE_FFTW},
+            (FftShape){
+                .length = 8, .element = one_complex(precision), .threads = 1, .estimates = true});
         first->destroy(first);
     }
     for (int i = 0; i < COUNT_OF(once_too_large); i++)

@@ -235,7 +235,7 @@ static PlanSettings random_settings(uint64_t *seed) {
         settings.geometry.lines[axis] = (Line){.length = n[axis], .modes = n[axis]};
     settings.algorithm = (Algorithm)draw(seed, EXCHANGE, CHUNKS);
     settings.geometry.element =
-        (Element){(Precision)draw(seed, PRECISION_SINGLE, PRECISION_DOUBLE), true};
+        one_complex((Precision)draw(seed, PRECISION_SINGLE, PRECISION_DOUBLE));
     settings.geometry.lines[X].halved = draw(seed, 0, 1);
     settings.pad = draw(seed, AUTOMATIC_PAD, 2);
     settings.message_rows = settings.algorithm == PENCILS ? draw(seed, 1, 4) : WHOLE_SHARE;
@@ -293,7 +293,7 @@ static void check_messages_are_the_released_ones(void) {
 
 /* What lands on a rank tiles its array. */
 static void check_large(Grid grid, int ranks, int64_t batch) {
-    PlanSettings settings = {.geometry = {.element = {PRECISION_DOUBLE, true},
+    PlanSettings settings = {.geometry = {.element = one_complex(PRECISION_DOUBLE),
                                           .process_rows = 1,
                                           .process_columns = ranks},
                              .algorithm = SLABS,
@@ -321,7 +321,7 @@ static void check_large(Grid grid, int ranks, int64_t batch) {
 static void check_smaller_share_with_wider_gaps(void) {
     check_every_element_arrives_once((PlanSettings){
         .geometry = {.lines = {{FOURIER, 64, 64}, {FOURIER, 1825, 1825}, {FOURIER, 2, 2}},
-                     .element = {PRECISION_DOUBLE, true},
+                     .element = one_complex(PRECISION_DOUBLE),
                      .process_rows = 1,
                      .process_columns = 2},
         .algorithm = SLABS,

@@ -28,7 +28,8 @@ METHODS = [
     ["", "", "+scaled", "+in_place", "+in_place,+scaled", "+shifted", "+batch"],
     ["", "", "order=natural"],
     ["", "", "pad=0", "pad=3", "stream=on", "stream=off"],
-    ["", "direct=on", "direct=off", "overlap=on", "threads=2", "check=off", "engine=fftw"],
+    ["", "direct=on", "direct=off", "overlap=on", "check=off", "engine=fftw"],
+    ["", "", "", "threads=2", "threads=3"],
     ["", "", "node_size=2"],
 ]
 NOT_GIVEN = [0] * 10
@@ -64,27 +65,29 @@ def random_tiling(draw, grid, ranks):
     return boxes
 
 
-def random_strides(draw, counts):
+def random_strides(draw, counts, components):
     """Dense, or with ghost cells, the axes in any order, interleaved fields and reversed axes."""
     if draw.random() < 0.25:
         return [0, 0, 0]
-    strides, stride = [0, 0, 0], draw.choice([1, 1, 1, 3])
+    strides, stride = [0, 0, 0], components + draw.choice([0, 0, 0, 2])
     for axis in draw.choice([range(3), draw.sample(range(3), 3)]):
         strides[axis] = stride * draw.choice([1] * 7 + [-1])
         stride *= max(1, counts[axis] + draw.choice([0, 0, 2, 5]))
     return strides
 
 
-def given(draw, tiling):
+def given(draw, tiling, components):
     for box in tiling:
         starts, counts = zip(*box, strict=True)
-        yield [*starts, *counts, *random_strides(draw, counts), 1]
+        yield [*starts, *counts, *random_strides(draw, counts, components), 1]
 
 
 def random_case(draw, ranks):
     grid = [draw.choice([1, 2, 3, 5, 6, 8, 9, 12]) for _ in range(3)]
-    grid[draw.randrange(3)] = draw.choice([4, 7, 20, 32, 35, 64, 70, 128])
+    grid[draw.randrange(3)] = draw.choice([4, 7, 20, 22, 32, 35, 38, 64, 70, 101, 128])
     words = [word for word in map(draw.choice, METHODS) if word]
+    components = draw.choice([1] * 6 + [2, 3, 3, 9])
+    words += [f"components={components}"] * (components > 1)
     kinds = ["dft"] * 3
     if draw.random() < 0.5:
         kinds = [draw.choice([k for k in KINDS if k != "dct1" or n > 1]) for n in grid]
@@ -99,7 +102,7 @@ def random_case(draw, ranks):
     if draw.random() < 0.3:
         return grid, text + ",layout=own" * ("+batch" not in text and draw.random() < 0.5)
     sides = [
-        given(draw, random_tiling(draw, sizes, ranks))
+        given(draw, random_tiling(draw, sizes, ranks), components)
         if draw.random() < 0.7
         else [NOT_GIVEN] * ranks
         for sizes in (grid, Transform(grid, text).spectrum_grid)

@@ -19,13 +19,14 @@ def checker(build, name, flavour=None):
 
 
 class Transform:
-    """The answers to a case. Its lists are by x, y, z, and its arrays by z, y, x."""
+    """The answers to a case. Its lists are by x, y, z, and its arrays by z, y, x, c."""
 
     def __init__(self, grid, words):
         kinds, modes = re.search(r"kinds=([\w;]+)", words), re.search(r"modes=(\w+)", words)
         self.grid = grid
         self.kinds = kinds[1].split(";") if kinds else ["dft"] * 3
         self.modes = [int(n) for n in modes[1].split("x")] if modes else grid
+        self.components = int((re.findall(r"components=(\d+)", words) or [1])[0])
         self.real = "type=real" in words
         self.halved = self.kinds.index("dft") if self.real and "dft" in self.kinds else None
         self.order = sorted(range(3), key=lambda axis: axis != self.halved)
@@ -89,17 +90,22 @@ class Transform:
         return values
 
 
+def scales_of(components):
+    """Far apart, so that one's rounding errors would swamp another."""
+    return 1024.0 ** (np.arange(components) % 3)
+
+
 def judge(folder, number, field, grid, words):
     transform = Transform(grid, words)
     precise = field.astype(float if transform.real else complex)
-    spectrum = transform.forward(precise)
-    nz, _, nx = spectrum.shape
-    factor = 0.5 * np.outer(2 + np.arange(nz), 1 + np.arange(nx))[:, None]
+    spectrum, scales = transform.forward(precise), scales_of(transform.components)
+    nz, _, nx, _ = spectrum.shape
+    factor = 0.5 * np.outer(2 + np.arange(nz), 1 + np.arange(nx))[:, None, :, None]
     factor = factor if "+scaled" in words else np.ones(1)
     back = transform.backward(spectrum * factor)
     spectrum_type = np.result_type(field.dtype, np.complex64 if spectrum.dtype == complex else "f4")
     # Dropped modes leave their rounding errors behind.
-    size = np.linalg.norm(precise) if "modes=" in words else 0
+    size = np.linalg.norm(precise / scales) if "modes=" in words else 0
     for kind, dtype, expected, least in [
         (
             "spectrum",
@@ -107,11 +113,16 @@ def judge(folder, number, field, grid, words):
             transform.forward(back) if "layout=own" in words else spectrum,
             size,
         ),
-        ("back", field.dtype, back, size * np.linalg.norm(factor * np.ones(spectrum.shape))),
+        (
+            "back",
+            field.dtype,
+            back,
+            size * np.linalg.norm(factor * np.ones(spectrum.shape) / transform.components**0.5),
+        ),
     ]:
         got = np.fromfile(folder / f"{number}.{kind}", dtype).reshape(expected.shape)
-        limit = 30 * np.finfo(dtype).eps * max(abs(expected).max(), least)
-        error = abs(got - expected).max()
+        limit = 30 * np.finfo(dtype).eps * max(abs(expected / scales).max(), least)
+        error = abs((got - expected) / scales).max()
         assert error <= limit, f"the {kind} of case {number}, {grid} {words}"
 
 
@@ -119,7 +130,8 @@ def assert_cases_match_numpy(program, ranks, cases, folder, **options):
     """Returns the bytes that each case has sent."""
     generator, fields, descriptions = np.random.default_rng(2006), [], []
     for number, (grid, words, *boxes) in enumerate(cases):
-        parts = generator.normal(size=(*grid[::-1], 2))
+        components = Transform(grid, words).components
+        parts = generator.normal(size=(*grid[::-1], components, 2)) * scales_of(components)[:, None]
         parts = parts.astype(np.float32 if "single" in words else np.float64)
         field = parts[..., 0] if "real" in words else parts[..., 0] + 1j * parts[..., 1]
         field.tofile(folder / f"{number}.field")

@@ -40,18 +40,24 @@ INLINE Lanes add_scaled(Lanes a, double scale, Lanes b) {
     return (Lanes){a.re + b.re * (Real)scale, a.im + b.im * (Real)scale};
 }
 
-/* Of the nearer way round, which is the more exact. */
-INLINE double angle_of(int power, int order) {
-    int nearer = (power + order / 2) % order - order / 2;
-    return 2 * M_PI * nearer / order;
+/* Of `power` in `order` parts of a turn. An angle within an eighth of a turn is the most exact. */
+INLINE double cosine_of(int64_t power, int64_t order) {
+    int64_t quarters = (8 * power / order + 1) / 2;
+    double angle = M_PI / 2 * (double)(4 * power - quarters * order) / (double)order;
+    double size = quarters % 2 ? __builtin_sin(angle) : __builtin_cos(angle);
+    return (quarters + 1) % 4 < 2 ? size : -size;
+}
+
+INLINE double sine_of(int64_t power, int64_t order) {
+    return cosine_of(4 * power + 3 * order, 4 * order);
 }
 
 /* x times a root of unity, as a sum times a constant, which then joins the next multiply-add. */
 INLINE Lanes turned(Lanes x, int power, int order) {
     if (power == 0 || 4 * power == order)
         return power ? times_minus_i(x) : x;
-    double cosine = __builtin_cos(angle_of(power, order));
-    double tangent = __builtin_tan(angle_of(power, order));
+    double cosine = cosine_of(power, order);
+    double tangent = sine_of(power, order) / cosine;
     Lanes sum = add_scaled(x, 8 * power % order ? tangent : tangent > 0 ? 1 : -1, times_minus_i(x));
     return (Lanes){sum.re * (Real)cosine, sum.im * (Real)cosine};
 }
@@ -67,13 +73,13 @@ INLINE void odd_dft(int size, Lanes *x) {
         x[0] = plus(x[0], sums[j]);
     }
     UNROLLED for (int k = 1; k <= size / 2; k++) {
-        double sine = __builtin_sin(angle_of(k, size));
+        double sine = sine_of(k, size);
         Lanes even = zero;
         Lanes odd = differences[1];
         UNROLLED for (int j = 1; j <= size / 2; j++) {
-            even = add_scaled(even, __builtin_cos(angle_of(j * k, size)), sums[j]);
+            even = add_scaled(even, cosine_of((int64_t)j * k, size), sums[j]);
             if (j > 1)
-                odd = add_scaled(odd, __builtin_sin(angle_of(j * k, size)) / sine, differences[j]);
+                odd = add_scaled(odd, sine_of((int64_t)j * k, size) / sine, differences[j]);
         }
         x[k] = add_scaled(even, sine, times_minus_i(odd));
         x[size - k] = add_scaled(even, -sine, times_minus_i(odd));

@@ -4,7 +4,7 @@
 #define FTBENCH_COLUMNS_H
 
 #include "engine/fft.h"
-#include "engine/vector/stages.h"
+#include "engine/vector/primes.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ typedef struct {
     Stages stages;
     int64_t width;
     int32_t *result; /* by row: its position in a tile */
-    Lanes *work;     /* by thread: the work buffer, then room for a ragged tile */
+    Lanes *work; /* by thread: the work buffer, room for a ragged tile, and the stages' scratch */
     char **scratch_rows;
     /* The current plane, and its rows and their factors in the order that the butterflies want. */
     ColumnJob job;
@@ -23,8 +23,12 @@ typedef struct {
     Allocations allocations;
 } Columns;
 
+static int64_t column_work_size(const Stages *stages) {
+    return work_size(stages) + stages->length + stages->scratch_size;
+}
+
 static Lanes *column_work(const Columns *kernel, int thread) {
-    return kernel->work + thread * (work_size(&kernel->stages) + kernel->stages.length);
+    return kernel->work + thread * column_work_size(&kernel->stages);
 }
 
 /* A packed plane holds tile after tile, each as the Lanes that its butterflies load, in their
@@ -85,9 +89,11 @@ static void transform_tile(const Columns *kernel, Gathering gathering, Tile *til
     finish_transform(stages, tile, work);
 }
 
+/* Of `count` complex numbers, at most LANES. The rest of `to` stays as it is. */
 INLINE void copy_elements(char *to, const char *from, int64_t count) {
-    UNROLLED for (int i = 0; i < LANES; i++) if (i < count)
-        memcpy(to + i * ELEMENT_BYTES, from + i * ELEMENT_BYTES, ELEMENT_BYTES);
+    int64_t low = min64(LANES, 2 * count);
+    store_some(to, load(from), low);
+    store_some(to + VECTOR_BYTES, load(from + VECTOR_BYTES), 2 * count - low);
 }
 
 /* Fewer than LANES columns go through scratch rows, so that no vector leaves the plane. So do the
@@ -99,10 +105,13 @@ static void transform_aside(const Columns *kernel, int thread, Tile *tile, Lanes
     Tile aside = {.inputs = scratch,
                   .outputs = tile->outputs,
                   .output_offset = tile->output_offset,
-                  .ahead = tile->ahead};
+                  .ahead = tile->ahead,
+                  .scratch = tile->scratch};
+    int64_t low = min64(LANES, 2 * columns);
     for (int64_t i = 0; i < n; i++) {
-        *(Lanes *)scratch[i] = (Lanes){0};
-        copy_elements(scratch[i], tile->inputs[i] + tile->input_offset, columns);
+        const char *from = tile->inputs[i] + tile->input_offset;
+        *(Lanes *)scratch[i] =
+            (Lanes){load_some(from, low), load_some(from + VECTOR_BYTES, 2 * columns - low)};
     }
     for (int64_t i = 0; kernel->job.scale && i < n; i++) {
         Lanes x = load_lanes(scratch[i]);
@@ -167,7 +176,8 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
                      .next_output_offset =
                          next < row_bytes ? next : next - row_bytes + job->to_next_target,
                      .by_row = kernel->factors,
-                     .ahead = prefetcher_for(kernel, offset)};
+                     .ahead = prefetcher_for(kernel, offset),
+                     .scratch = column_work(kernel, thread + 1) - kernel->stages.scratch_size};
         if (job->scale)
             tile.by_column = column_factors(job->scale, start, columns);
         Lanes *work = job->tiles ? (Lanes *)(job->tiles + column / LANES * fft->tile_pitch)
@@ -191,10 +201,9 @@ static Fft *create_columns(FftShape shape) {
     int64_t n = shape.length;
     Allocations *allocations = &kernel->allocations;
     const Stages *stages = &kernel->stages;
-    kernel->stages = factored(n, true, 1);
-    fill_stages(&kernel->stages, true, shape.inverse, allocations);
+    kernel->stages = plan_stages(n, shape.inverse, allocations);
     bool packs = stages_of_radix[stages->radices[0]].gather[PACKED_AND_SCALED] &&
-                 shape.width * ELEMENT_BYTES >= LINE_PAIR &&
+                 shape.width * ELEMENT_BYTES >= LINE_PAIR && n > 1 &&
                  __builtin_popcountll((uint64_t)(shape.width * n)) == 1;
     kernel->fft =
         (Fft){.at_once = LINE_PAIR / ELEMENT_BYTES,
@@ -209,7 +218,8 @@ static Fft *create_columns(FftShape shape) {
               .list_tiled_rows = list_tiled_rows};
     kernel->width = shape.width;
     kernel->result = allocate_in(allocations, n, sizeof *kernel->result);
-    kernel->work = allocate_in(allocations, shape.threads * (work_size(stages) + n), sizeof(Lanes));
+    kernel->work =
+        allocate_in(allocations, shape.threads * column_work_size(stages), sizeof(Lanes));
     kernel->scratch_rows = allocate_in(allocations, shape.threads * n, sizeof(char *));
     kernel->inputs = allocate_in(allocations, n, sizeof(char *));
     kernel->outputs = allocate_in(allocations, n, sizeof(char *));

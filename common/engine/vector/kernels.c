@@ -1,9 +1,9 @@
-/* The vector engine: FFTs of lengths 2^a 3^b 5^c 7^d, perhaps times 11 or 13, with real and
- * imaginary parts in vectors of their own. Make compiles this file for each vector width and
- * precision. */
+/* The vector engine: FFTs, and cosine and sine transforms, with real and imaginary parts in vectors
+ * of their own. Make compiles this file for each vector width and precision. */
 #include "base/memory.h"
 #include "engine/vector/columns.h"
 #include "engine/vector/lane_rows.h"
+#include "engine/vector/real_columns.h"
 #include "engine/vector/rows.h"
 #include "engine/vector/vector.h"
 #include "machine/clock.h"
@@ -12,17 +12,21 @@
 enum { LONGEST_LINE = 1 << 23 };
 
 static bool serves(FftShape shape) {
-    return shape.length <= LONGEST_LINE &&
-           (shape.width ? factored(shape.length, true, 1).count > 0
-                        : serves_rows(shape) || serves_lane_rows(shape));
+    int64_t points = shape.kind == FOURIER ? shape.length : fft_length(shape) + shape.length;
+    if (shape.width)
+        return points <= LONGEST_LINE;
+    return (points + (shape.element.components > 1 ? LARGEST_RADIX : 0)) *
+                   shape.element.components <=
+               LONGEST_LINE &&
+           serves_lane_rows(shape);
 }
 
 static Fft *create(FftShape shape) {
     if (shape.width)
-        return create_columns(shape);
+        return shape.kind == FOURIER ? create_columns(shape) : create_real_columns(shape);
     /* A row in each lane is faster for as long as they fit L1, and real ones a little longer. */
-    bool fits =
-        shape.length * sizeof(Lanes) < (shape.halved ? 64 : 32) * KIB && serves_lane_rows(shape);
+    bool fits = shape.length * sizeof(Lanes) < (shape.halved ? 64 : 32) * KIB &&
+                !(shape.halved && shape.stay_apart);
     return serves_rows(shape) && !fits ? create_rows(shape) : create_lane_rows(shape);
 }
 

@@ -1,5 +1,6 @@
 /* Transforms of rows of any length, with one row in each lane. Squares of numbers are transposed
- * on the way in and out. Where a row is no multiple of a square, its last two overlap.
+ * on the way in and out. Where a row is no multiple of a square, its last two overlap. Each
+ * component has a work buffer of its own, and the tables of places sort them.
  *
  * Two real rows a and b share a lane, as z = a + i b. Their spectra are A[k] = (Z[k] + conj Z[-k])
  * / 2 and B[k] = (Z[k] - conj Z[-k]) / 2i. */
@@ -7,7 +8,7 @@
 #define FTBENCH_LANE_ROWS_H
 
 #include "engine/fft.h"
-#include "engine/vector/stages.h"
+#include "engine/vector/lane_line.h"
 
 #include <stdlib.h>
 
@@ -22,11 +23,13 @@ typedef struct {
 typedef struct {
     Fft fft;
     FftShape shape;
-    Stages stages;
-    int32_t *in, *out;     /* by element, up to the length itself: its byte in the work buffer */
-    Lanes *work;           /* by thread */
+    LaneLine line;
+    int64_t values; /* in a row of the field */
+    int64_t modes;  /* the values in a row of the spectrum */
+    /* By value: its byte in the work buffers. For a half spectrum, also that of mode -k. */
+    int32_t *in, *out, *mirrored;
+    Lanes *work;           /* by thread: those buffers, then the stages' scratch */
     Lookahead *lookaheads; /* likewise */
-    int64_t modes;         /* in a row's spectrum */
     int64_t from_bytes, to_bytes;
     Allocations allocations;
 } LaneRows;
@@ -58,7 +61,7 @@ INLINE void store_square(Vector square[LANES], char *const *rows, int64_t offset
 APART void take_complex(const LaneRows *kernel, const Bundle *shared) {
     const Bundle bundle = *shared;
     const int32_t *in = kernel->in;
-    EACH_SQUARE(kernel->stages.length, SQUARE_ELEMENTS) {
+    EACH_SQUARE(kernel->values, SQUARE_ELEMENTS) {
         Vector square[LANES];
         load_square(square, bundle.from, first * ELEMENT_BYTES);
         UNROLLED for (int64_t i = 0; i < SQUARE_ELEMENTS; i++) AT(in, first + i) =
@@ -69,7 +72,7 @@ APART void take_complex(const LaneRows *kernel, const Bundle *shared) {
 INLINE void give_complex_as(const LaneRows *kernel, const Bundle *shared, bool stream) {
     const Bundle bundle = *shared;
     const int32_t *out = kernel->out;
-    EACH_SQUARE(kernel->stages.length, SQUARE_ELEMENTS) {
+    EACH_SQUARE(kernel->values, SQUARE_ELEMENTS) {
         Vector square[LANES];
         UNROLLED for (int64_t i = 0; i < SQUARE_ELEMENTS; i++) {
             square[2 * i] = AT(out, first + i).re;
@@ -89,7 +92,7 @@ APART void give_complex(const LaneRows *kernel, const Bundle *shared, bool strea
 APART void take_real(const LaneRows *kernel, const Bundle *shared) {
     const Bundle bundle = *shared;
     const int32_t *in = kernel->in;
-    EACH_SQUARE(kernel->stages.length, LANES) {
+    EACH_SQUARE(kernel->values, LANES) {
         Vector a[LANES];
         Vector b[LANES];
         load_square(a, bundle.from, first * REAL_BYTES);
@@ -101,7 +104,7 @@ APART void take_real(const LaneRows *kernel, const Bundle *shared) {
 APART void give_real(const LaneRows *kernel, const Bundle *shared) {
     const Bundle bundle = *shared;
     const int32_t *out = kernel->out;
-    EACH_SQUARE(kernel->stages.length, LANES) {
+    EACH_SQUARE(kernel->values, LANES) {
         Vector a[LANES];
         Vector b[LANES];
         UNROLLED for (int i = 0; i < LANES; i++) {
@@ -120,7 +123,7 @@ INLINE void fold_nyquist(const LaneRows *kernel, const Bundle *shared, const int
         return;
     const Bundle bundle = *shared;
     Lanes *positive = &AT(places, kernel->modes - 1);
-    Lanes *negative = &AT(places, kernel->stages.length - (kernel->modes - 1));
+    Lanes *negative = &AT(kernel->mirrored, kernel->modes - 1);
     *positive = *negative =
         (Lanes){(positive->re + negative->re) * factor, (positive->im + negative->im) * factor};
 }
@@ -129,14 +132,14 @@ APART void give_half_spectra(const LaneRows *kernel, const Bundle *shared) {
     fold_nyquist(kernel, shared, kernel->out, 1);
     const Bundle bundle = *shared;
     const int32_t *out = kernel->out;
-    int64_t n = kernel->stages.length;
+    const int32_t *mirror = kernel->mirrored;
     const Real half = (Real)0.5;
     EACH_SQUARE(kernel->modes, SQUARE_ELEMENTS) {
         Vector a[LANES];
         Vector b[LANES];
         UNROLLED for (int64_t i = 0; i < SQUARE_ELEMENTS; i++) {
             Lanes z = AT(out, first + i);
-            Lanes mirrored = AT(out, n - first - i);
+            Lanes mirrored = AT(mirror, first + i);
             a[2 * i] = (z.re + mirrored.re) * half;
             a[2 * i + 1] = (z.im - mirrored.im) * half;
             b[2 * i] = (z.im + mirrored.im) * half;
@@ -151,7 +154,10 @@ APART void give_half_spectra(const LaneRows *kernel, const Bundle *shared) {
 APART void take_half_spectra(const LaneRows *kernel, const Bundle *shared) {
     const Bundle bundle = *shared;
     const int32_t *in = kernel->in;
-    int64_t n = kernel->stages.length;
+    const int32_t *mirror = kernel->mirrored;
+    int64_t n = kernel->values;
+    int64_t components = kernel->shape.element.components;
+    int64_t nyquist = kernel->shape.length % 2 ? n : n / 2;
     EACH_SQUARE(kernel->modes, SQUARE_ELEMENTS) {
         Vector a[LANES];
         Vector b[LANES];
@@ -159,14 +165,15 @@ APART void take_half_spectra(const LaneRows *kernel, const Bundle *shared) {
         load_square(b, bundle.from + LANES, first * ELEMENT_BYTES);
         UNROLLED for (int64_t i = 0; i < SQUARE_ELEMENTS; i++) {
             AT(in, first + i) = (Lanes){a[2 * i] - b[2 * i + 1], a[2 * i + 1] + b[2 * i]};
-            AT(in, n - first - i) = (Lanes){a[2 * i] + b[2 * i + 1], b[2 * i] - a[2 * i + 1]};
+            AT(mirror, first + i) = (Lanes){a[2 * i] + b[2 * i + 1], b[2 * i] - a[2 * i + 1]};
         }
-        if (first == 0)
-            AT(in, 0) = (Lanes){a[0], b[0]};
-        if (2 * (first + SQUARE_ELEMENTS - 1) == n)
-            AT(in, n / 2) = (Lanes){a[LANES - 2], b[LANES - 2]};
+        if (first < components || first + SQUARE_ELEMENTS > nyquist)
+            UNROLLED for (int64_t i = 0; i < SQUARE_ELEMENTS;
+                          i++) if (first + i < components || first + i >= nyquist)
+                AT(in, first + i) = (Lanes){a[2 * i], b[2 * i]};
     }
-    for (int64_t dropped = kernel->modes; dropped <= n - kernel->modes; dropped++)
+    for (int64_t dropped = kernel->modes; kernel->fft.keeps_modes && dropped <= n - kernel->modes;
+         dropped++)
         AT(in, dropped) = (Lanes){0};
     fold_nyquist(kernel, shared, in, (Real)0.25);
 }
@@ -174,7 +181,8 @@ APART void take_half_spectra(const LaneRows *kernel, const Bundle *shared) {
 #undef AT
 
 static int64_t pairs_per_thread(const LaneRows *kernel) {
-    return MOST_OVERSHOOT * kernel->stages.length + 4 * (int64_t)LANES;
+    return MOST_OVERSHOOT * kernel->line.stages.length * kernel->shape.element.components +
+           4 * (int64_t)LANES;
 }
 
 static void list_pairs(const LaneRows *kernel, Lookahead *ahead, int64_t pitch, int64_t bytes) {
@@ -200,28 +208,40 @@ static Prefetcher rows_prefetcher(const LaneRows *kernel, int thread, const Bund
     return (Prefetcher){ahead->pairs, (intptr_t)next - (intptr_t)kernel->work};
 }
 
-/* Lanes without a row repeat the last one. */
+static int64_t lane_work_size(const LaneRows *kernel) {
+    return kernel->shape.element.components * kernel->line.size + kernel->line.stages.scratch_size;
+}
+
+static bool has_real_rows(FftShape shape) {
+    return shape.halved || !shape.element.is_complex;
+}
+
+/* Lanes without a row repeat the last one. A real row that must stay apart is paired with itself.
+ */
 static void transform_lane_rows(Fft *fft, int thread, const RowJob *jobs, int64_t count) {
     const LaneRows *kernel = (LaneRows *)fft;
-    const Stages *stages = &kernel->stages;
-    Lanes *work = kernel->work + thread * work_size(stages);
+    const LaneLine *line = &kernel->line;
+    FftShape shape = kernel->shape;
+    bool real = has_real_rows(shape);
+    Lanes *work = kernel->work + thread * lane_work_size(kernel);
     Bundle bundle;
     bundle.work = (char *)work;
-    bool stream = stages->length % SQUARE_ELEMENTS == 0;
-    for (int64_t i = 0; i < fft->at_once; i++) {
-        const RowJob *job = &jobs[min64(i, count - 1)];
+    bool stream = kernel->values % SQUARE_ELEMENTS == 0;
+    for (int64_t i = 0; i < (real ? 2 * LANES : LANES); i++) {
+        const RowJob *job = &jobs[min64(i & (fft->at_once - 1), count - 1)];
         bundle.from[i] = job->from;
         bundle.to[i] = job->to;
         stream &= job->stream && (uintptr_t)job->to % VECTOR_BYTES == 0;
     }
-    bool real = kernel->shape.halved;
-    bool inverse = kernel->shape.inverse;
-    (!real ? take_complex : inverse ? take_half_spectra : take_real)(kernel, &bundle);
-    Tile tile = {.ahead = rows_prefetcher(kernel, thread, &bundle, jobs)};
-    begin_transform(stages, NULL, &tile, work);
-    finish_transform(stages, &tile, work);
+    (!real                           ? take_complex
+     : shape.halved && shape.inverse ? take_half_spectra
+                                     : take_real)(kernel, &bundle);
+    Tile tile = {.ahead = rows_prefetcher(kernel, thread, &bundle, jobs),
+                 .scratch = work + shape.element.components * line->size};
+    for (int component = 0; component < shape.element.components; component++)
+        transform_line(line, &tile, work + component * line->size);
     if (real)
-        (inverse ? give_real : give_half_spectra)(kernel, &bundle);
+        (shape.halved && !shape.inverse ? give_half_spectra : give_real)(kernel, &bundle);
     else
         give_complex(kernel, &bundle, stream);
 }
@@ -232,34 +252,49 @@ static void destroy_lane_rows(Fft *fft) {
 }
 
 static bool serves_lane_rows(FftShape shape) {
-    return shape.length >= (shape.halved ? LANES : SQUARE_ELEMENTS) &&
-           !(shape.halved && shape.rows_stay_apart) && factored(shape.length, true, 1).count;
+    return shape.length * shape.element.components >=
+           (has_real_rows(shape) ? LANES : SQUARE_ELEMENTS);
+}
+
+static void list_value_places(LaneRows *kernel) {
+    const LaneLine *line = &kernel->line;
+    const int32_t *spectrum = kernel->shape.inverse ? line->in : line->out;
+    for (int64_t i = 0, value = 0; i < line->length; i++)
+        for (int64_t c = 0; c < kernel->shape.element.components; c++, value++) {
+            int64_t buffer = c * line->size;
+            kernel->in[value] = (int32_t)((buffer + line->in[i]) * sizeof(Lanes));
+            kernel->out[value] = (int32_t)((buffer + line->out[i]) * sizeof(Lanes));
+            kernel->mirrored[value] =
+                (int32_t)((buffer + spectrum[i ? line->length - i : 0]) * sizeof(Lanes));
+        }
 }
 
 static Fft *create_lane_rows(FftShape shape) {
     LaneRows *kernel = try_allocate(1, sizeof *kernel);
     if (!kernel)
         return NULL;
-    int64_t n = shape.length;
-    int64_t field_bytes = n * (shape.halved ? REAL_BYTES : ELEMENT_BYTES);
-    bool keeps_modes = shape.kept_modes >= SQUARE_ELEMENTS;
-    int64_t modes = keeps_modes ? shape.kept_modes : shape.halved ? n / 2 + 1 : n;
-    int64_t spectrum_bytes = modes * ELEMENT_BYTES;
-    *kernel = (LaneRows){.fft = {.at_once = shape.halved ? 2 * LANES : LANES,
-                                 .keeps_modes = keeps_modes,
-                                 .rows = transform_lane_rows,
-                                 .destroy = destroy_lane_rows},
-                         .shape = shape,
-                         .modes = modes,
-                         .stages = factored(n, true, 1),
-                         .from_bytes = shape.inverse ? spectrum_bytes : field_bytes,
-                         .to_bytes = shape.inverse ? field_bytes : spectrum_bytes};
+    int64_t components = shape.element.components;
+    int64_t values = shape.length * components;
+    bool keeps_modes = shape.kept_modes >= SQUARE_ELEMENTS && components == 1;
+    int64_t modes = keeps_modes    ? shape.kept_modes
+                    : shape.halved ? (shape.length / 2 + 1) * components
+                                   : values;
+    int64_t field_bytes = values * (has_real_rows(shape) ? REAL_BYTES : ELEMENT_BYTES);
+    int64_t spectrum_bytes = modes * value_bytes(shape.element);
+    *kernel =
+        (LaneRows){.fft = {.at_once = has_real_rows(shape) && !shape.stay_apart ? 2 * LANES : LANES,
+                           .keeps_modes = keeps_modes,
+                           .rows = transform_lane_rows,
+                           .destroy = destroy_lane_rows},
+                   .shape = shape,
+                   .values = values,
+                   .modes = modes,
+                   .from_bytes = shape.inverse ? spectrum_bytes : field_bytes,
+                   .to_bytes = shape.inverse ? field_bytes : spectrum_bytes};
     Allocations *allocations = &kernel->allocations;
-    Stages *stages = &kernel->stages;
-    fill_stages(stages, true, shape.inverse, allocations);
-    kernel->in = allocate_in(allocations, n + 1, sizeof *kernel->in);
-    kernel->out = allocate_in(allocations, n + 1, sizeof *kernel->out);
-    kernel->work = allocate_in(allocations, shape.threads * work_size(stages), sizeof(Lanes));
+    kernel->line = plan_line(shape, allocations);
+    kernel->in = allocate_in(allocations, 3 * values, sizeof *kernel->in);
+    kernel->work = allocate_in(allocations, shape.threads * lane_work_size(kernel), sizeof(Lanes));
     kernel->lookaheads = allocate_in(allocations, shape.threads, sizeof(Lookahead));
     char **pairs =
         allocate_in(allocations, shape.threads * pairs_per_thread(kernel), sizeof(char *));
@@ -267,15 +302,13 @@ static Fft *create_lane_rows(FftShape shape) {
         destroy_lane_rows(&kernel->fft);
         return NULL;
     }
-    for (int64_t slot = 0; slot < n; slot++)
-        kernel->in[stages->input[slot]] = kernel->out[stages->output[slot]] =
-            (int32_t)(position_of(stages, slot) * (int64_t)sizeof(Lanes));
+    kernel->out = kernel->in + values;
+    kernel->mirrored = kernel->out + values;
+    list_value_places(kernel);
     for (int thread = 0; thread < shape.threads; thread++) {
         kernel->lookaheads[thread].pairs = pairs + thread * pairs_per_thread(kernel);
         list_pairs(kernel, &kernel->lookaheads[thread], 0, kernel->to_bytes);
     }
-    kernel->in[n] = kernel->in[0];
-    kernel->out[n] = kernel->out[0];
     return &kernel->fft;
 }
 

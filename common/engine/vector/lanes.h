@@ -132,6 +132,37 @@ INLINE void store(char *to, Vector vector, bool stream) {
 #endif
 }
 
+/* Of the first `count` Reals, from 0 to LANES. The other lanes are 0, and their memory is not
+ * touched. */
+INLINE Vector load_some(const char *from, int64_t count) {
+#if VECTOR_BITS == 512 && defined(__AVX512F__)
+    return (Vector)_mm512_maskz_loadu_ps((__mmask16)((1 << count * REAL_BYTES / 4) - 1), from);
+#else
+    Vector vector = {0};
+    if (count == LANES)
+        return load(from);
+    UNROLLED for (int i = 0; i < LANES - 1; i++) if (i < count) {
+        Real value;
+        memcpy(&value, from + i * sizeof value, sizeof value);
+        vector[i] = value;
+    }
+    return vector;
+#endif
+}
+
+INLINE void store_some(char *to, Vector vector, int64_t count) {
+#if VECTOR_BITS == 512 && defined(__AVX512F__)
+    _mm512_mask_storeu_ps(to, (__mmask16)((1 << count * REAL_BYTES / 4) - 1), (__m512)vector);
+#else
+    if (count == LANES) {
+        store(to, vector, false);
+        return;
+    }
+    UNROLLED for (int i = 0; i < LANES - 1; i++) if (i < count)
+        memcpy(to + i * sizeof(Real), &(Real){vector[i]}, sizeof(Real));
+#endif
+}
+
 /* As they are in registers. */
 INLINE Lanes load_split(const char *from) {
     return (Lanes){load(from), load(from + VECTOR_BYTES)};

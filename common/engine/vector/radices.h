@@ -2,7 +2,10 @@
  *
  * The transforms decimate in time, in a work buffer. That has a block for each input of the last
  * stage, and all the other stages stay inside a block. A stage whose radix is coprime to those
- * before it needs no twiddles, if inputs and outputs may come in any order. */
+ * before it needs no twiddles, if inputs and outputs may come in any order.
+ *
+ * The first and the last stage move the data too, and so are compiled for each radix. Other primes
+ * come between those two. Radix 1 stands in where a length has too few small factors. */
 #ifndef FTBENCH_RADICES_H
 #define FTBENCH_RADICES_H
 
@@ -14,9 +17,20 @@
 
 enum { MOST_RADICES = 24 };
 
+/* The butterfly of a prime that has no compiled stages. */
+typedef struct Prime Prime;
+struct Prime {
+    void (*run)(const Prime *prime, Lanes *x, int64_t span, Lanes *scratch); /* in place */
+    int64_t radix;
+};
+
 typedef struct {
     int count, radices[MOST_RADICES];
     const Twiddle *twiddles[MOST_RADICES]; /* NULL where a stage has none */
+    const Prime *primes[MOST_RADICES];     /* NULL where its radix is compiled */
+    int prime_count;                       /* which follow the first stage */
+    int64_t scratch_size;                  /* in Lanes, that they need */
+    double cost;                           /* of the others, for each point */
     int64_t length;
     int64_t block;       /* the length over the last radix */
     int64_t block_pitch; /* padded, so that the last stage uses all the cache's sets */
@@ -39,8 +53,7 @@ static inline int64_t position_of(const Stages *stages, int64_t slot) {
 }
 
 static Twiddle root_of_unity(int64_t power, int64_t order) {
-    double angle = -2 * M_PI * (double)(2 * power > order ? power - order : power) / (double)order;
-    return (Twiddle){(Real)cos(angle), (Real)sin(angle)};
+    return (Twiddle){(Real)cosine_of(power, order), (Real)-sine_of(power, order)};
 }
 
 static bool are_coprime(int64_t span, int radix) {
@@ -91,7 +104,7 @@ static void search_radices(Search *search, int count, int64_t span, double cost)
     if (cost + 4 * log2((double)rest) >= search->cost)
         return;
     if (rest == 1 && count > 1 && search->radices[count - 1] % search->last_multiple == 0) {
-        search->cost = cost;
+        search->cost = search->best->cost = cost;
         search->best->count = count;
         memcpy(search->best->radices, search->radices, sizeof search->radices);
     }
@@ -109,6 +122,33 @@ static void search_radices(Search *search, int count, int64_t span, double cost)
 static Stages factored(int64_t length, bool any_order, int last_multiple) {
     Stages stages = {.length = length};
     search_radices(&(Search){&stages, INFINITY, any_order, last_multiple}, 0, 1, 0);
+    return stages;
+}
+
+/* Any length, in any order. */
+static Stages factored_with_primes(int64_t length) {
+    int primes[MOST_RADICES];
+    int count = 0;
+    int64_t rest = length;
+    for (int factor = 2; factor <= 7; factor++)
+        while (rest % factor == 0)
+            rest /= factor;
+    int64_t smooth = length / rest;
+    for (int64_t factor = 11; rest > 1; factor += 2)
+        for (factor = factor * factor > rest ? rest : factor; rest % factor == 0; rest /= factor)
+            primes[count++] = (int)factor;
+    bool leads = count && primes[0] <= LARGEST_RADIX &&
+                 (smooth == 1 || factored(smooth * primes[0], true, 1).count);
+    smooth *= leads ? primes[0] : 1;
+    Stages stages = factored(smooth, true, 1);
+    if (!stages.count)
+        stages = (Stages){.count = 2, .radices = {(int)smooth, 1}};
+    stages.length = length;
+    stages.prime_count = count - leads;
+    memmove(&stages.radices[1 + stages.prime_count], &stages.radices[1],
+            (stages.count - 1) * sizeof(int));
+    memcpy(&stages.radices[1], &primes[leads], stages.prime_count * sizeof(int));
+    stages.count += stages.prime_count;
     return stages;
 }
 

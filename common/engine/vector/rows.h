@@ -98,7 +98,7 @@ INLINE void first_stage(int radix, const Stages *stages, Lanes *x, const char *t
 /* Meanwhile it fetches the row `target`, if there is one. */
 APART void middle_of_row(const Rows *kernel, Lanes *work, const char *target) {
     const Stages *stages = &kernel->stages;
-    Prefetcher ahead = {kernel->pairs, target ? target - (char *)kernel->work : 0};
+    Tile tile = {.ahead = {kernel->pairs, target ? target - (char *)kernel->work : 0}};
     Blocks blocks = {work, (int64_t)GROUPS * last_radix(stages), stages->block,
                      stages->block_pitch};
     if (stages->count == 1)
@@ -107,7 +107,7 @@ APART void middle_of_row(const Rows *kernel, Lanes *work, const char *target) {
         first_stage(8, stages, work, target);
     else if (stages->radices[0] == 4)
         first_stage(4, stages, work, target);
-    inner_stages(stages, stages->radices[0] == 8 || stages->radices[0] == 4, &blocks, &ahead);
+    inner_stages(stages, stages->radices[0] == 8 || stages->radices[0] == 4, &blocks, &tile);
 }
 
 INLINE void finish_row(const Stages *stages, int radix, const Lanes *work, char *to, bool stream) {
@@ -232,7 +232,8 @@ static Stages row_stages(int64_t length) {
 /* Rows need whole squares to transpose. */
 static bool serves_rows(FftShape shape) {
     int64_t n = shape.halved ? shape.length / 2 : shape.length;
-    return shape.length % (SPLIT * SPLIT * (shape.halved ? 2 : 1)) == 0 &&
+    return shape.kind == FOURIER && shape.element.components == 1 &&
+           shape.length % (SPLIT * SPLIT * (shape.halved ? 2 : 1)) == 0 &&
            row_stages(n / SPLIT).count;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     const Real *by_row;         /* the factors, in the order of the inputs */
     Vector by_column;
     Prefetcher ahead;
+    Lanes *scratch; /* for the stages of other primes */
 } Tile;
 
 typedef enum { PLAIN, SCALED, PACKED_AND_SCALED } Gathering;
@@ -145,7 +146,7 @@ typedef struct {
 #define EACH_WIDE_RADIX(any, factors)
 #endif
 #define EACH_RADIX(first, any, factors)                                                            \
-    first(2) any(3) factors(4) any(5) any(6) any(7) factors(8) any(9) any(10) first(11) first(13)  \
+    factors(1) first(2) any(3) factors(4) any(5) any(6) any(7) factors(8) any(9) any(10) first(11) first(13)  \
     EACH_WIDE_RADIX(any, factors)
 
 EACH_RADIX(FIRST_ONLY, ANYWHERE, WITH_FACTORS)
@@ -154,15 +155,31 @@ static const Radix stages_of_radix[LARGEST_RADIX + 1] = {
     EACH_RADIX(FIRST_ONLY_ROW, ANYWHERE_ROW, WITH_FACTORS_ROW)};
 // clang-format on
 
+static void prime_stage(const Prime *prime, const Blocks *blocks, int64_t span,
+                        const Twiddle *twiddles, Lanes *scratch) {
+    int64_t radix = prime->radix;
+    for (int64_t i = 0; i < blocks->count; i++)
+        for (Lanes *x = blocks->start + i * blocks->pitch, *end = x + blocks->length; x < end;
+             x += radix * span)
+            for (int64_t j = 0; j < span; j++) {
+                for (int64_t k = 1; twiddles && k < radix; k++)
+                    x[j + k * span] = times(x[j + k * span], twiddles[j * (radix - 1) + k - 1]);
+                prime->run(prime, x + j, span, scratch);
+            }
+}
+
 /* In place, stage `first` and those after it, up to the last but one. Only the first two stages of
  * a transform move the prefetcher on. */
-static void inner_stages(const Stages *stages, int first, const Blocks *blocks, Prefetcher *ahead) {
+static void inner_stages(const Stages *stages, int first, const Blocks *blocks, Tile *tile) {
     int64_t span = first ? stages->radices[0] : 1;
     for (int i = first; i < stages->count - 1; span *= stages->radices[i++]) {
-        Prefetcher again = *ahead;
+        Prefetcher again = tile->ahead;
         const Twiddle *twiddles = stages->twiddles[i];
-        stages_of_radix[stages->radices[i]].inner[twiddles != NULL](blocks, span, span, twiddles,
-                                                                    i < 2 ? ahead : &again);
+        if (stages->primes[i])
+            prime_stage(stages->primes[i], blocks, span, twiddles, tile->scratch);
+        else if (stages->radices[i] > 1)
+            stages_of_radix[stages->radices[i]].inner[twiddles != NULL](
+                blocks, span, span, twiddles, i - stages->prime_count < 2 ? &tile->ahead : &again);
     }
 }
 
@@ -175,7 +192,7 @@ static void begin_transform(const Stages *stages, Gather *gather, Tile *tile, La
     for (; blocks.start < work + work_size(stages); blocks.start += blocks.count * blocks.pitch) {
         if (gather)
             gather(&blocks, tile);
-        inner_stages(stages, gather != NULL, &blocks, &tile->ahead);
+        inner_stages(stages, gather != NULL, &blocks, tile);
     }
 }
 
@@ -185,9 +202,14 @@ static void finish_transform(const Stages *stages, Tile *tile, Lanes *work) {
     const Twiddle *twiddles = stages->twiddles[stages->count - 1];
     if (tile->outputs)
         radix->scatter[twiddles != NULL](stages, work, tile);
-    else
+    else if (last_radix(stages) > 1)
         radix->inner[twiddles != NULL](&(Blocks){work, 1, 1, 1}, stages->block, stages->block_pitch,
                                        twiddles, &tile->ahead);
+}
+
+static void transform_in_place(const Stages *stages, Tile *tile, Lanes *work) {
+    begin_transform(stages, NULL, tile, work);
+    finish_transform(stages, tile, work);
 }
 
 #endif

@@ -17,7 +17,7 @@ static bool has_kernel(const Request *request, int dimension) {
                    .halved = is_row && request->family != COMPLEX,
                    .element = {request->fftw.real_bytes == sizeof(double) ? PRECISION_DOUBLE
                                                                           : PRECISION_SINGLE,
-                               .is_complex = true}});
+                               .is_complex = true, .components = 1}});
 }
 
 static const char *obstacle_in(const Request *request) {

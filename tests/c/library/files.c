@@ -5,6 +5,7 @@
  *
  *   +boxes      the file NUMBER.boxes has, for each rank, a box of the field and one of the
  *               spectrum, where `elements` tells whether to give it
+ *   +series     the own spectrum also goes through a series
  *   +batch      it is the middle one of three transforms, whose other two are twice and half it
  *
  * and with layout=own, both results go to the plan's own arrays, and the field is transformed
@@ -21,7 +22,7 @@
 typedef struct {
     int descriptor;
     ftb_box box;
-    int64_t width, ny, element_bytes;
+    int64_t width, ny, value_bytes, point_bytes;
 } File;
 
 static File open_file(const char *folder, int number, const char *kind, File shape) {
@@ -33,12 +34,12 @@ static File open_file(const char *folder, int number, const char *kind, File sha
 }
 
 static int64_t offset_of(const File *file, int64_t y, int64_t z) {
-    return (file->box.start[0] + file->width * (y + file->ny * z)) * file->element_bytes;
+    return (file->box.start[0] + file->width * (y + file->ny * z)) * file->point_bytes;
 }
 
 static void read_row(void *state, int64_t y, int64_t z, void *row) {
     const File *file = state;
-    int64_t bytes = file->box.count[0] * file->element_bytes;
+    int64_t bytes = file->box.count[0] * file->point_bytes;
     CHECK(pread(file->descriptor, row, (size_t)bytes, offset_of(file, y, z)) == bytes);
 }
 
@@ -49,19 +50,19 @@ static int64_t origin_of(const File *file) {
         if (file->box.stride[axis] < 0 && file->box.count[0] && file->box.count[1] &&
             file->box.count[2])
             origin -= (file->box.count[axis] - 1) * file->box.stride[axis];
-    return origin * file->element_bytes;
+    return origin * file->value_bytes;
 }
 
 typedef enum { READ, WRITE, ERASE } Move;
 
 static void move_row(const File *file, char *array, int64_t y, int64_t z, char *row, Move move) {
     const ftb_box *box = &file->box;
-    int64_t bytes = file->element_bytes;
+    int64_t bytes = file->point_bytes;
     for (int64_t x = 0; x < box->count[0]; x++) {
-        int64_t index = origin_of(file) / bytes + x * box->stride[0] +
+        int64_t index = origin_of(file) / file->value_bytes + x * box->stride[0] +
                         (y - box->start[1]) * box->stride[1] + (z - box->start[2]) * box->stride[2];
-        CHECK(index >= 0 && index < box->elements);
-        char *place = array + index * bytes;
+        CHECK(index >= 0 && index + bytes / file->value_bytes <= box->elements);
+        char *place = array + index * file->value_bytes;
         if (move == ERASE)
             fill_with_nan(place, bytes);
         else
@@ -73,7 +74,7 @@ static void move_row(const File *file, char *array, int64_t y, int64_t z, char *
 /* `own` is the plan if the rows come from its own field. */
 static void move_rows(File file, char *array, Move move, const ftb_plan *own) {
     ftb_box box = file.box;
-    char *row = allocate(box.count[0], file.element_bytes);
+    char *row = allocate(box.count[0], file.point_bytes);
     for (int64_t z = box.start[2]; box.count[0] && z < box.start[2] + box.count[2]; z++)
         for (int64_t y = box.start[1]; y < box.start[1] + box.count[1]; y++) {
             int64_t half = box.count[0] / 2;
@@ -82,12 +83,11 @@ static void move_rows(File file, char *array, Move move, const ftb_plan *own) {
             if (own) {
                 CHECK(ftb_read_field(own, (int64_t[]){box.start[0], y, z}, half, row) == FTB_OK);
                 CHECK(ftb_read_field(own, (int64_t[]){box.start[0] + half, y, z},
-                                     box.count[0] - half,
-                                     row + half * file.element_bytes) == FTB_OK);
+                                     box.count[0] - half, row + half * file.point_bytes) == FTB_OK);
             }
             move_row(&file, array, y, z, row, own ? READ : move);
             if (move == WRITE)
-                CHECK(write_at(file.descriptor, row, box.count[0] * file.element_bytes,
+                CHECK(write_at(file.descriptor, row, box.count[0] * file.point_bytes,
                                offset_of(&file, y, z)));
         }
     free(row);
@@ -275,13 +275,15 @@ void transform_files(const Job *job, const char *folder, int number, const char 
     c.field = (File){.box = ftb_field_box(c.plan),
                      .width = c.sizes[0],
                      .ny = c.sizes[1],
-                     .element_bytes = real ? element / 2 : element};
-    c.bytes = c.field.box.elements * c.field.element_bytes;
+                     .value_bytes = real ? element / 2 : element};
+    c.field.point_bytes = c.field.value_bytes * ftb_components(c.plan);
+    c.bytes = c.field.box.elements * c.field.value_bytes;
     ftb_box box = ftb_spectrum_box(c.plan);
     c.spectrum = (File){.box = box,
                         .width = spectrum_size(job, box, 0),
                         .ny = spectrum_size(job, box, 1),
-                        .element_bytes = c.bytes / box.elements};
+                        .value_bytes = c.bytes / box.elements};
+    c.spectrum.point_bytes = c.spectrum.value_bytes * ftb_components(c.plan);
     int64_t shift = has(&c, "+shifted") ? element / 2 : 0;
     char *arrays[3];
     for (int i = 0; i < 3; i++) {
