@@ -26,11 +26,13 @@ HEFFTE_LIBS := $(if $(HEFFTE),$(foreach folder,$(wildcard $(HEFFTE)/lib $(HEFFTE
 # Like FFTW's MPI library, it must be for this MPI, which only the user can know of a prefix.
 FOUND_heffte := $(if $(and $(FOUND_mpi),$(or $(HEFFTE),$(FOUND_fftw-mpi))),$(call links,$(MPICC) $(HEFFTE_FLAGS),heffte_c.h,heffte_plan_destroy(0),$(HEFFTE_LIBS)))
 MISSING_heffte := optional; set HEFFTE to the prefix of a shared heFFTe, and ftbench library times it too
-PEER_FLAGS := $(if $(FOUND_fftw-mpi),-DHAVE_FFTW_MPI) $(if $(FOUND_heffte),-DHAVE_HEFFTE $(HEFFTE_FLAGS))
+# FFTW's threads must be OpenMP's too, or ours would spin against them.
+FFTW_THREADS := $(if $(and $(FOUND_fftw-mpi),$(OPENMP)),$(if $(call fftw_links,$(CC) $(OPENMP),fftw3.h,fftw_init_threads(),-lfftw3_omp -lfftw3),-lfftw3_omp))
+PEER_FLAGS := $(if $(FOUND_fftw-mpi),-DHAVE_FFTW_MPI) $(if $(FFTW_THREADS),-DHAVE_FFTW_THREADS) $(if $(FOUND_heffte),-DHAVE_HEFFTE $(HEFFTE_FLAGS))
 LIBRARYBENCH_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard microbench/library/*.c))
 $(LIBRARYBENCH_OBJECTS): private CC := $(MPICC)
 $(LIBRARYBENCH_OBJECTS): private FEATURES += $(PEER_FLAGS)
 $(BIN)/librarybench: $(LIBRARYBENCH_OBJECTS) $(LIB)/libftbench-mpi.a $(LIB)/libftbench-rma.a $(CORE)
 	@mkdir -p $(@D)
-	$(call step,link)$(MPI_LINK) -o $@ $^ $(if $(FOUND_heffte),$(HEFFTE_LIBS)) $(if $(FOUND_fftw-mpi),-lfftw3_mpi) $(FT_LIBS)
+	$(call step,link)$(MPI_LINK) -o $@ $^ $(if $(FOUND_heffte),$(HEFFTE_LIBS)) $(if $(FOUND_fftw-mpi),-lfftw3_mpi) $(FFTW_THREADS) $(FT_LIBS)
 PROGRAMS += $(if $(FOUND_mpi),$(BIN)/librarybench)

@@ -25,11 +25,8 @@ static void print_count(Printer *p, int64_t count, const char *noun) {
 }
 
 static void print_line(Printer *p, Line line, Axis axis, Direction direction) {
-    const char *word = LINE_KIND_WORDS;
-    for (LineKind kind = direction == FORWARD ? line.kind : inverse_kind(line.kind); kind > 0;
-         kind--)
-        word = strchr(word, '|') + 1;
-    print(p, "%s%.*s along %c", line.halved ? "real " : "", (int)strcspn(word, "|"), word,
+    print(p, "%s%s along %c", line.halved ? "real " : "",
+          kind_word(direction == FORWARD ? line.kind : inverse_kind(line.kind)),
           "xyz"[p->plan->axes.callers[axis]]);
 }
 

@@ -21,14 +21,19 @@
     KIND(UNTOUCHED, "none", UNTOUCHED, false)
 
 #define KIND_NAME(name, word, inverse, periodic) name,
-#define KIND_WORD(name, word, inverse, periodic) "|" word
+#define KIND_WORD(name, word, inverse, periodic) word,
+#define KIND_CHOICE(name, word, inverse, periodic) "|" word
 #define KIND_INVERSE(name, word, inverse, periodic) inverse,
 #define KIND_IS_PERIODIC(name, word, inverse, periodic) periodic,
 
 typedef enum { EACH_LINE_KIND(KIND_NAME) } LineKind;
 
 /* As in "dft|dct1". */
-#define LINE_KIND_WORDS (&EACH_LINE_KIND(KIND_WORD)[1])
+#define LINE_KIND_WORDS (&EACH_LINE_KIND(KIND_CHOICE)[1])
+
+static inline const char *kind_word(LineKind kind) {
+    return (const char *const[]){EACH_LINE_KIND(KIND_WORD)}[kind];
+}
 
 static inline LineKind inverse_kind(LineKind kind) {
     return (const LineKind[]){EACH_LINE_KIND(KIND_INVERSE)}[kind];

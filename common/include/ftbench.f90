@@ -3,6 +3,7 @@
 ! A communicator is the integer of `use mpi`, or comm%mpi_val of `use mpi_f08`. A box counts from 0.
 ! Declare a field as u(box%count(1), box%count(2), box%count(3)), which is x, y, z, and a transposed spectrum
 ! as s(box%count(1), box%count(3), box%count(2)), which is x, z, y. With padded rows, the first extent is their stride.
+! With the option components, those come before all else, as in u(3, nx, ny, nz).
 !
 ! ftb_forward and ftb_backward check the type and the shape of their arrays. They take a section, such as the
 ! inside of an array with ghost cells, without a copy.
@@ -60,6 +61,10 @@ module ftbench
             type(c_ptr), value :: plan
         end function
         integer(c_int64_t) function ftb_spectrum_element_bytes(plan) bind(c)
+            import
+            type(c_ptr), value :: plan
+        end function
+        integer(c_int64_t) function ftb_components(plan) bind(c)
             import
             type(c_ptr), value :: plan
         end function
@@ -164,8 +169,8 @@ contains
     ! The address of its first element, and the bytes to the next one along each dimension.
     subroutine locate(x, first, steps)
         class(*), target :: x(..)
-        integer(c_intptr_t), intent(out) :: first, steps(3)
-        integer :: i, j, k
+        integer(c_intptr_t), intent(out) :: first, steps(4)
+        integer :: i, j, k, l
         first = 0
         steps = 0
         if (size(x) == 0) return
@@ -188,6 +193,16 @@ contains
             if (size(x, 1) > 1) steps(1) = address_of(x(i + 1, j, k)) - first
             if (size(x, 2) > 1) steps(2) = address_of(x(i, j + 1, k)) - first
             if (size(x, 3) > 1) steps(3) = address_of(x(i, j, k + 1)) - first
+        rank (4)
+            i = lbound(x, 1)
+            j = lbound(x, 2)
+            k = lbound(x, 3)
+            l = lbound(x, 4)
+            first = address_of(x(i, j, k, l))
+            if (size(x, 1) > 1) steps(1) = address_of(x(i + 1, j, k, l)) - first
+            if (size(x, 2) > 1) steps(2) = address_of(x(i, j + 1, k, l)) - first
+            if (size(x, 3) > 1) steps(3) = address_of(x(i, j, k + 1, l)) - first
+            if (size(x, 4) > 1) steps(4) = address_of(x(i, j, k, l + 1)) - first
         rank default
             first = address_of(x)
         end select
@@ -208,29 +223,37 @@ contains
     end function
 
     ! What does not suit the box is described as it is, so that all ranks refuse it together.
-    type(ftb_array) function described(x, box, element_bytes, in_place) result(array)
+    type(ftb_array) function described(x, box, element_bytes, components, in_place) result(array)
         class(*), target :: x(..)
         type(ftb_box), intent(in) :: box
-        integer(c_int64_t), intent(in) :: element_bytes
+        integer(c_int64_t), intent(in) :: element_bytes, components
         logical, intent(in) :: in_place
-        integer(c_intptr_t) :: first, steps(3)
-        integer(c_int64_t) :: bytes, short
-        integer :: axes(3), n
+        integer(c_intptr_t) :: first, steps(4)
+        integer(c_int64_t) :: bytes, short, extents(rank(x))
+        integer :: axes(3), n, lead
+        logical :: has_axes
         call locate(x, first, steps)
         bytes = storage_size(x)/8
-        n = rank(x)
+        lead = merge(1, 0, components > 1) ! dimensions before those of the axes
+        n = rank(x) - lead
+        has_axes = n == 3 .or. (n == 2 .and. any(box%count == 1))
         axes = axes_in_memory(box, n)
         array = ftb_array(transfer(first, c_null_ptr), merge(element_bytes, bytes, in_place), box%count, box%stride)
-        if (n == 0 .or. size(x) < 0 .or. any(box%count == 0)) return
-        if (in_place .or. .not. (n == 3 .or. (n == 2 .and. any(box%count == 1)))) then
-            if (n == 1 .and. .not. in_place .and. size(x) > 1) array%stride = box%stride*(steps(1)/bytes)
-            short = 1 + sum((box%count - 1)*abs(box%stride)) - size(x, kind=c_int64_t)*bytes/element_bytes
-            if ((n > 1 .or. in_place) .and. .not. is_contiguous(x)) array%count(axes(3)) = 0
+        if (rank(x) == 0 .or. size(x) < 0 .or. any(box%count == 0)) return
+        extents = shape(x, c_int64_t)
+        if (lead == 1 .and. .not. in_place) then
+            if (n == 2 .and. extents(1) /= components) has_axes = .false.
+            if ((has_axes .and. extents(1) /= components) .or. (extents(1) > 1 .and. steps(1) /= bytes)) array%element_bytes = 0
+        end if
+        if (in_place .or. .not. has_axes) then
+            if (rank(x) == 1 .and. .not. in_place .and. size(x) > 1) array%stride = box%stride*(steps(1)/bytes)
+            short = components + sum((box%count - 1)*abs(box%stride)) - size(x, kind=c_int64_t)*bytes/element_bytes
+            if ((rank(x) > 1 .or. in_place) .and. .not. is_contiguous(x)) array%count(axes(3)) = 0
             if (short > 0) array%count(axes(3)) = max(0_c_int64_t, box%count(axes(3)) - 1 - (short - 1)/abs(box%stride(axes(3))))
             return
         end if
-        array%count(axes(:n)) = shape(x, c_int64_t)
-        array%stride(axes(:n)) = steps(:n)/bytes
+        array%count(axes(:n)) = extents(lead + 1:)
+        array%stride(axes(:n)) = steps(lead + 1:lead + n)/bytes
         if (all(array%stride == box%stride .or. box%count == 1)) then ! rows may be padded, and planes to spare
             array%count(axes(1)) = min(array%count(axes(1)), box%count(axes(1)))
             array%count(axes(n)) = min(array%count(axes(n)), box%count(axes(n)))
@@ -243,14 +266,17 @@ contains
         class(*), target :: u(..), s(..)
         type(ftb_array), intent(out) :: field, spectrum
         logical :: field_suits, spectrum_suits
-        field = described(u, ftb_field_box(plan), max(1_c_int64_t, ftb_field_element_bytes(plan)), .false.)
-        spectrum = described(s, ftb_spectrum_box(plan), max(1_c_int64_t, ftb_spectrum_element_bytes(plan)), .false.)
+        integer(c_int64_t) :: components
+        components = ftb_components(plan)
+        field = described(u, ftb_field_box(plan), max(1_c_int64_t, ftb_field_element_bytes(plan)), components, .false.)
+        spectrum = described(s, ftb_spectrum_box(plan), max(1_c_int64_t, ftb_spectrum_element_bytes(plan)), components, .false.)
         if (.not. c_associated(field%data, spectrum%data)) return
         field_suits = suits(field, ftb_field_box(plan), ftb_field_element_bytes(plan))
         spectrum_suits = suits(spectrum, ftb_spectrum_box(plan), ftb_spectrum_element_bytes(plan))
         if (.not. (field_suits .or. spectrum_suits .or. rank(u) == 1)) return
-        if (.not. field_suits) field = described(u, ftb_field_box(plan), ftb_field_element_bytes(plan), .true.)
-        if (.not. spectrum_suits) spectrum = described(s, ftb_spectrum_box(plan), ftb_spectrum_element_bytes(plan), .true.)
+        if (.not. field_suits) field = described(u, ftb_field_box(plan), ftb_field_element_bytes(plan), components, .true.)
+        if (.not. spectrum_suits) &
+            spectrum = described(s, ftb_spectrum_box(plan), ftb_spectrum_element_bytes(plan), components, .true.)
     contains
         logical function suits(array, box, element_bytes)
             type(ftb_array), intent(in) :: array

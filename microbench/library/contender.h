@@ -4,17 +4,30 @@
 
 #include "base/error.h"
 #include "geometry/grid.h"
+#include "geometry/line.h"
 
 typedef enum { TRANSPOSED, NATURAL, BRICKS } Arrangement;
 
 typedef struct {
     Grid grid;
     bool real;
+    LineKind kind; /* along every axis. Without one, it is a transpose */
+    int components, threads;
     Arrangement arrangement;
     int rank, ranks;
     /* Room for any contender's field and spectrum. All share it, so none has better pages. */
     double *field, *spectrum;
 } Problem;
+
+static inline int dimensions_of(const Problem *problem) {
+    return problem->grid.n[Z] == 1 ? 2 : 3;
+}
+
+/* Of the spectrum. */
+static inline int64_t width_of(const Problem *problem) {
+    return problem->real && problem->kind == FOURIER ? problem->grid.n[X] / 2 + 1
+                                                     : problem->grid.n[X];
+}
 
 /* With dense strides. Bricks are cut along x first, then y and z, so that none is a slab of the
  * kind that a library would choose. */

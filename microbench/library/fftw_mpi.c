@@ -2,6 +2,7 @@
 #include "contender.h"
 
 #ifdef HAVE_FFTW_MPI
+#include "base/integers.h"
 #include "runtime/allocate.h"
 
 #include <fftw3-mpi.h>
@@ -44,43 +45,76 @@ static bool is_preloaded(void) {
     return preloaded && strstr(preloaded, "libftbench-fftw3-mpi.so");
 }
 
+static fftw_plan plan_one(const Problem *problem, double *spectrum, bool forward) {
+    static const fftw_r2r_kind kinds[] = {
+        [COSINE_1] = FFTW_REDFT00, [COSINE_2] = FFTW_REDFT10, [COSINE_3] = FFTW_REDFT01,
+        [COSINE_4] = FFTW_REDFT11, [SINE_1] = FFTW_RODFT00,   [SINE_2] = FFTW_RODFT10,
+        [SINE_3] = FFTW_RODFT01,   [SINE_4] = FFTW_RODFT11};
+    int dimensions = dimensions_of(problem);
+    const ptrdiff_t *n = (ptrdiff_t[]){problem->grid.n[Z], problem->grid.n[Y], problem->grid.n[X]} +
+                         (AXES - dimensions);
+    int many = problem->components;
+    void *in = forward ? problem->field : spectrum;
+    void *out = forward ? spectrum : problem->field;
+    unsigned flags = FFTW_MEASURE | FFTW_DESTROY_INPUT;
+    if (problem->kind == UNTOUCHED)
+        return fftw_mpi_plan_many_transpose(n[!forward], n[forward], many, 0, 0, in, out,
+                                            MPI_COMM_WORLD, flags);
+    if (problem->arrangement == TRANSPOSED)
+        flags |= forward ? FFTW_MPI_TRANSPOSED_OUT : FFTW_MPI_TRANSPOSED_IN;
+    if (problem->kind != FOURIER) {
+        fftw_r2r_kind kind = kinds[forward ? problem->kind : inverse_kind(problem->kind)];
+        return fftw_mpi_plan_many_r2r(dimensions, n, many, 0, 0, in, out, MPI_COMM_WORLD,
+                                      (fftw_r2r_kind[]){kind, kind, kind}, flags);
+    }
+    if (!problem->real)
+        return fftw_mpi_plan_many_dft(dimensions, n, many, 0, 0, in, out, MPI_COMM_WORLD,
+                                      forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
+    return forward ? fftw_mpi_plan_many_dft_r2c(dimensions, n, many, 0, 0, in, out, MPI_COMM_WORLD,
+                                                flags)
+                   : fftw_mpi_plan_many_dft_c2r(dimensions, n, many, 0, 0, in, out, MPI_COMM_WORLD,
+                                                flags);
+}
+
+/* FFTW's blocks of the slowest axis, with real rows padded to those of the spectrum. */
+static ftb_box field_box(const Problem *problem) {
+    const int64_t *n = problem->grid.n;
+    int slowest = dimensions_of(problem) - 1;
+    int64_t block = ceil_div(n[slowest], problem->ranks);
+    int64_t pitch = problem->components *
+                    (problem->real && problem->kind == FOURIER ? 2 * width_of(problem) : n[X]);
+    ftb_box box = {.count = {n[X], n[Y], n[Z]},
+                   .stride = {problem->components, pitch, pitch * n[Y]}};
+    box.start[slowest] = min64(n[slowest], block * problem->rank);
+    box.count[slowest] = min64(block, n[slowest] - box.start[slowest]);
+    return box;
+}
+
+static bool use_threads(int threads) {
+#ifdef HAVE_FFTW_THREADS
+    fftw_init_threads();
+    fftw_plan_with_nthreads(threads);
+    return true;
+#else
+    return threads == 1;
+#endif
+}
+
 Contender *fftw_mpi_contender(const Problem *problem, int way, bool on_drop_in, Error *error) {
-    if (way > 1 || problem->arrangement == BRICKS)
+    if (!use_threads(problem->threads) || way > 1 || problem->arrangement == BRICKS)
         return NULL;
     if (on_drop_in && !is_preloaded()) {
         fail(error, FTB_BAD_OPTION, "drop-in needs libftbench-fftw3-mpi.so in LD_PRELOAD");
         return NULL;
     }
-    setenv("FTBENCH_OPTIONS", on_drop_in ? "" : "transport=fftw", true);
+    setenv("FTBENCH_OPTIONS", on_drop_in ? "transport=mpi" : "transport=fftw", true);
     fftw_mpi_init();
-    const int64_t *n = problem->grid.n;
-    int64_t width = problem->real ? n[X] / 2 + 1 : n[X];
-    ptrdiff_t planes = 0;
-    ptrdiff_t first = 0;
-    fftw_mpi_local_size_3d(n[Z], n[Y], width, MPI_COMM_WORLD, &planes, &first);
-    int64_t pitch = problem->real ? 2 * width : width;
-    fftw_complex *field = (fftw_complex *)problem->field;
-    fftw_complex *spectrum = way ? field : (fftw_complex *)problem->spectrum;
-    bool transposed = problem->arrangement == TRANSPOSED;
-    unsigned out = FFTW_MEASURE | FFTW_DESTROY_INPUT | (transposed ? FFTW_MPI_TRANSPOSED_OUT : 0);
-    unsigned in = FFTW_MEASURE | FFTW_DESTROY_INPUT | (transposed ? FFTW_MPI_TRANSPOSED_IN : 0);
+    double *spectrum = way ? problem->field : problem->spectrum;
     Fftw *fftw = allocate(1, sizeof *fftw);
-    fftw->contender = (Contender){forward,
-                                  backward,
-                                  destroy,
-                                  {{0, 0, first}, {n[X], n[Y], planes}, {1, pitch, pitch * n[Y]}},
-                                  problem->rank == 0 ? (double *)spectrum : NULL};
-    if (problem->real) {
-        fftw->forward = fftw_mpi_plan_dft_r2c_3d(n[Z], n[Y], n[X], problem->field, spectrum,
-                                                 MPI_COMM_WORLD, out);
-        fftw->backward = fftw_mpi_plan_dft_c2r_3d(n[Z], n[Y], n[X], spectrum, problem->field,
-                                                  MPI_COMM_WORLD, in);
-    } else {
-        fftw->forward = fftw_mpi_plan_dft_3d(n[Z], n[Y], n[X], field, spectrum, MPI_COMM_WORLD,
-                                             FFTW_FORWARD, out);
-        fftw->backward = fftw_mpi_plan_dft_3d(n[Z], n[Y], n[X], spectrum, field, MPI_COMM_WORLD,
-                                              FFTW_BACKWARD, in);
-    }
+    fftw->contender = (Contender){forward, backward, destroy, field_box(problem),
+                                  problem->rank == 0 ? spectrum : NULL};
+    fftw->forward = plan_one(problem, spectrum, true);
+    fftw->backward = plan_one(problem, spectrum, false);
     if (!fftw->forward || !fftw->backward) {
         destroy(&fftw->contender);
         return NULL;

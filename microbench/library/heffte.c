@@ -41,7 +41,8 @@ static void destroy(Contender *contender) {
 
 Contender *heffte_contender(const Problem *problem, int way) {
     heffte_plan_options options;
-    if (way > 3 || heffte_set_default_options(Heffte_BACKEND_FFTW, &options) != Heffte_SUCCESS)
+    if (way > 3 || problem->kind != FOURIER || problem->components > 1 || problem->threads > 1 ||
+        heffte_set_default_options(Heffte_BACKEND_FFTW, &options) != Heffte_SUCCESS)
         return NULL;
     options.use_pencils = 0;
     options.use_reorder = way % 2;

@@ -67,7 +67,7 @@ static bool enter(Entry *entry, const char *word, const Problem *problem, int wa
     entry->plan_seconds = MPI_Wtime() - start;
     if (!contender)
         return false;
-    int fits = contender->field.stride[Y] <= problem->grid.n[X] + MOST_PAD;
+    int fits = contender->field.stride[Y] <= (problem->grid.n[X] + MOST_PAD) * problem->components;
     if (!fits)
         return fail(error, FTB_BAD_OPTION, "the arrays have room for a pad of up to %d", MOST_PAD);
     entry->error = error_of_pair(problem, contender);
@@ -96,12 +96,16 @@ static void print_entry(const Entry *entry, int64_t bytes_sent, int64_t rounds) 
 /* For slabs on either side, whoever cuts them, and for bricks. */
 static void allocate_arrays(Problem *problem) {
     const int64_t *n = problem->grid.n;
-    int64_t width = (problem->real ? n[X] / 2 + 1 : n[X]) + MOST_PAD;
-    int64_t rows =
-        max64(n[Y] * ceil_div(n[Z], problem->ranks), n[Z] * ceil_div(n[Y], problem->ranks));
-    int64_t elements =
-        max64(width * rows, max64(box_for(problem, false).elements / (1 + problem->real),
-                                  box_for(problem, true).elements));
+    int64_t width = width_of(problem);
+    int64_t ranks = problem->ranks;
+    int64_t points = dimensions_of(problem) == 2
+                         ? max64((width + MOST_PAD) * ceil_div(n[Y], ranks),
+                                 (ceil_div(width, ranks) + MOST_PAD) * n[Y])
+                         : (width + MOST_PAD) *
+                               max64(n[Y] * ceil_div(n[Z], ranks), n[Z] * ceil_div(n[Y], ranks));
+    int64_t elements = max64(points * problem->components,
+                             max64(box_for(problem, false).elements / (1 + problem->real),
+                                   box_for(problem, true).elements));
     problem->field = allocate(elements + 1, 2 * sizeof(double));
     problem->spectrum = allocate(elements + 1, 2 * sizeof(double));
 }
@@ -156,7 +160,17 @@ int main(int argc, char **argv) {
     if (error.status == FTB_OK && !request.help) {
         problem.real = request.type == word_index(declared[1].values, "real", 4);
         problem.arrangement = (Arrangement)request.layout;
-        race(&request, &problem, &error);
+        problem.kind = (LineKind)request.kind;
+        problem.components = (int)request.components;
+        problem.threads = (int)request.threads;
+        if (problem.kind != FOURIER && !problem.real)
+            fail(&error, FTB_BAD_OPTION, "--kind other than dft needs --type real");
+        else if (problem.kind == UNTOUCHED &&
+                 (dimensions_of(&problem) != 2 || problem.arrangement != TRANSPOSED))
+            fail(&error, FTB_BAD_OPTION,
+                 "--kind none needs a grid NXxNYx1, and --layout transposed");
+        else
+            race(&request, &problem, &error);
     }
     if (error.status != FTB_OK && problem.rank == 0)
         error_print(&error);

@@ -58,7 +58,16 @@ Contender *ftbench_contender(const Problem *problem, const char *settings, Error
     ftb_options_set(options, "type", problem->real ? "real" : "complex");
     ftb_options_set(options, "order", problem->arrangement == NATURAL ? "natural" : "transposed");
     ftb_box boxes[] = {box_for(problem, false), box_for(problem, true)};
-    if (problem->arrangement == BRICKS)
+    const char *kind = kind_word(problem->kind);
+    char text[32];
+    snprintf(text, sizeof text, "%s,%s,%s", kind, kind,
+             dimensions_of(problem) == 3 ? kind : "none");
+    ftb_options_set(options, "kinds", text);
+    snprintf(text, sizeof text, "%d", problem->components);
+    ftb_options_set(options, "components", text);
+    snprintf(text, sizeof text, "%d", problem->threads);
+    ftb_options_set(options, "threads", text);
+    if (problem->arrangement == BRICKS || problem->kind == UNTOUCHED)
         ftb_options_set_boxes(options, &boxes[0], &boxes[1]);
     ftb_plan *plan = NULL;
     ftb_status status = (apply(settings, options) ? ftb_plan_rma : ftb_plan_mpi)(

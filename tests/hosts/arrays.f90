@@ -10,6 +10,7 @@ program arrays
     complex(c_double_complex), allocatable :: u(:, :, :), s(:, :, :), ghosted(:, :, :), line(:), flat(:, :), turned(:, :)
     complex(c_float_complex) :: narrow(64, 6, 4)
     real(c_double), allocatable :: padded(:, :, :)
+    complex(c_double_complex), allocatable :: velocity(:, :, :, :), modes(:, :, :, :)
     integer :: rank, i
 
     call MPI_Init()
@@ -65,6 +66,19 @@ program arrays
     call check(ftb_forward(plan, flat, turned) == FTB_OK, "2D")
     call check(is_wave(8*reshape(turned, [32, 6, 1])), "2D")
     call ftb_destroy(plan)
+
+    call check(ftb_options_set(options, "components", "3") == FTB_OK, "components")
+    call check(ftb_plan_mpi(plan, MPI_COMM_WORLD%mpi_val, n, options) == FTB_OK, "plan with components")
+    allocate (velocity(4, 0:65, 6, 4), modes(3, 64, 8, 3))
+    do i = 1, 4
+        velocity(i, 1:64, :, :) = i*u
+    end do
+    call check(ftb_forward(plan, velocity(2:, 1:64, :, :), modes) == FTB_OK, "components")
+    call check(is_wave(modes(1, :, :, :)/2) .and. is_wave(modes(3, :, :, :)/4), "components")
+    call refused(ftb_forward(plan, velocity(:, 1:64, :, :), modes), "the input must have the components side by side")
+    call refused(ftb_forward(plan, u, modes), "the input has 1 elements along z")
+    call ftb_destroy(plan)
+    call check(ftb_options_set(options, "components", "1") == FTB_OK, "one component")
 
     call check(ftb_options_set(options, "type", "real") == FTB_OK, "type")
     call check(ftb_options_set(options, "pad", "2") == FTB_OK, "pad")

@@ -44,6 +44,20 @@ for shape, kind, precision, transport in [
         plan.forward(mine)
 
 
+for shape in [(6, 7, 20), (9, 38)]:
+    whole = random.normal(size=(*shape, 3))
+    expected = np.fft.rfftn(whole, axes=range(len(shape)))
+    with Plan(shape, type="real", components=3) as plan:
+        mine = whole[plan.field.slices]
+        for given in (mine, np.asfortranarray(mine)):
+            spectrum = plan.forward(given)
+            np.testing.assert_allclose(spectrum, expected[plan.spectrum.slices], atol=1e-12)
+        np.testing.assert_allclose(plan.backward(spectrum, scale=3 / whole.size), mine, atol=1e-12)
+        assert (plan.spectrum.indices()[0] * spectrum).shape == spectrum.shape
+        with pytest.raises(FftError, match="has shape"):
+            plan.forward(mine[..., 0])
+
+
 def copies_of(call):
     """How many arrays of 40 kB or more a call allocates at its peak."""
     tracemalloc.start()

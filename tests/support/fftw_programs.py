@@ -11,9 +11,9 @@ GENERAL, ANY_RANK, FIXED_RANK, FORTRAN = range(4)
 OWN_ARRAYS, NEW_ARRAYS, OLD_FORTRAN, BY_HANDLE = range(4)
 DESTROY_INPUT, UNALIGNED, ESTIMATE, WISDOM_ONLY = 1, 2, 64, 1 << 21
 SWAPS = (1 << 29, 1 << 30)
-SMALL = [6, 8, 9, 10, 12, 14, 15, 16, 20, 24, 32]
+SMALL = [5, 6, 8, 9, 10, 12, 14, 15, 16, 17, 20, 24, 32, 38]
 LARGE = [48, 50, 54, 56, 60, 64]  # on up to two ranks, the default rule serves these
-AWKWARD = [1, 1, 2, 5, 17]  # the library has no kernels for these
+FIRST_COSINE = 3  # of the kinds of R2R
 LIBRARIES = [f"-lfftw3{p}{part}" for p in ("", "f") for part in ("_mpi", "_threads", "")]
 
 
@@ -43,8 +43,8 @@ class Call:
 
     def is_servable(self):
         """As the manual says."""
-        is_plain = self.family < R2R and len(self.n) in (2, 3) and self.howmany == 1
-        return is_plain and not set(self.n) & set(AWKWARD)
+        has_kinds = self.family != R2R or min(self.kinds[: len(self.n)]) >= FIRST_COSINE
+        return has_kinds and len(self.n) in (2, 3) and 1 not in self.n
 
 
 @dataclass
@@ -83,7 +83,7 @@ class Programs:
 
     def new_call(self):
         pick = self.random.choice
-        family = pick([DFT, R2C, C2R] * 4 + [R2R, TRANSPOSE])
+        family = pick([DFT, R2C, C2R, R2R] * 2 + [TRANSPOSE])
         is_large = self.lengths is LARGE
         rank = 3 if is_large else pick([2, 3, 3] * 4 + [4] + [1] * (family == DFT))
         n = [
@@ -91,9 +91,13 @@ class Programs:
             for _ in range(2 if family == TRANSPOSE else rank)
         ]
         if family < R2R and rank in (2, 3) and self.chance(0.1):
-            n[self.random.randrange(rank - (family != DFT))] = pick(AWKWARD)
+            n[self.random.randrange(rank - (family != DFT))] = 1
         call = Call(pick([WORLD, WORLD, *range(COMMS)]), self.chance(0.3), family, tuple(n))
-        call = replace(call, sign=pick([-1, 1]), kinds=tuple(pick(range(11)) for _ in range(4)))
+        call = replace(
+            call,
+            sign=pick([-1, 1]),
+            kinds=tuple(pick([*range(11), *range(FIRST_COSINE, 11)]) for _ in range(4)),
+        )
         if len(n) == 1:
             return call
         swaps = [self.chance(0.5) and family != other for other in (R2C, C2R)]
@@ -103,7 +107,7 @@ class Programs:
             blocks = (blocks[0], blocks[0])
         return replace(
             call,
-            howmany=pick([1] * 9 + [3]),
+            howmany=pick([1] * 6 + [2, 3, 3, 9]),
             blocks=blocks,
             flags=ESTIMATE | SWAPS[0] * swaps[0] | SWAPS[1] * swaps[1],
             threads=pick([1, 1, 1, 2, 3]),
@@ -111,12 +115,14 @@ class Programs:
 
     def partner_of(self, call):
         """The plan that undoes it."""
-        if call.family > C2R or len(call.n) == 1:
+        if len(call.n) == 1:
             return call
         swaps = SWAPS[0] * bool(call.flags & SWAPS[1]) | SWAPS[1] * bool(call.flags & SWAPS[0])
         return replace(
             call,
-            family=[DFT, C2R, R2C][call.family],
+            family={R2C: C2R, C2R: R2C}.get(call.family, call.family),
+            n=call.n[::-1] if call.family == TRANSPOSE else call.n,
+            kinds=tuple({4: 5, 5: 4, 8: 9, 9: 8}.get(kind, kind) for kind in call.kinds),
             sign=-call.sign,
             blocks=call.blocks[::-1],
             flags=ESTIMATE | swaps,

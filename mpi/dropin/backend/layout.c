@@ -5,30 +5,60 @@
 #include "geometry/grid.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 /* The flags of fftw3-mpi.h, which a back end is built without. */
 enum { SCRAMBLED = 3 << 27, TRANSPOSED_IN = 1 << 29, TRANSPOSED_OUT = 1 << 30 };
 
+enum { NO_KIND = -1, MOST_COMPONENTS = 1 << 26 };
+
+static int kind_of(const Request *request, int dimension) {
+    if (request->family != REAL_TO_REAL)
+        return request->family == TRANSPOSE ? UNTOUCHED : FOURIER;
+    static const int kinds[] = {
+        [FFTW_R2HC] = NO_KIND,     [FFTW_HC2R] = NO_KIND,     [FFTW_DHT] = NO_KIND,
+        [FFTW_REDFT00] = COSINE_1, [FFTW_REDFT10] = COSINE_2, [FFTW_REDFT01] = COSINE_3,
+        [FFTW_REDFT11] = COSINE_4, [FFTW_RODFT00] = SINE_1,   [FFTW_RODFT10] = SINE_2,
+        [FFTW_RODFT01] = SINE_3,   [FFTW_RODFT11] = SINE_4};
+    unsigned kind = ((const fftw_r2r_kind *)request->kinds)[dimension];
+    return kind < (unsigned)COUNT_OF(kinds) ? kinds[kind] : NO_KIND;
+}
+
+/* Where FFTW has no direction, any rule will do that tells the two plans of a pair apart. */
+bool is_backward(const Request *request) {
+    bool swaps_in = request->flags & TRANSPOSED_IN;
+    bool swaps_out = request->flags & TRANSPOSED_OUT;
+    if (request->family == TRANSPOSE)
+        return request->n[0] < request->n[1];
+    if (request->family != REAL_TO_REAL)
+        return request->family == COMPLEX_TO_REAL ||
+               (request->family == COMPLEX && request->sign == FFTW_BACKWARD);
+    for (int i = 0; swaps_in == swaps_out && i < request->dimensions; i++) {
+        int kind = kind_of(request, i);
+        if (kind != NO_KIND && (int)inverse_kind(kind) != kind)
+            return (int)inverse_kind(kind) < kind;
+    }
+    return swaps_in && !swaps_out;
+}
+
 static bool has_kernel(const Request *request, int dimension) {
     bool is_row = dimension == request->dimensions - 1;
-    return vector_engine_serves(
-        (FftShape){.length = request->n[dimension],
-                   .width = !is_row,
-                   .halved = is_row && request->family != COMPLEX,
-                   .element = {request->fftw.real_bytes == sizeof(double) ? PRECISION_DOUBLE
-                                                                          : PRECISION_SINGLE,
-                               .is_complex = true, .components = 1}});
+    Precision precision =
+        request->fftw.real_bytes == sizeof(double) ? PRECISION_DOUBLE : PRECISION_SINGLE;
+    return request->family == TRANSPOSE ||
+           vector_engine_serves((FftShape){
+               .length = request->n[dimension],
+               .width = !is_row,
+               .halved = is_row && request->family != COMPLEX && request->family != REAL_TO_REAL,
+               .element = {precision, request->family != REAL_TO_REAL, (int)request->howmany},
+               .kind = kind_of(request, dimension)});
 }
 
 static const char *obstacle_in(const Request *request) {
-    if (request->family == TRANSPOSE)
-        return "transposes are not served";
-    if (request->family == REAL_TO_REAL)
-        return "real-to-real transforms are not served";
     if (request->dimensions < 2 || request->dimensions > 3)
         return "only 2D and 3D plans are served";
-    if (request->howmany != 1)
-        return "only plans with howmany 1 are served";
+    if (request->howmany < 1 || request->howmany > MOST_COMPONENTS)
+        return "its howmany is out of range";
     if (request->in_block < 0 || request->out_block < 0 || request->flags & SCRAMBLED ||
         (request->family == COMPLEX && request->sign != FFTW_FORWARD && !is_backward(request)))
         return "a block, the sign or a flag is out of range";
@@ -37,15 +67,21 @@ static const char *obstacle_in(const Request *request) {
     for (int i = 0; i < request->dimensions; i++) {
         if (request->n[i] < 2) /* FFTW drops such an axis, and then transposes others or none */
             return "an axis has fewer than 2 points";
-        if (request->n[i] > INT_MAX || !has_kernel(request, i))
+        if (kind_of(request, i) == NO_KIND)
+            return "halfcomplex and Hartley transforms are not served";
+        if (request->n[i] > INT_MAX / request->howmany || !has_kernel(request, i))
             return "the library has no kernel for one of its lengths";
     }
     return NULL;
 }
 
+static bool is_halved(const FftwLayout *layout) {
+    return layout->is_real && layout->kinds[0] == FOURIER;
+}
+
 static int64_t spectrum_length_of(const FftwLayout *layout, int64_t dimension) {
     int64_t n = layout->n[dimension];
-    return layout->is_real && dimension == layout->dimensions - 1 ? n / 2 + 1 : n;
+    return is_halved(layout) && dimension == layout->dimensions - 1 ? n / 2 + 1 : n;
 }
 
 static int64_t block_for(int64_t asked, int64_t length, int ranks) {
@@ -64,12 +100,23 @@ const char *layout_read(FftwLayout *layout, const Request *request, int ranks) {
     *layout = (FftwLayout){.dimensions = request->dimensions,
                            .is_transposed = swaps_in != swaps_out,
                            .is_real = request->family != COMPLEX,
+                           .components = request->howmany,
                            .real_bytes = request->fftw.real_bytes,
                            .threads = request->fftw.threads};
-    if (layout->is_real && swaps_field)
+    if (request->family == TRANSPOSE) { /* whose flags swap the axes within each rank's part */
+        layout->is_transposed = true;
+        layout->turns_field = swaps_field;
+        layout->turns_spectrum = backward ? swaps_in : swaps_out;
+        swaps_field = backward;
+    }
+    for (int i = 0; i < request->dimensions; i++) {
+        int dimension = swaps_field && i < 2 ? 1 - i : i;
+        LineKind kind = kind_of(request, dimension);
+        layout->n[i] = request->n[dimension];
+        layout->kinds[i] = backward ? inverse_kind(kind) : kind;
+    }
+    if (is_halved(layout) && swaps_field)
         return "a real array cannot be transposed";
-    for (int i = 0; i < request->dimensions; i++)
-        layout->n[i] = request->n[swaps_field && i < 2 ? 1 - i : i];
     int64_t split = spectrum_length_of(layout, layout->is_transposed);
     layout->field_block =
         block_for(backward ? request->out_block : request->in_block, layout->n[0], ranks);
@@ -100,29 +147,33 @@ static void keep_block(ftb_box *box, Axis axis, int64_t block, int rank) {
     box->count[axis] = min64(block, box->count[axis] - box->start[axis]);
 }
 
-/* `order` goes from the fastest axis to the slowest, of which the rank has a block. */
-static ftb_box block_of(const int64_t *sizes, const Axis *order, int64_t row, int64_t block,
-                        int rank) {
-    ftb_box box = {.count = {sizes[X], sizes[Y], sizes[Z]}, .elements = 1};
-    keep_block(&box, order[2], block, rank);
+/* `order` goes from the fastest axis to the slowest. The rank has a block of `split`. */
+static ftb_box block_of(const FftwLayout *layout, const int64_t *sizes, const Axis *order,
+                        int64_t row, Axis split, int64_t block, int rank) {
+    ftb_box box = {.count = {sizes[X], sizes[Y], sizes[Z]}, .elements = layout->components};
+    keep_block(&box, split, block, rank);
     for (int i = 0; i < AXES; i++) {
         box.stride[order[i]] = box.elements;
-        box.elements *= order[i] == X && i == 0 ? row : box.count[order[i]];
+        box.elements *= order[i] == X && split != X ? row : box.count[order[i]];
     }
     return box;
 }
 
 Problem problem_of(const FftwLayout *layout, int rank) {
-    static const Axis natural[] = {X, Y, Z}, split_in_y[] = {X, Z, Y}, split_in_x[] = {Y, Z, X};
+    static const Axis natural[] = {X, Y, Z}, y_slowest[] = {X, Z, Y}, x_slowest[] = {Y, Z, X};
     int64_t last = layout->dimensions - 1;
     int64_t row = spectrum_length_of(layout, last);
     int64_t modes[AXES] = {row, last == 2 ? layout->n[1] : 1, layout->n[0]};
-    const Axis *order = !layout->is_transposed ? natural : last == 2 ? split_in_y : split_in_x;
+    const Axis *order = !layout->is_transposed ? natural : last == 2 ? y_slowest : x_slowest;
     Problem problem = {.sizes = {layout->n[last], modes[Y], modes[Z]}};
-    problem.field = block_of(problem.sizes, natural, layout->is_real ? 2 * row : row,
-                             layout->field_block, rank);
-    problem.spectrum = block_of(modes, order, row, layout->spectrum_block, rank);
+    problem.field = block_of(layout, problem.sizes, layout->turns_field ? x_slowest : natural,
+                             is_halved(layout) ? 2 * row : row, Z, layout->field_block, rank);
+    problem.spectrum = block_of(layout, modes, layout->turns_spectrum ? natural : order, row,
+                                order[2], layout->spectrum_block, rank);
     problem.field_bytes = problem.field.elements * layout->real_bytes * (layout->is_real ? 1 : 2);
-    problem.spectrum_bytes = problem.spectrum.elements * layout->real_bytes * 2;
+    problem.spectrum_bytes =
+        problem.spectrum.elements * layout->real_bytes * (layout->kinds[0] == FOURIER ? 2 : 1);
+    snprintf(problem.kinds, sizeof problem.kinds, "%s,%s,%s", kind_word(layout->kinds[last]),
+             kind_word(last == 2 ? layout->kinds[1] : UNTOUCHED), kind_word(layout->kinds[0]));
     return problem;
 }

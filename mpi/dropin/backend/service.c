@@ -112,12 +112,12 @@ static bool make_ready(const Service *service, const Request *request, Carrier c
 
 Service service_open(const Request *request, Error *outcome) {
     Service service = {.turns = MPI_COMM_NULL,
-                       .is_backward = is_backward(request),
                        .arrays = {request->in, request->out},
                        .spawn_loop = request->fftw.spawn_loop};
     MPI_Comm comm = comm_of(request);
     Carrier carrier = read_options(outcome);
     const char *reason = reason_to_pass(&service.layout, request, carrier);
+    service.is_backward = !reason && is_backward(request);
     if (reason)
         fail(outcome, FTB_BAD_SIZE, "%s", reason);
     if (all_would_serve(&service, comm, outcome))

@@ -106,7 +106,8 @@ static ftb_plan *try_plan(Workspace *workspace, const FftwLayout *layout, int64_
     ftb_options_set(options, "precision",
                     layout->real_bytes == sizeof(float) ? "single" : "double");
     ftb_options_set(options, "type", layout->is_real ? "real" : "complex");
-    ftb_options_set(options, "kinds", layout->dimensions == 2 ? "dft,none,dft" : "dft,dft,dft");
+    ftb_options_set(options, "kinds", problem.kinds);
+    set_number(options, "components", layout->components);
     ftb_options_set(options, "check", "off"); /* FFTW's calls have no way to report a failure */
     ftb_options_set(options, "touch", workspace->segment ? "off" : "on");
     set_number(options, "threads", layout->threads);

@@ -18,17 +18,6 @@ def aligned(nbytes: int) -> Array:
     return memory[-memory.ctypes.data % _ALIGNMENT :]
 
 
-def _described(array: Array) -> CArray:
-    counts = (*array.shape[::-1], 1)[:3]
-    strides = (*(stride // array.itemsize for stride in array.strides[::-1]), 0)[:3]
-    return CArray(array.ctypes.data, array.itemsize, Triple(*counts), Triple(*strides))
-
-
-def described(arrays: list[Array]) -> Any:
-    """As a list of ftb_array."""
-    return (CArray * len(arrays))(*map(_described, arrays))
-
-
 @dataclass(frozen=True)
 class Box:
     """This rank's part of the field or the spectrum: `whole[box.slices]`."""
@@ -38,23 +27,36 @@ class Box:
     strides: tuple[int, ...]
     dtype: np.dtype[Any]
     nbytes: int
+    components: tuple[int, ...] = ()  # the end of its shape, if the plan was given that option
 
     @classmethod
-    def of(cls, box: CBox, dtype: np.dtype[Any], ndim: int) -> Self:
+    def of(cls, box: CBox, dtype: np.dtype[Any], ndim: int, components: tuple[int, ...]) -> Self:
         starts, counts, strides = (v[:ndim][::-1] for v in (box.start, box.count, box.stride))
         if ndim == 2 and not box.count[2]:
             counts[0] = 0
         return cls(
             tuple(slice(start, start + n) for start, n in zip(starts, counts, strict=True)),
-            tuple(counts),
-            tuple(stride * dtype.itemsize for stride in strides),
+            (*counts, *components),
+            tuple(stride * dtype.itemsize for stride in strides + [1] * len(components)),
             dtype,
             box.elements * dtype.itemsize,
+            components,
         )
+
+    def _described(self, array: Array) -> CArray:
+        axes = len(self.slices)
+        counts = (*array.shape[:axes][::-1], 1)[:3]
+        strides = (*(stride // array.itemsize for stride in array.strides[:axes][::-1]), 0)[:3]
+        return CArray(array.ctypes.data, array.itemsize, Triple(*counts), Triple(*strides))
+
+    def described(self, arrays: list[Array]) -> Any:
+        """As a list of ftb_array."""
+        return (CArray * len(arrays))(*map(self._described, arrays))
 
     def indices(self) -> tuple[Array, ...]:
         """The global indices of its points along each axis, shaped to broadcast."""
-        return np.ix_(*(np.arange(part.start, part.stop) for part in self.slices))
+        axes = np.ix_(*(np.arange(part.start, part.stop) for part in self.slices))
+        return tuple(axis[..., None] if self.components else axis for axis in axes)
 
     def zeros(self) -> Array:
         """An array in the layout that the plan is fastest with."""
@@ -68,6 +70,7 @@ class Box:
         return (
             array.dtype == self.dtype
             and array.flags.aligned
+            and (self.components in ((), (1,)) or array.strides[-1] == array.itemsize)
             and all(
                 n == 1 or (have % array.itemsize == 0 if any_strides else have == wanted)
                 for have, wanted, n in steps

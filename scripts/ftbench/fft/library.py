@@ -70,6 +70,7 @@ def load(transport: str) -> ctypes.CDLL:
         ("ftb_spectrum_box", CBox, c_void_p),
         ("ftb_field_element_bytes", c_int64, c_void_p),
         ("ftb_spectrum_element_bytes", c_int64, c_void_p),
+        ("ftb_components", c_int64, c_void_p),
         ("ftb_options_set_boxes", c_int, c_void_p, POINTER(CBox), POINTER(CBox)),
         ("ftb_forward_arrays", c_int, c_void_p, c_int, c_void_p, c_void_p),
         ("ftb_backward_arrays", c_int, c_void_p, c_int, c_void_p, c_void_p, POINTER(CFactor)),

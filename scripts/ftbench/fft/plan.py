@@ -12,7 +12,7 @@ from mpi4py import MPI
 from numpy.typing import ArrayLike
 
 from ftbench.fft.arguments import box_of, sizes_of, word_of
-from ftbench.fft.boxes import Array, Box, aligned, described
+from ftbench.fft.boxes import Array, Box, aligned
 from ftbench.fft.handle import Handle, meet_to_plan
 from ftbench.fft.library import RUNTIME_ERROR, VERSION, CFactor, FftError, load, mpi_of
 
@@ -48,6 +48,7 @@ class Plan:
 
     All its calls are collective over `comm`. `field` and `spectrum` are this rank's slices of the
     whole arrays, unless the library is to choose them. Other keywords are the library's options.
+    With `components`, arrays have one more axis than `shape`, which is their last.
     """
 
     def __init__(
@@ -89,11 +90,12 @@ class Plan:
         self._library = library
         self._takes_any_strides = words.get("device", b"none").lower() == b"none"
         real_bytes = 4 if words.get("precision", b"").lower() == b"single" else 8
+        components = (library.ftb_components(pointer),) * ("components" in words)
 
         def box(side: str) -> Box:
             size = getattr(library, f"ftb_{side}_element_bytes")(pointer)
             dtype = np.dtype(f"{'f' if size == real_bytes else 'c'}{size}")
-            return Box.of(getattr(library, f"ftb_{side}_box")(pointer), dtype, ndim)
+            return Box.of(getattr(library, f"ftb_{side}_box")(pointer), dtype, ndim, components)
 
         self.field, self.spectrum = box("field"), box("spectrum")
 
@@ -146,7 +148,12 @@ class Plan:
             if len(outs) != len(sources):
                 raise ValueError(f"out has {len(outs)} arrays, for {len(sources)} inputs")
             results.extend(to.writable(one, self._takes_any_strides) for one in outs)
-            return [len(sources), described(sources), described(results), *further_arguments()]
+            return [
+                len(sources),
+                box.described(sources),
+                to.described(results),
+                *further_arguments(),
+            ]
 
         self._call(function, arguments)
         for one, result in zip(outs, results, strict=True):
