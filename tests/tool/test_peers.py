@@ -4,7 +4,8 @@ import json
 
 import pytest
 from ftbench.commands.library.cases import FASTEST, Case, mean_lead
-from ftbench.commands.library.race import sampled_lengths, verified
+from ftbench.commands.library.race import verified
+from ftbench.commands.library.shapes import FAMILIES, TYPES, Shape, sampled, sampled_lengths
 from ftbench.errors import UserError
 from ftbench.records.types import Timing
 from support.samples import read
@@ -18,8 +19,8 @@ def test_lead_is_over_the_fastest_way_of_the_fastest_peer():
     peers = [timing("fftw-mpi", 9, 9, 9), timing("fftw-mpi", 4, 8, 6), timing("mkl", 7, 7, 7)]
     peers.append(timing("drop-in", 2, 2, 2))  # which is ours
     cases = [
-        Case(32, "real", [timing("ftbench", 1, 2, 1.5), *peers]),
-        Case(64, "real", [timing("ftbench", 6, 6, 6), timing("mkl", 6, 6, 6)]),
+        Case(Shape((32,) * 3, "real"), [timing("ftbench", 1, 2, 1.5), *peers]),
+        Case(Shape((64,) * 3, "real"), [timing("ftbench", 6, 6, 6), timing("mkl", 6, 6, 6)]),
     ]
     assert cases[0].lead_over(FASTEST).median == pytest.approx(4)
     assert (mean_lead(cases, FASTEST), mean_lead(cases, "fftw-mpi")) == pytest.approx((2, 4))
@@ -28,10 +29,11 @@ def test_lead_is_over_the_fastest_way_of_the_fastest_peer():
 @pytest.mark.parametrize("error", [None, 3.0])
 def test_wrong_result_is_never_ranked(error, capsys):
     ours, peer = timing("ftbench", 2), timing("mkl", 1)
-    assert verified(Case(8, "real", [ours, peer._replace(error=error)])).timings == [ours]
+    shape = Shape((8, 8, 8), "real")
+    assert verified(Case(shape, [ours, peer._replace(error=error)])).timings == [ours]
     assert "mkl is wrong at 8^3 real" in capsys.readouterr().err
     with pytest.raises(UserError, match="ftbench is wrong"):
-        verified(Case(8, "real", [ours._replace(error=error), peer]))
+        verified(Case(shape, [ours._replace(error=error), peer]))
 
 
 def test_sample_is_seeded_and_covers_the_smooth_lengths():
@@ -44,6 +46,28 @@ def test_sample_is_seeded_and_covers_the_smooth_lengths():
     }
     assert sampled_lengths(1000, 1) == sorted(n for n in smooth if 32 <= n <= 512)
     assert sampled_lengths(5, 1) == sampled_lengths(5, 1) != sampled_lengths(5, 2)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_larger_sample_begins_with_the_smaller_one(family):
+    few, many, other = (sampled(family, n, seed, TYPES, 2) for n, seed in ((3, 1), (9, 1), (3, 2)))
+    assert few == many[:3] != other
+
+
+def test_races_each_family(build, tool, tmp_path):
+    build.program("ft-fftw-mpi")
+    words = ["--family", "small,Threads,transposes", "--sample", 1, "--seed", 39, "--rounds", 1]
+    result = tool("library", *words, "--out", "race")
+    assert result.returncode == 0, result.stderr
+    cases = json.loads((tmp_path / "race/library.json").read_text())["cases"]
+    assert [(case["family"], case["threads"], case["kind"]) for case in cases] == [
+        ("small", 1, "dft"),
+        ("threads", 2, "dft"),
+        ("transposes", 1, "none"),
+    ]
+    assert all({t["library"] for t in case["timings"]} >= {"ftbench", "fftw-mpi"} for case in cases)
+    assert [record.ranks for record in read(tmp_path / "race/records.jsonl")] == [2, 1, 2]
+    assert "threads: Against the fastest peer" in result.stdout
 
 
 @pytest.mark.parametrize("layout", ["transposed", "natural", "bricks"])
@@ -66,6 +90,10 @@ def test_races_the_installed_peers(build, tool, tmp_path, layout):
     ("words", "cause"),
     [
         (["--peers", "ftw"], "ftw"),
+        (["--family", "wall"], "walls"),
+        (["--family", "walls", "--lengths", "8"], "--lengths gives cubes"),
+        (["--family", "walls", "--type", "complex"], "needs a real field"),
+        (["--family", "threads", "--ranks", "1"], "needs several ranks"),
         (["--lengths", "99999"], "up to 16384"),
         (["--lengths", "6", "--set", "algorithm=fast"], "algorithm"),
     ],

@@ -231,8 +231,7 @@ def read_record(data: Json) -> Record:
             return ApplicationRecord(**common, options=(), **_application(data))
         case "library":
             timings = [Timing(**one) for one in data["timings"]]
-            length, kind = as_count(data.get("length")), as_text(data.get("type"))
-            return LibraryRecord(**common, options=(), length=length, type=kind, timings=timings)
+            return LibraryRecord(**common, options=(), timings=timings)
         case "links":
             nodes, size = (
                 [Node(**one) for one in data["nodes"]],

@@ -254,8 +254,6 @@ class Timing(NamedTuple):
 
 @dataclass(kw_only=True, slots=True)
 class LibraryRecord(Record):
-    length: int
-    type: str
     timings: list[Timing]
 
 

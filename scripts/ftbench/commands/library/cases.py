@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 
+from ftbench.commands.library.shapes import Shape
 from ftbench.records.types import Timing
 from ftbench.statistics.medians import Estimate, estimate
 
@@ -15,8 +16,7 @@ def is_peer(timing: Timing) -> bool:
 
 @dataclass(frozen=True)
 class Case:
-    length: int
-    type: str
+    shape: Shape
     timings: list[Timing]
 
     def best(self, library: str) -> Timing | None:
@@ -38,6 +38,11 @@ class Case:
 def peers_in(cases: list[Case]) -> list[str]:
     names = (timing.library for case in cases for timing in case.timings if is_peer(timing))
     return list(dict.fromkeys(names))
+
+
+def by_family(cases: list[Case]) -> dict[str, list[Case]]:
+    families = dict.fromkeys(case.shape.family for case in cases)
+    return {name: [case for case in cases if case.shape.family == name] for name in families}
 
 
 def leads_over(cases: list[Case], library: str, leader: str = OURS) -> list[tuple[Case, Estimate]]:

@@ -14,14 +14,18 @@ def add(parsers: Any) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="for library.json and the figure"
     )
+    parser.add_argument(
+        "--family",
+        type=words,
+        default=["cubes"],
+        metavar="LIST",
+        help="of cubes (the default), components, walls, primes, small, threads, 2d and "
+        "transposes; or all",
+    )
     sizes = parser.add_mutually_exclusive_group()
     sizes.add_argument("--lengths", type=counts, metavar="LIST", help="of the cubes' axes")
     sizes.add_argument(
-        "--sample",
-        type=positive,
-        default=8,
-        metavar="N",
-        help="so many lengths from 32 to 512 with no prime factor over 7 (default 8)",
+        "--sample", type=positive, default=8, metavar="N", help="draws from a family (default 8)"
     )
     parser.add_argument("--seed", type=from_zero, default=0, metavar="N", help="of the sample")
     parser.add_argument("--type", choices=["complex", "real"], help="default both")

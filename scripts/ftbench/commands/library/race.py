@@ -1,16 +1,16 @@
-"""Launches the library and its peers on one size."""
+"""Launches the library and its peers on one shape."""
 
 import hashlib
 import importlib.util
 import json
 import os
-import random
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ftbench.commands.application.program import drop_in_files, preload_beside
 from ftbench.commands.library.cases import DROP_IN, OURS, Case, is_peer
+from ftbench.commands.library.shapes import CUBES, Shape
 from ftbench.errors import RUNTIME, UserError
 from ftbench.launching.launchers import command_for
 from ftbench.launching.runs import Run
@@ -22,10 +22,10 @@ ON_MPI, ON_THREADS = ("fftw-mpi", "heffte"), ("mkl", "ducc")
 LARGEST_ERROR = 1e-12
 
 
-def sampled_lengths(count: int, seed: int) -> list[int]:
-    """Of those from 32 to 512 that have no prime factor over 7."""
-    smooth = [n for n in range(32, 513) if 210**9 % n == 0]
-    return sorted(random.Random(seed).sample(smooth, min(count, len(smooth))))
+def _arguments(shape: Shape) -> dict[str, str]:
+    """Of librarybench."""
+    own = {name: str(value) for name, value in vars(shape).items() if name != "family"}
+    return own | {"grid": "x".join(map(str, shape.grid))}
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Race:
     rounds: int
     timeout: float
     has_drop_in: bool
+    shapes: dict[str, Shape] = field(default_factory=dict)  # by their runs' ids
 
     def _surroundings(self) -> str:
         """A digest of what is raced beside the program, so that no change is resumed over."""
@@ -47,7 +48,7 @@ class Race:
             b"".join([repr(found).encode(), *map(Path.read_bytes, files)])
         ).hexdigest()[:8]
 
-    def run_of(self, length: int, kind: str) -> Run:
+    def enter(self, shape: Shape) -> Run:
         path = self.run.program.path.with_name("librarybench")
         if not path.exists():
             raise UserError(f"{path} is not built; run make", RUNTIME)
@@ -55,29 +56,36 @@ class Race:
             [self.layout, self.peers, self.options, self.rounds, self._surroundings()]
         )
         digest = hashlib.sha256(asked.encode()).hexdigest()[:8]
-        options = ("length", str(length)), ("type", kind), ("race", digest)
+        options = (*_arguments(shape).items(), ("family", shape.family), ("race", digest))
         program = replace(self.run.program, path=path)
-        return replace(self.run, program=program, benchmark="library", options=options)
+        run = replace(self.run, program=program, benchmark="library", options=options)
+        if shape.threads > 1:
+            nodes = len(run.placement.blocks)
+            one_a_node = replace(run.placement, ranks=nodes, ranks_per_node=1, uneven=())
+            run = replace(run, placement=one_a_node)
+        self.shapes[run.id] = shape
+        return run
 
-    def _commands(self, run: Run, length: int, kind: str) -> list[Command]:
+    def _commands(self, run: Run, shape: Shape) -> list[Command]:
         names = [",".join([OURS, *self.options]), *(p for p in self.peers if p in ON_MPI)]
         names += [DROP_IN] * self.has_drop_in
-        words = ["--grid", "x".join([str(length)] * 3), "--type", kind, "--layout", self.layout]
-        words += ["--rounds", str(self.rounds), "--contenders", " ".join(names)]
+        words = [word for name, value in _arguments(shape).items() for word in (f"--{name}", value)]
+        words += ["--layout", self.layout, "--rounds", str(self.rounds)]
+        words += ["--contenders", " ".join(names)]
         preload = {"LD_PRELOAD": preload_beside(run.program)} if self.has_drop_in else {}
         commands = [command_for(run, words, None, preload)]
-        if run.placement.is_local and self.layout != "bricks":
+        if shape.family == CUBES and run.placement.is_local and self.layout != "bricks":
             module = [sys.executable, "-m", "ftbench.commands.library.threaded_peers"]
             found = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
-            sizes = [str(length), kind, str(run.placement.ranks), str(self.rounds)]
+            sizes = [str(shape.grid[0]), shape.type, str(run.placement.ranks), str(self.rounds)]
             commands += [
                 Command([*module, p, *sizes], found) for p in self.peers if p in ON_THREADS
             ]
         return commands
 
     def measure(self, run: Run, _: Trial | None) -> Json:
-        length, kind, timings = int(run.option("length")), run.option("type"), []
-        for command in self._commands(run, length, kind):
+        shape, timings = self.shapes[run.id], []
+        for command in self._commands(run, shape):
             outcome = execute(command, self.timeout)
             if outcome.status != 0:
                 said = [line for line in outcome.errors.splitlines() if line.strip("- ")]
@@ -85,11 +93,10 @@ class Race:
                 raise UserError(f"{command} failed: {cause}", 2 if outcome.status == 2 else RUNTIME)
             lines = (line for line in outcome.output.splitlines() if line.startswith('{"library"'))
             timings += [Timing(**json.loads(line)) for line in lines]
-        right = verified(Case(length, kind, timings)).timings
+        right = verified(Case(shape, timings)).timings
         return {
             "verification": "passed",
-            "length": length,
-            "type": kind,
+            **shape.fields,
             "timings": [one._asdict() for one in right],
         }
 
@@ -102,7 +109,7 @@ def verified(case: Case) -> Case:
             right.append(timing)
             continue
         name = ", ".join(filter(None, [timing.library, timing.setting]))
-        problem = f"{name} is wrong at {case.length}^3 {case.type}, by {timing.error}"
+        problem = f"{name} is wrong at {case.shape}, by {timing.error}"
         if not is_peer(timing):
             raise UserError(problem, 1)
         print(f"ftbench: note: {problem}, and is left out", file=sys.stderr)
