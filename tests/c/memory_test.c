@@ -174,7 +174,12 @@ static void check_counts(int count) {
                                   {{100003, 8, 1}, 4, "type=real "},
                                   {{45000, 16, 1}, 4, "modes=30000x10x1 "},
                                   {{8, 30000, 1}, 2, "kinds=dft,dct2,none "},
-                                  {{96, 1536, 35}, 7, "modes=64x1024x20 "}};
+                                  {{96, 1536, 35}, 7, "modes=64x1024x20 "},
+                                  {{96, 80, 64}, 2, "components=9 type=real "},
+                                  {{256, 192, 1}, 2, "components=51 "},
+                                  {{129, 127, 96}, 2, "kinds=dct1,dst1,dct4 type=real "},
+                                  {{1009, 479, 101}, 3, "threads=3 "},
+                                  {{256, 256, 256}, 1, "threads=8 components=3 "}};
     /* Large blocks would be mapped with room to align them, which is never touched. */
     mallopt(M_MMAP_MAX, 0);
     /* FFTW's planner is the process's, and is made with its first plan. */

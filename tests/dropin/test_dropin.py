@@ -74,7 +74,7 @@ def test_random_problems_match_numpy(build, ranks, options, count, flags):
 
 def test_what_is_not_served_is_left_to_fftw(build, host):
     said, _ = launch(build, 2, host, "unserved")
-    causes = ["only 2D and 3D"] * 2 + ["real-to-real"] * 2 + ["transposes", "blocks", "real array"]
+    causes = ["only 2D and 3D"] * 2 + ["Hartley", "blocks", "real array"]
     assert said["served"] == said["error"] == []
     for cause, line in zip(causes, said["passed"], strict=True):
         assert cause in line

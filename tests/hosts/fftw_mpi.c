@@ -55,17 +55,10 @@ static void use_unserved_plans(void) {
                 count * 24, "4D");
     double *in = (double *)u, *out = (double *)v;
     /* Of a point at the origin, a cosine transform of type 3 gives ones, and one of type 2 not. */
-    check_point(
-        fftw_mpi_plan_r2r_2d(6, 4, in, out, world, FFTW_REDFT10, FFTW_REDFT01, FFTW_ESTIMATE),
-        !rank, 0, "2D cosine");
-    require(rank || fabs(out[3] - 2) < 1e-14, "2D cosine");
-    check_point(fftw_mpi_plan_r2r_3d(6, 4, 3, in, out, world, FFTW_REDFT10, FFTW_DHT, FFTW_REDFT01,
+    check_point(fftw_mpi_plan_r2r_3d(6, 4, 4, in, out, world, FFTW_REDFT10, FFTW_DHT, FFTW_REDFT01,
                                      FFTW_ESTIMATE),
                 !rank, 0, "3D cosine");
-    require(rank || fabs(out[11] - 2) < 1e-14, "3D cosine");
-    check_point(fftw_mpi_plan_transpose(6, 4, in, out, world, FFTW_ESTIMATE), !rank, 0,
-                "a transpose");
-    require(creal(v[0]) == !rank, "a transpose");
+    require(rank || fabs(out[15] - 2) < 1e-14, "3D cosine");
     require(!fftw_mpi_plan_many_dft(3, (const ptrdiff_t[]){N, N, N}, 1, 1, 0, u, v, world,
                                     FFTW_FORWARD, FFTW_ESTIMATE),
             "a plan with too small a block");

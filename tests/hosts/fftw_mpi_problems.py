@@ -71,12 +71,12 @@ def view(memory, whole, mine, is_transposed, padded):
 
 
 def solve(random):
-    family = random.choice(["dft", "dft_r2c", "dft_c2r"] * 4 + ["r2r"])
+    family = random.choice(["dft", "dft_r2c", "dft_c2r", "r2r"])
     prefix, real = [("fftw_", np.float64), ("fftwf_", np.float32)][random.integers(2)]
-    lengths = [6, 8, 9, 12, 15, 20, 32] * 4 + [2, 3, 17] + [1] * (family != "r2r")
+    lengths = [4, 6, 8, 9, 12, 15, 17, 20, 32, 37] * 3 + [2, 3] + [1] * (family != "r2r")
     n = [int(length) for length in random.choice(lengths, random.integers(2, 4))]
     n[1] = max(n[1], 2)  # with 1, FFTW itself needs more room than its local_size says
-    howmany, sign = int(random.choice([1] * 10 + [2, 5])), int(random.choice([-1, 1]))
+    howmany, sign = int(random.choice([1, 1, 1, 2, 3, 9])), int(random.choice([-1, 1]))
     kinds = [int(kind) for kind in random.choice(list(KINDS), len(n))]
     swaps = [bool(random.integers(2)) and family != other for other in ("dft_r2c", "dft_c2r")]
     swaps = [swap and 1 not in n for swap in swaps]  # FFTW drops such an axis before it swaps
@@ -126,10 +126,39 @@ def solve(random):
     np.testing.assert_allclose(found, wanted, rtol=0, atol=limit, err_msg=str(case))
     assert (target[reals:] == GUARD).all(), case
     assert in_place or np.array_equal(source, before), case
-    return family != "r2r" and howmany == 1 and not {1, 2, 3, 17} & set(n)
+    return min(n) > 3
+
+
+def transpose(random):
+    """Its flags swap the axes within each rank's part."""
+    prefix, real = [("fftw_", np.float64), ("fftwf_", np.float32)][random.integers(2)]
+    n = [int(length) for length in random.integers(2, 90, 2)]
+    howmany, in_place = int(random.choice([1, 1, 2, 3, 4, 20])), random.integers(2)
+    swaps = [bool(swap) for swap in random.integers(2, size=2)]
+    blocks = [-(-length // WORLD.size) + int(random.integers(2)) for length in n]
+    mine = [slice(WORLD.rank * block, (WORLD.rank + 1) * block) for block in blocks]
+    whole = random.normal(size=(*n, howmany)).astype(real)
+    parts = [whole[mine[0]], whole.swapaxes(0, 1)[mine[1]]]
+    given, wanted = (p.swapaxes(0, 1) if s else p for p, s in zip(parts, swaps, strict=True))
+    room = howmany * max(blocks[0] * n[1], blocks[1] * n[0], blocks[0] * blocks[1] * WORLD.size)
+    source = np.full(room + 8, GUARD, real)
+    target = source if in_place else source.copy()
+    flags = int(sys.argv[3]) | TRANSPOSED_IN * swaps[0] | TRANSPOSED_OUT * swaps[1]
+    words = [
+        *map(Size, (*n, howmany, *blocks)),
+        *(Pointer(a.ctypes.data) for a in (source, target)),
+    ]
+    plan = Pointer(call(f"{prefix}mpi_plan_many_transpose", Pointer, *words, COMM, flags))
+    source[: given.size] = given.ravel()
+    call(f"{prefix}execute", None, plan)
+    call(f"{prefix}destroy_plan", None, plan)
+    case = (prefix, n, howmany, swaps, blocks, in_place)
+    assert np.array_equal(target[: wanted.size], wanted.ravel()), case
+    assert (target[room:] == GUARD).all(), case
+    return min(n) > 3
 
 
 generator = np.random.default_rng(int(sys.argv[1]))
-servable = sum(solve(generator) for _ in range(int(sys.argv[2])))
+servable = sum((solve if i % 5 else transpose)(generator) for i in range(int(sys.argv[2])))
 if WORLD.rank == 0:
     print(servable)

@@ -92,12 +92,12 @@ def assert_kernels_are_right(command, lengths, limit):
     result = run([*command, lengths.start, lengths.step, lengths[-1]], timeout=600)
     *served, error = result.stdout.split()
     assert 0 < float(error) < limit
-    assert set(map(int, served)) >= {n for n in lengths if n >= 32 and 210**12 % n == 0}
+    assert set(map(int, served)) >= {n for n in lengths if n >= 8}
 
 
 @pytest.mark.parametrize(("precision", "limit"), [("double", 1e-15), ("single", 3e-7)])
 @pytest.mark.parametrize("bits", ["128", "native", "512"])
-def test_every_smooth_length_has_right_kernels(build, bits, precision, limit, tmp_path, request):
+def test_every_length_has_right_kernels(build, bits, precision, limit, tmp_path, request):
     folder = build.folder / ("portable" if bits == "512" else "") / "obj"
     if bits == "native":
         bits = records_of(build.program("ft-mpi").alone("--plan", "--json", "-"))[0]["vector_width"]
@@ -204,15 +204,27 @@ def test_fftw_mpi_peer(build, ranks, grid, tmp_path):
     assert program.alone("--algorithm", "slabs").returncode == 2
 
 
-@pytest.mark.parametrize(
-    ("grid", "engine"), [("384x7x7", "vector"), ("7x7x160", "vector"), ("34x19x23", "fftw")]
-)
-def test_lengths_that_the_vector_engine_takes(build, grid, engine):
+@pytest.mark.parametrize("grid", ["384x7x7", "7x7x160", "34x19x23"])
+def test_vector_engine_takes_every_length(build, grid):
     result = build.program("ft-mpi").alone("--plan", "--grid", grid, "--json", "-")
-    assert records_of(result)[0]["engine"] == engine
+    assert records_of(result)[0]["engine"] == "vector"
 
 
-def test_kernel_benchmark_times_each_engine_that_has_the_length(build):
+@pytest.mark.parametrize(
+    "lengths",
+    [
+        [1, 2, 3, 7, 16, 17, 22, 33, 59, 101, 136, 257],
+        pytest.param([*range(4, 71), 121, 127, 143, 211, 289, 479], marks=pytest.mark.slow),
+        pytest.param([1009, 1024, 2039, 3721, 5003], marks=pytest.mark.slow),
+    ],
+)
+def test_every_kind_of_line_is_within_three_times_fftws_error(build, lengths):
+    result = run([build.folder / "test/accuracy_test", *lengths], timeout=600)
+    assert result.returncode == 0, result.stderr
+    assert 0.5 < float(result.stdout) <= 3
+
+
+def test_kernel_benchmark_times_each_engine(build):
     program = build.folder / "bin" / "kernelbench"
     result = run([program, "--lengths", "96, 7", "--data", "L1", "--milliseconds", 1])
     rows = [line.split() for line in result.stdout.splitlines()[2:]]
@@ -220,8 +232,8 @@ def test_kernel_benchmark_times_each_engine_that_has_the_length(build):
     assert timed == {
         ("96", "rows"): (True, True),
         ("96", "columns"): (True, True),
-        ("7", "rows"): (False, True),
-        ("7", "columns"): (False, True),
+        ("7", "rows"): (True, True),
+        ("7", "columns"): (True, True),
     }
     for wrong in ("", "8,", "1", "9x", "65537"):
         result = run([program, "--lengths", wrong])

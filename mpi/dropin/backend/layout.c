@@ -1,16 +1,17 @@
 #include "layout.h"
 
 #include "base/integers.h"
-#include "engine/choice.h"
 #include "geometry/grid.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 /* The flags of fftw3-mpi.h, which a back end is built without. */
 enum { SCRAMBLED = 3 << 27, TRANSPOSED_IN = 1 << 29, TRANSPOSED_OUT = 1 << 30 };
 
-enum { NO_KIND = -1, MOST_COMPONENTS = 1 << 26 };
+/* A back end has only the vector kernels, whose rows must fill a vector and fit a table. */
+enum { FEWEST_VALUES = 4, MOST_VALUES = 1 << 20 };
+
+enum { NO_KIND = -1 };
 
 static int kind_of(const Request *request, int dimension) {
     if (request->family != REAL_TO_REAL)
@@ -41,23 +42,10 @@ bool is_backward(const Request *request) {
     return swaps_in && !swaps_out;
 }
 
-static bool has_kernel(const Request *request, int dimension) {
-    bool is_row = dimension == request->dimensions - 1;
-    Precision precision =
-        request->fftw.real_bytes == sizeof(double) ? PRECISION_DOUBLE : PRECISION_SINGLE;
-    return request->family == TRANSPOSE ||
-           vector_engine_serves((FftShape){
-               .length = request->n[dimension],
-               .width = !is_row,
-               .halved = is_row && request->family != COMPLEX && request->family != REAL_TO_REAL,
-               .element = {precision, request->family != REAL_TO_REAL, (int)request->howmany},
-               .kind = kind_of(request, dimension)});
-}
-
 static const char *obstacle_in(const Request *request) {
     if (request->dimensions < 2 || request->dimensions > 3)
         return "only 2D and 3D plans are served";
-    if (request->howmany < 1 || request->howmany > MOST_COMPONENTS)
+    if (request->howmany < 1)
         return "its howmany is out of range";
     if (request->in_block < 0 || request->out_block < 0 || request->flags & SCRAMBLED ||
         (request->family == COMPLEX && request->sign != FFTW_FORWARD && !is_backward(request)))
@@ -65,12 +53,12 @@ static const char *obstacle_in(const Request *request) {
     if (!request->fftw.threads)
         return "FFTW before 3.3.9 cannot tell its number of threads";
     for (int i = 0; i < request->dimensions; i++) {
-        if (request->n[i] < 2) /* FFTW drops such an axis, and then transposes others or none */
-            return "an axis has fewer than 2 points";
+        if (request->n[i] < FEWEST_VALUES) /* and FFTW drops an axis of 1 before it transposes */
+            return "an axis has fewer than 4 points";
         if (kind_of(request, i) == NO_KIND)
             return "halfcomplex and Hartley transforms are not served";
-        if (request->n[i] > INT_MAX / request->howmany || !has_kernel(request, i))
-            return "the library has no kernel for one of its lengths";
+        if (request->n[i] > MOST_VALUES / request->howmany)
+            return "an axis has more than 2^20 values";
     }
     return NULL;
 }

@@ -88,6 +88,10 @@ static void check_layouts(const Job *job) {
     refused(job, small, "device=opencl,order=natural", FTB_UNSUPPORTED, "`order` natural works on");
     refused(job, small, "device=cuda,kinds=dft;dct2;dft", FTB_UNSUPPORTED, "`kinds`");
     refused(job, small, "device=cuda,modes=4x4x4", FTB_UNSUPPORTED, "`modes`");
+    refused(job, small, "device=cuda,components=3", FTB_UNSUPPORTED, "`components`");
+    refused(job, small, "components=0", FTB_BAD_OPTION, "`components`");
+    refused(job, (int64_t[]){1 << 20, 2, 2}, "components=4096", FTB_BAD_SIZE, "`components`");
+    refused(job, small, rank ? "components=2" : "", FTB_RANKS_DISAGREE, "`components`");
     refused(job, small, "kinds=dft;dct2", FTB_BAD_OPTION, "for each of x, y and z");
     refused(job, small, "kinds=dft;dct5;dft", FTB_BAD_OPTION, "not 'dft,dct5,dft'");
     refused(job, small, "kinds=dft;dft;dft;", FTB_BAD_OPTION, "`kinds`");
