@@ -250,6 +250,7 @@ def test_reframe_check(build, ftbench, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.alone  # its budget must reach the second algorithm
 def test_reframe_comparison(build, tmp_path):
     settings = ["problem=S", "budget=5s", "transports=mpi,rma", "require_settled=no"]
     command = [Path(sys.executable).with_name("reframe"), "-c", ROOT / "examples/acceptance.py"]
