@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "geometry/grid.h"
+#include "geometry/line.h"
 
 #include <stdio.h>
 
