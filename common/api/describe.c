@@ -27,7 +27,7 @@ static void describe_options(ftb_info *info, const Choices *choices, const Plan 
     info->pipeline = settings->pipeline;
     info->signals = choices->send.signals;
     info->planes = settings->chunk_units;
-    info->stream = choices->send.stream;
+    info->stream = choices->send.streaming == STREAM_ALL;
     info->threads = choices->engine.threads;
     info->vector_width = choices->engine.choice.vector_bits;
     info->element_bytes = complex_bytes(settings->geometry.element.precision);

@@ -104,7 +104,7 @@ static void vary_pad(Candidates *candidates, const Spec *base) {
 static void vary_stream(Candidates *candidates, const Spec *base) {
     add(candidates, base);
     if (base->given.stream == UNSET)
-        add(candidates, base)->given.stream = !choices_for(base).send.stream;
+        add(candidates, base)->given.stream = choices_for(base).send.streaming != STREAM_ALL;
 }
 
 /* Each step may use up to this share of the time that is left. */

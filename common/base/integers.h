@@ -6,6 +6,7 @@
 #define KIB INT64_C(1024)
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
+#define CACHE_LINE INT64_C(64)
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 static inline int64_t min64(int64_t a, int64_t b) {

@@ -39,8 +39,13 @@ static void submit(Engine *engine, const Pass *pass, Range units) {
         cpu_begin_pass(engine, pass);
     if (cpu->buffered != step)
         lay_out_buffer(cpu, step);
-    for (int64_t i = 0; i < units.count; i++)
-        transform_unit(cpu, pass, units.start + i);
+    for (int64_t unit = units.start; unit < units.start + units.count; unit++) {
+        transform_unit(cpu, pass, unit);
+        if (!pass->outlet || !pass->outlet->awaits_units)
+            continue;
+        fence_streams();
+        pass->outlet->units_done(pass->outlet, unit + 1);
+    }
 }
 
 static EngineState test(Engine *engine) {
@@ -143,7 +148,8 @@ Engine *cpu_engine_create(CpuSettings settings, const Step *steps, int count) {
     Cpu *cpu = try_allocate(1, sizeof *cpu);
     if (!cpu)
         return NULL;
-    cpu->engine = (Engine){.submit = submit, .test = test, .destroy = destroy};
+    cpu->engine =
+        (Engine){.submit = submit, .test = test, .destroy = destroy, .prefers_whole_passes = true};
     cpu->settings = settings;
     cpu->queue.threads = settings.threads;
     Shared shared = shared_by(settings, steps, count);

@@ -104,7 +104,7 @@ static void send_staged(Crew *crew, const Ticket *ticket, int64_t unit) {
         crew->staged_rows[row] = (char *)ticket->staged + row * extent.row_bytes;
     Replay replay = replay_of(crew, ticket, crew->pass->outlet);
     crew->queue.outlet = &replay.outlet;
-    crew->queue.stream = crew->pass->stream;
+    crew->queue.streaming = crew->pass->streaming;
     send_rows(&crew->queue, unit, crew->staged_rows);
     fence_streams();
 }
@@ -226,12 +226,7 @@ static void work(void *state, int thread, int64_t first, int64_t count) {
 static void submit(Engine *engine, const Pass *pass, Range units) {
     Crew *crew = (Crew *)engine;
     if (!goes_round(crew->settings, &crew->steps[pass->step_index])) {
-        for (int64_t unit = units.start; unit < units.start + units.count; unit++) {
-            crew->sharing->submit(crew->sharing, pass, (Range){unit, 1});
-            fence_streams();
-            if (pass->outlet)
-                pass->outlet->units_done(pass->outlet, unit + 1);
-        }
+        crew->sharing->submit(crew->sharing, pass, units);
         return;
     }
     crew->pass = pass;

@@ -35,6 +35,7 @@ typedef struct {
     Patch patch;
     bool awaited;        /* the outlet wants to know when it is complete, */
     bool cached;         /* it will be read soon */
+    bool in_peer;        /* another rank has these lines in its cache */
     bool to_self;        /* it is for this rank itself */
     const char *segment; /* that holds the patch: this rank's, or a peer's */
 } Destination;
@@ -67,6 +68,9 @@ typedef struct {
 
 enum { UNPACKED = -1 };
 
+/* Which of the stores that will not be read soon bypass the cache. */
+typedef enum { STREAM_NONE, STREAM_TO_PEERS, STREAM_ALL } Streaming;
+
 /* One run of a step. */
 typedef struct {
     int step_index; /* among the steps of both directions */
@@ -79,7 +83,7 @@ typedef struct {
     /* A plane that only this engine will read may be kept in the order that suits its reader. */
     int pack_for;     /* the step that will read `to`, or UNPACKED */
     bool from_packed; /* `from` was written for this step. It then needs a factor */
-    bool stream;      /* what will not be read soon should bypass the cache */
+    Streaming streaming;
 } Pass;
 
 /* What the caller is waiting for. */

@@ -28,6 +28,12 @@ static inline int64_t fft_length(FftShape shape) {
                                   : shape.length;
 }
 
+/* With fewer, too many lanes would idle, and a row goes into each lane instead. */
+static inline bool has_components_in_lanes(FftShape shape, int vector_bits) {
+    return !shape.width &&
+           shape.element.components >= 2 * vector_bits / 8 / real_bytes(shape.element.precision);
+}
+
 /* Value (row, column) is multiplied by plane * by_row[row] * by_column[column]. */
 typedef struct {
     double plane;
@@ -61,6 +67,7 @@ typedef struct Fft Fft;
 struct Fft {
     int64_t at_once;  /* how many columns or rows it likes to do at once */
     bool keeps_modes; /* it heeds the shape's `kept_modes` */
+    bool streams;     /* its aligned rows, if it is asked to */
     bool prefetches;  /* the cache lines that its columns will write */
     /* By one thread, before any works on the plane. What `job` points to must outlast the work. */
     void (*begin_plane)(Fft *fft, const ColumnJob *job);

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define INLINE static inline __attribute__((always_inline))
+
 void list_rows(Patches patches, char **rows) {
     for (const Patch *patch = patches.patches; patch < patches.patches + patches.count; patch++)
         for (int64_t i = 0; i < patch->rows.count; i++)
@@ -11,10 +13,15 @@ void list_rows(Patches patches, char **rows) {
 }
 
 /* The rows are the inner loop, as they are the nearer in memory when the axes are in another order.
- */
-static inline void copy_spaced(Patch part, int64_t spacing, int bytes, int element_bytes,
-                               char *const *buffer, bool fetches) {
-    for (int64_t at = 0; at < part.bytes.count; at += element_bytes, part.address += spacing)
+ * Each column then lies far from the last, so it is prefetched. */
+INLINE void copy_spaced(Patch part, int64_t spacing, int bytes, int element_bytes,
+                        char *const *buffer, bool fetches) {
+    enum { COLUMNS_AHEAD = 8 };
+    int64_t span = part.pitch == bytes ? part.rows.count * bytes + CACHE_LINE : 0;
+    for (int64_t at = 0; at < part.bytes.count; at += element_bytes, part.address += spacing) {
+        for (int64_t done = 0; done < span; done += CACHE_LINE)
+            __builtin_prefetch(part.address + COLUMNS_AHEAD * spacing + done);
+#pragma GCC unroll 4
         for (int64_t i = 0; i < part.rows.count; i++) {
             char *place = part.address + i * part.pitch;
             char *kept = buffer[part.rows.start + i] + part.bytes.start + at;
@@ -22,10 +29,11 @@ static inline void copy_spaced(Patch part, int64_t spacing, int bytes, int eleme
             if (fetches)
                 memset(kept + bytes, 0, (size_t)(element_bytes - bytes));
         }
+    }
 }
 
 /* Constant sizes turn the copies into single moves. */
-static inline void copy_elements(Patches patches, Patch part, char *const *buffer, bool fetches) {
+INLINE void copy_elements(Patches patches, Patch part, char *const *buffer, bool fetches) {
     int64_t spacing = patches.view->spacing;
     int bytes = patches.view->element_bytes;
     if (bytes != patches.element_bytes)
@@ -40,8 +48,7 @@ static inline void copy_elements(Patches patches, Patch part, char *const *buffe
         copy_spaced(part, spacing, bytes, bytes, buffer, fetches);
 }
 
-static inline void copy_rows(Patches patches, Range rows, char *const *buffer, bool fetches,
-                             bool stream) {
+INLINE void copy_rows(Patches patches, Range rows, char *const *buffer, bool fetches, bool stream) {
     for (const Patch *patch = patches.patches; patch < patches.patches + patches.count; patch++) {
         Patch part = *patch;
         part.rows = range_intersection(patch->rows, rows);

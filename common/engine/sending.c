@@ -1,5 +1,6 @@
 #include "engine/sending.h"
 
+#include "base/integers.h"
 #include "engine/patches.h"
 #include "machine/stores.h"
 #include "machine/threads.h"
@@ -33,13 +34,33 @@ static void flush(RowQueue *queue) {
     queue->queued_rows = queue->finished = 0;
 }
 
+/* The next unit's rows for a peer mostly follow this one's. More of them would flood L1. */
+static void claim_next(const Destination *destination) {
+    enum { MOST_CLAIMED = 16 * KIB };
+    const Patch *patch = &destination->patch;
+    int64_t bytes = patch->rows.count * patch->pitch;
+    if (destination->in_peer && bytes <= MOST_CLAIMED)
+        claim_lines(patch->address + bytes, bytes);
+}
+
+static bool streams_to(const RowQueue *queue, const Destination *destination) {
+    if (queue->streaming != STREAM_TO_PEERS)
+        return queue->streaming == STREAM_ALL && !destination->cached;
+    return destination->in_peer && !destination->cached &&
+           destination->patch.bytes.count % CACHE_LINE == 0 &&
+           (!queue->row_fft || queue->row_fft->streams);
+}
+
 static void queue_rows(RowQueue *queue, const Destination *destination, char *const *rows) {
     const Patch *patch = &destination->patch;
+    bool stream = streams_to(queue, destination);
+    if (!stream)
+        claim_next(destination);
     for (int64_t i = 0; i < patch->rows.count; i++) {
         queue->rows[queue->queued_rows] =
             (RowJob){.from = rows[patch->rows.start + i] + patch->bytes.start,
                      .to = patch->address + i * patch->pitch,
-                     .stream = queue->stream && !destination->cached,
+                     .stream = stream,
                      .tile_pitch = queue->tile_pitch};
         queue->row_bytes[queue->queued_rows++] = patch->bytes.count;
         queue->finished += destination->awaited && i + 1 == patch->rows.count;
@@ -64,6 +85,7 @@ int list_destinations(Outlet *outlet, int64_t unit, char **rows) {
     int awaited = 0;
     for (Destination destination; outlet->next(outlet, unit, &destination) == DESTINATION_READY;) {
         list_rows((Patches){.patches = &destination.patch, .count = 1}, rows);
+        claim_next(&destination);
         awaited += destination.awaited;
     }
     return awaited;

@@ -14,7 +14,7 @@ typedef struct {
     Fft *row_fft; /* NULL if rows are only copied */
     int threads;
     int64_t tile_pitch;
-    bool stream;
+    Streaming streaming;
     int queued_rows;
     int finished; /* awaited destinations whose last row is queued */
     RowJob rows[MOST_QUEUED_ROWS];

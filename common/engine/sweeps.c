@@ -36,7 +36,8 @@ Sweeps choose_sweeps(const Step *step, Kernels kernels, const Pass *pass, Fft *r
     Fft *rows_before = has_rows_first(step) ? kernels.rows : NULL;
     Fft *rows_after = rows_before ? NULL : kernels.rows;
     Fft *packer = reader && reader->pack ? reader : NULL;
-    bool streams = !pass->outlet && pass->stream && pass->to.location == IN_HOST_ARRAY;
+    bool streams =
+        !pass->outlet && pass->streaming == STREAM_ALL && pass->to.location == IN_HOST_ARRAY;
     /* Columns are written a few at a time, which is slow unless their rows are cached or
      * prefetched. */
     bool scatters_well = columns && columns->prefetches;

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { ROWS_COPIED_AT_ONCE = 8 };
+enum { ROWS_COPIED_AT_ONCE = 16 };
 
 /* One unit on its way. Each sweep takes it from `rows`, and leaves there where it has put it. */
 typedef struct {
@@ -156,7 +156,7 @@ static void send_finished_rows(Unit *u) {
     RowQueue *queue = &u->cpu->queue;
     queue->outlet = u->pass->outlet;
     queue->row_fft = u->sweep->fft;
-    queue->stream = u->pass->stream;
+    queue->streaming = u->pass->streaming;
     queue->tile_pitch = u->tile_pitch;
     send_rows(queue, u->index, u->rows);
 }

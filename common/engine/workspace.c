@@ -72,6 +72,10 @@ static int64_t lanes_kernel_bytes(KernelChoice kernel) {
                    primes_bytes(kernel) +
                    (shape.kind == FOURIER ? 0 : 2 * allocated_bytes(n, MIX_BYTES));
     int64_t values = n * shape.element.components;
+    if (has_components_in_lanes(shape, kernel.choice.vector_bits))
+        return line + 4 * table + allocated_bytes(threads * n, lanes_bytes(kernel)) +
+               allocated_bytes(shape.halved * threads * values,
+                               complex_bytes(shape.element.precision));
     if (!shape.width)
         return line + 2 * table + allocated_bytes(threads * values, lanes_bytes(kernel)) +
                allocated_bytes(3 * values, sizeof(int32_t)) +

@@ -12,7 +12,7 @@ typedef struct {
     bool direct; /* some rank stores into another */
     bool overlap;
     bool signals; /* rounds are opened and ended by signals between one-sided peers */
-    bool stream;  /* rows that are stored in place bypass the cache */
+    Streaming streaming;
     int64_t poll; /* messages or blocks of computing between progress calls; 0 for none */
 } SendSettings;
 

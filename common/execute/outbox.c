@@ -31,6 +31,7 @@ static DestinationState next(Outlet *outlet, int64_t unit, Destination *destinat
         .patch = {message->rows, bytes, placement.segment + placement.offset, message->pitch},
         .awaited = placement.to_send,
         .cached = placement.cached,
+        .in_peer = placement.segment != executor->segment,
         .to_self = message->link->member == schedule->group.me};
     return DESTINATION_READY;
 }

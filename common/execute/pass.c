@@ -112,7 +112,7 @@ void pass_begin(OpenPass *open, Executor *executor, const Task *task, int index,
     open->pass = (Pass){.step_index = step_index(plan, task->direction, index),
                         .landing = NO_ARRAY,
                         .pack_for = UNPACKED,
-                        .stream = executor->settings.stream};
+                        .streaming = executor->settings.streaming};
     if (task->factor && applies_factor(plan, task->direction, index)) {
         open->pass.has_factor = true;
         open->pass.factor = *task->factor;

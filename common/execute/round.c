@@ -59,10 +59,13 @@ bool keep_waiting(Round *round) {
 }
 
 static void await_signal(Round *round, SignalKind kind, int member) {
+    enum { SPINS = 1000 };
     if (has_signalled(round, kind, member))
         return;
     ftb_phase before = enter_phase(round->executor, FTB_WAITING);
-    while (keep_waiting(round) && !has_signalled(round, kind, member))
+    /* A neighbour's store needs no progress, and often comes sooner than a yield returns. */
+    int64_t spins = segment_of(round, member) ? SPINS : 0;
+    while ((spins-- > 0 || keep_waiting(round)) && !has_signalled(round, kind, member))
         continue;
     enter_phase(round->executor, before);
 }

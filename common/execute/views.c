@@ -22,9 +22,8 @@ View landed_view(ViewState *state, const Executor *executor, const Step *step,
 static int64_t list_box(void *state, int64_t unit, Patch *patch) {
     const ViewState *s = state;
     const Slicing *slicing = s->slicing;
-    Box box = unit_of(slicing, s->box, unit);
-    *patch = (Patch){.rows = {0, box.on[slicing->down].count},
-                     .bytes = {0, box.on[X].count * s->element_bytes},
+    *patch = (Patch){.rows = {0, unit_range(slicing, &s->box, unit, slicing->down).count},
+                     .bytes = {0, unit_range(slicing, &s->box, unit, X).count * s->element_bytes},
                      .address =
                          s->end.array + unit * slicing->thickness * s->end.pitches[slicing->across],
                      .pitch = s->end.pitches[slicing->down]};

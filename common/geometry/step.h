@@ -54,9 +54,11 @@ typedef struct {
 } Extent;
 
 static inline Extent unit_extent(const Step *step, Side side, int64_t unit) {
-    Box box = unit_of(&step->slicing, step->boxes[side], unit);
-    return (Extent){box.on[step->slicing.down].count,
-                    box.on[X].count * element_bytes(step->data[side].element)};
+    const Slicing *slicing = &step->slicing;
+    const Box *box = &step->boxes[side];
+    return (Extent){unit_range(slicing, box, unit, slicing->down).count,
+                    unit_range(slicing, box, unit, X).count *
+                        element_bytes(step->data[side].element)};
 }
 
 static inline Extent input_extent(const Step *step, int64_t unit) {

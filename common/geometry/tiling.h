@@ -53,11 +53,18 @@ static inline int64_t unit_count(const Slicing *slicing, Box box) {
     return box_volume(box) ? ceil_div(box.on[slicing->across].count, slicing->thickness) : 0;
 }
 
+/* Along one axis. Boxes that are copied and changed stall the processor, which small units feel. */
+static inline Range unit_range(const Slicing *slicing, const Box *box, int64_t unit, Axis axis) {
+    Range all = box->on[axis];
+    if (axis != slicing->across)
+        return all;
+    return range_intersection(all,
+                              (Range){all.start + unit * slicing->thickness, slicing->thickness});
+}
+
 static inline Box unit_of(const Slicing *slicing, Box box, int64_t unit) {
-    Range *across = &box.on[slicing->across];
-    *across = range_intersection(
-        *across, (Range){across->start + unit * slicing->thickness, slicing->thickness});
-    return box;
+    return (Box){{unit_range(slicing, &box, unit, X), unit_range(slicing, &box, unit, Y),
+                  unit_range(slicing, &box, unit, Z)}};
 }
 
 #endif

@@ -1,7 +1,17 @@
 #include "machine/stores.h"
 
+#include "base/integers.h"
+
 #include <stdatomic.h>
 #include <string.h>
+
+#ifdef __x86_64__
+__attribute__((target("prfchw")))
+#endif
+void claim_lines(const char *start, int64_t bytes) {
+    for (int64_t done = 0; done < bytes; done += CACHE_LINE)
+        __builtin_prefetch(start + done, 1);
+}
 
 #ifdef __SSE2__
 #include <immintrin.h>

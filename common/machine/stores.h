@@ -8,6 +8,9 @@
 /* With `stream`, bypasses the cache where it can, which saves reading the old contents. */
 void copy_bytes(char *to, const char *from, int64_t bytes, bool stream);
 
+/* Starts to take these lines from other cores, so that stores will not wait for them one by one. */
+void claim_lines(const char *start, int64_t bytes);
+
 /* Orders this thread's streamed stores before whatever it does next. */
 void fence_streams(void);
 

@@ -1,6 +1,6 @@
 #include "options/defaults.h"
 
-enum { LONG_ROW = 512, CACHED_BYTES = 1 * MIB };
+enum { LONG_ROW = 512, CACHED_BYTES = 4 * MIB };
 
 static bool vectors_serve(const Spec *spec, Axis axis) {
     Line line = spec->axes.lines[axis];
@@ -69,6 +69,19 @@ static Algorithm algorithm_for(const Geometry *geometry, int64_t *planes) {
     return CHUNKS;
 }
 
+static Streaming streaming_for(const Spec *spec, const Geometry *geometry, EngineChoice engine) {
+    /* In place of streaming, the vector engine can prefetch what it overwrites. With AVX2 on Zen 3
+     * that measured faster but for long complex rows, and with AVX-512 on Ice Lake slower. */
+    Line x = geometry->lines[X];
+    bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
+                      engine.vector_bits < 512 && (x.halved || x.length < LONG_ROW);
+    bool stays_in_cache =
+        spectrum_bytes(geometry) / spec->ranks / spec->given.threads <= CACHED_BYTES;
+    if (given_or(spec->given.stream, !prefetches && !stays_in_cache))
+        return STREAM_ALL;
+    return stays_in_cache && !prefetches ? STREAM_TO_PEERS : STREAM_NONE;
+}
+
 Choices choices_for(const Spec *spec) {
     const Settings *given = &spec->given;
     Geometry geometry = geometry_of(spec);
@@ -86,12 +99,6 @@ Choices choices_for(const Spec *spec) {
     bool signals = given->sync == UNSET ? !aggregate && signals_are_cheap(&geometry, spec->ranks)
                                         : given->sync == SYNC_SIGNAL;
     EngineChoice engine = engine_for(spec);
-    /* In place of streaming, the vector engine can prefetch what it overwrites. With AVX2 on Zen 3
-     * that measured faster but for long complex rows, and with AVX-512 on Ice Lake slower. */
-    Line x = geometry.lines[X];
-    bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
-                      engine.vector_bits < 512 && (x.halved || x.length < LONG_ROW);
-    bool stays_in_cache = spectrum_bytes(&geometry) / spec->ranks <= CACHED_BYTES;
     CpuSettings cpu = {.choice = engine,
                        .threads = (int)given->threads,
                        .may_compute_ahead = given->overlap,
@@ -113,7 +120,7 @@ Choices choices_for(const Spec *spec) {
         .send = {.direct = given->direct == ON,
                  .overlap = given->overlap,
                  .signals = signals,
-                 .stream = given_or(given->stream, !prefetches && !stays_in_cache),
+                 .streaming = streaming_for(spec, &geometry, engine),
                  .poll = given_or(given->poll, given->overlap && !has_progress_thread(given)
                                                    ? algorithms[algorithm].poll
                                                    : 0)},

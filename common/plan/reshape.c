@@ -184,23 +184,23 @@ static Band band_at(const Reshape *r, const Link *link, int64_t row, int64_t pit
 
 bool message_at(const Reshape *r, const Link *link, int64_t unit, int64_t row, Message *message) {
     Axis across = r->from.across;
-    Box part = link->box;
-    part.on[across] = part_in(r, link, (Range){unit, 1});
-    Range rows = part.on[r->from.down];
-    if (!part.on[across].count || row >= rows.count)
+    Range part = part_in(r, link, (Range){unit, 1});
+    Range rows = across == r->from.down ? part : link->box.on[r->from.down];
+    Range columns = across == X ? part : link->box.on[X];
+    if (!part.count || row >= rows.count)
         return false;
     int64_t count = min64(r->layout.message_rows, rows.count - row);
-    int64_t row_bytes = part.on[X].count * r->layout.element_bytes;
+    int64_t row_bytes = columns.count * r->layout.element_bytes;
     int64_t pitch = across == X ? row_bytes : link->pitch;
     Band band = band_at(r, link, row, pitch);
-    *message = (Message){
-        .link = link,
-        .unit = unit,
-        .rows = {rows.start + row, count},
-        .columns = part.on[X],
-        .offset = band.offset + (part.on[across].start - link->box.on[across].start) * band.stride,
-        .pitch = pitch,
-        .bytes = (count - 1) * pitch + row_bytes};
+    *message =
+        (Message){.link = link,
+                  .unit = unit,
+                  .rows = {rows.start + row, count},
+                  .columns = columns,
+                  .offset = band.offset + (part.start - link->box.on[across].start) * band.stride,
+                  .pitch = pitch,
+                  .bytes = (count - 1) * pitch + row_bytes};
     return true;
 }
 

@@ -100,9 +100,8 @@ bool next_outgoing(const Schedule *schedule, Cursor *cursor, Message *message) {
     const Slicing *from = &schedule->reshape.from;
     if (!next_of_unit(&schedule->reshape, schedule->out, schedule->out_count, cursor, message))
         return false;
-    Box unit = unit_of(from, schedule->sent, cursor->unit);
-    message->rows.start -= unit.on[from->down].start;
-    message->columns.start -= unit.on[X].start;
+    message->rows.start -= unit_range(from, &schedule->sent, cursor->unit, from->down).start;
+    message->columns.start -= unit_range(from, &schedule->sent, cursor->unit, X).start;
     return true;
 }
 

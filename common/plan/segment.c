@@ -7,7 +7,7 @@ enum { SMALLEST_DEFAULT_WINDOW = 4, LARGEST_DEFAULT_WINDOW = 1024 };
 enum { CHUNKS_IN_FLIGHT = 3 };
 
 /* By default a ring is no larger than a landing array, unless it is this small anyway. */
-enum { SMALL_RING = 4 * MIB, CACHE_LINE = 64 };
+enum { SMALL_RING = 4 * MIB };
 
 /* A step reads one array while its messages land in another, so two serve in turn. The last array
  * can be one of them, unless it is kept or is still being read. Returns how many there are. */

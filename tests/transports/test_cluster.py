@@ -75,9 +75,10 @@ def test_mpich_across_nodes(build, on_cluster, tmp_path):
     ]
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("nodes", [2, slow(3)])
 def test_each_node_has_the_rate_in_each_direction(on_cluster, tmp_path, nodes):
-    """Load can only lower a rate. Both ways together beat one link's, or they would share it."""
+    """Both ways together beat one link's, or they would share it."""
     text = (
         'transport = "mpi"\nlaunches = 1\ntest = "flood"\nsizes = "1M"\ndepth = 2\n'
         "milliseconds = 1\nboth_ways = [false, true]"

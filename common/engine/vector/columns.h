@@ -89,13 +89,6 @@ static void transform_tile(const Columns *kernel, Gathering gathering, Tile *til
     finish_transform(stages, tile, work);
 }
 
-/* Of `count` complex numbers, at most LANES. The rest of `to` stays as it is. */
-INLINE void copy_elements(char *to, const char *from, int64_t count) {
-    int64_t low = min64(LANES, 2 * count);
-    store_some(to, load(from), low);
-    store_some(to + VECTOR_BYTES, load(from + VECTOR_BYTES), 2 * count - low);
-}
-
 /* Fewer than LANES columns go through scratch rows, so that no vector leaves the plane. So do the
  * columns that need factors, if their first radix has no stage for those. */
 static void transform_aside(const Columns *kernel, int thread, Tile *tile, Lanes *work,
@@ -107,11 +100,9 @@ static void transform_aside(const Columns *kernel, int thread, Tile *tile, Lanes
                   .output_offset = tile->output_offset,
                   .ahead = tile->ahead,
                   .scratch = tile->scratch};
-    int64_t low = min64(LANES, 2 * columns);
     for (int64_t i = 0; i < n; i++) {
-        const char *from = tile->inputs[i] + tile->input_offset;
-        *(Lanes *)scratch[i] =
-            (Lanes){load_some(from, low), load_some(from + VECTOR_BYTES, 2 * columns - low)};
+        Pair pair = load_elements(tile->inputs[i] + tile->input_offset, columns);
+        *(Lanes *)scratch[i] = (Lanes){pair.low, pair.high};
     }
     for (int64_t i = 0; kernel->job.scale && i < n; i++) {
         Lanes x = load_lanes(scratch[i]);
@@ -125,7 +116,8 @@ static void transform_aside(const Columns *kernel, int thread, Tile *tile, Lanes
     }
     transform_tile(kernel, PLAIN, &aside, work);
     for (int64_t i = 0; is_ragged && i < n; i++)
-        copy_elements(tile->outputs[i] + tile->output_offset, scratch[i], columns);
+        store_elements(tile->outputs[i] + tile->output_offset,
+                       (Pair){load(scratch[i]), load(scratch[i] + VECTOR_BYTES)}, columns);
 }
 
 /* Laid out like a row, so that they are shuffled into the same lanes. */

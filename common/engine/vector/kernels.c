@@ -2,6 +2,7 @@
  * of their own. Make compiles this file for each vector width and precision. */
 #include "base/memory.h"
 #include "engine/vector/columns.h"
+#include "engine/vector/component_rows.h"
 #include "engine/vector/lane_rows.h"
 #include "engine/vector/real_columns.h"
 #include "engine/vector/rows.h"
@@ -24,6 +25,8 @@ static bool serves(FftShape shape) {
 static Fft *create(FftShape shape) {
     if (shape.width)
         return shape.kind == FOURIER ? create_columns(shape) : create_real_columns(shape);
+    if (has_components_in_lanes(shape, VECTOR_BITS))
+        return create_component_rows(shape);
     /* A row in each lane is faster for as long as they fit L1, and real ones a little longer. */
     bool fits = shape.length * sizeof(Lanes) < (shape.halved ? 64 : 32) * KIB &&
                 !(shape.halved && shape.stay_apart);

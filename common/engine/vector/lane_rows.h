@@ -195,16 +195,16 @@ static void list_pairs(const LaneRows *kernel, Lookahead *ahead, int64_t pitch, 
 
 /* For the next bundle's side that is not in the cache, on the guess that rows are evenly spaced. */
 static Prefetcher rows_prefetcher(const LaneRows *kernel, int thread, const Bundle *bundle,
-                                  const RowJob *job) {
+                                  bool is_far, bool stream) {
     Lookahead *ahead = &kernel->lookaheads[thread];
-    const char *const *rows = job->is_far ? bundle->from : (const char *const *)bundle->to;
+    const char *const *rows = is_far ? bundle->from : (const char *const *)bundle->to;
     const char *const *last = rows + kernel->fft.at_once - 1;
-    int64_t bytes = job->is_far ? kernel->from_bytes : kernel->to_bytes;
+    int64_t bytes = is_far ? kernel->from_bytes : kernel->to_bytes;
     int64_t pitch = rows[1] - rows[0];
     if ((pitch != ahead->pitch || bytes != ahead->bytes) &&
         *last - *rows == (last - rows) * pitch && pitch)
         list_pairs(kernel, ahead, pitch, bytes);
-    const char *next = job->is_far || !job->stream ? *last + ahead->pitch : bundle->from[0];
+    const char *next = is_far || !stream ? *last + ahead->pitch : bundle->from[0];
     return (Prefetcher){ahead->pairs, (intptr_t)next - (intptr_t)kernel->work};
 }
 
@@ -226,7 +226,7 @@ static void transform_lane_rows(Fft *fft, int thread, const RowJob *jobs, int64_
     Lanes *work = kernel->work + thread * lane_work_size(kernel);
     Bundle bundle;
     bundle.work = (char *)work;
-    bool stream = kernel->values % SQUARE_ELEMENTS == 0;
+    bool stream = !real && kernel->values % SQUARE_ELEMENTS == 0;
     for (int64_t i = 0; i < (real ? 2 * LANES : LANES); i++) {
         const RowJob *job = &jobs[min64(i & (fft->at_once - 1), count - 1)];
         bundle.from[i] = job->from;
@@ -236,7 +236,7 @@ static void transform_lane_rows(Fft *fft, int thread, const RowJob *jobs, int64_
     (!real                           ? take_complex
      : shape.halved && shape.inverse ? take_half_spectra
                                      : take_real)(kernel, &bundle);
-    Tile tile = {.ahead = rows_prefetcher(kernel, thread, &bundle, jobs),
+    Tile tile = {.ahead = rows_prefetcher(kernel, thread, &bundle, jobs->is_far, stream),
                  .scratch = work + shape.element.components * line->size};
     for (int component = 0; component < shape.element.components; component++)
         transform_line(line, &tile, work + component * line->size);
@@ -284,6 +284,7 @@ static Fft *create_lane_rows(FftShape shape) {
     *kernel =
         (LaneRows){.fft = {.at_once = has_real_rows(shape) && !shape.stay_apart ? 2 * LANES : LANES,
                            .keeps_modes = keeps_modes,
+                           .streams = !has_real_rows(shape),
                            .rows = transform_lane_rows,
                            .destroy = destroy_lane_rows},
                    .shape = shape,

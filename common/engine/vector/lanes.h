@@ -163,6 +163,18 @@ INLINE void store_some(char *to, Vector vector, int64_t count) {
 #endif
 }
 
+/* Likewise of `count` complex numbers. */
+INLINE Pair load_elements(const char *from, int64_t count) {
+    int64_t low = 2 * count < LANES ? 2 * count : LANES;
+    return (Pair){load_some(from, low), load_some(from + VECTOR_BYTES, 2 * count - low)};
+}
+
+INLINE void store_elements(char *to, Pair pair, int64_t count) {
+    int64_t low = 2 * count < LANES ? 2 * count : LANES;
+    store_some(to, pair.low, low);
+    store_some(to + VECTOR_BYTES, pair.high, 2 * count - low);
+}
+
 /* As they are in registers. */
 INLINE Lanes load_split(const char *from) {
     return (Lanes){load(from), load(from + VECTOR_BYTES)};

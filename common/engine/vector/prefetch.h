@@ -7,11 +7,10 @@
 #include "engine/vector/lanes.h"
 #include "geometry/padding.h"
 
-enum { LINE = 64 };
-
 /* Into L2. */
 INLINE void prefetch(const char *start, int bytes) {
-    UNROLLED for (int line = 0; line < bytes; line += LINE) __builtin_prefetch(start + line, 0, 2);
+    UNROLLED for (int line = 0; line < bytes; line += CACHE_LINE)
+        __builtin_prefetch(start + line, 0, 2);
 }
 
 /* Walks over the pairs of lines that columns will read next. A butterfly fetches half as much as it

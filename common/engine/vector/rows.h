@@ -145,7 +145,7 @@ static void stream_row(char *to, const char *from, int64_t bytes) {
 static void transform_row(const Rows *kernel, Lanes *work, RowJob job, RowJob next) {
     int64_t n = kernel->length;
     char *scratch = (char *)(work + GROUPS * work_size(&kernel->stages));
-    bool stream = job.stream && (uintptr_t)job.to % LINE == 0;
+    bool stream = job.stream && (uintptr_t)job.to % CACHE_LINE == 0;
     if (kernel->crossings && kernel->inverse) {
         tangle(kernel->crossings, n, job.from, scratch);
         job.from = scratch;
@@ -244,6 +244,7 @@ static Fft *create_rows(FftShape shape) {
     int64_t n = shape.halved ? shape.length / 2 : shape.length;
     Allocations *allocations = &kernel->allocations;
     kernel->fft = (Fft){.at_once = ROWS_AT_ONCE,
+                        .streams = true,
                         .rows = transform_rows,
                         .destroy = destroy_rows,
                         .tile_columns = shape.halved ? 0 : LANES};
