@@ -15,9 +15,10 @@ void list_rows(Patches patches, char **rows) {
 /* The rows are the inner loop, as they are the nearer in memory when the axes are in another order.
  * Each column then lies far from the last, so it is prefetched. */
 INLINE void copy_spaced(Patch part, int64_t spacing, int bytes, int element_bytes,
-                        char *const *buffer, bool fetches) {
+                        char *const *buffer, bool fetches, bool stream) {
     enum { COLUMNS_AHEAD = 8 };
-    int64_t span = part.pitch == bytes ? part.rows.count * bytes + CACHE_LINE : 0;
+    int64_t span =
+        part.pitch == bytes && bytes < CACHE_LINE ? part.rows.count * bytes + CACHE_LINE : 0;
     for (int64_t at = 0; at < part.bytes.count; at += element_bytes, part.address += spacing) {
         for (int64_t done = 0; done < span; done += CACHE_LINE)
             __builtin_prefetch(part.address + COLUMNS_AHEAD * spacing + done);
@@ -25,27 +26,31 @@ INLINE void copy_spaced(Patch part, int64_t spacing, int bytes, int element_byte
         for (int64_t i = 0; i < part.rows.count; i++) {
             char *place = part.address + i * part.pitch;
             char *kept = buffer[part.rows.start + i] + part.bytes.start + at;
-            memcpy(fetches ? kept : place, fetches ? place : kept, (size_t)bytes);
-            if (fetches)
+            if (bytes < CACHE_LINE)
+                memcpy(fetches ? kept : place, fetches ? place : kept, (size_t)bytes);
+            else
+                copy_bytes(fetches ? kept : place, fetches ? place : kept, bytes, stream);
+            if (fetches && bytes < element_bytes)
                 memset(kept + bytes, 0, (size_t)(element_bytes - bytes));
         }
     }
 }
 
 /* Constant sizes turn the copies into single moves. */
-INLINE void copy_elements(Patches patches, Patch part, char *const *buffer, bool fetches) {
+INLINE void copy_elements(Patches patches, Patch part, char *const *buffer, bool fetches,
+                          bool stream) {
     int64_t spacing = patches.view->spacing;
     int bytes = patches.view->element_bytes;
     if (bytes != patches.element_bytes)
-        copy_spaced(part, spacing, bytes, patches.element_bytes, buffer, fetches);
+        copy_spaced(part, spacing, bytes, patches.element_bytes, buffer, fetches, stream);
     else if (bytes == 16)
-        copy_spaced(part, spacing, 16, 16, buffer, fetches);
+        copy_spaced(part, spacing, 16, 16, buffer, fetches, stream);
     else if (bytes == 8)
-        copy_spaced(part, spacing, 8, 8, buffer, fetches);
+        copy_spaced(part, spacing, 8, 8, buffer, fetches, stream);
     else if (bytes == 4)
-        copy_spaced(part, spacing, 4, 4, buffer, fetches);
+        copy_spaced(part, spacing, 4, 4, buffer, fetches, stream);
     else
-        copy_spaced(part, spacing, bytes, bytes, buffer, fetches);
+        copy_spaced(part, spacing, bytes, bytes, buffer, fetches, stream);
 }
 
 INLINE void copy_rows(Patches patches, Range rows, char *const *buffer, bool fetches, bool stream) {
@@ -56,7 +61,7 @@ INLINE void copy_rows(Patches patches, Range rows, char *const *buffer, bool fet
             continue;
         part.address += (part.rows.start - patch->rows.start) * part.pitch;
         if (patches.view->element_bytes && !patches.view->whole_rows) {
-            copy_elements(patches, part, buffer, fetches);
+            copy_elements(patches, part, buffer, fetches, stream);
             continue;
         }
         for (int64_t i = 0; i < part.rows.count; i++) {
@@ -67,8 +72,8 @@ INLINE void copy_rows(Patches patches, Range rows, char *const *buffer, bool fet
     }
 }
 
-void fetch_rows(Patches patches, Range rows, char *const *buffer) {
-    copy_rows(patches, rows, buffer, true, false);
+void fetch_rows(Patches patches, Range rows, char *const *buffer, bool stream) {
+    copy_rows(patches, rows, buffer, true, stream);
 }
 
 void store_rows(Patches patches, Range rows, char *const *buffer, bool stream) {

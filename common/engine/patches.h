@@ -14,7 +14,7 @@ typedef struct {
 
 void list_rows(Patches patches, char **rows);
 
-void fetch_rows(Patches patches, Range rows, char *const *buffer);
+void fetch_rows(Patches patches, Range rows, char *const *buffer, bool stream);
 void store_rows(Patches patches, Range rows, char *const *buffer, bool stream);
 
 #endif

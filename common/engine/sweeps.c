@@ -45,6 +45,13 @@ Sweeps choose_sweeps(const Step *step, Kernels kernels, const Pass *pass, Fft *r
                           (pass->outlet ? scatters_well && !step->cuts_rows
                                         : pass->to.whole_rows && (scatters_well || !streams));
 
+    bool only_copies = !has_lines(step) && !pass->has_factor && !packer && pass->from.list_patches;
+    if (only_copies && !pass->outlet && pass->from.whole_rows != pass->to.whole_rows) {
+        add(&listing, MOVE, NULL, TO_OUTPUT)->streams = streams;
+        return listing.sweeps;
+    }
+    if (only_copies && pass->outlet && listing.unfetched && !step->cuts_rows)
+        add(&listing, SEND_COLUMNS, NULL, TO_OUTPUT);
     if (columns && (rows_before || listing.unfetched))
         add(&listing, ROWS, rows_before, TO_BUFFER);
     listing.unscaled = pass->has_factor;

@@ -22,8 +22,10 @@ typedef enum {
     ROWS,         /* with no FFT, a copy */
     COLUMNS,      /* from one list of rows to another */
     SEND_ROWS,    /* each row goes where the outlet says. With no FFT, a copy */
-    SEND_COLUMNS, /* the same for as many rows as the outlet takes at once; the rest stay behind */
-    PACK          /* into the order that the FFT reads fastest */
+    SEND_COLUMNS, /* the same for as many rows as the outlet takes at once; the rest stay behind.
+                   * With no FFT, a MOVE */
+    PACK,         /* into the order that the FFT reads fastest */
+    MOVE          /* a copy between an end with whole rows and one without */
 } SweepKind;
 
 typedef enum {

@@ -35,7 +35,7 @@ static void fetch(const Unit *u, Range rows) {
     const View *view = u->from.view;
     for (int64_t i = 0; view->fill_row && i < rows.count; i++)
         view->fill_row(view->state, u->index, rows.start + i, u->rows[rows.start + i]);
-    fetch_rows(u->from, rows, u->rows);
+    fetch_rows(u->from, rows, u->rows, false);
 }
 
 /* Into the buffer, for a step that has no columns to do it on their way in. */
@@ -76,6 +76,20 @@ static void row_range(void *state, int thread, int64_t first, int64_t count) {
     if (sweep->target == THROUGH_BUFFER)
         store_rows(u->to, (Range){first, count}, u->target, sweep->streams);
     poll(u, thread);
+}
+
+/* With nothing to compute, one end's whole rows stand in for the buffer. */
+static void move_range(void *state, int thread, int64_t first, int64_t count) {
+    const Unit *u = state;
+    if (u->sweep->fetches)
+        fetch_rows(u->from, (Range){first, count}, u->target, u->sweep->streams);
+    else
+        store_rows(u->to, (Range){first, count}, u->rows, u->sweep->streams);
+    poll(u, thread);
+}
+
+static void move(Unit *u) {
+    for_each_range(u->cpu->settings.threads, u->extent.rows, ROWS_COPIED_AT_ONCE, move_range, u);
 }
 
 static void sweep_rows(Unit *u) {
@@ -148,7 +162,8 @@ static void send_columns(Unit *u) {
     memcpy(cpu->to_rows, cpu->buffer_rows,
            (size_t)output_extent(u->step, u->index).rows * sizeof(char *));
     int awaited = list_destinations(outlet, u->index, cpu->to_rows);
-    sweep_columns(u);
+    (u->sweep->fft ? sweep_columns : move)(u);
+    u->rows = u->target;
     outlet->finish(outlet, awaited);
 }
 
@@ -195,7 +210,8 @@ void transform_unit(Cpu *cpu, const Pass *pass, int64_t unit) {
                                           [COLUMNS] = sweep_columns,
                                           [SEND_ROWS] = send_finished_rows,
                                           [SEND_COLUMNS] = send_columns,
-                                          [PACK] = pack};
+                                          [PACK] = pack,
+                                          [MOVE] = move};
     const Step *step = &cpu->steps[pass->step_index];
     const Sweeps *sweeps = &cpu->sweeps[pass->step_index];
     Unit u = {.cpu = cpu,

@@ -5,6 +5,9 @@
 /* A strip stays in the cache, and is wide enough for whole cache lines and long messages. */
 enum { STRIP_BYTES = 512 * KIB, STRIP_COLUMNS = 16, FEWEST_STRIPS = 8 };
 
+/* So many rows fill the lanes of a kernel, which is worth a larger strip. */
+enum { STRIP_ROWS = 16, LARGEST_STRIP = 2 * STRIP_BYTES };
+
 /* A caller's tiling computes nothing if it leaves one rank so many times the library's share. */
 enum { MOST_IMBALANCE = 2 };
 
@@ -151,10 +154,12 @@ static void cut_into_strips(Step *step) {
     slicing->across = columns ? X : Y;
     int64_t length = data->grid.n[columns ? Y : X];
     int64_t share = ceil_div(data->grid.n[slicing->across], tiling_ranks(&slicing->tiling));
-    int64_t thickness = min64(STRIP_BYTES / (length * element_bytes(data->element)),
-                              ceil_div(share, FEWEST_STRIPS));
-    slicing->thickness = round_up(max64(1, thickness),
-                                  columns ? ceil_div(STRIP_COLUMNS, data->element.components) : 1);
+    int64_t line_bytes = length * element_bytes(data->element);
+    int64_t thickness = min64(STRIP_BYTES / line_bytes, ceil_div(share, FEWEST_STRIPS));
+    int64_t multiple = columns ? ceil_div(STRIP_COLUMNS, data->element.components)
+                       : STRIP_ROWS * line_bytes <= LARGEST_STRIP ? STRIP_ROWS
+                                                                  : 1;
+    slicing->thickness = round_up(max64(1, thickness), multiple);
 }
 
 static Step step_on(const Geometry *geometry, const Route *route, Direction direction, int index) {
