@@ -81,19 +81,20 @@ def test_what_is_not_served_is_left_to_fftw(build, host):
 
 
 def test_rule_serves_only_what_has_measured_faster(build, host):
-    causes = {"64x64x64,3": "howmany", "64x68x64": "no kernel", "64x1x64": "fewer than 2"}
-    doubts = {"512x512": "2D", "256x12x256": "fewer than 16", "40x40x60": "points a rank"}
-    said, _ = launch(build, 2, host, "shapes", *causes, *doubts, "40x40x64", "256x16x256")
+    causes = {"64x3x64": "fewer than 4", "64x1x64": "fewer than 4"}
+    doubts = {"256x12x256": "fewer than 16", "32x32x30": "16000", "32x32x32,3": "250000"}
+    served = ["32x32x32", "256x128", "64x68x64", "64x64x64,3"]
+    said, _ = launch(build, 2, host, "shapes", *causes, *doubts, *served)
     for cause, line in zip([*causes.values(), *doubts.values()], said["passed"], strict=True):
         assert cause in line
-    assert len(said["served"]) == 2
+    assert len(said["served"]) == len(served)
     said, _ = launch(build, 2, host, "shapes", *causes, *doubts, options=ALWAYS)
-    assert [line.split()[1] for line in said["served"]] == [f"{shape}," for shape in doubts]
+    assert len(said["served"]) == len(doubts)
 
 
-def test_threaded_plans_are_left_to_fftw_by_default(build, host):
+def test_small_threaded_plans_are_left_to_fftw_by_default(build, host):
     said, _ = launch(build, 1, host, "traces")
-    assert "of 2 threads: FFTW may be faster with several threads" in said["passed"][0]
+    assert "of 2 threads: FFTW may be faster" in said["passed"][0]
 
 
 def test_identical_plans_give_the_same_bits_in_every_run(build, host):

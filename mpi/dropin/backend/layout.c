@@ -118,16 +118,24 @@ const char *layout_read(FftwLayout *layout, const Request *request, int ranks) {
 
 /* docs/performance.md has the measurements behind these. */
 const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
-    enum { FEWEST_POINTS = 50000, SHORTEST_AXIS = 16 };
-    const int64_t *n = layout->n;
-    if (layout->dimensions != 3)
-        return "FFTW may be faster in 2D";
-    if (min64(n[0], min64(n[1], n[2])) < SHORTEST_AXIS)
-        return "FFTW may be faster where an axis has fewer than 16 points";
-    if (n[0] * n[1] * n[2] / ranks < FEWEST_POINTS)
-        return "FFTW may be faster with fewer than 50000 points a rank";
-    if (layout->threads > 1)
-        return "FFTW may be faster with several threads";
+    enum { SHORTEST_AXIS = 16, FEWEST = 16000, FEWEST_ALONE = 250000, FEWEST_TRANSPOSED = 2000000 };
+    int64_t values = layout->components;
+    for (int i = 0; i < layout->dimensions; i++) {
+        if (layout->n[i] < SHORTEST_AXIS)
+            return "FFTW may be faster where an axis has fewer than 16 points";
+        if (__builtin_mul_overflow(values, layout->n[i], &values))
+            values = INT64_MAX;
+    }
+    values /= ranks * layout->threads;
+    if (layout->kinds[0] == UNTOUCHED && (ranks == 1 || values < FEWEST_TRANSPOSED))
+        return "FFTW may be faster for a transpose on one rank, or of under 2000000 values a "
+               "thread";
+    if (values < FEWEST)
+        return "FFTW may be faster with fewer than 16000 values a thread";
+    bool suits_fftw =
+        ranks == 1 || layout->threads > 1 || (!layout->is_real && layout->components > 1);
+    if (suits_fftw && values < FEWEST_ALONE)
+        return "FFTW may be faster for such a plan with fewer than 250000 values a thread";
     return NULL;
 }
 
