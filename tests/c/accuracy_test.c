@@ -189,7 +189,7 @@ int main(int argc, char **argv) {
             uint64_t bits = scramble(seed++);
             LineKind kind = (LineKind)max64(FOURIER, variant / 2 - 3);
             bool along_rows = variant % 2;
-            int components = bits & 1 ? 1 : 1 + (int)((bits >> 8) % 5);
+            int components = (int[]){1, 1, 1, 1, 2, 5, 17, 35}[bits >> 8 & 7];
             FftShape shape = {.length = strtol(argv[i], NULL, 10),
                               .width = along_rows ? 0 : COUNT * components,
                               .inverse = kind == FOURIER ? variant / 2 % 2 : (bits & 2) != 0,

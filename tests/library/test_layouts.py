@@ -86,7 +86,7 @@ def random_case(draw, ranks):
     grid = [draw.choice([1, 2, 3, 5, 6, 8, 9, 12]) for _ in range(3)]
     grid[draw.randrange(3)] = draw.choice([4, 7, 20, 22, 32, 35, 38, 64, 70, 101, 128])
     words = [word for word in map(draw.choice, METHODS) if word]
-    components = draw.choice([1] * 6 + [2, 3, 3, 9])
+    components = draw.choice([1] * 6 + [2, 3, 3, 9, 17, 35])
     words += [f"components={components}"] * (components > 1)
     kinds = ["dft"] * 3
     if draw.random() < 0.5:
