@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { N = 60, ROOM = 2 * 64 * 64 * 64 };
+enum { N = 60, ROOM = 64 * 64 * 64 };
 static fftw_complex u[ROOM], v[ROOM];
 static int rank, ranks;
 static char **arguments;

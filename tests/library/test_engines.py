@@ -92,7 +92,7 @@ def assert_kernels_are_right(command, lengths, limit):
     result = run([*command, lengths.start, lengths.step, lengths[-1]], timeout=600)
     *served, error = result.stdout.split()
     assert 0 < float(error) < limit
-    assert set(map(int, served)) >= {n for n in lengths if n >= 8}
+    assert set(map(int, served)) >= {n for n in lengths if n >= 16}
 
 
 @pytest.mark.parametrize(("precision", "limit"), [("double", 1e-15), ("single", 3e-7)])

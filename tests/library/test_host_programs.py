@@ -53,7 +53,8 @@ def test_host_and_library_keep_their_fftw_settings_and_wisdom(build, python, loa
     if run([sys.executable, "-c", "import ctypes; ctypes.CDLL('libfftw3_threads.so.3')"]).stderr:
         build.missing("fftw-threads", "FFTW's threads are not installed")
     wisdom = tmp_path / "wisdom"
-    assert build.program("ft-mpi").launch(1, "--grid", "5x5x5", "--wisdom", wisdom).returncode == 0
+    words = ["--grid", "5x5x5", "--engine", "fftw", "--wisdom", wisdom]
+    assert build.program("ft-mpi").launch(1, *words).returncode == 0
     before = plans_in(wisdom)
     result = python(1, HOSTS / "fftw_user.py", loading, wisdom)
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr

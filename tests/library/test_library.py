@@ -193,7 +193,7 @@ def test_real_transforms_send_half_the_bytes(build, tmp_path):
 @pytest.mark.parametrize("name", ["mpi", "upc-smp"])
 def test_tuner_and_wisdom(build, name, tmp_path):
     wisdom = tmp_path / "wisdom"
-    cases = [((34, 12, 8), f"type=real,algorithm=auto,tune_seconds=1,wisdom={wisdom}")]
+    cases = [((34, 12, 8), f"type=real,engine=fftw,algorithm=auto,tune_seconds=1,wisdom={wisdom}")]
     assert_cases_match_numpy(checker(build, name), 4, cases, tmp_path)
     assert wisdom.read_text().count("fftw_codelet_r2c") >= 2
 

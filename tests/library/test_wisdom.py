@@ -22,6 +22,7 @@ def plan(build, wisdom):
     def plan(grid, *options, name="ft-mpi", before=()):
         program = build.program(name)
         words = [program.path, "--grid", grid, "--iterations", 1, "--wisdom", wisdom, *options]
+        words += ["--engine", "fftw"] * (name == "ft-mpi")
         result = run([*program.launcher(1), *before, *words])
         assert result.returncode == 0, result.stderr
         return result.stderr

@@ -159,7 +159,7 @@ def test_tuning_variables_stay_text_and_secrets_stay_out(ft):
 def test_wisdom_survives_damage_and_concurrent_runs(ft, tmp_path):
     path = tmp_path / "wisdom"
     path.write_bytes(b"(fftw-3.3.10 fftw_wisdom #x\xff\x00 cut sho")
-    options = ("--grid", "12x10x6", "--wisdom", path)
+    options = ("--grid", "12x10x6", "--engine", "fftw", "--wisdom", path)
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(lambda _: ft.launch(1, *options), range(2)))
     assert [result.returncode for result in results] == [0, 0]

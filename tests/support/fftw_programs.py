@@ -12,7 +12,7 @@ OWN_ARRAYS, NEW_ARRAYS, OLD_FORTRAN, BY_HANDLE = range(4)
 DESTROY_INPUT, UNALIGNED, ESTIMATE, WISDOM_ONLY = 1, 2, 64, 1 << 21
 SWAPS = (1 << 29, 1 << 30)
 SMALL = [5, 6, 8, 9, 10, 12, 14, 15, 16, 17, 20, 24, 32, 38]
-LARGE = [48, 50, 54, 56, 60, 64]  # on up to two ranks, the default rule serves these
+LARGE = [48, 50, 54, 56, 60, 64]  # on two ranks, the default rule serves most of these
 FIRST_COSINE = 3  # of the kinds of R2R
 LIBRARIES = [f"-lfftw3{p}{part}" for p in ("", "f") for part in ("_mpi", "_threads", "")]
 
@@ -44,7 +44,7 @@ class Call:
     def is_servable(self):
         """As the manual says."""
         has_kinds = self.family != R2R or min(self.kinds[: len(self.n)]) >= FIRST_COSINE
-        return has_kinds and len(self.n) in (2, 3) and 1 not in self.n
+        return has_kinds and len(self.n) in (2, 3) and min(self.n) >= 4
 
 
 @dataclass

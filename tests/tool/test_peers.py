@@ -66,7 +66,7 @@ def test_races_each_family(build, tool, tmp_path):
         ("transposes", 1, "none"),
     ]
     assert all({t["library"] for t in case["timings"]} >= {"ftbench", "fftw-mpi"} for case in cases)
-    assert [record.ranks for record in read(tmp_path / "race/records.jsonl")] == [2, 1, 2]
+    assert [record["ranks"] for record in read(tmp_path / "race/records.jsonl")] == [2, 1, 2]
     assert "threads: Against the fastest peer" in result.stdout
 
 

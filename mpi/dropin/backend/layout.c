@@ -118,7 +118,7 @@ const char *layout_read(FftwLayout *layout, const Request *request, int ranks) {
 
 /* docs/performance.md has the measurements behind these. */
 const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
-    enum { SHORTEST_AXIS = 16, FEWEST = 16000, FEWEST_ALONE = 250000, FEWEST_TRANSPOSED = 2000000 };
+    enum { SHORTEST_AXIS = 16, FEWEST = 16000, FEWEST_ALONE = 200000, FEWEST_TRANSPOSED = 2000000 };
     int64_t values = layout->components;
     for (int i = 0; i < layout->dimensions; i++) {
         if (layout->n[i] < SHORTEST_AXIS)
@@ -135,7 +135,7 @@ const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
     bool suits_fftw =
         ranks == 1 || layout->threads > 1 || (!layout->is_real && layout->components > 1);
     if (suits_fftw && values < FEWEST_ALONE)
-        return "FFTW may be faster for such a plan with fewer than 250000 values a thread";
+        return "FFTW may be faster for such a plan with fewer than 200000 values a thread";
     return NULL;
 }
 
