@@ -12,16 +12,20 @@ void list_rows(Patches patches, char **rows) {
             rows[patch->rows.start + i] = patch->address + i * patch->pitch;
 }
 
-/* The rows are the inner loop, as they are the nearer in memory when the axes are in another order.
- * Each column then lies far from the last, so it is prefetched. */
+/* When the axes are in another order, a column is dense in memory, and lies far from the last. */
+INLINE void prefetch_column(Patch part, int64_t spacing, int bytes, int64_t column) {
+    enum { COLUMNS_AHEAD = 8 };
+    bool is_short = part.pitch == bytes && bytes < CACHE_LINE;
+    for (int64_t done = 0; is_short && done < part.rows.count * bytes + CACHE_LINE;
+         done += CACHE_LINE)
+        __builtin_prefetch(part.address + (column + COLUMNS_AHEAD) * spacing + done);
+}
+
+/* So the rows are the inner loop. */
 INLINE void copy_spaced(Patch part, int64_t spacing, int bytes, int element_bytes,
                         char *const *buffer, bool fetches, bool stream) {
-    enum { COLUMNS_AHEAD = 8 };
-    int64_t span =
-        part.pitch == bytes && bytes < CACHE_LINE ? part.rows.count * bytes + CACHE_LINE : 0;
     for (int64_t at = 0; at < part.bytes.count; at += element_bytes, part.address += spacing) {
-        for (int64_t done = 0; done < span; done += CACHE_LINE)
-            __builtin_prefetch(part.address + COLUMNS_AHEAD * spacing + done);
+        prefetch_column(part, spacing, bytes, 0);
 #pragma GCC unroll 4
         for (int64_t i = 0; i < part.rows.count; i++) {
             char *place = part.address + i * part.pitch;
@@ -36,6 +40,33 @@ INLINE void copy_spaced(Patch part, int64_t spacing, int bytes, int element_byte
     }
 }
 
+enum { WORD = sizeof(uint64_t) };
+typedef uint64_t TwoWords __attribute__((vector_size(2 * WORD), aligned(1), may_alias));
+
+/* The same for dense columns of words, two by two. Returns the part that is left. */
+INLINE Patch copy_squares(Patch part, int64_t spacing, char *const *buffer, bool fetches) {
+    char *const *rows = buffer + part.rows.start;
+    while (part.pitch == WORD && part.rows.count % 2 == 0 && part.bytes.count > WORD) {
+        prefetch_column(part, spacing, WORD, 0);
+        prefetch_column(part, spacing, WORD, 1);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < part.rows.count; i += 2) {
+            char *places[] = {part.address + i * WORD, part.address + spacing + i * WORD};
+            char *kept[] = {rows[i] + part.bytes.start, rows[i + 1] + part.bytes.start};
+            char **from = fetches ? places : kept;
+            char **to = fetches ? kept : places;
+            TwoWords a = *(TwoWords *)from[0];
+            TwoWords b = *(TwoWords *)from[1];
+            *(TwoWords *)to[0] = (TwoWords){a[0], b[0]};
+            *(TwoWords *)to[1] = (TwoWords){a[1], b[1]};
+        }
+        part.bytes.start += sizeof(TwoWords);
+        part.bytes.count -= sizeof(TwoWords);
+        part.address += 2 * spacing;
+    }
+    return part;
+}
+
 /* Constant sizes turn the copies into single moves. */
 INLINE void copy_elements(Patches patches, Patch part, char *const *buffer, bool fetches,
                           bool stream) {
@@ -46,7 +77,8 @@ INLINE void copy_elements(Patches patches, Patch part, char *const *buffer, bool
     else if (bytes == 16)
         copy_spaced(part, spacing, 16, 16, buffer, fetches, stream);
     else if (bytes == 8)
-        copy_spaced(part, spacing, 8, 8, buffer, fetches, stream);
+        copy_spaced(copy_squares(part, spacing, buffer, fetches), spacing, 8, 8, buffer, fetches,
+                    stream);
     else if (bytes == 4)
         copy_spaced(part, spacing, 4, 4, buffer, fetches, stream);
     else
