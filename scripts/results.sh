@@ -26,6 +26,8 @@ machines=$stage/machines
     --peers fftw-mpi --drop-in --out "$stage/library"
 [ -e "$stage/sample/library.png" ] || "$ftbench" library --sample 8 --rounds 6 \
     --peers fftw-mpi --out "$stage/sample"
+[ -e "$stage/families/library.png" ] || "$ftbench" library --seed 2 --rounds 6 --peers fftw-mpi \
+    --family small,transposes,2d,components,walls,primes,threads --out "$stage/families"
 "$ftbench" report "$ft" --figures 200
 
 rm -rf results/figures results/machines
@@ -36,6 +38,7 @@ for name in class-b class-c; do
     cp "$stage/$name/records.jsonl" "results/$name"
 done
 cp "$stage/sample/library.json" results/library-sample.json
+cp "$stage/families/library.json" results/library-families.json
 # Only the figures that the manual shows are kept. `ftbench report results` draws them all.
 cp "$ft/figures/class-a-side-by-side-breakdown.png" results/figures/where-the-time-goes.png
 cp "$ft/figures/link-rates.png" results/figures/overlap-by-link-rate.png

@@ -66,17 +66,32 @@ static bool are_alike(Data a, Data b) {
            a.element.is_complex == b.element.is_complex;
 }
 
+/* The addresses from an array's lowest byte to its highest. */
+static Range span_of(const End *end, Box box) {
+    Range span = {(intptr_t)end->array, end->element_bytes};
+    for (int axis = 0; axis < AXES; axis++) {
+        int64_t reach = (box.on[axis].count - 1) * end->pitches[axis];
+        span.start += min64(0, reach);
+        span.count += llabs(reach);
+    }
+    return span;
+}
+
 /* A lone rank has nothing to send. Its first pass can write the caller's output, and the last work
- * there in place, if that has the shape of the data between them and spoils no unread input. */
+ * there in place, if that has the shape of the data between them and spoils no unread input.
+ * What a source reads is not known. */
 static bool can_skip_landing(const Plan *plan, const Task *task) {
     const Step *steps = step_at(plan, task->direction, 0);
     int bytes = element_bytes(steps[1].data[SPECTRUM].element);
     if (plan_ranks(plan) > 1 || plan->step_count > 2 || plan->settings.geometry.needs_planes ||
-        !task->to.array || task->to.element_bytes != bytes || task->to.pitches[X] != bytes ||
-        !are_alike(steps[1].data[FIELD], steps[1].data[SPECTRUM]))
+        task->from.source || !task->to.array || task->to.element_bytes != bytes ||
+        task->to.pitches[X] != bytes || !are_alike(steps[1].data[FIELD], steps[1].data[SPECTRUM]))
         return false;
-    return task->from.array != task->to.array ||
-           (memcmp(task->from.pitches, task->to.pitches, sizeof task->to.pitches) == 0 &&
+    Range in = span_of(&task->from, steps[0].boxes[side_before(task->direction)]);
+    Range out = span_of(&task->to, steps[1].boxes[side_after(task->direction)]);
+    return !range_intersection(in, out).count ||
+           (task->from.array == task->to.array &&
+            memcmp(task->from.pitches, task->to.pitches, sizeof task->to.pitches) == 0 &&
             are_alike(steps[0].data[FIELD], steps[0].data[SPECTRUM]));
 }
 

@@ -128,6 +128,11 @@ def test_random_layouts_under_the_sanitizers(build, name, ranks, tmp_path):
     check_random_cases(checker(build, name, "sanitized"), ranks, 80, tmp_path)
 
 
+def test_lone_rank_spoils_no_input_that_its_output_overlaps(build, tmp_path):
+    """In place, with boxes whose first elements lie at different addresses."""
+    check_random_cases(checker(build, "mpi"), 1, 40, tmp_path, seed=0)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("ranks", [1, 2, 3, 5, 8])
