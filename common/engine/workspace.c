@@ -47,7 +47,11 @@ static int64_t split_rows_bytes(KernelChoice kernel) {
 
 /* A large prime has tables for direct sums, or else for a convolution of up to 2.5 times its
  * length, with two work buffers. */
-static int64_t primes_bytes(KernelChoice kernel) {
+typedef struct {
+    int64_t table_bytes, work_points;
+} PrimeNeeds;
+
+static PrimeNeeds prime_needs(KernelChoice kernel) {
     enum { LARGEST_SUMMED = 200, TABLE_BYTES = 80 };
     int64_t rest = without_factors_to(7, fft_length(kernel.shape));
     int64_t bytes = 0;
@@ -59,7 +63,7 @@ static int64_t primes_bytes(KernelChoice kernel) {
             bytes += FIXED_VECTOR_BYTES + summed * summed * 2 * (int64_t)sizeof(double) +
                      allocated_bytes(points, TABLE_BYTES);
         }
-    return bytes + allocated_bytes(2 * points * kernel.shape.threads, lanes_bytes(kernel));
+    return (PrimeNeeds){bytes, 2 * points};
 }
 
 static int64_t lanes_kernel_bytes(KernelChoice kernel) {
@@ -68,20 +72,23 @@ static int64_t lanes_kernel_bytes(KernelChoice kernel) {
     int64_t n = work_points(shape);
     int64_t threads = shape.threads;
     int64_t table = allocated_bytes(n, sizeof(char *));
-    int64_t line = allocated_bytes(n, complex_bytes(shape.element.precision)) +
-                   primes_bytes(kernel) +
+    PrimeNeeds primes = prime_needs(kernel);
+    int64_t line = allocated_bytes(n, complex_bytes(shape.element.precision)) + primes.table_bytes +
                    (shape.kind == FOURIER ? 0 : 2 * allocated_bytes(n, MIX_BYTES));
     int64_t values = n * shape.element.components;
-    if (has_components_in_lanes(shape, kernel.choice.vector_bits))
-        return line + 4 * table + allocated_bytes(threads * n, lanes_bytes(kernel)) +
-               allocated_bytes(shape.halved * threads * values,
-                               complex_bytes(shape.element.precision));
+    bool has_components = has_components_in_lanes(shape, kernel.choice.vector_bits);
+    int64_t copies = shape.halved * values * complex_bytes(shape.element.precision);
+    int64_t points = shape.width      ? 2 * n
+                     : has_components ? n + ceil_div(copies, lanes_bytes(kernel))
+                                      : values;
+    int64_t work = allocated_bytes(threads * (points + primes.work_points), lanes_bytes(kernel));
+    if (has_components)
+        return line + 4 * table + work;
     if (!shape.width)
-        return line + 2 * table + allocated_bytes(threads * values, lanes_bytes(kernel)) +
-               allocated_bytes(3 * values, sizeof(int32_t)) +
+        return line + 2 * table + work + allocated_bytes(3 * values, sizeof(int32_t)) +
                allocated_bytes(3 * threads * values, sizeof(char *));
-    return line + 5 * table + allocated_bytes(2 * threads * n, lanes_bytes(kernel)) +
-           allocated_bytes(threads * n, sizeof(char *)) + allocated_bytes(3 * n, sizeof(char *));
+    return line + 5 * table + work + allocated_bytes(threads * n, sizeof(char *)) +
+           allocated_bytes(3 * n, sizeof(char *));
 }
 
 static int64_t fftw_bytes(FftShape shape) {
