@@ -21,10 +21,15 @@ static void sum_directly(const Prime *prime, Lanes *x, int64_t span, Lanes *scra
     int64_t p = prime->radix;
     Lanes zero = x[0];
     Lanes total = zero;
-    for (int64_t j = 1; j <= p / 2; j++) {
-        scratch[2 * j - 2] = plus(x[j * span], x[(p - j) * span]);
-        scratch[2 * j - 1] = minus(x[j * span], x[(p - j) * span]);
-        total = plus(total, scratch[2 * j - 2]);
+    /* A mean far from zero would lose a rounding to each term of one running sum. */
+    for (int64_t j = 1; j <= p / 2;) {
+        Lanes part = {0};
+        for (int64_t last = min64(j + 7, p / 2); j <= last; j++) {
+            scratch[2 * j - 2] = plus(x[j * span], x[(p - j) * span]);
+            scratch[2 * j - 1] = minus(x[j * span], x[(p - j) * span]);
+            part = plus(part, scratch[2 * j - 2]);
+        }
+        total = plus(total, part);
     }
     x[0] = total;
     for (int64_t k = 1; k <= p / 2; k += PAIRS_AT_ONCE) {
