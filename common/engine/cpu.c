@@ -115,7 +115,6 @@ typedef struct {
 } Shared;
 
 static Shared shared_by(CpuSettings settings, const Step *steps, int count) {
-    enum { SMALLEST_SQUARE = 64 }; /* only rows that split into squares read tiles */
     Shared most = {0};
     for (const Step *step = steps; step < steps + count; step++) {
         most.rows = max64(most.rows, buffer_extent(step).rows);
@@ -125,7 +124,7 @@ static Shared shared_by(CpuSettings settings, const Step *steps, int count) {
                 max64(most.factors, step->columns * step->data[SPECTRUM].element.components);
         most.patches = max64(most.patches, step->most_patches);
         if (!step->units || !step->row_line.length || !step->column_line.length ||
-            step->row_line.length % SMALLEST_SQUARE)
+            step->row_line.length % (LEAST_SPLIT * LEAST_SPLIT))
             continue;
         FftShape columns = shape_of(settings, step, step->column_line, column_count(step));
         most.bytes = max64(most.bytes, tiled_plane_bytes(kernel_of(settings, step, columns)));

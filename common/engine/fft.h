@@ -63,6 +63,9 @@ typedef struct {
 
 enum { MOST_ROWS_AT_ONCE = 32 };
 
+/* Only rows that split into squares of at least this side read tiles. */
+enum { LEAST_SPLIT = 8 };
+
 typedef struct Fft Fft;
 struct Fft {
     int64_t at_once;  /* how many columns or rows it likes to do at once */

@@ -88,6 +88,11 @@ void send_remaining_chunks(Round *round) {
     finish_chunks(round, round->schedule->chunks, true);
 }
 
+void end_blocks(Round *round) {
+    send_remaining_chunks(round);
+    round_end(round);
+}
+
 void send_and_poll(Round *round) {
     if (round->sent < round->finished)
         send_chunks(round, false);

@@ -6,11 +6,12 @@
 
 #include "execute/delivery.h"
 
-/* These four are a delivery's `serves`, `place`, `units_done` and `poll`. */
+/* These five are a delivery's `serves`, `place`, `units_done`, `poll` and `end`. */
 bool blocks_serve(const DeliveryRequest *request, Error *error);
 Placement place_in_block(Round *round, const Message *message);
 void send_finished_chunks(Round *round, int64_t units);
 void send_and_poll(Round *round);
+void end_blocks(Round *round);
 
 /* When the rank has computed all. */
 void send_remaining_chunks(Round *round);

@@ -34,15 +34,10 @@ static void send_chunk(Round *round, int64_t chunk) {
     enter_phase(executor, computing);
 }
 
-static void end(Round *round) {
-    send_remaining_chunks(round);
-    round_end(round);
-}
-
 const Delivery chunks_delivery = {.serves = blocks_serve,
                                   .begin = begin,
                                   .place = place_in_block,
-                                  .end = end,
+                                  .end = end_blocks,
                                   .send_chunk = send_chunk,
                                   .units_done = send_finished_chunks,
                                   .poll = send_and_poll};

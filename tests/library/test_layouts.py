@@ -4,7 +4,7 @@ import itertools
 import random
 
 import pytest
-from support.library_cases import Transform, assert_cases_match_numpy, bricks, checker
+from support.library_cases import ALGORITHMS, Transform, assert_cases_match_numpy, bricks, checker
 from support.programs import TRANSPORTS
 
 KINDS = ["dft"] * 8 + ["none"] * 2 + [f"{name}{n}" for name in ("dct", "dst") for n in range(1, 5)]
@@ -12,12 +12,7 @@ METHODS = [
     ["type=complex", "type=real"],
     ["precision=double", "precision=single"],
     [
-        "algorithm=exchange",
-        "algorithm=slabs",
-        "algorithm=pencils",
-        "batch=2,window=1",
-        "algorithm=chunks",
-        "algorithm=chunks,planes=2,window=1",
+        *ALGORITHMS,
         "pipeline=on",
         "aggregate=on",
         "aggregate=on,algorithm=exchange",

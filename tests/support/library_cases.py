@@ -159,17 +159,18 @@ def bricks(grid, shape):
 
 # Both engines for rows and for columns, odd and even real rows, and ranks that own nothing.
 GRIDS = [(128, 32, 5), (9, 7, 32), (256, 3, 2), (6, 2, 11), (1, 5, 4), (67, 6, 6), (2, 1, 1)]
+ALGORITHMS = [
+    "algorithm=exchange",
+    "algorithm=slabs",
+    "algorithm=pencils",
+    "batch=2,window=1",
+    "algorithm=chunks",
+    "algorithm=chunks,planes=2,window=1",
+]
 CHOICES = [
     ["type=complex", "type=real"],
     ["precision=double", "precision=single"],
-    [
-        "algorithm=exchange",
-        "algorithm=slabs",
-        "algorithm=pencils",
-        "batch=2,window=1",
-        "algorithm=chunks",
-        "algorithm=chunks,planes=2,window=1",
-    ],
+    ALGORITHMS,
     ["sync=barrier", "sync=signal"],
     ["", "+in_place", "+shifted", "+source", "layout=own", "layout=own,+source"],
     ["", "", "+scaled"],

@@ -14,7 +14,11 @@
 #include <stdlib.h>
 
 /* With fewer lanes than SPLIT, the FFTs of length m come in several groups. */
-enum { SPLIT = LANES < 8 ? 8 : LANES, GROUPS = SPLIT / LANES, ROWS_AT_ONCE = 8 };
+enum {
+    SPLIT = LANES < (int)LEAST_SPLIT ? (int)LEAST_SPLIT : LANES,
+    GROUPS = SPLIT / LANES,
+    ROWS_AT_ONCE = 8
+};
 
 typedef struct {
     Fft fft;
