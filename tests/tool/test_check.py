@@ -179,6 +179,11 @@ def test_too_noisy_to_tell(fault):
     assert day(2, **fault).check(day().baseline()).outcome == "too noisy"
 
 
+def test_noise_does_not_hide_a_far_larger_gain():
+    today = day(2, noise=1, computing=0.002, network=0.002)
+    assert today.check(day().baseline()).having("not slower")[0].name == "mpi slabs"
+
+
 def test_several_baselines_widen_the_margin_by_their_spread():
     steady, unsteady = (
         [day(n, computing=1 + step * n).baseline() for n in (-1, 0, 1)] for step in (0, 0.15)

@@ -110,7 +110,8 @@ def _figure(subject: Subject, size: int, margin: float, count: int, is_final: bo
         margin = max(margin, BETWEEN_CORES)
     change = change_between(before, after, margin)
     outcome, limit = change.outcome(count, is_final), change.limit(count)
-    if outcome == FINE and not size and limit > max(BLIND, 2 * change.margin):
+    gain = max(0, -change.size)  # noise hides no slowdown behind a larger gain
+    if outcome == FINE and not size and limit - gain > max(BLIND, 2 * change.margin):
         outcome = UNCLEAR
     return Figure(subject, size, change, outcome, limit)
 
