@@ -14,7 +14,7 @@ void list_rows(Patches patches, char **rows) {
 
 /* When the axes are in another order, a column is dense in memory, and lies far from the last. */
 INLINE void prefetch_column(Patch part, int64_t spacing, int bytes, int64_t column) {
-    enum { COLUMNS_AHEAD = 8 };
+    enum { COLUMNS_AHEAD = 16 };
     bool is_short = part.pitch == bytes && bytes < CACHE_LINE;
     for (int64_t done = 0; is_short && done < part.rows.count * bytes + CACHE_LINE;
          done += CACHE_LINE)

@@ -75,9 +75,13 @@ static Streaming streaming_for(const Spec *spec, const Geometry *geometry, Engin
     Line x = geometry->lines[X];
     bool prefetches = engine.kind == ENGINE_VECTOR && vectors_serve(spec, X) &&
                       engine.vector_bits < 512 && (x.halved || x.length < LONG_ROW);
+    /* A transpose of small elements was up to a third faster without, and slower at no size. */
+    bool only_shuffles = element_bytes(geometry->element) < CACHE_LINE;
+    for (int axis = 0; axis < AXES; axis++)
+        only_shuffles &= geometry->lines[axis].kind == UNTOUCHED;
     bool stays_in_cache =
         spectrum_bytes(geometry) / spec->ranks / spec->given.threads <= CACHED_BYTES;
-    if (given_or(spec->given.stream, !prefetches && !stays_in_cache))
+    if (given_or(spec->given.stream, !prefetches && !stays_in_cache && !only_shuffles))
         return STREAM_ALL;
     return stays_in_cache && !prefetches ? STREAM_TO_PEERS : STREAM_NONE;
 }
