@@ -200,6 +200,19 @@ def test_drop_in_under_python(other_fftw):
     assert_serves_only_its_own_mpi(result.stderr, is_right)
 
 
+def test_drop_in_under_a_private_module(other_fftw, tmp_path):
+    """As in conda-forge's Dedalus, where only the module names the MPI, and FFTW does not."""
+    prefix, variables, launch, is_right = other_fftw
+    module = tmp_path / "heat.so"
+    words = [prefix / "bin/mpicc", "-shared", "-fPIC", ROOT / "examples/heat.c", *LIBRARIES]
+    assert run([*words, "-o", module], variables).returncode == 0
+    arguments = "(ctypes.c_char_p * 4)(b'heat', b'32', b'2')"
+    code = f"import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).main(3, {arguments}))"
+    result = launch([sys.executable, "-c", code, module])
+    assert result.returncode == 0, result.stderr
+    assert_serves_only_its_own_mpi(result.stderr, is_right)
+
+
 def test_drop_in_under_fortran(other_fftw, tmp_path):
     """conda-forge's module is for another compiler than the system's."""
     prefix, variables, launch, is_right = other_fftw

@@ -15,14 +15,23 @@ const Backend *loaded_backend(void) {
     return atomic_load(&loaded);
 }
 
+/* An FFTW that names no MPI of its own gets that of the library which has loaded it. */
+static void *mpi_function(const void *planner, const char *name) {
+    void *function = reached_from(planner, name);
+    Dl_info fftw;
+    return !function && dladdr(planner, &fftw) && fftw.dli_sname
+               ? function_with(name, fftw.dli_sname, planner)
+               : function;
+}
+
 /* Where MPI_Comm_f2c is a macro, both handles are the same int. */
 AnyComm comm_from_fortran(const void *planner, int handle) {
-    AnyComm (*convert)(int) = reached_from(planner, "MPI_Comm_f2c");
+    AnyComm (*convert)(int) = mpi_function(planner, "MPI_Comm_f2c");
     return convert ? convert(handle) : (AnyComm)(intptr_t)handle;
 }
 
 static bool is_first_rank(const Request *request) {
-    int (*get_rank)(AnyComm, int *) = reached_from(request->fftw.planner, "MPI_Comm_rank");
+    int (*get_rank)(AnyComm, int *) = mpi_function(request->fftw.planner, "MPI_Comm_rank");
     int rank = 0;
     return !get_rank || (get_rank(request->comm, &rank), rank == 0);
 }
@@ -48,9 +57,9 @@ static void *open_backend(const char *mpi) {
 
 /* A back end is linked with no MPI, so it can only ever use the program's. */
 static const Backend *load(const Request *request, char *cause, size_t room) {
-    void *get_version = reached_from(request->fftw.planner, "MPI_Get_library_version");
+    void *get_version = mpi_function(request->fftw.planner, "MPI_Get_library_version");
     if (!get_version) {
-        snprintf(cause, room, "the program's MPI is older than MPI-3");
+        snprintf(cause, room, "no library of the program has an MPI of version 3 or later");
         return NULL;
     }
     MpiName name = mpi_name(get_version);
