@@ -92,6 +92,7 @@ struct Fft {
 /* Every way to make one returns NULL if memory has run out. */
 Fft *fftw_engine_double(FftShape shape);
 Fft *fftw_engine_single(FftShape shape);
+bool has_fftw_engine(void); /* the drop-in goes without */
 
 /* Makes a transform whose spectrum has only the modes that `line` keeps. It takes over `whole`,
  * which may be NULL. */

@@ -7,6 +7,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/words.h"
+#include "engine/fft.h"
 #include "engine/planner_lock.h"
 #include "machine/files.h"
 
@@ -224,6 +225,10 @@ void wisdom_save(const char *path, Error *error) {
         if (descriptor >= 0)
             close(descriptor);
     }
+}
+
+bool has_fftw_engine(void) {
+    return true;
 }
 
 const char *fftw_library_version(void) {

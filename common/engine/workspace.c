@@ -128,7 +128,7 @@ KernelChoice kernel_for(EngineChoice widest, FftShape shape, int64_t share) {
     int bits = widest.kind == ENGINE_VECTOR ? widest.vector_bits : 0;
     for (; (bits = vector_bits_serving(bits, shape)); bits /= 2) {
         KernelChoice kernel = {{ENGINE_VECTOR, bits}, shape};
-        if (splits_rows(shape) || fits(kernel, room))
+        if (splits_rows(shape) || fits(kernel, room) || (bits == 128 && !has_fftw_engine()))
             return kernel;
     }
     KernelChoice kernel = {{ENGINE_FFTW}, shape};

@@ -18,6 +18,10 @@ Fft *fftw_engine_single(FftShape shape) {
     return NULL;
 }
 
+bool has_fftw_engine(void) {
+    return false;
+}
+
 const char *fftw_library_version(void) {
     return "none";
 }
