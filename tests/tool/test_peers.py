@@ -81,6 +81,7 @@ def test_races_the_installed_peers(build, tool, tmp_path, layout):
     assert libraries == ({"ftbench"} if layout == "bricks" else {"ftbench", "fftw-mpi", "drop-in"})
     assert all(entry["error"] < 1e-14 and len(entry["seconds"]) == 2 for entry in case["timings"])
     assert (tmp_path / "race/library.png").exists() == (layout != "bricks")
+    assert ("the drop-in is left out" in result.stderr) == (layout == "bricks")
     assert ("Vectors of fftw-mpi: " in result.stdout) == (layout != "bricks")
     again = tool("library", *words, "--peers", "FFTW-MPI,ducc", "--drop-in", "--out", "race")
     assert (again.stdout, len(read(tmp_path / "race/records.jsonl"))) == (result.stdout, 1)
@@ -96,6 +97,10 @@ def test_races_the_installed_peers(build, tool, tmp_path, layout):
         (["--family", "threads", "--ranks", "1"], "needs several ranks"),
         (["--lengths", "99999"], "up to 16384"),
         (["--lengths", "6", "--set", "algorithm=fast"], "algorithm"),
+        (["--lengths", "6", "--set", "bogus=1"], "error: there is no option 'bogus'\n"),
+        (["--set", "kinds=dct2,dct2,dct2"], "--family walls"),
+        (["--set", "order=natural"], "--layout"),
+        (["--set", "precision=single"], "double precision"),
     ],
 )
 def test_bad_input_is_named(build, tool, words, cause):

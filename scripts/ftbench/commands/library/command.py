@@ -1,5 +1,6 @@
 """Runs the command."""
 
+import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,15 @@ from ftbench.records.types import LibraryRecord
 from ftbench.site import programs
 
 LONGEST, MOST_DRAWS = 1 << 14, 1000
+# Options that would give the library another problem than its peers, and what to use instead.
+OF_THE_PROBLEM = {
+    "type": "use --type",
+    "order": "use --layout",
+    "kinds": "use --family walls",
+    "components": "use --family components",
+    "precision": "all are timed in double precision",
+    "modes": "all keep every mode",
+}
 
 
 def _chosen(what: str, names: list[str], known: list[str]) -> list[str]:
@@ -64,7 +74,20 @@ def _shapes(arguments: Namespace, placement: Placement) -> list[Shape]:
     ]
 
 
+def _check_settings(settings: list[str]) -> None:
+    for setting in ",".join(settings).lower().split(","):
+        name = setting.partition("=")[0].strip()
+        if name in OF_THE_PROBLEM and setting != "precision=double":
+            raise UserError(
+                f"--set {name} would give the library another problem than its peers; "
+                + OF_THE_PROBLEM[name]
+            )
+
+
 def library(arguments: Namespace) -> int:
+    _check_settings(arguments.set)
+    if arguments.drop_in and arguments.layout == "bricks":
+        print("ftbench: note: the drop-in is left out, as FFTW has no bricks", file=sys.stderr)
     known = [*ON_MPI, *ON_THREADS]
     peers = _chosen("peer", arguments.peers or known, known)
     sweep: Table = {"transport": "mpi", "class": "S", "algorithm": "slabs", "launches": 1}

@@ -20,6 +20,7 @@ from ftbench.records.types import Json, Timing
 
 ON_MPI, ON_THREADS = ("fftw-mpi", "heffte"), ("mkl", "ducc")
 LARGEST_ERROR = 1e-12
+REFUSAL = "ftbench: error: "
 
 
 def _arguments(shape: Shape) -> dict[str, str]:
@@ -89,8 +90,11 @@ class Race:
             outcome = execute(command, self.timeout)
             if outcome.status != 0:
                 said = [line for line in outcome.errors.splitlines() if line.strip("- ")]
+                refusals = [line.removeprefix(REFUSAL) for line in said if line.startswith(REFUSAL)]
+                if outcome.status == 2 and refusals:
+                    raise UserError(refusals[0])
                 cause = "timed out" if outcome.status is None else " ".join(said[:2])
-                raise UserError(f"{command} failed: {cause}", 2 if outcome.status == 2 else RUNTIME)
+                raise UserError(f"{command} failed: {cause}", RUNTIME)
             lines = (line for line in outcome.output.splitlines() if line.startswith('{"library"'))
             timings += [Timing(**json.loads(line)) for line in lines]
         right = verified(Case(shape, timings)).timings

@@ -109,7 +109,7 @@ def report_cases(cases: list[Case], title: str, folder: Path) -> None:
     rivals = (name for name in (OURS, "fftw-mpi") if leads_over(cases, name, DROP_IN))
     lines += [_summary(cases, name, DROP_IN) for name in rivals]
     if not peers:
-        print_lines([*lines, "No peer is installed that can do this layout."])
+        print_lines([*lines, "No peer was found for these shapes in this layout."])
         return
     lines += [_summary(cases, peer) for peer in [*peers, FASTEST][: len(peers) + (len(peers) > 1)]]
     families = by_family(cases)
