@@ -1,5 +1,6 @@
 #include "engine/patches.h"
 
+#include "base/integers.h"
 #include "machine/stores.h"
 
 #include <string.h>
@@ -21,6 +22,19 @@ INLINE void prefetch_column(Patch part, int64_t spacing, int bytes, int64_t colu
         __builtin_prefetch(part.address + (column + COLUMNS_AHEAD) * spacing + done);
 }
 
+/* A call would cost more than these few moves, which may overlap. */
+INLINE void copy_short(char *to, const char *from, int bytes) {
+    enum { MOVED = 16 };
+    if (bytes <= MOVED) {
+        memcpy(to, from, (size_t)bytes);
+        return;
+    }
+    int last = bytes - MOVED;
+    memcpy(to, from, MOVED);
+    for (int done = MOVED; done < CACHE_LINE; done += MOVED)
+        memcpy(to + min64(done, last), from + min64(done, last), MOVED);
+}
+
 /* So the rows are the inner loop. */
 INLINE void copy_spaced(Patch part, int64_t spacing, int bytes, int element_bytes,
                         char *const *buffer, bool fetches, bool stream) {
@@ -31,7 +45,7 @@ INLINE void copy_spaced(Patch part, int64_t spacing, int bytes, int element_byte
             char *place = part.address + i * part.pitch;
             char *kept = buffer[part.rows.start + i] + part.bytes.start + at;
             if (bytes < CACHE_LINE)
-                memcpy(fetches ? kept : place, fetches ? place : kept, (size_t)bytes);
+                copy_short(fetches ? kept : place, fetches ? place : kept, bytes);
             else
                 copy_bytes(fetches ? kept : place, fetches ? place : kept, bytes, stream);
             if (fetches && bytes < element_bytes)
