@@ -5,8 +5,8 @@
 /* A strip stays in the cache, and is wide enough for whole cache lines and long messages. */
 enum { STRIP_BYTES = 512 * KIB, STRIP_COLUMNS = 16, FEWEST_STRIPS = 8 };
 
-/* So many rows fill the lanes of a kernel, which is worth a larger strip. */
-enum { STRIP_ROWS = 16, LARGEST_STRIP = 2 * STRIP_BYTES };
+/* So many rows fill the lanes of a kernel, which is worth a larger strip, up to a limit. */
+enum { STRIP_ROWS = 16, LARGEST_STRIP = 8 * STRIP_BYTES };
 
 /* A caller's tiling computes nothing if it leaves one rank so many times the library's share. */
 enum { MOST_IMBALANCE = 2 };
@@ -156,9 +156,10 @@ static void cut_into_strips(Step *step) {
     int64_t share = ceil_div(data->grid.n[slicing->across], tiling_ranks(&slicing->tiling));
     int64_t line_bytes = length * element_bytes(data->element);
     int64_t thickness = min64(STRIP_BYTES / line_bytes, ceil_div(share, FEWEST_STRIPS));
-    int64_t multiple = columns ? ceil_div(STRIP_COLUMNS, data->element.components)
-                       : STRIP_ROWS * line_bytes <= LARGEST_STRIP ? STRIP_ROWS
-                                                                  : 1;
+    int64_t multiple = columns ? ceil_div(STRIP_COLUMNS, data->element.components) : STRIP_ROWS;
+    int64_t most_rows = max64(LARGEST_STRIP / line_bytes, share / FEWEST_STRIPS);
+    while (!columns && multiple > max64(1, most_rows))
+        multiple /= 2;
     slicing->thickness = round_up(max64(1, thickness), multiple);
 }
 

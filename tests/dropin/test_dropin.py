@@ -83,7 +83,8 @@ def test_what_is_not_served_is_left_to_fftw(build, host):
 def test_rule_serves_only_what_has_measured_faster(build, host):
     causes = {"64x3x64": "fewer than 4", "64x1x64": "fewer than 4"}
     doubts = {"256x12x256": "fewer than 16", "32x32x30": "16000", "32x32x32,3": "200000"}
-    served = ["32x32x32", "256x128", "64x68x64", "64x64x64,3", "32x14666", "25882x17"]
+    doubts |= {"32x14666": "32 times", "25882x17": "32 times"}
+    served = ["32x32x32", "256x128", "64x68x64", "64x64x64,3"]
     said, _ = launch(build, 2, host, "shapes", *causes, *doubts, *served)
     for cause, line in zip([*causes.values(), *doubts.values()], said["passed"], strict=True):
         assert cause in line

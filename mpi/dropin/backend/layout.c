@@ -119,6 +119,10 @@ const char *layout_read(FftwLayout *layout, const Request *request, int ranks) {
 /* docs/performance.md has the measurements behind these. */
 const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
     enum { SHORTEST_AXIS = 16, FEWEST = 16000, FEWEST_ALONE = 200000, FEWEST_TRANSPOSED = 2000000 };
+    enum { MOST_SLENDER = 32 };
+    if (layout->dimensions == 2 &&
+        max64(layout->n[0], layout->n[1]) > MOST_SLENDER * min64(layout->n[0], layout->n[1]))
+        return "FFTW may be faster where one of two axes is over 32 times as long as the other";
     int64_t values = layout->components;
     for (int i = 0; i < layout->dimensions; i++) {
         if (layout->n[i] < SHORTEST_AXIS)
