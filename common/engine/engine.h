@@ -75,9 +75,10 @@ typedef enum { STREAM_NONE, STREAM_TO_PEERS, STREAM_ALL } Streaming;
 typedef struct {
     int step_index; /* among the steps of both directions */
     View from, to;
-    Outlet *outlet; /* if set, it replaces `to` */
-    int landing;    /* the number of the array that its messages land in */
-    Outlet *polled; /* the outlet, that of another pass, or NULL */
+    Outlet *outlet;    /* if set, it replaces `to` */
+    int landing;       /* the number of the array that its messages land in */
+    Outlet *polled;    /* the outlet, that of another pass, or NULL */
+    bool fills_arrays; /* the outlet hands out no buffers that are soon used again */
     bool has_factor;
     Factor factor; /* on the way in */
     /* A plane that only this engine will read may be kept in the order that suits its reader. */

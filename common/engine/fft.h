@@ -49,6 +49,7 @@ typedef struct {
     int64_t to_next_plane;  /* bytes from `from` to the plane that will be read after it, or 0 */
     int64_t to_next_target; /* likewise, from `to` */
     bool is_out_of_place;
+    bool streams; /* the rows of `to` start on cache lines, and will not be read soon */
 } ColumnJob;
 
 /* `to` may be `from`. */
@@ -70,7 +71,7 @@ typedef struct Fft Fft;
 struct Fft {
     int64_t at_once;  /* how many columns or rows it likes to do at once */
     bool keeps_modes; /* it heeds the shape's `kept_modes` */
-    bool streams;     /* its aligned rows, if it is asked to */
+    bool streams;     /* whole cache lines, if it is asked to */
     bool prefetches;  /* the cache lines that its columns will write */
     /* By one thread, before any works on the plane. What `job` points to must outlast the work. */
     void (*begin_plane)(Fft *fft, const ColumnJob *job);

@@ -30,14 +30,23 @@ static void add_sending(Listing *listing, const Step *step, Fft *rows) {
     add(listing, SEND_ROWS, rows, TO_OUTPUT);
 }
 
+/* Memory is read fastest along rows, but takes streamed lines as fast in any order. So where
+ * columns stream, they come last. */
+static bool may_swap_lines(const Step *step, const Pass *pass) {
+    return !step->row_line.halved && !drops_modes(step->row_line) && !pass->has_factor &&
+           !step->cuts_rows;
+}
+
 Sweeps choose_sweeps(const Step *step, Kernels kernels, const Pass *pass, Fft *reader) {
     Listing listing = {.unfetched = !pass->from.whole_rows};
     Fft *columns = kernels.columns;
-    Fft *rows_before = has_rows_first(step) ? kernels.rows : NULL;
-    Fft *rows_after = rows_before ? NULL : kernels.rows;
     Fft *packer = reader && reader->pack ? reader : NULL;
-    bool streams =
-        !pass->outlet && pass->streaming == STREAM_ALL && pass->to.location == IN_HOST_ARRAY;
+    bool streams = pass->streaming == STREAM_ALL &&
+                   (pass->outlet ? pass->fills_arrays : pass->to.location == IN_HOST_ARRAY);
+    bool columns_stream = streams && columns && columns->streams;
+    bool rows_first = has_rows_first(step) || (columns_stream && may_swap_lines(step, pass));
+    Fft *rows_before = rows_first ? kernels.rows : NULL;
+    Fft *rows_after = rows_first ? NULL : kernels.rows;
     /* Columns are written a few at a time, which is slow unless their rows are cached or
      * prefetched. */
     bool scatters_well = columns && columns->prefetches;
@@ -57,7 +66,8 @@ Sweeps choose_sweeps(const Step *step, Kernels kernels, const Pass *pass, Fft *r
     listing.unscaled = pass->has_factor;
     bool has_tiles = rows_after && passes_tiles(step, kernels) && listing.sweeps.count == 0;
     if (columns_finish)
-        add(&listing, pass->outlet ? SEND_COLUMNS : COLUMNS, columns, TO_OUTPUT);
+        add(&listing, pass->outlet ? SEND_COLUMNS : COLUMNS, columns, TO_OUTPUT)->streams =
+            columns_stream;
     else if (columns)
         add(&listing, COLUMNS, columns, has_tiles ? TO_TILES : TO_BUFFER);
     if (pass->outlet)

@@ -3,6 +3,7 @@
  * are usual:
  *
  *     first pass, complex    COLUMNS to the buffer, SEND_ROWS with their FFT
+ *     first pass, streamed   ROWS to the buffer, SEND_COLUMNS
  *     first pass, real       ROWS to the buffer, SEND_COLUMNS, SEND_ROWS for what stayed behind
  *     last pass, one line    COLUMNS to the output
  *     last pass, two lines   COLUMNS to the buffer, ROWS to the output

@@ -128,6 +128,9 @@ static void run_column_job(Unit *u, RangeWork work, ColumnJob job) {
     job.from = u->rows;
     job.to = u->target;
     job.is_out_of_place = u->to.view ? u->rows[0] != job.to[0] : u->rows != cpu->buffer_rows;
+    job.streams = u->sweep->streams && job.from[0] != job.to[0];
+    for (int64_t i = job.streams ? output_extent(u->step, u->index).rows : 0; i-- > 0;)
+        job.streams &= (uintptr_t)job.to[i] % CACHE_LINE == 0;
     if (u->rows == cpu->from_rows)
         job.to_next_plane = distance_to_next_unit(u, u->from.view, cpu->from_patches, u->rows);
     if (job.to == cpu->to_rows && u->to.view)

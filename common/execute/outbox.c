@@ -68,6 +68,14 @@ Outlet *outbox_open(Outbox *outbox, Round round) {
     return &outbox->outlet;
 }
 
+bool outbox_fills_arrays(const Outbox *outbox) {
+    const Round *round = &outbox->round;
+    for (int member = 0; member < round->schedule->group.size; member++)
+        if (!segment_of(round, member))
+            return !has_ring(&round->schedule->reshape);
+    return true;
+}
+
 void outbox_close(Outbox *outbox) {
     assert(outbox->closed == outbox->opened);
     outbox->round.delivery->end(&outbox->round);

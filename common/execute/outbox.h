@@ -19,4 +19,7 @@ typedef struct {
 Outlet *outbox_open(Outbox *outbox, Round round);
 void outbox_close(Outbox *outbox);
 
+/* Whether all rows go to a send array or a landing array, and none into a ring. */
+bool outbox_fills_arrays(const Outbox *outbox);
+
 #endif

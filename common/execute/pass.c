@@ -99,6 +99,7 @@ static void open_outlet(OpenPass *open, const Task *task, int index, bool spare)
                                            .landing = landing,
                                            .spare = spare,
                                            .key = 2 * reshape + spare});
+    pass->fills_arrays = outbox_fills_arrays(&open->outbox);
 }
 
 void pass_begin(OpenPass *open, Executor *executor, const Task *task, int index, bool spare) {

@@ -167,6 +167,7 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
                      .output_offset = offset,
                      .next_output_offset =
                          next < row_bytes ? next : next - row_bytes + job->to_next_target,
+                     .streams = job->streams && offset % CACHE_LINE == 0,
                      .by_row = kernel->factors,
                      .ahead = prefetcher_for(kernel, offset),
                      .scratch = column_work(kernel, thread + 1) - kernel->stages.scratch_size};
@@ -199,6 +200,7 @@ static Fft *create_columns(FftShape shape) {
                  __builtin_popcountll((uint64_t)(shape.width * n)) == 1;
     kernel->fft =
         (Fft){.at_once = LINE_PAIR / ELEMENT_BYTES,
+              .streams = sizeof(Lanes) >= CACHE_LINE,
               .prefetches = true,
               .begin_plane = begin_plane,
               .columns = transform_columns,

@@ -61,9 +61,16 @@ APART void give_columns(const RealColumns *kernel, Part re, Part im, const Lanes
                         int64_t next) {
     char *const *rows = kernel->job.to;
     const int32_t *out = kernel->line.out;
+    bool streams =
+        kernel->job.streams && im.count == LANES && re.start % LANES == 0 && im.start % LANES == 0;
     for (int64_t i = 0, n = kernel->line.length; i < n; i++) {
         char *row = rows[i];
         Lanes x = work[out[i]];
+        if (streams) {
+            store(row + re.start * REAL_BYTES, x.re, true);
+            store(row + im.start * REAL_BYTES, x.im, true);
+            continue;
+        }
         prefetch(row + next, sizeof(Lanes));
         store_some(row + re.start * REAL_BYTES, x.re, re.count);
         store_some(row + im.start * REAL_BYTES, x.im, im.count);
@@ -108,6 +115,7 @@ static Fft *create_real_columns(FftShape shape) {
     const LaneLine *line = &kernel->line;
     kernel->fft =
         (Fft){.at_once = (int64_t)LINE_PAIR / value_bytes(shape.element) * shape.element.components,
+              .streams = (int)VECTOR_BYTES == CACHE_LINE,
               .prefetches = true,
               .begin_plane = begin_real_plane,
               .columns = transform_real_columns,

@@ -19,6 +19,7 @@ typedef struct {
     char *const *inputs, *const *outputs;
     int64_t input_offset, output_offset;
     int64_t next_output_offset; /* of the lines to fetch meanwhile */
+    bool streams;               /* instead */
     const Real *by_row;         /* the factors, in the order of the inputs */
     Vector by_column;
     Prefetcher ahead;
@@ -60,8 +61,9 @@ INLINE void gather_stage(int radix, Gathering gathering, const Blocks *blocks, T
 
 INLINE void scatter(const Tile *tile, int k, Lanes value) {
     char *row = tile->outputs[k];
-    prefetch(row + tile->next_output_offset, sizeof(Lanes));
-    store_lanes(row + tile->output_offset, value, false);
+    if (!tile->streams)
+        prefetch(row + tile->next_output_offset, sizeof(Lanes));
+    store_lanes(row + tile->output_offset, value, tile->streams);
 }
 
 /* `count` butterflies side by side, whose inputs lie `span` apart. */
