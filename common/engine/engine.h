@@ -68,8 +68,9 @@ typedef struct {
 
 enum { UNPACKED = -1 };
 
-/* Which of the stores that will not be read soon bypass the cache. */
-typedef enum { STREAM_NONE, STREAM_TO_PEERS, STREAM_ALL } Streaming;
+/* Which of the stores that will not be read soon bypass the cache. With STREAM_TO_LANDING, so do
+ * columns that go to any rank, this one too. */
+typedef enum { STREAM_NONE, STREAM_TO_PEERS, STREAM_TO_LANDING, STREAM_ALL } Streaming;
 
 /* One run of a step. */
 typedef struct {

@@ -44,7 +44,7 @@ static void claim_next(const Destination *destination) {
 }
 
 static bool streams_to(const RowQueue *queue, const Destination *destination) {
-    if (queue->streaming != STREAM_TO_PEERS)
+    if (queue->streaming == STREAM_NONE || queue->streaming == STREAM_ALL)
         return queue->streaming == STREAM_ALL && !destination->cached;
     return destination->in_peer && !destination->cached &&
            destination->patch.bytes.count % CACHE_LINE == 0 &&

@@ -41,8 +41,9 @@ Sweeps choose_sweeps(const Step *step, Kernels kernels, const Pass *pass, Fft *r
     Listing listing = {.unfetched = !pass->from.whole_rows};
     Fft *columns = kernels.columns;
     Fft *packer = reader && reader->pack ? reader : NULL;
-    bool streams = pass->streaming == STREAM_ALL &&
-                   (pass->outlet ? pass->fills_arrays : pass->to.location == IN_HOST_ARRAY);
+    bool streams = pass->outlet
+                       ? pass->streaming >= STREAM_TO_LANDING && pass->fills_arrays
+                       : pass->streaming == STREAM_ALL && pass->to.location == IN_HOST_ARRAY;
     bool columns_stream = streams && columns && columns->streams;
     bool rows_first = has_rows_first(step) || (columns_stream && may_swap_lines(step, pass));
     Fft *rows_before = rows_first ? kernels.rows : NULL;

@@ -6,8 +6,13 @@
 /* Rows an odd number of these apart spread a column over all the cache's sets. */
 enum { LINE_PAIR = 128, SHORTEST_PADDED_ROW = 1024 };
 
+/* Shorter ones only start on a cache line, which costs them up to a seventh more. */
+enum { SHORTEST_ALIGNED_ROW = 384 };
+
 static inline int64_t padded_row_bytes(int64_t bytes) {
-    return bytes < SHORTEST_PADDED_ROW ? bytes : (ceil_div(bytes, LINE_PAIR) | 1) * LINE_PAIR;
+    if (bytes < SHORTEST_PADDED_ROW)
+        return bytes < SHORTEST_ALIGNED_ROW ? bytes : round_up(bytes, CACHE_LINE);
+    return (ceil_div(bytes, LINE_PAIR) | 1) * LINE_PAIR;
 }
 
 #endif

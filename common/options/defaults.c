@@ -1,6 +1,6 @@
 #include "options/defaults.h"
 
-enum { LONG_ROW = 512, CACHED_BYTES = 4 * MIB };
+enum { LONG_ROW = 512, CACHED_BYTES = 4 * MIB, SLOW_TO_CLAIM = 512 * KIB };
 
 static bool vectors_serve(const Spec *spec, Axis axis) {
     Line line = spec->axes.lines[axis];
@@ -79,11 +79,16 @@ static Streaming streaming_for(const Spec *spec, const Geometry *geometry, Engin
     bool only_shuffles = element_bytes(geometry->element) < CACHE_LINE;
     for (int axis = 0; axis < AXES; axis++)
         only_shuffles &= geometry->lines[axis].kind == UNTOUCHED;
-    bool stays_in_cache =
-        spectrum_bytes(geometry) / spec->ranks / spec->given.threads <= CACHED_BYTES;
+    int64_t share = spectrum_bytes(geometry) / spec->ranks / spec->given.threads;
+    bool stays_in_cache = share <= CACHED_BYTES;
     if (given_or(spec->given.stream, !prefetches && !stays_in_cache && !only_shuffles))
         return STREAM_ALL;
-    return stays_in_cache && !prefetches ? STREAM_TO_PEERS : STREAM_NONE;
+    if (!stays_in_cache || prefetches)
+        return STREAM_NONE;
+    /* Memory is nearer than the cache of another group of cores. */
+    bool stores_planes = spec->shares_one_memory && spec->ranks > 1 && !has_strips(geometry) &&
+                         spec->given.algorithm != EXCHANGE;
+    return stores_planes && share >= SLOW_TO_CLAIM ? STREAM_TO_LANDING : STREAM_TO_PEERS;
 }
 
 Choices choices_for(const Spec *spec) {

@@ -135,14 +135,25 @@ static int64_t input_offset(const Columns *kernel, int64_t offset) {
                : offset;
 }
 
-/* For the next pair of lines along the rows, or the next plane's first. Narrow tiles each take a
+/* From a tile to the lines that are fetched meanwhile. Rows that start inside a cache line reach
+ * one line further, which a short column has the room to fetch early. */
+static int64_t lead_of(const Columns *kernel) {
+    enum { LONGEST_SHORT = 512 };
+    bool is_ragged = kernel->width * ELEMENT_BYTES % CACHE_LINE;
+    bool is_wide = kernel->width * ELEMENT_BYTES > LINE_PAIR;
+    return is_ragged && is_wide && kernel->stages.length <= LONGEST_SHORT ? 2 * LINE_PAIR
+                                                                          : LINE_PAIR;
+}
+
+/* For a later pair of lines along the rows, or else in the next plane. Narrow tiles each take a
  * part of the rows, so that memory is still read in whole pairs. */
 static Prefetcher prefetcher_for(const Columns *kernel, int64_t offset) {
     int64_t part = offset % LINE_PAIR;
-    int64_t next = offset - part + LINE_PAIR;
+    int64_t next = offset - part + lead_of(kernel);
+    int64_t beyond = next - round_up(kernel->width * ELEMENT_BYTES, LINE_PAIR);
     return (Prefetcher){.pairs = kernel->pairs + part * kernel->stages.length / LINE_PAIR,
-                        .offset = next < kernel->width * ELEMENT_BYTES ? input_offset(kernel, next)
-                                                                       : kernel->job.to_next_plane};
+                        .offset = beyond < 0 ? input_offset(kernel, next)
+                                             : kernel->job.to_next_plane + beyond};
 }
 
 static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count) {
@@ -160,13 +171,15 @@ static void transform_columns(Fft *fft, int thread, int64_t first, int64_t count
             columns = LANES;
         }
         int64_t offset = start * ELEMENT_BYTES;
-        int64_t next = offset + LINE_PAIR;
+        int64_t next = offset + lead_of(kernel);
         Tile tile = {.inputs = kernel->inputs,
                      .outputs = job->tiles ? NULL : kernel->outputs,
                      .input_offset = input_offset(kernel, offset),
                      .output_offset = offset,
-                     .next_output_offset =
-                         next < row_bytes ? next : next - row_bytes + job->to_next_target,
+                     .next_output_offset = next < row_bytes
+                                               ? next
+                                               : (next - row_bytes) / LINE_PAIR * LINE_PAIR +
+                                                     offset % LINE_PAIR + job->to_next_target,
                      .streams = job->streams && offset % CACHE_LINE == 0,
                      .by_row = kernel->factors,
                      .ahead = prefetcher_for(kernel, offset),
