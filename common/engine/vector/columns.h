@@ -148,10 +148,14 @@ static int64_t lead_of(const Columns *kernel) {
 /* For a later pair of lines along the rows, or else in the next plane. Narrow tiles each take a
  * part of the rows, so that memory is still read in whole pairs. */
 static Prefetcher prefetcher_for(const Columns *kernel, int64_t offset) {
+    enum { SMALL_PLANE = 16 * KIB }; /* whose next tile would be needed before it has come */
     int64_t part = offset % LINE_PAIR;
+    char *const *pairs = kernel->pairs + part * kernel->stages.length / LINE_PAIR;
+    if (kernel->width * kernel->stages.length * ELEMENT_BYTES < SMALL_PLANE)
+        return (Prefetcher){pairs, input_offset(kernel, offset - part) + kernel->job.to_next_plane};
     int64_t next = offset - part + lead_of(kernel);
     int64_t beyond = next - round_up(kernel->width * ELEMENT_BYTES, LINE_PAIR);
-    return (Prefetcher){.pairs = kernel->pairs + part * kernel->stages.length / LINE_PAIR,
+    return (Prefetcher){.pairs = pairs,
                         .offset = beyond < 0 ? input_offset(kernel, next)
                                              : kernel->job.to_next_plane + beyond};
 }
