@@ -198,6 +198,7 @@ static void work(void *state, int thread, int64_t first, int64_t count) {
     Pass pass = *crew->pass;
     if (thread == 0)
         replay.outlet.poll = serve_between_rows;
+    pass.other_threads = crew->settings.threads - 1;
     pass.polled = &replay.outlet;
     pass.outlet = pass.outlet ? &replay.outlet : NULL;
     cpu_begin_pass(worker->engine, &pass);

@@ -86,6 +86,7 @@ typedef struct {
     int pack_for;     /* the step that will read `to`, or UNPACKED */
     bool from_packed; /* `from` was written for this step. It then needs a factor */
     Streaming streaming;
+    int other_threads; /* which mostly take a unit each between two of this one's */
 } Pass;
 
 /* What the caller is waiting for. */

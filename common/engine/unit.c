@@ -116,9 +116,10 @@ static void packed_range(void *state, int thread, int64_t first, int64_t count) 
 /* Byte offset to the next unit, for prefetching. Overwrites `patches`. */
 static int64_t distance_to_next_unit(const Unit *u, const View *view, Patch *patches,
                                      char *const *rows) {
-    if (u->index + 1 == u->step->units || !view->list_patches)
+    int64_t next = u->index + 1 + u->pass->other_threads;
+    if (next >= u->step->units || !view->list_patches)
         return 0;
-    view->list_patches(view->state, u->index + 1, patches);
+    view->list_patches(view->state, next, patches);
     return patches->address - rows[patches->rows.start];
 }
 
