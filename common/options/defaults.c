@@ -1,6 +1,9 @@
 #include "options/defaults.h"
 
-enum { LONG_ROW = 512, CACHED_BYTES = 4 * MIB, SLOW_TO_CLAIM = 512 * KIB };
+enum { LONG_ROW = 512, CACHED_BYTES = 4 * MIB };
+
+/* Shares whose lines are taken from a peer's cache at no cost, and at a high one. */
+enum { QUICK_TO_CLAIM = 64 * KIB, SLOW_TO_CLAIM = 512 * KIB };
 
 static bool vectors_serve(const Spec *spec, Axis axis) {
     Line line = spec->axes.lines[axis];
@@ -83,7 +86,7 @@ static Streaming streaming_for(const Spec *spec, const Geometry *geometry, Engin
     bool stays_in_cache = share <= CACHED_BYTES;
     if (given_or(spec->given.stream, !prefetches && !stays_in_cache && !only_shuffles))
         return STREAM_ALL;
-    if (!stays_in_cache || prefetches)
+    if (!stays_in_cache || prefetches || share <= QUICK_TO_CLAIM)
         return STREAM_NONE;
     /* Memory is nearer than the cache of another group of cores. */
     bool stores_planes = spec->shares_one_memory && spec->ranks > 1 && !has_strips(geometry) &&

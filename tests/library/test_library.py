@@ -73,6 +73,16 @@ def test_real_fields_resample_as_in_scipy(build, ranks, flavour, count, tmp_path
     assert_cases_match_numpy(checker(build, "mpi", flavour), ranks, cases, tmp_path, timeout=300)
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_columns_that_stream(build, ranks, tmp_path):
+    """With rows on cache lines and off them, and with ragged last tiles."""
+    problems = ["type=complex", "type=real", "type=real,kinds=dct2;dst3;dct4", "components=2"]
+    ways = itertools.cycle(["threads=1", "stream=on", "stream=on,+in_place", "stream=on,threads=2"])
+    grids = [(45, 40, 38), (52, 48, 30), (64, 35, 60)]
+    cases = [(grid, f"{one},{next(ways)}") for one in problems for grid in grids]
+    assert_cases_match_numpy(checker(build, "mpi"), ranks, cases, tmp_path)
+
+
 def test_chunks_with_groups_that_own_nothing(build, tmp_path):
     cases = [((2, 1, 1), f"algorithm=chunks,procs={procs}") for procs in ("2x2", "1x4", "4x1")]
     assert_cases_match_numpy(checker(build, "mpi"), 4, cases, tmp_path)
