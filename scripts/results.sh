@@ -25,7 +25,7 @@ machines=$stage/machines
 [ -e "$stage/library/library.png" ] || "$ftbench" library --lengths 16,32,64,100,128,256 \
     --peers fftw-mpi --drop-in --out "$stage/library"
 [ -e "$stage/sample/library.png" ] || "$ftbench" library --sample 8 --rounds 6 \
-    --peers fftw-mpi --out "$stage/sample"
+    --peers fftw-mpi,mkl,ducc --out "$stage/sample"
 [ -e "$stage/families/library.png" ] || "$ftbench" library --seed 2 --rounds 6 --peers fftw-mpi \
     --family small,transposes,2d,components,walls,primes,threads --out "$stage/families"
 "$ftbench" report "$ft" --figures 200
