@@ -121,6 +121,7 @@ Choices choices_for(const Spec *spec) {
                  .algorithm = algorithm,
                  /* Padding would take aggregation past its one more array. */
                  .pad = given_or(given->pad, aggregate ? 0 : AUTOMATIC_PAD),
+                 .pads_short_rows = spec->shares_one_memory && !has_own_arrays(given),
                  .message_rows = given_or(given->batch, algorithms[algorithm].message_rows),
                  .window = given_or(given->window, 0),
                  .chunk_units = planes,

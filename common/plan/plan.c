@@ -21,6 +21,7 @@ static void choose_own_layouts(Plan *plan) {
     PlanSettings *settings = &plan->settings;
     Layout layout = {.algorithm = settings->algorithm,
                      .pad = settings->pad,
+                     .pads_short_rows = settings->pads_short_rows,
                      .message_rows = settings->message_rows,
                      .chunk_units = algorithms[settings->algorithm].in_parts ? 1 : WHOLE_SHARE};
     int64_t units = 1;

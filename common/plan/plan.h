@@ -11,12 +11,13 @@ typedef struct {
     bool own_arrays; /* field and spectrum each keep a landing array; else they share one */
     Algorithm algorithm;
     int64_t pad, message_rows; /* as in a Layout */
-    int64_t window;            /* most messages or chunks in flight; 0 for the default */
-    int64_t chunk_units;       /* for the algorithm chunks; 0 for the default */
-    int64_t units_in_hand;     /* that the engine works on at once, if that is more than 1 */
-    bool pipeline;             /* a spare array lets a second field land */
-    bool aggregate;            /* in the reshapes that suit it; see leaders.h */
-    bool signals;              /* the segment has room for them */
+    bool pads_short_rows;
+    int64_t window;        /* most messages or chunks in flight; 0 for the default */
+    int64_t chunk_units;   /* for the algorithm chunks; 0 for the default */
+    int64_t units_in_hand; /* that the engine works on at once, if that is more than 1 */
+    bool pipeline;         /* a spare array lets a second field land */
+    bool aggregate;        /* in the reshapes that suit it; see leaders.h */
+    bool signals;          /* the segment has room for them */
 } PlanSettings;
 
 enum { NO_COLLECTIVES = -1 };

@@ -8,7 +8,7 @@ int64_t row_pitch(Layout layout, int64_t width) {
     int64_t bytes = width * layout.element_bytes;
     if (layout.pad != AUTOMATIC_PAD)
         return width ? bytes + layout.pad * layout.element_bytes : 0;
-    return padded_row_bytes(bytes);
+    return bytes < SHORTEST_PADDED_ROW && !layout.pads_short_rows ? bytes : padded_row_bytes(bytes);
 }
 
 /* Columns whose rows lie just over a multiple of 1 MiB apart take up to twice as long, even at an

@@ -24,6 +24,7 @@ typedef struct {
     Algorithm algorithm;
     int element_bytes;
     int64_t pad;          /* elements after each row, or AUTOMATIC_PAD */
+    bool pads_short_rows; /* if automatic. It is not worth their bytes on a network */
     int64_t message_rows; /* at most; WHOLE_SHARE if messages are blocks */
     int64_t chunk_units;  /* if messages are blocks. With 0, the nodes decide */
     bool aggregated;      /* see leaders.h */
