@@ -95,7 +95,7 @@ def test_rule_serves_only_what_has_measured_faster(build, host):
 
 def test_small_threaded_plans_are_left_to_fftw_by_default(build, host):
     said, _ = launch(build, 1, host, "traces")
-    assert "of 2 threads: FFTW may be faster" in said["passed"][0]
+    assert re.search(r"of 2 threads: FFTW may be faster .*fewer than \d+ values", said["passed"][0])
 
 
 def test_identical_plans_give_the_same_bits_in_every_run(build, host):

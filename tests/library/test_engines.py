@@ -88,11 +88,11 @@ def test_neon_in_an_emulator(build, precision, flags, limit, tmp_path):
     assert_kernels_are_right(["qemu-aarch64", tmp_path / "check"], range(32, 257, 16), limit)
 
 
-def assert_kernels_are_right(command, lengths, limit):
+def assert_kernels_are_right(command, lengths, limit, shortest=8):
     result = run([*command, lengths.start, lengths.step, lengths[-1]], timeout=600)
     *served, error = result.stdout.split()
     assert 0 < float(error) < limit
-    assert set(map(int, served)) >= {n for n in lengths if n >= 16}
+    assert set(map(int, served)) >= {n for n in lengths if n >= shortest}
 
 
 @pytest.mark.parametrize(("precision", "limit"), [("double", 1e-15), ("single", 3e-7)])
@@ -107,7 +107,9 @@ def test_every_length_has_right_kernels(build, bits, precision, limit, tmp_path,
     compiled = run(["cc", *flags, *parts, "-o", tmp_path / "check"], cwd=ROOT)
     assert compiled.returncode == 0, compiled.stderr
     lengths = range(1, 2100 if request.config.option.full else 200)
-    assert_kernels_are_right([tmp_path / "check"], lengths, limit)
+    # A real row must fill a vector; narrower kernels take the shorter ones.
+    shortest = 16 if (int(bits), precision) == (512, "single") else 8
+    assert_kernels_are_right([tmp_path / "check"], lengths, limit, shortest)
 
 
 @pytest.mark.parametrize("precision", TOLERANCES)
