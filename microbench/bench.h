@@ -39,7 +39,7 @@ typedef struct {
     bool verified;
 } Result;
 
-enum { MOST_RESULTS_PER_SIZE = 5 };
+enum { MOST_RESULTS_PER_SIZE = 6 };
 
 typedef struct {
     const char *name;
@@ -54,6 +54,7 @@ int measure_latency(Bench *bench, int64_t bytes, Result *results);
 int measure_flood(Bench *bench, int64_t bytes, Result *results);
 int measure_overlap(Bench *bench, int64_t bytes, Result *results);
 int measure_alltoall(Bench *bench, int64_t bytes, Result *results);
+int measure_load(Bench *bench, int64_t bytes, Result *results);
 int measure_memory(Bench *bench, int64_t bytes, Result *results);
 int measure_bus(Bench *bench, int64_t bytes, Result *results);
 

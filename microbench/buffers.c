@@ -37,9 +37,12 @@ static Loop basic_loop(Bench *bench, int64_t bytes, int64_t area) {
 }
 
 Loop pair_loop(Bench *bench, int64_t bytes, int depth, Flow flow) {
+    return pair_loop_of(bench, bench->pairing, bytes, depth, flow);
+}
+
+Loop pair_loop_of(Bench *bench, Pairing pairing, int64_t bytes, int depth, Flow flow) {
     int64_t stride = bench->request->given.buffers == ROTATE ? round_up(bytes, 64) : 0;
     Loop loop = basic_loop(bench, bytes, (depth - 1) * stride + bytes);
-    Pairing pairing = bench->pairing;
     bool active = flow.all_pairs ? pairing.pair >= 0 : pairing.pair == 0;
     loop.peer = pairing.peer;
     loop.initiates = active && (flow.both_ways || pairing.initiates);
@@ -76,6 +79,8 @@ Sizes sizes_for(const Bench *bench, Test test) {
         return sizes;
     if (test == BUS)
         return (Sizes){3, {64 * KIB, 2 * MIB, 64 * MIB}};
+    if (test == LOAD)
+        return (Sizes){3, {4 * KIB, 512 * KIB, 4 * MIB}};
     if (test == MEMORY) { /* well past a node's caches, and alike on all nodes */
         int64_t node_ranks = ceil_div(bench->job->size, bench->job->nodes);
         return (Sizes){1, {MIB * max64(32, min64(256, 1024 / node_ranks))}};

@@ -20,6 +20,7 @@ typedef struct {
 
 /* A rank outside the chosen pairs neither initiates nor is a target. */
 Loop pair_loop(Bench *bench, int64_t bytes, int depth, Flow flow);
+Loop pair_loop_of(Bench *bench, Pairing pairing, int64_t bytes, int depth, Flow flow);
 Loop all_to_all_loop(Bench *bench, int64_t bytes);
 
 /* Collective. Before a measurement, and after it: whether every rank got the right bytes. */

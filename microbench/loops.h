@@ -46,6 +46,8 @@ typedef struct {
     void (*start)(const Loop *loop);
     void (*poll)(const Loop *loop);
     void (*finish)(const Loop *loop);
+    /* Two-sided only: whether the first transfer is done with its source. */
+    bool (*has_left)(const Loop *loop);
 } Loops;
 
 /* No loop will have more than `depth` messages in flight, or one for each rank. */

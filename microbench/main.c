@@ -11,7 +11,8 @@
 const TestKind test_kinds[TESTS] = {
     {"latency", true, measure_latency}, {"flood", true, measure_flood},
     {"overlap", true, measure_overlap}, {"alltoall", false, measure_alltoall},
-    {"memory", false, measure_memory},  {"bus", false, measure_bus},
+    {"load", false, measure_load},      {"memory", false, measure_memory},
+    {"bus", false, measure_bus},
 };
 
 static void choose_pairs(Bench *bench, Error *error) {
@@ -25,6 +26,9 @@ static void choose_pairs(Bench *bench, Error *error) {
             fail(error, FTB_BAD_OPTION,
                  "the %s test needs at least 2 ranks; start more, or choose --test memory",
                  test_kinds[test].name);
+        if (request->tests[test] && test == LOAD && job->nodes < 2)
+            fail(error, FTB_BAD_OPTION,
+                 "the load test needs two nodes or more, and all ranks are on one");
         if (request->tests[test] && test_kinds[test].needs_pair && bench->pairing.pairs == 0)
             fail(
                 error, FTB_BAD_OPTION,
@@ -85,7 +89,8 @@ static bool run_test(Bench *bench, Test test) {
     bench->disturbance = disturbance_of(job, &usage, 1, bench->rates);
     if (prints && bench->disturbance.cause)
         print_disturbance(bench);
-    double payload = least_payload(results, count);
+    /* The results of the load test are views of the same transfers. */
+    double payload = least_payload(results, count) / (test == LOAD ? 3 : 1);
     job_broadcast(job, 0, &payload, sizeof payload);
     bench->fabric = fabric_seen(job, &watch, payload);
     if (prints && !is_local(test))
@@ -128,6 +133,7 @@ int program_main(int argc, char **argv) {
         job_exit(&job, STATUS_OK);
     }
     job_place(&job, request.job.bind, 1);
+    request.tests[LOAD] &= request.names_load || job.nodes > 1;
     Bench bench = {&job, &request, .timer_seconds = timer_cost(&job)};
     Error error = {0};
     if (!request.given.links)

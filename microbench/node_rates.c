@@ -3,6 +3,7 @@
 #include "machine/clock.h"
 #include "machine/stores.h"
 #include "runtime/allocate.h"
+#include "runtime/usage.h"
 
 #include <fftw3.h>
 #include <math.h>
@@ -46,15 +47,20 @@ NodeRates measure_node_rates(const Job *job) {
                                         FFTW_FORWARD, FFTW_ESTIMATE);
     for (int i = 0; i < LENGTH * LINES; i++)
         lines[i][0] = lines[i][1] = i % 7;
+    Usage usage = {0};
+    usage_resume(&usage);
     NodeRates mine = {.fft = 5e-6 * LENGTH * LINES * log2(LENGTH) *
                              calls_a_second(job, transform, plan)};
     mine.memory = 1e-6 * NODE_COPY_BYTES * calls_a_second(job, copy, buffer);
+    usage_pause(&usage);
+    mine.lost_share = fmin(1, (usage_lost(&usage, 1) + usage.stolen) / usage.wall);
     fftw_destroy_plan(plan);
     free(buffer);
     NodeRates *all = job_gather(job, &mine, sizeof mine);
     for (int rank = 0; rank < job->size; rank++)
         if (job->node_of[rank] == job->node_of[job->rank])
-            mine = (NodeRates){fmin(mine.memory, all[rank].memory), fmin(mine.fft, all[rank].fft)};
+            mine = (NodeRates){fmin(mine.memory, all[rank].memory), fmin(mine.fft, all[rank].fft),
+                               fmax(mine.lost_share, all[rank].lost_share)};
     free(all);
     return mine;
 }

@@ -8,8 +8,9 @@
 enum { NODE_COPY_BYTES = 32 * MIB }; /* each rank takes twice that */
 
 typedef struct {
-    double memory; /* MB/s */
-    double fft;    /* Mflop/s, in the cache */
+    double memory;     /* MB/s */
+    double fft;        /* Mflop/s, in the cache */
+    double lost_share; /* of its time, to other programs and other virtual machines */
 } NodeRates;
 
 /* Collective. Of this rank's node. */

@@ -27,8 +27,10 @@ void print_heading(const Bench *bench, Test test) {
         printf(", %s%s", bench->device->name,
                bench->device->is_cpu ? ", which is really a CPU" : "");
     printf("%s\n%-19s %10s %11s %-5s %23s %11s%s\n",
-           test == FLOOD || is_local(test) ? "; MB/s is 10^6 bytes a second" : "", "operation",
-           "bytes", "median", "unit", "95% interval", "worst 1%",
+           test == LOAD ? "; MB/s is what one node sends, in 10^6 bytes a second"
+           : test == FLOOD || is_local(test) ? "; MB/s is 10^6 bytes a second"
+                                             : "",
+           "operation", "bytes", "median", "unit", "95% interval", "worst 1%",
            test == FLOOD ? "  messages/s" : "");
 }
 

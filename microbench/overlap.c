@@ -132,6 +132,31 @@ static void measure_cpu_time(Bench *bench, Experiment experiment, Result results
     }
 }
 
+/* A message that needs a rendezvous cannot leave before its receive is posted. The barriers give
+ * any other the time, and the calls into the library, that it needs. */
+static Result measure_eager(Bench *bench, const Loop *loop) {
+    enum { BARRIERS = 4 };
+    Samples samples = {.repeats = 1, .count = FEWEST_SAMPLES};
+    pair_fill(bench, loop);
+    for (int i = 0; i < samples.count; i++) {
+        if (loop->initiates)
+            bench->loops.start(loop);
+        bool has_left = false;
+        for (int barrier = 0; barrier < BARRIERS; barrier++) {
+            job_barrier(bench->job);
+            has_left = loop->initiates && bench->loops.has_left(loop);
+        }
+        samples.values[i] = job_spread(bench->job, 100.0 * has_left).max;
+        if (loop->is_target)
+            bench->loops.start(loop);
+        if (loop->initiates || loop->is_target)
+            bench->loops.finish(loop);
+    }
+    Result result = summarise("eager", "%", true, loop, &samples);
+    result.verified = pair_check(bench, loop, &sends);
+    return result;
+}
+
 int measure_overlap(Bench *bench, int64_t bytes, Result *results) {
     measure_cpu_time(
         bench,
@@ -143,5 +168,8 @@ int measure_overlap(Bench *bench, int64_t bytes, Result *results) {
         measure_hidden(bench, "hidden_polled", (Experiment){single, &bench->loops, .poll = true});
     results[4] = measure_hidden(bench, "hidden_busy_target",
                                 (Experiment){single, &bench->loops, .busy_target = true});
+    if (!bench->loops.has_left)
+        return MOST_RESULTS_PER_SIZE - 1;
+    results[5] = measure_eager(bench, &single);
     return MOST_RESULTS_PER_SIZE;
 }

@@ -44,6 +44,16 @@ Pairing pair_ranks(const int *node_of, int size, int rank, bool across_nodes) {
     return pairing;
 }
 
+Pairing pair_nodes(const int *node_of, int size, int rank, int partner, int streams) {
+    int place = 0;
+    for (int other = 0; other < rank; other++)
+        place += node_of[other] == node_of[rank];
+    for (int other = 0, passed = 0; partner >= 0 && place < streams && other < size; other++)
+        if (node_of[other] == partner && passed++ == place)
+            return (Pairing){.pairs = 1, .peer = other, .initiates = node_of[rank] < partner};
+    return (Pairing){.pair = -1, .peer = -1};
+}
+
 int tournament_rounds(int players) {
     return players - 1 + players % 2;
 }
@@ -57,4 +67,12 @@ int tournament_partner(int players, int round, int player) {
     if (partner != player)
         return partner;
     return players > circle ? circle : -1;
+}
+
+int tournament_pair(int players, int round, int player) {
+    int partner = tournament_partner(players, round, player);
+    int earlier = 0;
+    for (int other = 0; other < player && other < partner; other++)
+        earlier += tournament_partner(players, round, other) > other;
+    return partner < 0 ? -1 : earlier;
 }

@@ -13,9 +13,8 @@ static const Option declared[] = {
 #undef OPTION
 };
 
-static bool read_tests(const char *text, const char *names, bool has_device, bool tests[TESTS],
-                       Error *error) {
-    for (const char *at = text;; at++) {
+static bool read_tests(NetRequest *request, const char *names, Error *error) {
+    for (const char *at = request->given.test;; at++) {
         int length = (int)strcspn(at, ",");
         int index = word_index(names, at, length);
         bool all = word_index("all", at, length) == 0;
@@ -24,7 +23,9 @@ static bool read_tests(const char *text, const char *names, bool has_device, boo
                         "--test takes %s|all, or a list with commas, not '%.*s'", names, length,
                         at);
         for (int test = 0; test < TESTS; test++)
-            tests[test] |= index == test || (all && (test != BUS || has_device));
+            request->tests[test] |=
+                index == test || (all && (test != BUS || request->given.device));
+        request->names_load |= index == LOAD;
         at += length;
         if (!*at)
             return true;
@@ -50,8 +51,8 @@ Job net_request_read(NetRequest *request, int argc, char **argv) {
         .shared = job_option_table(&request->job)};
     const char *test_names = option_find(line.own, "test", strlen("test"))->values;
     Error error = {0};
-    if (command_line_parse(&line, argc, argv, &error) &&
-        read_tests(given->test, test_names, given->device, request->tests, &error) && given->sizes)
+    if (command_line_parse(&line, argc, argv, &error) && read_tests(request, test_names, &error) &&
+        given->sizes)
         sizes_parse(given->sizes, &request->sizes, &error);
     if (given->links)
         choose_survey(request, &error);

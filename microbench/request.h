@@ -4,7 +4,7 @@
 
 #include "runtime/job.h"
 
-typedef enum { LATENCY, FLOOD, OVERLAP, ALLTOALL, MEMORY, BUS, TESTS } Test;
+typedef enum { LATENCY, FLOOD, OVERLAP, ALLTOALL, LOAD, MEMORY, BUS, TESTS } Test;
 
 static inline bool is_local(Test test) {
     return test == MEMORY || test == BUS;
@@ -29,7 +29,8 @@ typedef struct {
     JobOptions job;
     NetOptions given;
     bool tests[TESTS];
-    Sizes sizes; /* none for each test's default */
+    bool names_load; /* or else it is left out on one node */
+    Sizes sizes;     /* none for each test's default */
 } NetRequest;
 
 /* Parses the command line and starts the job. Ends it on a bad request, --help or --version. */

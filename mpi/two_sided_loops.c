@@ -82,6 +82,13 @@ static void poll(const Loop *loop) {
     MPI_Test(&sends[loop->depth], &arrived, MPI_STATUS_IGNORE);
 }
 
+static bool has_left(const Loop *loop) {
+    (void)loop;
+    int is_done = 0;
+    MPI_Test(&sends[0], &is_done, MPI_STATUS_IGNORE);
+    return is_done;
+}
+
 static void finish(const Loop *loop) {
     if (loop->initiates) {
         wait_all(loop->depth + 1, sends);
@@ -173,5 +180,6 @@ Loops library_loops(int depth, int ranks) {
                     {"binary", binary_all_to_all}},
                    start,
                    poll,
-                   finish};
+                   finish,
+                   has_left};
 }

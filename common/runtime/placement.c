@@ -30,12 +30,17 @@ static void find_nodes(Job *job) {
     qsort(ranks, (size_t)job->size, sizeof *ranks, by_key);
     job->node_of = allocate(job->size, sizeof *job->node_of);
     job->nodes = job->node_ranks = job->node_rank = 0;
-    for (int i = 0; i < job->size; i++) {
-        job->nodes += i == 0 || ranks[i].key != ranks[i - 1].key;
-        job->node_of[ranks[i].index] = job->nodes - 1;
+    for (int i = 0, first = 0; i < job->size; i++) {
+        first = ranks[i].key == ranks[first].key ? first : i;
+        job->node_of[ranks[i].index] = ranks[first].index;
         job->node_ranks += ranks[i].key == mine.key;
         job->node_rank += ranks[i].key == mine.key && ranks[i].index < job->rank;
     }
+    /* From each node's first rank to its number. In the launcher's order, neighbours tend to share
+     * a switch. */
+    for (int rank = 0; rank < job->size; rank++)
+        job->node_of[rank] =
+            job->node_of[rank] == rank ? job->nodes++ : job->node_of[job->node_of[rank]];
     free(ranks);
 }
 

@@ -32,6 +32,9 @@ static void check_pairing(void) {
     }
     CHECK(pair_ranks(cyclic, 5, 0, true).peer == 1 && pair_ranks(cyclic, 5, 4, true).pair == -1);
     CHECK(pair_ranks(cyclic, 5, 0, false).peer == 2 && pair_ranks(cyclic, 5, 0, false).pairs == 2);
+    CHECK(pair_nodes(blocked, 6, 1, 2, 2).peer == 5 && pair_nodes(blocked, 6, 1, 2, 1).pair == -1);
+    CHECK(pair_nodes(cyclic, 5, 3, 0, 2).peer == 2 && pair_nodes(cyclic, 5, 4, 1, 2).pair == -1);
+    CHECK(pair_nodes(cyclic, 5, 0, -1, 2).pair == -1);
     CHECK(pair_ranks(one_node, 3, 0, true).pairs == 0);
     CHECK(pair_ranks(one_node, 3, 0, false).initiates &&
           !pair_ranks(one_node, 3, 1, false).initiates);
@@ -41,9 +44,12 @@ static void check_tournament(int players) {
     int meetings[16][16] = {0};
     CHECK(tournament_rounds(players) <= players);
     for (int round = 0; round < tournament_rounds(players); round++)
-        for (int player = 0; player < players; player++) {
+        for (int player = 0, pairs = 0; player < players; player++) {
             int partner = tournament_partner(players, round, player);
             CHECK(partner < 0 || tournament_partner(players, round, partner) == player);
+            int pair = tournament_pair(players, round, player);
+            CHECK(partner < 0 ? pair < 0 : pair == tournament_pair(players, round, partner));
+            CHECK(partner < player || pair == pairs++);
             if (partner >= 0)
                 meetings[player][partner]++;
         }

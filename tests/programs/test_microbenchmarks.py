@@ -15,7 +15,7 @@ def operations(name):
     return {
         "latency": {"send", "isend", "pingpong"} if two_sided else {"put", "get", "put_notify"},
         "flood": {"send"} if two_sided else {"put", "get"},
-        "overlap": OVERLAP,
+        "overlap": OVERLAP | ({"eager"} if two_sided else set()),
         "alltoall": {"collective", "pairwise", "binary"},
         "memory": {"copy", "stream_copy"},
     }
@@ -77,6 +77,18 @@ def test_corrupted_payload_fails(build, name, test):
     assert result.stderr.count("wrong payload at 20 bytes") == 1
 
 
+@pytest.mark.parametrize(("limit", "eager"), [(8192, [100, 0, 0]), (2**17, [100, 100, 0])])
+def test_eager_limit_shows(build, limit, eager):
+    program = build.program("net-mpi")
+    words = ("--test", "overlap", "--sizes", "4K,64K,256K", "--depth", 1, *QUICK)
+    names = ("eager_limit", "max_send_size")
+    env = {f"OMPI_MCA_btl_tcp_{name}": str(limit) for name in names}
+    records = records_of(program.launch(2, *words, fabric="sockets", env=env))
+    if "Open MPI" not in records[0]["environment"]["libraries"]["communication"]:
+        pytest.skip("these variables are Open MPI's")
+    assert [one["median"] for one in records if one["operation"] == "eager"] == eager
+
+
 def test_sizes_take_ranges_lists_and_units(build):
     result = build.program("net-mpi").alone(
         "--test", "memory", "--sizes", "4k, 8:20b,1kb,1 MiB,8", *QUICK
@@ -96,6 +108,7 @@ def test_sizes_take_ranges_lists_and_units(build):
         (0, "--test latency --both-ways", 2, "--test flood"),
         (0, "--depth 0", 2, "--depth"),
         (1, "--test latency", 2, "at least 2 ranks"),
+        (2, "--test load", 2, "two nodes or more"),
         (2, "--pair inter", 2, "two nodes"),
         (2, "--test flood --sizes 1G --depth 60000", 3, "of memory"),
     ],

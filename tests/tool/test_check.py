@@ -179,6 +179,12 @@ def test_too_noisy_to_tell(fault):
     assert day(2, **fault).check(day().baseline()).outcome == "too noisy"
 
 
+def test_noisy_microbenchmark_is_not_called_not_slower():
+    baseline = groups_of([day(n, noise=2).data("net") for n in range(6)])
+    (figure,) = day(9, noise=2).check(baseline).figures
+    assert figure.outcome == "unclear"
+
+
 def test_noise_does_not_hide_a_far_larger_gain():
     today = day(2, noise=1, computing=0.002, network=0.002)
     assert today.check(day().baseline()).having("not slower")[0].name == "mpi slabs"

@@ -10,7 +10,15 @@ from ftbench.site.programs import Program
 LINK_BANDWIDTH, FLOPS_OF_A_RANK = 25e9 / 8, 5e9
 START_SECONDS = 2
 UNTIMED_TRANSFORMS = 5  # the warm-up, touching the pages, and the checks
-MICRO_RESULTS = {"latency": 3, "flood": 2, "overlap": 4, "alltoall": 3, "memory": 2, "bus": 3}
+MICRO_RESULTS = {
+    "latency": 3,
+    "flood": 2,
+    "overlap": 4,
+    "alltoall": 3,
+    "load": 2,
+    "memory": 2,
+    "bus": 3,
+}
 
 
 def micro_seconds(run: Run) -> float:

@@ -25,8 +25,8 @@ def _expected_bytes(record: Record, run: Run) -> float:
     where = run.placement
     blocks = where.blocks if where.cluster else [1] * record.ranks
     if isinstance(record, NetRecord):
-        # "finish" times the very transfers that "start" does.
-        if record.operation == "finish" or (where.cluster and record.same_node):
+        is_counted = record.operation in ("finish", "worst_pattern")  # under another operation
+        if is_counted or (where.cluster and record.same_node):
             return 0
         pairs = record.ranks**2 - sum(block**2 for block in blocks)
         peers = {"alltoall": pairs, "memory": 0, "bus": 0}.get(record.test, 1)

@@ -95,6 +95,7 @@ def read_failure(data: Json, folder: str) -> Failure:
         left_out=as_text(data.get("left_out")),
         remedy=as_text(data.get("remedy")),
         skipped=as_texts(data["skipped"]) if "skipped" in data else None,
+        standing_out=as_texts(data["standing_out"]) if "standing_out" in data else None,
         configuration=as_text(data.get("configuration")),
         ranks=as_count(data.get("ranks")),
         nodes=as_count(data.get("nodes")),

@@ -45,7 +45,11 @@ NET_OPTIONS = ("pair", "pairs", "both_ways", "device", "device_name", "device_in
 
 
 def _has_tables(value: Any, kind: type[Timing] | type[Node]) -> bool:
-    return isinstance(value, list) and all(as_table(one).keys() == {*kind._fields} for one in value)
+    fields = {*kind._fields}
+    needed = fields - kind._field_defaults.keys()
+    return isinstance(value, list) and all(
+        needed <= as_table(one).keys() <= fields for one in value
+    )
 
 
 def _flaw(data: Json) -> str | None:

@@ -3,6 +3,7 @@
 Text is safe to print. What a record does not say is empty, 0 or None.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -264,6 +265,9 @@ class Node(NamedTuple):
     fft_mflop_s: float
     latency_us: list[float | None]  # by the other node
     bandwidth_mb_s: list[float | None]
+    lone_pair_mb_s: Sequence[float | None] = ()
+    loaded_mb_s: Sequence[float | None] = ()
+    lost_share: float = 0
 
 
 @dataclass(kw_only=True, slots=True)
@@ -273,13 +277,15 @@ class LinksRecord(Record):
 
 
 class Failure(NamedTuple):
-    """A launch that failed, a transport that could not run, or all that a budget left out."""
+    """A launch that failed, a transport that could not run, all that a budget left out, or what
+    stood out among a job's nodes."""
 
     problem: str
     what: str
     left_out: str
     remedy: str
     skipped: tuple[str, ...] | None
+    standing_out: tuple[str, ...] | None
     configuration: str
     ranks: int
     nodes: int

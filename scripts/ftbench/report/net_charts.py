@@ -1,4 +1,4 @@
-"""The microbenchmarks' figures: the counterparts of the paper's figures 2 to 4, and two more."""
+"""The microbenchmarks' figures: the counterparts of the paper's figures 2 to 4, and others."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -45,6 +45,16 @@ CURVES: list[tuple[str, str, str, dict[str, tuple[str, ...]]]] = [
         "All-to-all",
         "time (µs)",
         {name: (name,) for name in ("collective", "pairwise", "binary")},
+    ),
+    (
+        "load",
+        "The bandwidth that a node keeps, while it sends and receives at once",
+        "MB/s that a node sends",
+        {
+            "a lone pair of nodes": ("lone_pair",),
+            "all nodes at once": ("all_nodes",),
+            "the worst pattern": ("worst_pattern",),
+        },
     ),
     (
         "bus",

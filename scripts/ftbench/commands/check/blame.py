@@ -17,8 +17,14 @@ from ftbench.wording import listed
 
 SLOW_RANK = 1.25  # times as far behind the other ranks as the baseline's slowest
 # The kinds of change that can explain a loss in computing, and one in communicating, by preference.
-FOR_COMPUTING = ("slow rank", "cpu", "placement", "rates", "software", "settings", "build")
-FOR_MESSAGES = ("slow rank", "fabric", "link", "settings", "software", "placement", "cpu", "rates")
+FOR_COMPUTING = (
+    *("slow rank", "slow node", "cpu", "placement", "rates"),
+    *("software", "settings", "build"),
+)
+FOR_MESSAGES = (
+    *("slow rank", "slow link", "fabric", "link", "settings", "software"),
+    *("placement", "slow node", "cpu", "rates"),
+)
 
 
 class Difference(NamedTuple):

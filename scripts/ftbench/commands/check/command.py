@@ -10,8 +10,10 @@ from ftbench.campaigns.campaign import Campaign
 from ftbench.campaigns.conductor import conducting
 from ftbench.campaigns.sweep import build_campaign
 from ftbench.commands.check import result as checks
+from ftbench.commands.check.nodes import standing_out
 from ftbench.commands.check.repeats import measure_again, tables_for
 from ftbench.commands.check.subjects import Subject, subjects_of
+from ftbench.commands.links.surveys import command_of_survey, run_to_survey_with
 from ftbench.commands.options import given, timeouts
 from ftbench.errors import FOUND_SLOW, TOO_NOISY, UNVERIFIED, UserError, warn
 from ftbench.launching.launch import counts_disturbed
@@ -107,13 +109,17 @@ def check(arguments: Namespace) -> int:
     campaign, runs = _campaign(arguments)
     if arguments.dry_run:
         print(*(command for _, command in campaign.commands()), sep="\n")
+        if not arguments.no_micro and (run := run_to_survey_with(runs, bool)):
+            print(command_of_survey(campaign, run))
         return 0
     outputs.check_replaceable(arguments.out / checks.FILE, checks.KIND)
     with conducting(campaign) as conductor:
         (arguments.out / checks.FILE).unlink(missing_ok=True)  # it must not pass for this check's
         measure_again(runs, conductor, arguments.margin, arguments.launches)
+        findings = [] if arguments.no_micro else standing_out(conductor, arguments.margin)
         failure = conductor.status()
-    result = checks.judge([one for own in runs.values() for one in own], arguments.margin)
+    subjects = [one for own in runs.values() for one in own]
+    result = checks.judge(subjects, arguments.margin, findings)
     if result.outcome == SLOWER and failure != UNVERIFIED:
         status = FOUND_SLOW
     else:

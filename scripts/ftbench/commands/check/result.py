@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from ftbench import outputs
 from ftbench.commands.check.blame import Difference, causes_of, differences_of, gap_of, rates_of
+from ftbench.commands.check.nodes import on_the_slowest_link
 from ftbench.commands.check.subjects import Figure, Subject, figures_of
+from ftbench.commands.links.findings import CPU, Finding
 from ftbench.records.types import Json
 from ftbench.report.terminal import print_lines
 from ftbench.series.groups import period_of
@@ -67,12 +69,16 @@ def _distinct(found: list[Difference]) -> list[Difference]:
     return list(kept.values())
 
 
-def judge(subjects: list[Subject], margin: float) -> Check:
+def judge(subjects: list[Subject], margin: float, findings: Sequence[Finding] = ()) -> Check:
     figures = figures_of(subjects, margin, is_final=True)
+    figures = [on_the_slowest_link(figure, findings) for figure in figures]
     figures.sort(key=lambda one: (bool(one.size), -one.change.size if one.change else 0))
-    return Check(
-        figures, {subject: differences_of(subject, margin) for subject in subjects}, margin
-    )
+    odd = [Difference(f"slow {'node' if f.kind == CPU else 'link'}", f.text[:-1]) for f in findings]
+    differences = {
+        subject: odd * (subject.scenario.nodes > 1) + differences_of(subject, margin)
+        for subject in subjects
+    }
+    return Check(figures, differences, margin)
 
 
 def _figure_text(figure: Figure) -> str:
@@ -84,8 +90,8 @@ def _figure_text(figure: Figure) -> str:
         f"{name}: {figure.text_of(change.now)} against {figure.text_of(change.before)} before, "
         f"which is {factor:,.2f} times as {'slow' if change.size > 0 else 'fast'}."
     )
-    if figure.outcome == UNCLEAR and change.size <= 0:
-        text += " But its launches are too few, or differ too much, to rule out a slowdown."
+    if figure.outcome == UNCLEAR:
+        text += " Cannot tell whether it is slower: its launches are too few, or differ too much."
     if figure.outcome == SLOWER and (gap := gap_of(figure)):
         text += f" Most of the loss is in {gap.activity}, up by {time_text(gap.loss)}."
     return text

@@ -22,7 +22,7 @@ CHECKED_SIZES = {"latency": [0], "flood": [1, 2], "alltoall": [0, 2], "memory": 
 # A small message through shared memory goes from one core's cache to another's. That takes up to
 # three times as long for some pairs of cores, and a virtual machine gets other ones as time passes.
 SMALL_MESSAGE, BETWEEN_CORES = 2**16, 2.0
-BLIND = math.log(2)  # a time of FT is too noisy if even so much would not count as slower
+BLIND = math.log(2)  # a figure is too noisy if even so much would not count as slower
 
 
 @dataclass(eq=False)
@@ -77,6 +77,7 @@ class Figure(NamedTuple):
     change: Change | None  # if it has undisturbed launches
     outcome: str
     limit: float  # see Change
+    hosts: tuple[str, ...] = ()  # if it is now that of a slow node or link
 
     @property
     def unit(self) -> str:
@@ -87,7 +88,8 @@ class Figure(NamedTuple):
         series = self.subject.before
         if not self.size:
             return series.label
-        return f"{series.label} {series.curve.test} at {size_text(self.size)}"
+        where = f" with {' and '.join(self.hosts)}" * bool(self.hosts)
+        return f"{series.label} {series.curve.test} at {size_text(self.size)}{where}"
 
     def value_of(self, logarithm: float) -> float:
         return math.exp(-logarithm if self.unit == "MB/s" else logarithm)
@@ -111,7 +113,7 @@ def _figure(subject: Subject, size: int, margin: float, count: int, is_final: bo
     change = change_between(before, after, margin)
     outcome, limit = change.outcome(count, is_final), change.limit(count)
     gain = max(0, -change.size)  # noise hides no slowdown behind a larger gain
-    if outcome == FINE and not size and limit - gain > max(BLIND, 2 * change.margin):
+    if outcome == FINE and limit - gain > max(BLIND, 2 * change.margin):
         outcome = UNCLEAR
     return Figure(subject, size, change, outcome, limit)
 

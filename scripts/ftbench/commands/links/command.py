@@ -3,13 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ftbench import outputs
 from ftbench.campaigns.sweep import PLACEMENT_KEYS, build_campaign
-from ftbench.commands.links.findings import findings_in
-from ftbench.commands.links.result import FILES, write_survey
+from ftbench.commands.links.result import print_survey
 from ftbench.commands.links.surveys import survey
 from ftbench.commands.options import Table, given, timeouts
-from ftbench.errors import FOUND_SLOW, UserError
+from ftbench.errors import FOUND_SLOW, TOO_NOISY, UserError
+from ftbench.launching.launch import counts_disturbed
 from ftbench.site import programs
 
 
@@ -32,9 +31,8 @@ def links(arguments: Namespace) -> int:
             "links needs two nodes or more; run it in an allocation, or give --hostfile, --nodes "
             "or --cluster"
         )
-    for name, kind in FILES.items():
-        outputs.check_replaceable(arguments.out / name, kind)
-    found = survey(campaign)
-    findings = findings_in(found)
-    write_survey(found, findings, arguments.out)
-    return FOUND_SLOW if findings else 0
+    found, findings = survey(campaign, campaign.runs[0], arguments.margin)
+    print_survey(found, findings, arguments.out)
+    if findings:
+        return FOUND_SLOW
+    return TOO_NOISY * (found.is_disturbed and not counts_disturbed())

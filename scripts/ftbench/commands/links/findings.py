@@ -1,55 +1,59 @@
-"""Finds the nodes and links that stand out in a survey of an allocation."""
+"""Finds the nodes, links and groups of nodes that stand out in a survey of an allocation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
+from ftbench.commands.links.figures import Array, Flags, Survey
+from ftbench.commands.links.limits import limit_of, usual_of
+from ftbench.commands.links.switches import Groups, groups_in
 from ftbench.units import figure_text, time_text
+from ftbench.wording import listed
 
-Array = npt.NDArray[np.float64]
-
-# How many times worse than the usual a figure must be. Latencies differ by the hops between nodes,
-# and a single link's figures are noisier than a node's.
-NODE_RATE, NODE_LATENCY, LINK_RATE, LINK_LATENCY = 1.4, 2.0, 2.0, 4.0
-DEVIATIONS = 6  # times the median one, that it must be away too
-
-
-@dataclass(frozen=True)
-class Survey:
-    hosts: list[str]
-    memory: Array  # MB/s, of each node's slowest rank
-    fft: Array  # Mflop/s, likewise
-    latency: Array  # µs for a round trip, by the node that starts it and then the other
-    bandwidth: Array  # MB/s, by sender and then receiver
-    message_bytes: int
-    oversubscribed: bool  # then only the bandwidths are judged
-
-    def best_with(self, other: "Survey") -> "Survey":
-        """Of the same hosts. What is really slow is slow both times."""
-        return replace(
-            self,
-            memory=np.maximum(self.memory, other.memory),
-            fft=np.maximum(self.fft, other.fft),
-            latency=np.minimum(self.latency, other.latency),
-            bandwidth=np.maximum(self.bandwidth, other.bandwidth),
-        )
+# How many times worse than the usual these must be, whatever the margin is. Cores differ more than
+# cables do, and latencies differ by the hops between nodes.
+NODE_RATE, NODE_LATENCY, LINK_LATENCY = 1.4, 2.0, 4.0
+CPU, BANDWIDTH, LATENCY, GROUPS = "cpu", "bandwidth", "latency", "groups"
+# Where nodes share CPUs, a batch of 8 messages may wait for so many seconds: a time slice while two
+# nodes send, and several while all do.
+BATCH, WAIT_OF_A_PAIR, WAIT_UNDER_LOAD = 8, 4e-3, 16e-3
+MOST_NAMED = 6  # groups, and nodes of each
 
 
 class Finding(NamedTuple):
+    kind: str
     hosts: tuple[str, ...]  # a node, or a link's two ends
     text: str
     badness: float  # times worse than the usual
+    rate: float = 0  # MB/s, of a bandwidth
+    groups: tuple[tuple[str, ...], ...] = ()
 
 
-def _standing_out(costs: Array, factor: float) -> tuple[npt.NDArray[np.bool_], float]:
-    """Also the usual cost. Lower medians let the better of two nodes be the usual one."""
-    logs = np.log(costs)
-    usual = np.nanquantile(logs, 0.5, method="lower")
-    spread = np.nanquantile(abs(logs - usual), 0.5, method="lower")
-    return logs - usual > max(np.log(factor), DEVIATIONS * spread), float(np.exp(usual))
+class _Test(NamedTuple):
+    kind: str
+    verb: str
+    costs: Array  # by node, or by link
+    factor: float
+    unit: str = ""  # of a rate; a latency has none
+    levels: Array | None = None  # by which the costs of links were divided
+
+    def text_of(self, cost: float) -> str:
+        return f"{figure_text(1 / cost)} {self.unit}" if self.unit else time_text(1e-6 * cost)
+
+    def findings(self, hosts: list[str], judged: Flags) -> Iterator[Finding]:
+        if not judged.any():
+            return
+        usual, most = limit_of(np.where(judged, self.costs, np.nan), self.factor)
+        for place in np.argwhere(judged & (self.costs > most)):
+            ends, cost = tuple(hosts[node] for node in place), float(self.costs[tuple(place)])
+            level = 1 if self.levels is None else float(self.levels[tuple(place)])
+            now, before = self.text_of(cost * level), self.text_of(usual * level)
+            what = "The link from {} to {}".format(*ends) if ends[1:] else ends[0]
+            text = f"{what} {self.verb} {now}, where {before} is usual."
+            yield Finding(
+                self.kind, ends, text, cost / usual, (self.kind == BANDWIDTH) / cost / level
+            )
 
 
 def _of_most_links(costs: Array, axis: int) -> Array:
@@ -57,62 +61,70 @@ def _of_most_links(costs: Array, axis: int) -> Array:
     return np.asarray(np.nanquantile(costs, 0.25, axis=axis, method="lower"))
 
 
-def _rate_text(cost: float, unit: str) -> str:
-    return f"{figure_text(1 / cost)} {unit}" if unit else time_text(1e-6 * cost)
+def _slow_cpus(survey: Survey, factor: float) -> Iterator[Finding]:
+    for node in np.flatnonzero(survey.robbed):
+        host, lost = survey.hosts[node], float(survey.lost[node])
+        text = f"{host} loses {lost:.0%} of its CPU time to other programs or virtual machines."
+        yield Finding(CPU, (host,), text, 1 / max(1 - lost, 1e-3))
+    for test in (
+        _Test(CPU, "copies memory at", 1 / survey.memory, max(factor, NODE_RATE), "MB/s"),
+        _Test(CPU, "computes FFTs at", 1 / survey.fft, max(factor, NODE_RATE), "Mflop/s"),
+    ):
+        yield from test.findings(survey.hosts, ~survey.robbed)
 
 
-def _nodes(survey: Survey, verb: str, costs: Array, factor: float, unit: str) -> Iterator[Finding]:
-    slow, usual = _standing_out(costs, factor)
-    for node in np.flatnonzero(slow):
-        host, cost = survey.hosts[node], float(costs[node])
-        text = f"{host} {verb} {_rate_text(cost, unit)}, where {_rate_text(usual, unit)} is usual."
-        yield Finding((host,), text, cost / usual)
+def _slow_nodes(survey: Survey, sending: Array, trips: Array, factor: float) -> list[Finding]:
+    found = [] if survey.shares_cpus else list(_slow_cpus(survey, factor))
+    tests = [_Test(BANDWIDTH, "sends at", _of_most_links(sending, 1), factor, "MB/s")]
+    if len(survey.hosts) == 2:
+        # What one receives is what the other sends, and a slow CPU may slow either.
+        tests *= not found
+    else:
+        tests.append(_Test(BANDWIDTH, "receives at", _of_most_links(sending, 0), factor, "MB/s"))
+        latency = _Test(LATENCY, "has round trips of", _of_most_links(trips, 1), NODE_LATENCY)
+        tests += [latency] * (not survey.shares_cpus)
+    everyone = np.ones(len(survey.hosts), dtype=bool)
+    return found + [one for test in tests for one in test.findings(survey.hosts, everyone)]
 
 
-def _slow_nodes(survey: Survey) -> list[Finding]:
-    found: list[Finding] = []
-    is_calm, has_third = not survey.oversubscribed, len(survey.hosts) > 2
-    if is_calm:
-        found += _nodes(survey, "copies memory at", 1 / survey.memory, NODE_RATE, "MB/s")
-        found += _nodes(survey, "computes FFTs at", 1 / survey.fft, NODE_RATE, "Mflop/s")
-    # With two nodes, what one receives is what the other sends, and a slow CPU may slow either.
-    if has_third or not found:
-        found += _nodes(
-            survey, "sends at", _of_most_links(1 / survey.bandwidth, 1), NODE_RATE, "MB/s"
-        )
-    if has_third:
-        found += _nodes(
-            survey, "receives at", _of_most_links(1 / survey.bandwidth, 0), NODE_RATE, "MB/s"
-        )
-    if has_third and is_calm:
-        found += _nodes(
-            survey, "has round trips of", _of_most_links(survey.latency, 1), NODE_LATENCY, ""
-        )
-    return found
-
-
-def _slow_links(survey: Survey, slow_hosts: set[str]) -> Iterator[Finding]:
-    healthy = np.array([host not in slow_hosts for host in survey.hosts])
-    tests = [("carries", 1 / survey.bandwidth, LINK_RATE, "MB/s")]
-    tests += [("has round trips of", survey.latency, LINK_LATENCY, "")] * (
-        not survey.oversubscribed
+def _of_groups(survey: Survey, groups: Groups) -> Finding:
+    hosts = tuple(tuple(survey.hosts[node] for node in one) for one in groups.members)
+    names = [f"({listed(one, MOST_NAMED)})" for one in sorted(hosts, key=len)]
+    within, between = (1 / usual_of(1 / survey.loaded[links]) for links in groups[1:])
+    text = (
+        f"While all nodes send, they fall into {len(hosts):,} groups: {listed(names, MOST_NAMED)}. "
+        f"A node keeps {figure_text(within)} MB/s within its group, and {figure_text(between)} "
+        "MB/s to another."
     )
-    for verb, costs, factor, unit in tests:
-        slow, usual = _standing_out(costs, factor)
-        for sender, receiver in np.argwhere(slow & np.outer(healthy, healthy)):
-            ends, cost = (
-                (survey.hosts[sender], survey.hosts[receiver]),
-                float(costs[sender, receiver]),
-            )
-            text = (
-                f"The link from {ends[0]} to {ends[1]} {verb} {_rate_text(cost, unit)}, where "
-                f"{_rate_text(usual, unit)} is usual."
-            )
-            yield Finding(ends, text, cost / usual)
+    return Finding(GROUPS, (), text, within / between, groups=hosts)
 
 
-def findings_in(survey: Survey) -> list[Finding]:
-    """Nodes, and then the links that no slow node explains. The worst of each come first."""
-    nodes = _slow_nodes(survey)
-    links = _slow_links(survey, {finding.hosts[0] for finding in nodes})
-    return sorted([*nodes, *links], key=lambda finding: (len(finding.hosts), -finding.badness))
+def _levels(costs: Array, groups: Groups | None) -> Array:
+    """What all links between the groups have in common is no fault of one of them."""
+    if not groups:
+        return np.ones_like(costs)
+    ratio = usual_of(costs[groups.between]) / usual_of(costs[groups.within])
+    return np.where(groups.between, ratio, 1)
+
+
+def _factor(survey: Survey, rates: Array, margin: float, wait: float) -> float:
+    batch_seconds = 1e-6 * BATCH * survey.message_bytes * usual_of(1 / rates)
+    return 1 + max(margin, survey.shares_cpus * wait / batch_seconds)
+
+
+def findings_in(survey: Survey, margin: float) -> list[Finding]:
+    """Groups, nodes, and then the links that no slow node explains, each worst first."""
+    factor = _factor(survey, survey.bandwidth, margin, WAIT_OF_A_PAIR)
+    groups = groups_in(survey.loaded, _factor(survey, survey.loaded, margin, WAIT_UNDER_LOAD))
+    of_sending, of_trips = _levels(1 / survey.bandwidth, groups), _levels(survey.latency, groups)
+    sending, trips = 1 / survey.bandwidth / of_sending, survey.latency / of_trips
+    found = _slow_nodes(survey, sending, trips, factor)
+    slow = {finding.hosts[0] for finding in found}
+    healthy = np.array([host not in slow for host in survey.hosts])
+    judged = np.outer(healthy, healthy) & ~np.isnan(sending)
+    tests = [_Test(BANDWIDTH, "carries", sending, factor, "MB/s", of_sending)]
+    if not survey.shares_cpus:
+        tests.append(_Test(LATENCY, "has round trips of", trips, LINK_LATENCY, levels=of_trips))
+    found += [one for test in tests for one in test.findings(survey.hosts, judged)]
+    found += [_of_groups(survey, groups)] if groups else []
+    return sorted(found, key=lambda finding: (len(finding.hosts), -finding.badness))

@@ -9,7 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ftbench import outputs
-from ftbench.commands.links.findings import Array, Finding, Survey
+from ftbench.commands.links.figures import Array, Survey
+from ftbench.commands.links.findings import Finding
+from ftbench.commands.links.limits import usual_of
 from ftbench.report import style
 from ftbench.report.terminal import print_lines
 from ftbench.units import figure_text, size_text, time_text
@@ -17,10 +19,18 @@ from ftbench.wording import clean, counted, listed
 
 FILES = {"links.json": "survey of links", "links.png": "png"}
 MOST_SHOWN, MOST_TICKS, MOST_PIXELS = 10, 16, 250
+WORST_SHOWN, WORST_KEPT = 3, 20  # links
 
 
 def _slow_nodes(findings: list[Finding]) -> list[str]:
     return list(dict.fromkeys(one.hosts[0] for one in findings if len(one.hosts) == 1))
+
+
+def _worst_links(survey: Survey, count: int) -> list[tuple[str, str, float]]:
+    hosts, rates = survey.hosts, survey.bandwidth
+    order = np.argsort(rates, axis=None)[: min(count, rates.size - len(hosts))]
+    places = (divmod(int(place), len(hosts)) for place in order)
+    return [(hosts[a], hosts[b], float(rates[a, b])) for a, b in places]
 
 
 def _shrunk(matrix: Array, worst: np.ufunc) -> Array:
@@ -44,16 +54,17 @@ def _name_hosts(axes: Axes, which: str, hosts: list[str], slow: list[str]) -> No
 
 def _draw(survey: Survey, slow: list[str]) -> Figure:
     count = len(survey.hosts)
-    figure = Figure(figsize=(style.WIDTH, 7), layout="constrained")
+    figure = Figure(figsize=(1.4 * style.WIDTH, 6.5), layout="constrained")
     figure.suptitle(f"Links and nodes, of {count:,} hosts. Dark is slow")
-    top, bottom = figure.subplots(2, 2, height_ratios=(2, 1))
+    top, bottom = figure.subplots(2, 3, height_ratios=(2, 1))
     matrices = (
         (
-            f"MB/s, in messages of {size_text(survey.message_bytes)}",
+            f"MB/s one way, by {size_text(survey.message_bytes)}",
             survey.bandwidth,
             np.fmin,
             "viridis",
         ),
+        ("MB/s while all nodes send", survey.loaded, np.fmin, "viridis"),
         ("round trip (µs)", survey.latency, np.fmax, "viridis_r"),
     )
     for axes, (title, matrix, worst, colours) in zip(top, matrices, strict=True):
@@ -74,11 +85,15 @@ def _draw(survey: Survey, slow: list[str]) -> Figure:
         for which in "xy":
             _name_hosts(axes, which, survey.hosts, slow)
     colours_by_node = [style.colour("upc" if host in slow else "mpi") for host in survey.hosts]
-    rates = {"copying (MB/s)": survey.memory, "FFTs (Mflop/s)": survey.fft}
+    rates = {
+        "a rank's copying (MB/s)": survey.memory,
+        "what a node keeps under load (MB/s)": survey.kept,
+        "a rank's FFTs (Mflop/s)": survey.fft,
+    }
     for axes, (title, values) in zip(bottom, rates.items(), strict=True):
         axes.scatter(range(count), values, c=colours_by_node, s=30 if count <= 100 else 6)
         axes.set(
-            title=f"each node's slowest rank: {title}",
+            title=title,
             ylim=(0, 1.15 * values.max()),
             xlim=(-0.5, count - 0.5),
         )
@@ -86,24 +101,39 @@ def _draw(survey: Survey, slow: list[str]) -> Figure:
     return figure
 
 
-def _data(survey: Survey, findings: list[Finding]) -> str:
+def _data(survey: Survey, findings: list[Finding], margin: float) -> str:
     """A pair a line, as there may be a million."""
     hosts, latency, bandwidth = survey.hosts, survey.latency.tolist(), survey.bandwidth.tolist()
-    rates = zip(hosts, survey.memory.tolist(), survey.fft.tolist(), strict=True)
+    loaded = survey.loaded.tolist()
+    figures = {
+        "host": hosts,
+        "memory_mb_s": survey.memory.tolist(),
+        "fft_mflop_s": survey.fft.tolist(),
+    }
+    figures |= {"loaded_mb_s": survey.kept.tolist(), "lost_share": survey.lost.tolist()}
     head = {
         "slow_nodes": _slow_nodes(findings),
         "slow_links": list(dict.fromkeys(one.hosts for one in findings if len(one.hosts) == 2)),
+        "groups": [hosts for one in findings for hosts in one.groups],
         "findings": [one.text for one in findings],
         "message_bytes": survey.message_bytes,
         "oversubscribed": survey.oversubscribed,
+        "disturbed": survey.is_disturbed,
+        "margin": margin,
+        "lone_pair_mb_s": survey.lone_pair,
+        "loaded_mb_s": float(np.median(survey.kept)),
+        "worst_links": [
+            {"from": a, "to": b, "bandwidth_mb_s": rate}
+            for a, b, rate in _worst_links(survey, WORST_KEPT)
+        ],
         "nodes": [
-            {"host": h, "memory_mb_s": memory, "fft_mflop_s": fft} for h, memory, fft in rates
+            dict(zip(figures, row, strict=True)) for row in zip(*figures.values(), strict=True)
         ],
     }
     names = list(map(json.dumps, hosts))
     pairs = ",\n".join(
         f'  {{"from": {a}, "to": {b}, "latency_us": {latency[i][j]:.4g}, '
-        f'"bandwidth_mb_s": {bandwidth[i][j]:.5g}}}'
+        f'"bandwidth_mb_s": {bandwidth[i][j]:.5g}, "loaded_mb_s": {loaded[i][j]:.5g}}}'
         for i, a in enumerate(names)
         for j, b in enumerate(names)
         if i != j
@@ -111,37 +141,64 @@ def _data(survey: Survey, findings: list[Finding]) -> str:
     return json.dumps(head, indent=1).removesuffix("\n}") + f',\n "pairs": [\n{pairs}\n ]\n}}\n'
 
 
-def _lines(survey: Survey, findings: list[Finding]) -> Iterator[str]:
-    slow, count = _slow_nodes(findings), len(survey.hosts)
+def _headline(survey: Survey, findings: list[Finding]) -> str:
+    slow, count = _slow_nodes(findings), f"{len(survey.hosts):,} nodes"
     links = {one.hosts for one in findings if len(one.hosts) == 2}
-    if findings:
-        parts = [listed(slow, MOST_SHOWN)] * bool(slow) + [counted(len(links), "link")] * bool(
-            links
-        )
-        yield f"Standing out among {count:,} nodes: {'; and '.join(parts)}."
-    else:
-        yield f"Nothing stands out among {count:,} nodes."
+    parts = [counted(len(one.groups), "group") for one in findings if one.groups]
+    parts += [listed(slow, MOST_SHOWN)] * bool(slow) + [counted(len(links), "link")] * bool(links)
+    if parts:
+        return f"Standing out among {count}: {'; and '.join(parts)}."
+    if survey.is_disturbed:
+        return f"Cannot tell whether anything stands out among {count}."
+    return f"Nothing stands out among {count}."
+
+
+def load_text(survey: Survey) -> str:
+    kept = float(np.median(survey.kept))
+    return (
+        f"While all {len(survey.hosts):,} nodes send both ways, each keeps {figure_text(kept)} "
+        f"MB/s, which is {kept / survey.lone_pair:.0%} of the {figure_text(survey.lone_pair)} MB/s "
+        "that it sends in a lone pair."
+    )
+
+
+def _lines(survey: Survey, findings: list[Finding]) -> Iterator[str]:
+    yield _headline(survey, findings)
     yield from (f"  {one.text}" for one in findings[:MOST_SHOWN])
     yield from [f"  {len(findings) - MOST_SHOWN:,} more are in links.json."] * (
         len(findings) > MOST_SHOWN
     )
+    yield "The slowest links, with their share of the usual rate:"
+    usual = 1 / usual_of(1 / survey.bandwidth)
+    for sender, receiver, rate in _worst_links(survey, WORST_SHOWN):
+        yield f"  {sender} to {receiver}: {figure_text(rate)} MB/s, or {rate / usual:.0%}"
+    yield load_text(survey)
     yield (
         f"Medians: {figure_text(np.nanmedian(survey.bandwidth))} MB/s and "
         f"{time_text(1e-6 * np.nanmedian(survey.latency))} for a round trip between nodes; "
         f"{figure_text(float(np.median(survey.memory)))} MB/s of copying and "
         f"{figure_text(float(np.median(survey.fft)))} Mflop/s of FFTs in a rank."
     )
-    if count == 2:
+    if len(survey.hosts) == 2:
         yield (
             "With two nodes, a slow direction is blamed on its sender, and a link that is slow "
             "both ways does not stand out."
         )
     if survey.oversubscribed:
         yield "Ranks outnumber CPUs, so only the bandwidths were judged."
+    if survey.is_disturbed:
+        yield (
+            f"The survey was disturbed: {survey.robbed.sum():,} nodes lost up to "
+            f"{survey.lost.max():.0%} of their CPU time to other programs or virtual machines. So "
+            "only the bandwidths were judged."
+        )
 
 
-def write_survey(survey: Survey, findings: list[Finding], folder: Path) -> None:
-    outputs.write(folder / "links.json", FILES["links.json"], _data(survey, findings))
+def write_survey(survey: Survey, findings: list[Finding], margin: float, folder: Path) -> None:
+    outputs.write(folder / "links.json", FILES["links.json"], _data(survey, findings, margin))
     style.save(_draw(survey, _slow_nodes(findings)), folder / "links.png")
+
+
+def print_survey(survey: Survey, findings: list[Finding], folder: Path) -> None:
     print_lines(_lines(survey, findings))
-    print(f"Matrix: {clean(folder / 'links.png')}")
+    print(f"Matrix: {clean(folder / 'links.png')}", flush=True)
