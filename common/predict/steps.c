@@ -15,18 +15,22 @@ static double levels_of(Line line) {
 /* An aggregating rank stores into its neighbours, so only the other nodes get messages from it. */
 static void print_traffic(const Plan *plan, int index, Nodes nodes) {
     const Reshape *reshape = &plan->reshapes[reshape_index(plan, INVERSE, index)];
+    const Buffers *buffers = &plan->buffers[reshape_index(plan, INVERSE, index)];
     Schedule schedule;
     if (!schedule_outline(&schedule, reshape, 0, nodes))
         abort();
     Traffic remote = traffic_of(&schedule, &nodes);
     Traffic sent = plan->settings.aggregate ? remote : traffic_of(&schedule, &(Nodes){0});
-    if (traits_of(reshape)->in_parts) /* each part travels as a message does */
-        sent.messages *= schedule.chunks;
+    int64_t parts = traits_of(reshape)->in_parts ? schedule.chunks : 1;
+    sent.messages *= parts; /* each part travels as a message does */
+    int64_t window = buffers->count * buffers->slots * parts;
     bool has_chunks = reshape->layout.aggregated || reshape->layout.algorithm == CHUNKS;
     printf(",\"traffic\":{\"messages\":%" PRId64 ",\"bytes\":%" PRId64 ",\"remote_bytes\":%" PRId64
-           ",\"planes\":%" PRId64 ",\"peers\":%" PRId64 ",\"chunks\":%" PRId64 "}",
+           ",\"planes\":%" PRId64 ",\"peers\":%" PRId64 ",\"chunks\":%" PRId64
+           ",\"window\":%" PRId64 ",\"poll\":%" PRId64 "}",
            sent.messages, sent.bytes, remote.bytes, unit_count(&reshape->from, schedule.sent),
-           sent.targets, has_chunks ? schedule.chunks : 0);
+           sent.targets, has_chunks ? schedule.chunks : 0, window,
+           (int64_t)traits_of(reshape)->poll);
     schedule_free(&schedule);
 }
 

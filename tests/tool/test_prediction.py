@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 from ftbench.errors import UserError
-from ftbench.prediction.calibrate import LARGE, SMALL, machine_from
+from ftbench.prediction.calibrate import LARGE, PROTOCOL_SIZES, SMALL, machine_from
 from ftbench.prediction.machine import load_machine
 from ftbench.prediction.model import Method, best_grid, predict
 from ftbench.prediction.paper import equations
 from ftbench.prediction.plans import Question, inverse_steps
-from ftbench.prediction.what_if import Study
+from ftbench.prediction.what_if import Curve, Study
 from support.programs import records_of
 from support.samples import comparison, flood_record, ft_record, loaded, read, read_csv, write
 
@@ -24,6 +24,7 @@ latency = "0 us"
 topology = "shared"
 year = 2020
 """
+ONE = {"depth": 1}
 GRID = (512, 256, 256)
 # Class B on 2 ranks, per transform: 17 and 8 levels of 5 flops, and half the array on the link.
 FIRST, LAST, WIRE = 5 * 17 * 2**24 / 1e10, 5 * 8 * 2**24 / 1e10, 2**28 / 5e8
@@ -92,6 +93,89 @@ def test_variants_beyond_the_paper_by_hand(tmp_path):
     assert barrier - signals == pytest.approx(21 * 5e-3)
 
 
+def test_stalled_progress_and_rendezvous_by_hand(tmp_path):
+    """On 2 ranks, slabs are 1 MiB, and a poll comes once for each window of 4."""
+
+    def seconds(lines, algorithm="slabs"):
+        machine = load_machine(machine_file(tmp_path, MACHINE + lines))
+        return predict(machine, GRID, 0, 1, 2, algorithm).seconds
+
+    cover = FIRST * 255 / 256
+    assert seconds('eager_limit = "2 MiB"') == pytest.approx(FIRST + WIRE + LAST - cover)
+    assert seconds('progress = "60%"') == pytest.approx(FIRST + WIRE + LAST - 0.8 * cover)
+    assert seconds('eager_limit = "1 MiB"') == pytest.approx(seconds("", "exchange"))
+    assert seconds('eager_limit = "4 KiB"\nrendezvous_progress = "100 %"') == seconds("")
+
+
+def test_handshakes_bound_a_window_of_small_messages(tmp_path):
+    machine = replace(load_machine(machine_file(tmp_path)), latency=0.1, rendezvous_progress=1)
+    waiting = predict(replace(machine, eager_limit=4096), GRID, 0, 1, 2, "pencils").seconds
+    assert waiting == pytest.approx(64 * 3 * 0.1 + 0.1 + FIRST / 256 + LAST)
+
+
+def test_protocol_is_calibrated_from_the_overlap_test():
+    def overlap(operation, size, value):
+        return flood_record("mpi", size, value, test="overlap", operation=operation, asked=ONE)
+
+    run = ft_record("mpi", "slabs", 4, profile={"peak_flops": 1e11}, cluster={"nodes": 2})
+    run["environment"] |= {"nodes": 2, "ranks_per_node": 1}
+    tests = {"flood": ["send"], "latency": ["send"], "memory": ["copy", "stream_copy"]}
+    records = [
+        flood_record("mpi", size, 8000, test=test, operation=operation)
+        for test, operations in tests.items()
+        for operation in operations
+        for size in (SMALL, LARGE)
+    ]
+    records += [overlap("eager", size, 100 * (size < 2**21)) for size in PROTOCOL_SIZES]
+    records += [overlap("hidden_busy_target", 2**n, share) for n, share in ((20, 60), (22, 15))]
+    machine = machine_from(loaded([run, *records]), "mpi", 8 * 10**9)  # the CPU needs a quarter
+    assert (machine.eager_limit, machine.progress, machine.rendezvous_progress) == (2**21, 0.8, 0.2)
+
+
+def test_two_machines_side_by_side(tool, tmp_path):
+    """Both have one file of one-sided costs, and the second has twice the link."""
+    text = MACHINE + 'eager_limit = "64 KiB"\n'
+    (tmp_path / "a.toml").write_text(text)
+    (tmp_path / "b.toml").write_text(text.replace("4 Gbit", "8 Gbit"))
+    (tmp_path / "upc.toml").write_text(MACHINE + 'transport = "upc-ibv"')
+    result = tool("model", "a.toml", "b.toml", "--one-sided", "upc.toml", "--iterations", 9)
+    row = re.search(r"slabs(.*)", result.stdout)[1]
+    expected = [10 * (first + WIRE / link + LAST) for link in (1, 2) for first in (FIRST, 0)]
+    assert list(map(float, re.findall(r"([\d.]+) s", row))) == pytest.approx(expected, rel=0.005)
+    assert "give it as --one-sided" in tool("model", "a.toml", "upc.toml").stderr
+
+
+@pytest.mark.parametrize(
+    ("lines", "warning"),
+    [
+        ("nodes = 1", "is only shared memory"),
+        ('small_messages = { 512 = "1 us" }', "may be only shared memory"),
+        ("nodes = 2\nprivate = true", "own sockets"),
+        ("nodes = 2", ""),
+    ],
+)
+def test_stand_in_for_a_network_is_named(tool, tmp_path, lines, warning):
+    file = machine_file(tmp_path, MACHINE.replace('"shared"', '"full"') + lines)
+    said = tool("model", file, "--ranks", 16).stderr
+    assert warning in said
+    assert bool(said) == bool(warning)
+    assert not tool("model", file, "--ranks", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("gains", "said"),
+    [
+        ([1, 1.097, 1], "gains 1.10x or more only at 4. It is largest at 4, with 1.10x."),
+        (
+            [1, 1.094, 1],
+            "gains less than 1.10x in all of this range. It is largest at 4",
+        ),
+    ],
+)
+def test_range_of_a_gain_is_true_as_read(gains, said):
+    assert said in Curve("rate", [2, 4, 8], {"Overlap": gains}, 2).worthwhile("Overlap")
+
+
 def test_more_ranks_than_planes_need_a_process_grid(tmp_path):
     machine = replace(load_machine(machine_file(tmp_path)), topology="full")
     assert best_grid(machine, GRID, 20, 256, "slabs").rows == 1
@@ -132,6 +216,7 @@ def test_model_has_the_programs_process_grid(build, algorithm, rows, columns):
         ("Gbit/s", "gb/s", "'link_bandwidth' has the unknown or ambiguous"),
         ("10 Gflop/s", "10 GB/s", "'peak' has the unknown"),
         ("10 Gflop/s", "0 Gflop/s", "'peak' must be"),
+        ("year = 2020", 'progress = "120%"', "from 0% to 100%"),
         ("latency", "latancy", "did you mean 'latency'"),
     ],
 )
@@ -193,7 +278,7 @@ def test_what_if_names_the_range_in_which_overlap_pays(tool, tmp_path):
     """At 1.1x: (wire + first + last) / (wire + last), and then / (first + last)."""
     result = tool("model", machine_file(tmp_path), "--plot-what-if", "what-if.pdf")
     low, high = map(
-        float, re.search(r"worth having .* from (\S+) to (\S+)", result.stdout).groups()
+        float, re.search(r"gains 1.10x or more from (\S+) to (\S+)\. ", result.stdout).groups()
     )
     assert low == pytest.approx(4 * WIRE / (10 * FIRST - LAST), rel=0.1)
     assert high == pytest.approx(4 * WIRE / (0.1 * (FIRST + LAST)), rel=0.1)

@@ -16,7 +16,9 @@ from ftbench.records.types import FtRecord, NetRecord, Record
 
 SMALL, LARGE = 8192, 2**20
 TIMER_READINGS = 20  # a difference shorter than these is noise
+LEAST_FREE = 0.2  # of a transfer, beside the CPU's part, in which progress can be seen
 ROW_LENGTHS = (32, 128, 256, 512, 1024)  # of pencils, which are the small messages
+PROTOCOL_SIZES = [2**power for power in range(8, 23)]  # among which the eager limit is sought
 UNLIMITED = "1000gbit"
 
 
@@ -39,6 +41,8 @@ def calibration_sweep(settings: dict[str, Any]) -> dict[str, Any]:
                 | sizes
                 | unshaped,
                 {"test": "overlap", "milliseconds": 20, "launches": 1} | sizes | unshaped,
+                {"test": "overlap", "milliseconds": 5, "launches": 1}
+                | {"sizes": PROTOCOL_SIZES, "depth": 1},
                 *([{"test": "bus", "sizes": "64M"} | device] if device else []),
             ]
         }
@@ -63,10 +67,27 @@ def _small_messages(runs: list[FtRecord]) -> tuple[tuple[float, float], ...]:
     return tuple((float(size), median(costs[size])) for size in sorted(costs))
 
 
+def _protocol(curves: list[NetRecord], cpu_seconds: float, link: float) -> dict[str, Any]:
+    """`cpu_seconds` is what a byte costs. That part of a transfer can hide behind nothing, and the
+    model counts it by itself."""
+    found = {(one.operation, one.bytes): one.median for one in curves if one.test == "overlap"}
+    waiting = (size for size in PROTOCOL_SIZES if found.get(("eager", size), 100) < 50)
+    limit, free = min(waiting, default=math.inf), 1 - cpu_seconds * link
+    sizes = {"progress": LARGE} if limit > LARGE else {}
+    sizes |= {"rendezvous_progress": PROTOCOL_SIZES[-1]} if math.isfinite(limit) else {}
+    return {"eager_limit": limit} | {
+        key: round(min(1, found["hidden_busy_target", size] / 100 / free), 2)
+        for key, size in sizes.items()
+        if free > LEAST_FREE and ("hidden_busy_target", size) in found
+    }
+
+
 def machine_from(records: list[Record], transport: str, link: int | None) -> Machine:
     transforms = [record for record in records if isinstance(record, FtRecord)]
     runs = [record for record in transforms if record.algorithm == "slabs"]
-    curves = [record for record in records if isinstance(record, NetRecord)]
+    tests = [record for record in records if isinstance(record, NetRecord)]
+    protocols = [one for one in tests if one.test == "overlap" and ("depth", "1") in one.options]
+    curves = [one for one in tests if not any(one is other for other in protocols)]
     ranks, environment = runs[0].ranks, runs[0].environment
 
     def over_runs(value: Callable[[FtRecord], float]) -> float:
@@ -105,13 +126,14 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
     passes = sustained("first_pass", nx * ny, nx * nz), sustained("last_pass", nz, ny)
     copying = 2e6 * max(net("memory", (name,)) for name in ("copy", "stream_copy")) / ranks
     device = runs[0].device_name
+    link_bandwidth = link / 8 / sharers if link else flood[LARGE]
     # A device's own limits are not measured; the rates of its passes include them.
     return Machine(
         peak=max(passes) if device else over_runs(lambda run: run.disturbance.arithmetic_rate),
         memory_bandwidth=max(copying, max(passes)) if device else copying,
         io_bandwidth=1e6 * net("bus", ("both_ways",)) / ranks if device else math.inf,
         cache=_cache_bytes() / environment.ranks_per_node,
-        link_bandwidth=link / 8 / sharers if link else flood[LARGE],
+        link_bandwidth=link_bandwidth,
         latency=0.5e-6 * net("latency", ("put_notify", "send")),
         first_pass=passes[0],
         last_pass=passes[1],
@@ -123,6 +145,8 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
         transport=transport,
         year=datetime.date.today().year,
         ranks=ranks,
+        nodes=environment.nodes,
         private=private,
         private_link=link if link and private else 0,
+        **_protocol(protocols, per_byte, link_bandwidth),
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ftbench.errors import UserError, unknown
+from ftbench.problems import ONE_SIDED
 from ftbench.textfiles import read_toml
 
 TOPOLOGIES = ("full", "ideal-torus", "torus", "shared")
@@ -31,6 +32,8 @@ UNITS: dict[str, dict[str, float]] = {
         for bit in ("bit", "b")
     },
     "MB": dict(_BYTES),
+    "KiB": dict(_BYTES),
+    "%": {"%": 0.01},
     "us": {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "\u03bcs": 1e-6, "ns": 1e-9},
 }
 FIGURES = {
@@ -44,6 +47,9 @@ FIGURES = {
     "last_pass": "Gflop/s",
     "message_cost": "us",
     "cpu_bandwidth": "GB/s",
+    "eager_limit": "KiB",
+    "progress": "%",
+    "rendezvous_progress": "%",
 }
 # In years, from the paper's table 1. What the CPU sustains follows what limits it.
 DOUBLING = {
@@ -73,11 +79,16 @@ class Machine:
     message_cost: float = 0  # CPU time to send one message and receive one
     cpu_bandwidth: float = math.inf  # and for their bytes
     small_messages: tuple[tuple[float, float], ...] = ()  # by size: all that one costs the CPU
+    eager_limit: float = math.inf  # the size from which a message needs a rendezvous
+    # The share of a transfer that goes on while neither side calls the library.
+    progress: float = 1
+    rendezvous_progress: float = 0
     topology: str = "full"
     name: str = "machine"
     transport: str = "mpi"
     year: int = 0
     ranks: int = 2
+    nodes: int = 0  # that it was calibrated on, if the file says
     private: bool = False  # measured on a private cluster
     private_link: float = 0  # and the limit of its nodes, in bits a second
 
@@ -85,6 +96,10 @@ class Machine:
     def shaped_link(self) -> float:
         """In bits a second, or 0."""
         return 8 * self.link_bandwidth if self.topology == "shared" else 0
+
+    @property
+    def is_one_sided(self) -> bool:
+        return self.transport.startswith(ONE_SIDED)
 
     def cost_of_message(self, size: float) -> float:
         """Libraries change their protocol at some power of two, so costs jump at such sizes."""
@@ -113,10 +128,11 @@ class Machine:
             f"{key} = {json.dumps(getattr(self, key), ensure_ascii=False)}"
             for key in ("name", "year", "ranks", "transport", "topology")
         ]
+        lines += [f"nodes = {self.nodes}"] * bool(self.nodes)
         if self.private:
             lines += ["private = true", f"private_link = {self.private_link:.0f}"]
         for key, unit in FIGURES.items():
-            if math.isfinite(value := getattr(self, key)):
+            if (value := getattr(self, key)) != getattr(Machine, key, None):
                 lines.append(f'{key} = "{value / UNITS[unit][unit]:.4g} {unit}"')
         if self.small_messages:
             costs = (f'{size:.0f} = "{1e6 * cost:.4g} us"' for size, cost in self.small_messages)
@@ -142,7 +158,9 @@ def _figure(key: str, value: object) -> float:
             f"'{key}' has the unknown or ambiguous unit '{match[2]}'; use one like {usual}"
         )
     number = float(match[1]) * factor
-    if not 0 <= number < 1e30 or (number < 1 and usual != "us"):
+    if usual == "%" and not 0 <= number <= 1:
+        raise UserError(f"'{key}' takes a share from 0% to 100%, not {value!r}")
+    if not 0 <= number < 1e30 or (number < 1 and usual not in ("us", "%")):
         raise UserError(f"'{key}' must be positive and of a real machine's size, not {value!r}")
     return number
 
@@ -160,7 +178,7 @@ def _setting(key: str, value: object) -> Any:
         return _figure(key, value)
     if key == "small_messages":
         return _small_messages(value)
-    if key in ("year", "ranks"):
+    if key in ("year", "ranks", "nodes"):
         if not (text.isascii() and text.isdigit() and len(text) < 20 and 0 < int(text) < 10**9):
             raise UserError(f"'{key}' takes a positive whole number, not {value!r}")
         return int(text)

@@ -1,4 +1,4 @@
-"""Our own algorithms: the paper's terms for each pass, plus per-message cost and overlap."""
+"""Our own algorithms: each pass's terms, the cost of its messages, and what overlap hides."""
 
 import math
 from dataclasses import dataclass
@@ -26,6 +26,9 @@ class Method(NamedTuple):
 
 
 PLAIN = Method()
+# The gaps between polls that a message waits through. With a rendezvous, first the receiver must
+# answer, and then the sender must send.
+GAPS, GAPS_OF_A_RENDEZVOUS = 0.5, 1.5
 
 
 def computing_limits(machine: Machine, work: Step) -> dict[str, float]:
@@ -48,7 +51,23 @@ def messaging_seconds(machine: Machine, traffic: Traffic | None) -> float:
 
 def _wire_seconds(machine: Machine, traffic: Traffic, ranks: int) -> float:
     exponent = (TORUS_EXPONENTS | {"full": 1, "shared": 0})[machine.topology]
-    return float(traffic.remote_bytes * ranks ** (1 - exponent) / machine.link_bandwidth)
+    seconds = float(traffic.remote_bytes * ranks ** (1 - exponent) / machine.link_bandwidth)
+    # A request, its answer and the data each cross before a place in the window is free again.
+    handshakes = 3 * machine.latency * math.ceil(traffic.messages / traffic.window)
+    return max(seconds, handshakes * _needs_rendezvous(machine, traffic))
+
+
+def _needs_rendezvous(machine: Machine, traffic: Traffic) -> bool:
+    return traffic.bytes >= machine.eager_limit * traffic.messages
+
+
+def _stalled_share(machine: Machine, traffic: Traffic) -> float:
+    """Of the computing, during which the wire idles as the window's messages wait for a poll."""
+    if _needs_rendezvous(machine, traffic):
+        progress, gaps = machine.rendezvous_progress, GAPS_OF_A_RENDEZVOUS
+    else:
+        progress, gaps = machine.progress, GAPS
+    return (1 - progress) * min(1, gaps * traffic.poll / traffic.window)
 
 
 @dataclass(frozen=True)
@@ -108,14 +127,17 @@ def predict(
         wire = _wire_seconds(machine, work.traffic, rows * columns)
         if method.thread:  # the CPU's part runs beside the computing, like the wire's
             cpu, wire = 0, max(cpu, wire)
-        uncovered = wire - cpu - _cover(algorithm, work.traffic, computing)
+        stalled = 0 if method.thread else _stalled_share(machine, work.traffic)
+        uncovered = wire - cpu - (1 - stalled) * _cover(algorithm, work.traffic, computing)
+        # Messages that have waited leave in a burst, and the wire also idles while that is copied.
+        uncovered += stalled * min(cpu, max(0, wire - cpu))
         # The last chunk leaves when all computing is over.
         least = max(0, wire - cpu) / work.traffic.chunks if work.traffic.chunks else 0
         share = pipelined if work is passes[0] else 0
         parts["messaging CPU"] += cpu
         parts["network"] += (
             (1 - share) * max(least, uncovered)
-            + share * max(least, uncovered - tail)
+            + share * max(least, uncovered - (1 - stalled) * tail)
             + _synchronising_seconds(machine, work.traffic.peers, method.signals)
         )
     return Prediction(

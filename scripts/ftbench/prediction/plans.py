@@ -22,6 +22,8 @@ class Traffic:
     planes: int
     peers: int
     chunks: int  # 0 unless it leaves in chunks
+    window: int  # the most messages in flight
+    poll: int  # messages between two calls for progress
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 A card that takes over a share of the work relieves both sides of that share of the bytes' cost. A
 put's target then has nothing to do, while a message must still be matched: so one-sided alone also
-sheds that share of the receiving half of each message's cost.
+sheds that share of the receiving half of each message's cost. For the same reason, the card keeps
+puts and eager messages moving between polls, but not those that need a rendezvous.
 """
 
 import math
@@ -37,9 +38,9 @@ class Study:
 
         def changed(costs: Machine, shed: float) -> Machine:
             return replace(
-                two,
-                link_bandwidth=link,
-                latency=costs.latency,
+                costs,
+                link_bandwidth=link * costs.link_bandwidth / two.link_bandwidth,
+                progress=costs.progress + offload * (1 - costs.progress),
                 message_cost=costs.message_cost * (1 - shed),
                 small_messages=tuple(
                     (
@@ -59,6 +60,10 @@ class Study:
         return exchange / overlapped, min(exchange, overlapped) / by_puts
 
 
+def _text(value: float) -> str:
+    return f"{value:.3g}" if value < 999 else f"{value:,.0f}"
+
+
 @dataclass(frozen=True)
 class Curve:
     axis: str
@@ -71,7 +76,7 @@ class Curve:
     def rows(self) -> list[list[str]]:
         return [
             [
-                f"{value:.4g}" + " (calibrated)" * math.isclose(value, self.calibrated),
+                _text(value) + " (calibrated)" * math.isclose(value, self.calibrated),
                 *(f"{gains[index]:.2f}x" for gains in self.gains.values()),
             ]
             for index, value in enumerate(self.values)
@@ -80,15 +85,16 @@ class Curve:
 
     def worthwhile(self, name: str) -> str:
         points = list(zip(self.gains[name], self.values, strict=True))
-        inside = [value for gain, value in points if gain >= WORTH_HAVING]
-        peak = "{:.2f}x, at {:.3g}".format(*max(points))
+        inside = [value for gain, value in points if round(gain, 2) >= WORTH_HAVING]
+        most, place = max(points, key=lambda point: round(point[0], 6))
+        peak = f"It is largest at {_text(place)}, with {most:.2f}x."
         if not inside:
-            return f"nowhere in this range (at best {peak})"
-        low = f"{inside[0]:.3g}" + " or less" * (inside[0] == self.values[0] and self.step == STEPS)
-        high = f"{inside[-1]:.3g}" + " or more" * (
-            inside[-1] == self.values[-1] and self.logarithmic
-        )
-        return f"from {low} to {high} (at best {peak})"
+            return f"{name} gains less than {WORTH_HAVING:.2f}x in all of this range. {peak}"
+        low, high = _text(inside[0]), _text(inside[-1])
+        low += " or less" * (inside[0] == self.values[0] and self.step == STEPS)
+        high += " or more" * (inside[-1] == self.values[-1] and self.logarithmic)
+        where = f"only at {low}" if low == high else f"from {low} to {high}"
+        return f"{name} gains {WORTH_HAVING:.2f}x or more {where}. {peak}"
 
 
 def _by_link(study: Study, links: list[float]) -> dict[str, list[float]]:

@@ -33,7 +33,7 @@ def add(parsers: Any) -> None:
     model = add_command(
         parsers,
         "model",
-        "predict.command.model",
+        "predict.modelling.model",
         "predict times, the bottleneck and the best algorithm",
     )
     simulate = add_command(
@@ -42,8 +42,10 @@ def add(parsers: Any) -> None:
         "predict.command.simulate",
         "run the two-sided schedules under SimGrid",
     )
+    known = "a machine file, or gpu-2020 or cpu-2020"
+    model.add_argument("machine", nargs="+", help=f"{known}; two are set side by side")
+    simulate.add_argument("machine", help=known)
     for parser in (model, simulate):
-        parser.add_argument("machine", help="a machine file, or gpu-2020 or cpu-2020")
         parser.add_argument(
             "--ranks",
             type=counts,
@@ -60,7 +62,9 @@ def add(parsers: Any) -> None:
             "--imbalance", type=from_zero, default=0, metavar="PERCENT", help="of the slowest rank"
         )
     model.add_argument(
-        "--year", type=positive, help="project the machine by the paper's doubling times"
+        "--year",
+        type=positive,
+        help="project the machine by the doubling times of Czechowski et al.",
     )
     model.add_argument("--plot", type=Path, metavar="FILE", help="a .png, .svg or .pdf")
     model.add_argument(
@@ -71,8 +75,9 @@ def add(parsers: Any) -> None:
     )
     model.add_argument(
         "--one-sided",
+        action="append",
         metavar="MACHINE",
-        help="the same machine, calibrated with a one-sided transport (default: equal costs)",
+        help="the first machine, calibrated with a one-sided transport; or once for each machine",
     )
     model.add_argument(
         "--check",
