@@ -127,7 +127,7 @@ lint: packages-lint
 	$(VENV)/bin/ruff check examples scripts tests setup.py
 	$(VENV)/bin/ruff format --check examples scripts tests setup.py
 	$(VENV)/bin/mypy
-	shellcheck .ci/run scripts/*.sh scripts/ftbench/*/*.sh scripts/ftbench/commands/*/*.sh tests/*.sh tests/rdma/*.sh
+	shellcheck .ci/run scripts/*.sh scripts/ftbench/*/*.sh tests/*.sh tests/rdma/*.sh
 
 lint-c: test-programs $(TIDY_FILES:%=$(OBJ)/%.tidy)
 	clang-format --dry-run --Werror $(C_FILES)

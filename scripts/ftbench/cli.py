@@ -22,6 +22,7 @@ def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
 
 def run(words: list[str]) -> int:
     arguments = parser_of_all().parse_args(words)
+    arguments.words = words
     for request in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(request) != signal.SIG_IGN:  # as under nohup
             signal.signal(request, signal.default_int_handler)
@@ -48,5 +49,7 @@ def run(words: list[str]) -> int:
     except KeyboardInterrupt:
         resumes = arguments.action.startswith(("compare.", "sweep."))
         kept = "; finished runs are kept, and the same command resumes" * resumes
+        if getattr(arguments, "job", None):
+            kept = "; submit the job again, and it goes on from its records"
         print(f"ftbench: interrupted{kept}", file=sys.stderr)
         return INTERRUPTED

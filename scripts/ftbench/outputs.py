@@ -20,7 +20,7 @@ KINDS = {
     "comparison of libraries": rb'\A\s*\{\s*"comparison"',
     "comparison of an application": rb'\A\s*\{\s*"application"',
     "program's output": rb"\A# ftbench ran: ",
-    "batch script": rb"\A#!/bin/bash\n#SBATCH[\s\S]*\nname=.*\nlimit=",
+    "batch script": rb"\A#!/bin/bash\n#SBATCH[\s\S]*\n(# ftbench wrote this|name=.*\nlimit=)",
     "machine file": rb"(?mi)^\s*memory[-_]bandwidth\s*=",
     "png": rb"\A\x89PNG",
     "svg": rb"<svg",
@@ -70,10 +70,12 @@ def write(path: Path, kind: str, data: bytes | str) -> None:
 
 
 @contextlib.contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
-    """Two campaigns at once would repeat each other's runs, and disturb their times."""
+def exclusive(folder: Path, job: str = "") -> Iterator[None]:
+    """Two campaigns at once would repeat each other's runs, and disturb their times.
+
+    The jobs of one sweep have their own runs and nodes."""
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("a") as file:
+    with (folder / f"{job and '.'}{job}.lock").open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:

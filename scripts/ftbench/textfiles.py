@@ -41,8 +41,11 @@ def _advice(text: str, complaint: str) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path, LARGEST_TOML), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     """Keys come back in lower case, with _ for -."""
-    text = read_text(path, LARGEST_TOML)
     try:
         return _normalised(tomllib.loads(text), path)
     except (ValueError, RecursionError) as error:

@@ -17,8 +17,8 @@ _NOT_TUNING = (
 )
 
 
-def patterns(transport: str, network: str) -> tuple[str, str]:
-    """The starts of its names, and of the exceptions. Both suit grep -E too."""
+def _patterns(transport: str, network: str) -> tuple[str, str]:
+    """The starts of its names, and of the exceptions."""
     own = {"gasnet": "GASNET_", "upc": "GASNET_|UPC_", "shmem": f"{_MPI}|SHMEM_|SMA_"}
     names = [_EVERYONES, own.get(transport, _MPI), _CONDUITS.get(network)]
     others = [_NOT_TUNING]
@@ -29,5 +29,5 @@ def patterns(transport: str, network: str) -> tuple[str, str]:
 
 @functools.lru_cache(maxsize=4096)
 def concerns(name: str, transport: str, network: str) -> bool:
-    names, others = patterns(transport, network)
+    names, others = _patterns(transport, network)
     return bool(re.match(names, name)) and not re.match(others, name)

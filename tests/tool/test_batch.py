@@ -20,6 +20,10 @@ def scripts(tool, tmp_path, text, *options, status=0):
     return sorted(tmp_path.glob("out/*.sh")), result
 
 
+def time_of(job):
+    return re.search(r"#SBATCH --time=(.*)", job.read_text())[1]
+
+
 def earlier(tmp_path, seconds):
     """Class B's 21 transforms. A launch has 5 more, and takes 2 s to start."""
     names = ("exchange", "slabs", "pencils")
@@ -54,10 +58,46 @@ def test_work_is_split_by_whole_rounds(tool, tmp_path):
     """A round takes 3 x 262 s, so with the margin three fit an hour."""
     text = CLASS_B + '[slurm]\ntime = "1:00:00"'
     jobs, result = scripts(tool, tmp_path, text, *earlier(tmp_path, 210))
-    rounds = [re.findall(r"^begin_round (\d+)", job.read_text(), re.M) for job in jobs]
-    assert ["".join(part) for part in rounds] == ["012", "345", "678", "9"]
-    assert sum(job.read_text().count("\nrun ") for job in jobs) == 30
+    rounds = [re.search(r"--job \S+ (\d+) (\d+)", job.read_text()).groups() for job in jobs]
+    assert ["-".join(part) for part in rounds] == ["0-2", "3-5", "6-8", "9-9"]
+    assert [time_of(job) for job in jobs] == ["1:00:00"] * 3 + ["0:37:00"]
     assert "30 launches" in result.stderr
+
+
+@pytest.mark.parametrize("more", ["", '[slurm]\ntime = "8:00:00"'])
+def test_limit_follows_the_estimate(tool, tmp_path, more):
+    """30 launches of 28 s and a trial, twice, and 10 minutes."""
+    (job,), _ = scripts(tool, tmp_path, CLASS_B + more, *earlier(tmp_path, 21))
+    assert time_of(job) == "0:39:00"
+
+
+def test_dry_run_has_the_commands_of_the_jobs(site):
+    site.launcher("srun", blocks=[1, 1])
+    text = 'class = "S"\nnodes = 2\nlaunches = 1\n[slurm]\ntime = 30'
+    (job,), _ = scripts(site.tool, site.folder, text)
+    printed = site.tool("sweep", "sweep.toml", "--dry-run", "--out", "out").stdout.splitlines()
+    assert run([job], {"PATH": site.path}).returncode == 0
+    started = (site.folder / "started").read_text().splitlines()
+    assert [line[line.index("srun ") :] for line in printed] == started[1:]
+
+
+@pytest.mark.parametrize("words", ["--slurm --out out", "--dry-run"])
+def test_earlier_records_that_match_nothing_are_named(tool, tmp_path, words):
+    options = ["compare", "--transport", "mpi", *words.split(), *earlier(tmp_path, 21)]
+    assert "old is not used" in tool(*options, "--nodes", 2).stderr
+    assert "is not used" not in tool(*options).stderr
+
+
+def test_each_part_runs_its_own_rounds_of_the_file_as_it_was(tool, tmp_path):
+    text = TINY + 'algorithm = "slabs"\nlaunches = 2\nlauncher = "env N={ranks}"\n'
+    jobs, _ = scripts(tool, tmp_path, text + '[slurm]\ntime = "0:07"')
+    (tmp_path / "sweep.toml").unlink()
+    variables = {"SLURM_JOB_ID": "77", "SLURM_JOB_NODELIST": "n[3-4]"}
+    assert [run([job], variables).returncode for job in reversed(jobs)] == [0, 0]
+    stored = [read(path) for path in sorted(tmp_path.glob("out/records-*"))]
+    assert [[record["round"] for record in own] for own in stored] == [[0], [1]]
+    assert "job-1-ranks-part-2.sh job=77 nodes=n[3-4]" in (tmp_path / "out/jobs.log").read_text()
+    assert "n[3-4]" not in str(stored)
 
 
 @pytest.mark.parametrize("time", ['"13"', "13", '"13:00"', '"0:13:00"', "00:13:00", '"0-0:13"'])
@@ -124,7 +164,12 @@ def test_options_of_plugins_and_short_names_are_passed_on(site):
     text = TINY + '[slurm]\nuenv = "gnu"\npart = "debug"\nhint = "nomultithread"\nrequeue = "yes"'
     (job,), _ = scripts(site.tool, site.folder, text)
     options = re.findall("#SBATCH (.*)", job.read_text())
-    assert options[-4:] == ["--uenv=gnu", "--partition=debug", "--hint=nomultithread", "--requeue"]
+    assert options[-5:-1] == [
+        "--uenv=gnu",
+        "--partition=debug",
+        "--hint=nomultithread",
+        "--requeue",
+    ]
     assert "--threads-per-core=1" not in options
 
 
@@ -152,8 +197,8 @@ def test_job_that_is_cut_off_leaves_whole_rounds(tool, tmp_path):
 @pytest.mark.parametrize(
     ("trouble", "problem"),
     [
-        ("exit 0", "it gave no whole record of the ranks and nodes asked for"),
-        ("sed 's/}$//' record; exit 0", "it gave no whole record of the ranks and nodes asked for"),
+        ("exit 0", "no record"),
+        ("sed 's/}$//' record; exit 0", "no record"),
         ("exit 137", "it was killed by signal 9 (SIGKILL)"),
     ],
 )
@@ -161,12 +206,13 @@ def test_run_without_its_record_is_a_failure(tool, tmp_path, trouble, problem):
     job = troubled(tool, tmp_path, f'[ "$n" = 2 ] && {{ {trouble}; }}')
     records = tmp_path / "out/records-1-ranks.jsonl"
     assert (run([job]).returncode, len(read(records))) == (3, 5)
-    assert [failure["problem"] for failure in read(tmp_path / "out/failures.jsonl")] == [problem]
+    (failure,) = read(tmp_path / "out/failures.jsonl")
+    assert problem in failure["problem"]
     assert (run([job]).returncode, len(read(records))) == (0, 6)
 
 
 @pytest.mark.parametrize(
-    ("launch", "pages"), [slow(1, 0), (2, 0), slow(3, 1), (4, 2), slow(7, 1), (7, 4)]
+    ("launch", "pages"), [slow(1, 0), (2, 0), slow(3, 1), (4, 2), slow(7, 1), (7, 0)]
 )
 def test_full_disk_loses_no_launch(build, tool, tmp_path, launch, pages):
     """The disk fills up, but for some pages, as that launch starts."""
@@ -179,7 +225,7 @@ def test_full_disk_loses_no_launch(build, tool, tmp_path, launch, pages):
     result = run(["unshare", "-rm", "sh", "-c", f"{mount} && {{ {twice}; }}"], cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "status").read_text() == "3\n"
-    assert "make room on its disk" in result.stderr
+    assert "cannot write" in result.stderr
     runs = [record["run"] for record in read(tmp_path / "records-1-ranks.jsonl")]
     assert (len(runs), len(set(runs))) == (6, 6)
 
@@ -194,20 +240,10 @@ def test_record_that_is_gone_is_measured_again(tool, tmp_path):
     assert len(again) == len(cut) + 99
 
 
-def test_nas_program_is_done_once_its_log_is_kept(site):
-    nas = script(site.folder / "nas.x", "echo >>../runs; echo ' Verification = SUCCESSFUL'")
-    site.launcher("start", first='case "$2" in *nas.x) exec "$2";; esac', blocks=[1])
-    text = f'class = "S"\nranks = 1\nlaunches = 1\nnas = "{nas}"\nlauncher = "start {{ranks}}"'
-    (job,), _ = scripts(site.tool, site.folder, text)
-    env = {"PATH": f"{site.path}:{os.defpath}"}
-    assert [run([job], env).returncode for _ in range(2)] == [0, 0]
-    assert (site.folder / "runs").read_text() == "\n"
-
-
 def test_failed_trial_leaves_the_transport_out_of_the_job(tool, tmp_path):
     trouble = 'case "$*" in *ft-rma*) echo \'error: no "window" \\\' >&2; exit 1;; esac'
     job = troubled(tool, tmp_path, trouble, '[[ft]]\ntransport = ["mpi", "rma"]')
     assert run([job]).returncode == 3
     assert len(read(tmp_path / "out/records-1-ranks.jsonl")) == 6
     verdict = tool("report", "out", "--figures", 0).stdout
-    assert re.search("Left out: rma, .*error: no window", words_of(verdict))
+    assert re.search("Left out: rma, .*error: no .window", words_of(verdict))

@@ -1,5 +1,6 @@
 """Real Slurm and other MPIs, on private nodes. `make test-components` installs and builds them."""
 
+import json
 import os
 import re
 import shlex
@@ -143,6 +144,43 @@ def test_batch_scripts(build, tmp_path, launcher):
     records = assert_all_ran(tmp_path, built(build), [1, 1])
     assert {record["round"] for record in records} == {0, 1}
     assert {record["environment"]["tuning"]["OMP_WAIT_POLICY"] for record in records} == {"passive"}
+
+
+ONE_JOB = ["compare", "--slurm", "--class", "S", "--nodes", 2, "--out", "out"]
+
+
+def test_one_job_gives_the_whole_answer_and_names_a_slow_node(build, tmp_path):
+    build.program("ft-upc-udp")
+    limit = "/sbin/tc qdisc add dev eth0 root tbf rate {} burst 256kb latency 100ms"
+    steps = [f"ssh node1 {limit.format('4gbit')}", f"ssh node2 {limit.format('2gbit')}"]
+    steps += [tool(build, *ONE_JOB, "--transport", "mpi,upc-udp")]
+    steps += ["sbatch --wait --time 3 out/job.sh", "scontrol show job >state"]
+    under_slurm(tmp_path, " && ".join(steps) + " || { cat slurm-*.out; false; }")
+    assert "JobState=COMPLETED" in (tmp_path / "state").read_text()
+    records = assert_all_ran(tmp_path, {"mpi", "upc-udp"}, [1, 1])
+    assert records[0]["benchmark"] == "net"
+    assert any(record.get("test") == "load" for record in records)
+    assert sum("turns" in record for record in records) > 12
+    answers = json.loads((tmp_path / "out/verdict.json").read_text())
+    assert {"one_sided", "overlap", "upc_against_mpi"} <= {one["question"] for one in answers}
+    assert any(text.startswith("node2 sends at") for text in answers[0]["caveats"])
+    assert "node2 sends at" in (tmp_path / "out/report.html").read_text()
+    assert "job=1 nodes=node[1-2]" in (tmp_path / "out/jobs.log").read_text()
+    assert not [path for path in tmp_path.rglob("records.jsonl") if "node2" in path.read_text()]
+
+
+def test_one_job_that_is_cancelled_goes_on_when_it_is_submitted_again(build, tmp_path):
+    write = tool(build, *ONE_JOB, "--transport", "mpi,rma", "--launcher", "srun", "--budget", 60)
+    wait = "while squeue -h | grep -q . && ! test -e {}; do sleep 0.2; done"
+    steps = [write, "sbatch out/job.sh", wait.format("out/verdict.json"), "scancel 1"]
+    steps += [wait.format("never"), "cp -r out cut", "sbatch --wait out/job.sh"]
+    under_slurm(tmp_path, " && ".join(steps) + " || { cat slurm-*.out; false; }")
+    assert "had not ended" in (tmp_path / "cut/report.html").read_text()
+    before, after = (read(tmp_path / name / "records.jsonl") for name in ("cut", "out"))
+    assert after[: len(before)] == before
+    assert not {one["run"] for one in before} & {one["run"] for one in after[len(before) :]}
+    assert "Resuming after" in (tmp_path / "slurm-2.out").read_text()
+    assert len(list(tmp_path.glob("out/links-*/links.json"))) == 2
 
 
 @pytest.mark.parametrize("options", ["--ranks 4 --nodes 2", "--ranks 4"])

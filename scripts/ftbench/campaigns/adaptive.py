@@ -9,7 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from ftbench.campaigns.priorities import by_need, is_contender, is_ft_flood, names_of, with_overlap
+from ftbench.campaigns.priorities import (
+    by_need,
+    is_contender,
+    is_curve,
+    is_ft_flood,
+    names_of,
+    with_overlap,
+)
 from ftbench.launching.runs import Run
 from ftbench.records.types import ApplicationRecord, FtRecord, Record
 from ftbench.series.groups import Groups, Pool
@@ -28,6 +35,7 @@ from ftbench.wording import counted
 # The shares of the budget by which what is not essential must have had its first launch, and the
 # launches for its cell of the table.
 FIRST_ROUND, TABLE = 0.35, 0.5
+CURVES = 0.15  # likewise, for microbenchmarks that come first
 PATIENCE = 40  # rounds, after which an open question shares them with the next in priority
 MOST_PAIRS = 8  # of a question in a round, so that a budget can end it in time
 LEADERS = 6  # variants that get a control, or intervals where there is no question
@@ -80,6 +88,7 @@ class _Comparison:
     budget: float
     is_default: bool
     shuffler: random.Random
+    opens_with_curves: bool
     pool: Pool = field(default_factory=lambda: Pool(is_one_campaign=True))
     groups: Groups = field(default_factory=dict)
     judged: dict[Question, dict[Scenario, Answer]] = field(default_factory=dict)  # of these groups
@@ -137,7 +146,9 @@ class _Comparison:
         for need in needs:
             more = list(dict.fromkeys([*chosen, *need.variants]))
             is_in_time = self.elapsed + sum(map(self._cost, more)) <= need.share * self.budget
-            if not (is_in_time or (not met and not self.launches)):
+            # However small the budget is, one transform runs.
+            is_first = not (met or is_curve(more[0])) and all(map(is_curve, self.launches))
+            if not (is_in_time or is_first):
                 continue
             if all(map(self._works, need.variants)) and (
                 not met or self.launcher.fit_in_a_round(more)
@@ -257,8 +268,8 @@ class _Comparison:
                 yield from (
                     Need("the microbenchmarks", (run,))
                     for run in self.variants
-                    if run.benchmark == "net" and (run.program.ft, run.placement) in sites
-                    if not is_ft_flood(run) and self.launches[run] < FEWEST_LAUNCHES
+                    if is_curve(run) and (run.program.ft, run.placement) in sites
+                    if self.launches[run] < FEWEST_LAUNCHES
                 )
 
     def _controls_of_gains(self) -> Iterator[Need]:
@@ -274,6 +285,8 @@ class _Comparison:
     def _stages(self) -> Iterator[Iterable[Need]]:
         """In the order of their claim to the next round."""
         self._look()
+        if self.opens_with_curves:
+            yield self._first_launches(is_curve, CURVES)
         if first := self._round_for(self._first_launches(is_contender, FIRST_ROUND)):
             yield [*first, *self._cells()]
         untried = [run for run in self.variants if not (self.launches[run] or self.failures[run])]
@@ -320,6 +333,7 @@ def inquire(
     is_default: bool,
     seed: int,
     questions: Sequence[Question] = QUESTIONS,
+    opens_with_curves: bool = False,
 ) -> None:
     """`variants` has one launch of each. A default budget has room for all of those, and leaves at
     least as long again."""
@@ -335,6 +349,7 @@ def inquire(
         budget,
         is_default,
         random.Random(seed),
+        opens_with_curves,
     )
     comparison.resume()
     comparison.spend()

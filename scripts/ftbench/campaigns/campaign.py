@@ -1,5 +1,6 @@
 """A list of runs, with what is needed to launch them."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from ftbench.launching.runs import Run
 from ftbench.launching.settings import defaults, unless_set
 from ftbench.launching.trial import Trial, trial_run
 from ftbench.processes.process import Command
+from ftbench.records.files import RECORDS
 from ftbench.records.types import Json
 from ftbench.site.programs import Program
 
@@ -26,9 +28,15 @@ class Campaign:
     trial_timeout: float | None = None
     is_timeout_given: bool = False
     takes_turns: bool = False
+    job: str = ""  # one of a sweep's batch jobs, which has a file of its own with whole rounds
+    most_seconds: float = math.inf  # that a launch which hangs may take from a job
     dropped: Counter[str] = field(default_factory=Counter)  # variants that cannot run, by reason
     # Launches a run of another kind than FT or a microbenchmark, and gives its record's own fields.
     measure: Callable[[Run, Trial | None], Json | None] | None = None
+
+    @property
+    def records_file(self) -> Path:
+        return self.folder / (f"records-{self.job}.jsonl" if self.job else RECORDS)
 
     def trial_seconds(self, run: Run) -> float:
         """Short unless the user says otherwise, since a transport that cannot run often hangs."""

@@ -1,9 +1,10 @@
 """Carries out a campaign's runs, keeping each result as soon as it exists."""
 
 import contextlib
+import functools
 import itertools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ftbench import outputs
@@ -45,6 +46,8 @@ class Conductor:
     in_vain: int = 0
     sharing: Sharing = field(init=False)
     stored: StoredCampaign | None = None  # that the runs go into
+    held: list[Json] = field(default_factory=list)  # records that wait for their round's end
+    on_results: Callable[[], None] | None = None  # is called between launches
 
     def __post_init__(self) -> None:
         self.sharing = Sharing(self.campaign, self.trials)
@@ -103,7 +106,11 @@ class Conductor:
         return found
 
     def resume(self) -> list[Record]:
-        """The folder's records that stand for runs of this campaign."""
+        """The records that the folder had for runs of this campaign."""
+        return list(self._resumed)
+
+    @functools.cached_property
+    def _resumed(self) -> list[Record]:
         if not self.store.campaigns:
             return []
         runs, processors = self.campaign.runs, self._processors()
@@ -150,8 +157,14 @@ class Conductor:
         self.limits.learn_from([result])
         return result
 
+    def _write_held(self) -> None:
+        held, self.held = self.held, []
+        files.append(self.campaign.records_file, held)
+
     def _store(self, records: list[Record]) -> list[Record]:
-        files.append(self.campaign.folder / files.RECORDS, [one.stored for one in records])
+        self.held += (record.stored for record in records)
+        if not self.campaign.job:
+            self._write_held()
         for record in records:
             self.store.ledger.admit(record, str(self.campaign.folder.resolve()))
             self.stored = record.campaign
@@ -200,7 +213,7 @@ class Conductor:
         launches = launch_group(
             runs,
             lambda run, seat: self.campaign.bare_command(run, self.trials[trial_run(run)], seat),
-            sum(map(self.limits.timeout, runs)),
+            self.limits.timeout(*runs),
             self._watch(runs),
         )
         self.limits.learn_from(launches)
@@ -245,6 +258,8 @@ class Conductor:
                 found |= self._together([run, *others])
             else:
                 found[run] = self._alone(run, self.sharing.why_left_over(run))
+            if self.on_results:
+                self.on_results()
         return found
 
     def fit_in_a_round(self, runs: list[Run]) -> bool:
@@ -262,6 +277,10 @@ class Conductor:
                 for run, names in skipped.items()
             )
 
+    def note_nodes(self, run: Run, sentences: list[str]) -> None:
+        """For the verdict on that run's placement: what stands out among its nodes."""
+        self._log_failures([{"standing_out": sentences} | run.whereabouts])
+
     def carry_out_rest(self) -> list[Record]:
         """Skips the runs that the folder has records of. Returns the records of all."""
         runs, stored = self.campaign.runs, self.resume()
@@ -272,10 +291,15 @@ class Conductor:
             print(f"Resuming: {self.campaign.folder} has {done} of {total}", file=sys.stderr)
         each([[run] for run in trials_for(pending)], lambda one: self.can_run(*one), "trial ")
         rounds = itertools.groupby(filter(self.can_run, pending), lambda run: run.launch)
-        each(
-            [group for _, own in rounds for group in self.sharing.groups_of(list(own))],
-            lambda group: stored.extend(itertools.chain(*self.carry_out(group).values())),
-        )
+        groups = [self.sharing.groups_of(list(own)) for _, own in rounds]
+        ends = {own[-1][0] for own in groups}
+
+        def carry_out(group: list[Run]) -> None:
+            stored.extend(itertools.chain(*self.carry_out(group).values()))
+            if group[0] in ends:
+                self._write_held()
+
+        each(list(itertools.chain(*groups)), carry_out)
         return stored
 
     def status(self) -> int:
@@ -293,8 +317,8 @@ def conducting(campaign: Campaign) -> Iterator[Conductor]:
     campaign.commands()
     for run in campaign.runs:
         namespaces.require_for(run)
-    with outputs.exclusive(campaign.folder):
-        files.append(campaign.folder / files.RECORDS, [])
+    with outputs.exclusive(campaign.folder, campaign.job):
+        files.append(campaign.records_file, [])
         yield Conductor(campaign, Store(campaign.folder), Limits(campaign))
 
 

@@ -80,7 +80,7 @@ class Estimates:
         if run.benchmark == "net":
             return START_SECONDS + micro_seconds(run)
         where, plan = run.placement, plan_of(run, self.campaign.planner)
-        nodes = where.nodes or 1
+        nodes = where.likely_nodes
         case = Case(
             (nodes > 1, bool(where.cluster), run.link or 0),
             run.program.name,
@@ -91,8 +91,8 @@ class Estimates:
 
     def summary(self, runs: list[Run]) -> str:
         trials = trials_for(runs)
-        costs = [(self.seconds(run), run.placement.nodes or 1) for run in runs]
-        costs += [(START_SECONDS, run.placement.nodes or 1) for run in trials]
+        costs = [(self.seconds(run), run.placement.likely_nodes) for run in runs]
+        costs += [(START_SECONDS, run.placement.likely_nodes) for run in trials]
         node_hours = sum(seconds * nodes for seconds, nodes in costs) / 3600
         source = "earlier records" if self.used_records else "the model of an ordinary machine"
         return (

@@ -30,10 +30,12 @@ class Limits:
     def expected(self, run: Run) -> float:
         return self.longest.get(run.variant) or self.estimate(run)
 
-    def timeout(self, run: Run) -> float:
-        if self.campaign.is_timeout_given:
-            return self.campaign.timeout
-        return max(self.campaign.timeout, MOST_LENGTHS * self.expected(run))
+    def timeout(self, *together: Run) -> float:
+        campaign, lengths = self.campaign, list(map(self.expected, together))
+        if campaign.is_timeout_given:
+            return campaign.timeout * len(together)
+        usual = sum(max(campaign.timeout, MOST_LENGTHS * length) for length in lengths)
+        return min(usual, max(campaign.most_seconds, PATIENCE * sum(lengths)))
 
     def watch(self, trials: dict[Run, Launch]) -> Watch | None:
         """For runs that start together. Only a run over sockets shows its progress. GASNet's ofi

@@ -15,6 +15,11 @@ def is_ft_flood(run: Run) -> bool:
     return run.benchmark == "net" and "--both-ways" in run.arguments
 
 
+def is_curve(run: Run) -> bool:
+    """One of the usual microbenchmarks."""
+    return run.benchmark == "net" and not is_ft_flood(run)
+
+
 def _is_control(run: Run) -> bool:
     return run.option("overlap") == "off" or run.option("direct") == "on"
 

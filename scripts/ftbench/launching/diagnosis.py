@@ -106,14 +106,13 @@ def _launching_advice(run: Run) -> str | None:
     return None
 
 
-def remedy(run: Run, outcome: Outcome | None = None) -> str:
-    """With no outcome, as in a batch script that has yet to run, it lists the usual causes."""
-    if certain := outcome and _certain_remedy(run, outcome):
+def remedy(run: Run, outcome: Outcome) -> str:
+    if certain := _certain_remedy(run, outcome):
         return certain
     hints = [_ADVICE.get(run.program.network) or _ADVICE.get(run.program.transport)]
     hints += [f"GASNet was built for {_built_for(run)}"] * (run.program.network == "ofi")
     hints.append(_launching_advice(run))
-    if outcome and outcome.status is None:
+    if outcome.status is None:
         hints.insert(
             0, "if ranks are slow to start here, raise --timeout (a sweep's trial_timeout)"
         )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from ftbench.site.programs import Program
 
 Options = tuple[tuple[str, str], ...]
+USUAL_CORES = 32  # of a node
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Placement:
     @property
     def is_local(self) -> bool:
         return (self.nodes or 1) == 1 and set(self.hosts) <= {"localhost", "127.0.0.1"}
+
+    @property
+    def likely_nodes(self) -> int:
+        """For costs. A batch job may leave their number to the scheduler."""
+        return self.nodes or (-(-self.ranks // USUAL_CORES) if self.allocated else 1)
 
     @property
     def blocks(self) -> list[int]:

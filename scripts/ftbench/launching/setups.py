@@ -1,7 +1,4 @@
-"""Digests of what a launch depends on beside its options, so that a change is never resumed over.
-
-job.sh computes the same three.
-"""
+"""Digests of what a launch depends on beside its options, so that no change is resumed over."""
 
 import functools
 import hashlib

@@ -52,6 +52,5 @@ def starter_of(run: Run) -> str:
     # No mpirun can start its daemons through Flux.
     if spawner == "pmi" or (alternative == "flux" and run.placement.allocated):
         return alternative
-    # A batch script may load a module that brings the launcher.
-    stands_in = _lacks_launcher(run) and not is_batch(run) and shutil.which(alternative)
+    stands_in = _lacks_launcher(run) and shutil.which(alternative)
     return alternative if stands_in else "native"

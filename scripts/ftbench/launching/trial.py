@@ -30,7 +30,7 @@ class Trial:
         return " ".join(f"{name}={value}" for name, value in self.fallback.items())
 
 
-def left_out(run: Run, outcome: Outcome | None = None) -> Json:
+def left_out(run: Run, outcome: Outcome) -> Json:
     """What a failure needs beside its problem, so that a verdict can name the transport."""
     return {"left_out": run.program.name, "remedy": remedy(run, outcome)} | run.whereabouts
 

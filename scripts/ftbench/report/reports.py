@@ -89,6 +89,26 @@ def _print(judged: list[Verdict], scaling: list[Study]) -> None:
         print_table(study.title, *tables.scaling_table(study))
 
 
+def _write(
+    groups: Groups, judged: list[Verdict], scaling: list[Study], page: str, to: Path
+) -> None:
+    data = [one for verdict in judged for one in verdict.as_data()]
+    outputs.write(to / "verdict.json", "verdict", json.dumps(data, indent=1) + "\n")
+    outputs.write(to / "report.html", "report", page)
+    write_csv(groups, scaling, to)
+
+
+def write_interim_report(folder: Path) -> bool:
+    """Quickly and in silence, with no figures. Returns whether there was a verdict to write."""
+    groups, _ = group(files.load([folder]))
+    if judged := list(verdicts(groups, list(files.failures([folder]))).values()):
+        scaling = list(studies(judged))
+        sections = sections_of(groups, {v.scenario: v for v in _settled_first(judged)}, scaling)
+        remark = "The job had not ended when this was written. 'ftbench report' adds the figures."
+        _write(groups, judged, scaling, page_of(sections, [remark]), folder)
+    return bool(judged)
+
+
 def write_report(
     paths: Sequence[Path],
     folder: Path,
@@ -108,10 +128,7 @@ def write_report(
         warn(remark)
     if undrawn and most_figures:
         warn(f"{undrawn} more figures were not drawn; --figures raises the limit")
-    data = [one for verdict in judged for one in verdict.as_data()]
-    outputs.write(folder / "verdict.json", "verdict", json.dumps(data, indent=1) + "\n")
-    outputs.write(folder / "report.html", "report", page_of(sections, remarks))
-    write_csv(groups, scaling, folder)
+    _write(groups, judged, scaling, page_of(sections, remarks), folder)
     _print(judged, scaling)
     print(f"\nReport: {clean(folder / 'report.html')}")
     return judged

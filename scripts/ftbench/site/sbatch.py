@@ -1,5 +1,6 @@
 """Turns options into #SBATCH lines, and refuses those that sbatch would refuse."""
 
+import math
 import re
 from typing import Any
 
@@ -104,6 +105,24 @@ def check_room(options: dict[str, str | None], ranks: int, nodes: int | None) ->
                 f"'{key}' under [slurm] does not suit the job of {ranks} rank(s); set ranks, "
                 "nodes and ranks_per_node above the first table instead"
             )
+
+
+def limit_seconds(value: object) -> float:
+    """In sbatch's forms."""
+    text = str(value).strip().lower()
+    if text in ("0", "false", "unlimited", "infinite"):
+        return math.inf
+    match = re.fullmatch(r"(?:([0-9]{1,9})-)?([0-9]{1,9}(?::[0-9]{1,9}){0,2})", text)
+    if not match:
+        raise UserError(f"Slurm's time takes minutes, H:MM:SS or D-H:MM:SS, not {value!r}")
+    parts = [int(part) for part in match[2].split(":")]
+    units = (3600, 60, 1) if match[1] or len(parts) == 3 else (60, 1)
+    return 86400 * int(match[1] or 0) + sum(n * unit for n, unit in zip(parts, units, strict=False))
+
+
+def limit_text(seconds: float) -> str:
+    """Rounded up to minutes."""
+    return "{}:{:02}:00".format(*divmod(math.ceil(seconds / 60), 60))
 
 
 def directive(name: str, text: str) -> str:

@@ -1,5 +1,6 @@
 """The scheduler's allocation that this tool runs in, and its hosts."""
 
+import math
 import os
 import re
 from dataclasses import replace
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from ftbench.errors import RUNTIME, UserError
 from ftbench.processes.process import Command, execute
+from ftbench.site import sbatch
 from ftbench.site.hosts import LARGEST_FILE, MOST_HOSTS, Host, parse_counted, parse_names
 from ftbench.textfiles import read_text
 
@@ -83,6 +85,16 @@ def allocated_hosts() -> tuple[Host, ...]:
     if name == "FLUX_URI":
         return _flux_hosts()
     return _slurm_hosts(name) if VARIABLES[name] == "slurm" else _file_hosts(name)
+
+
+def seconds_left() -> float:
+    """In this Slurm job, whose limit may not be the one that its script asked for."""
+    if job := os.environ.get("SLURM_JOB_ID"):
+        words = ["squeue", "--noheader", f"--jobs={job}", "--format=%L"]
+        answer = execute(Command(words), timeout=60).output.strip()
+        if re.fullmatch(r"([0-9]+-)?[0-9]+(:[0-9]+){1,2}", answer):
+            return sbatch.limit_seconds(answer)
+    return math.inf
 
 
 def has_launch_node(hosts: tuple[Host, ...]) -> bool:

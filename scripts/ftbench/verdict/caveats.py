@@ -145,8 +145,11 @@ def failure_lines(failures: Sequence[Failure], members: list[Series]) -> list[st
     left_out: dict[str, str] = {}
     failed: Counter[tuple[str, str]] = Counter()
     skipped: dict[str, tuple[str, ...]] = {}
+    standing_out: list[str] = []
     for failure in failures:
-        if failure.skipped is not None:
+        if failure.standing_out is not None:
+            standing_out += failure.standing_out
+        elif failure.skipped is not None:
             skipped[failure.folder] = failure.skipped
         elif not failure.left_out:
             failed[failure.what, failure.problem] += 1
@@ -154,6 +157,7 @@ def failure_lines(failures: Sequence[Failure], members: list[Series]) -> list[st
             name = " of ".join(filter(None, [failure.left_out, failure.configuration]))
             left_out[name] = f"{failure.problem}. Remedy: {failure.remedy}"
     return [
+        *standing_out,
         *(f"Left out: {name}, as {text}." for name, text in sorted(left_out.items())),
         *(
             f"Left out: {listed(names, 20)}, as the budget had no room. A larger one goes on."

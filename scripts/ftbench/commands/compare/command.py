@@ -10,10 +10,13 @@ from ftbench.campaigns.adaptive import inquire
 from ftbench.campaigns.campaign import Campaign
 from ftbench.campaigns.conductor import conducting
 from ftbench.campaigns.priorities import make_room_for_recent
-from ftbench.commands.campaigns import campaign_for, dry_run
+from ftbench.commands.campaigns import campaign_for, dry_run, estimates_for, note_unused_earlier
 from ftbench.commands.compare import variants as comparison
+from ftbench.commands.options import given
 from ftbench.errors import TOO_NOISY, UserError
 from ftbench.units import duration_text
+
+NOT_IN_A_JOB = ["application", "cluster", "hostfile", "link"]
 
 
 def _describe_budget(seconds: float, campaign: Campaign, is_default: bool) -> None:
@@ -26,37 +29,61 @@ def _describe_budget(seconds: float, campaign: Campaign, is_default: bool) -> No
     )
 
 
-def compare(arguments: Namespace) -> int:
-    if arguments.quick and not arguments.out:
-        arguments.out = Path("ftbench-quick")
-    if arguments.application is not None:
-        from ftbench.commands.application.command import compare_application
-
-        return compare_application(arguments)
-    table = comparison.comparison_sweep(arguments)
-    campaign = campaign_for(arguments, table, Path())
+def _campaign(arguments: Namespace) -> Campaign:
+    table, is_batch = comparison.comparison_sweep(arguments), arguments.slurm and not arguments.job
+    campaign = campaign_for(arguments, table, Path(), is_batch)
     if micro := comparison.micro_tables(arguments, campaign):
-        campaign = campaign_for(arguments, table | {"net": micro}, Path())
+        campaign = campaign_for(arguments, table | {"net": micro}, Path(), is_batch)
     if not arguments.algorithm:
         campaign.runs = make_room_for_recent(campaign.runs)
     if arguments.quick and not arguments.transport:
         campaign.runs = comparison.without_second_conduits(campaign.runs)
     campaign.takes_turns = arguments.turns != "off"
-    adaptive = comparison.is_adaptive(arguments)
-    budget = arguments.budget or comparison.default_budget(campaign)
-    if arguments.dry_run:
-        status = dry_run(arguments, campaign)
-        if adaptive:
-            _describe_budget(budget, campaign, is_default=not arguments.budget)
-        return status
-    outputs.check_report_folder(campaign.folder)
+    return campaign
+
+
+def _dry_run(arguments: Namespace, campaign: Campaign) -> int:
+    status = dry_run(campaign, estimates_for(arguments, campaign), arguments.out)
+    if comparison.is_adaptive(arguments):
+        budget = arguments.budget or comparison.default_budget(campaign)
+        _describe_budget(budget, campaign, is_default=not arguments.budget)
+    return status
+
+
+def _carry_out(arguments: Namespace, campaign: Campaign) -> int:
+    note_unused_earlier(arguments)
     with conducting(campaign) as conductor:
-        if adaptive:
+        if comparison.is_adaptive(arguments):
+            budget = arguments.budget or comparison.default_budget(campaign)
             is_default, seed = not arguments.budget, arguments.seed or 1
             inquire(campaign.runs, conductor, time.monotonic, budget, is_default, seed)
         else:
             conductor.carry_out_rest()
-        status = conductor.status()
+        return conductor.status()
+
+
+def compare(arguments: Namespace) -> int:
+    if arguments.quick and not arguments.out:
+        arguments.out = Path("ftbench-quick")
+    if arguments.slurm and (clash := given(arguments, NOT_IN_A_JOB)):
+        raise UserError(f"--slurm does not go with --{min(clash)}; keep one")
+    if arguments.application is not None:
+        from ftbench.commands.application.command import compare_application
+
+        return compare_application(arguments)
+    campaign = _campaign(arguments)
+    if not arguments.dry_run:
+        outputs.check_report_folder(campaign.folder)
+    if arguments.slurm:
+        from ftbench.commands.compare import job
+
+        if not arguments.job:
+            return job.write_job(arguments, campaign)
+        status = job.carry_out_job(arguments, campaign)
+    elif arguments.dry_run:
+        return _dry_run(arguments, campaign)
+    else:
+        status = _carry_out(arguments, campaign)
     from ftbench.report.reports import write_report  # Matplotlib takes a second to load
 
     try:

@@ -1,5 +1,6 @@
 """The options of compare."""
 
+from argparse import SUPPRESS
 from typing import Any
 
 from ftbench.commands.options import (
@@ -81,4 +82,8 @@ def add(parsers: Any) -> None:
     parser.add_argument("--nas", metavar="PROGRAM", help="also run your NAS FT executable")
     add_timeout(parser)
     parser.add_argument("--seed", type=positive, metavar="N", help="of the shuffled order")
+    parser.add_argument(
+        "--slurm", action="store_true", help="instead, write one batch job that does all of it"
+    )
+    parser.add_argument("--job", type=float, help=SUPPRESS)  # from that job: its budget
     add_running(parser)

@@ -28,7 +28,8 @@ PROBLEM = [
     "device_memory",
     "device_index",
 ]
-MICRO_SIZES = "8,64,512,4K,32K,512K"
+MICRO_SIZES = [8, 64, 512, 4096, 2**15, 2**19]
+LARGEST_EXCHANGE = 16 * 2**20  # that a rank sends in the all-to-all test
 LARGEST_FLOODED = 64 * 2**20  # bandwidth is level long before
 # In minutes, for grids up to each class's size.
 BUDGETS = {"W": 2, "A": 9, "B": 30, "C": 60}
@@ -99,6 +100,15 @@ def comparison_sweep(arguments: Namespace) -> Table:
     return sweep
 
 
+def _curves(is_quick: bool, sizes: list[int], ranks: int, has_nodes: bool) -> list[Table]:
+    """All-to-all needs a buffer for every rank, so among many it is launched with fewer sizes."""
+    fitting = [size for size in sizes if size * ranks <= LARGEST_EXCHANGE] or sizes[:1]
+    if is_quick or fitting == sizes:
+        return [{"test": "latency,flood" if is_quick else "all", "sizes": sizes}]
+    others = "latency,flood,overlap,memory" + ",load" * has_nodes
+    return [{"test": others, "sizes": sizes}, {"test": "alltoall", "sizes": fitting}]
+
+
 def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
     """The usual curves; and a flood as FT makes it, at its sizes, with every rank sending."""
     runs = [run for run in campaign.runs if run.benchmark == "ft" and run.placement.ranks > 1]
@@ -111,15 +121,15 @@ def micro_tables(arguments: Namespace, campaign: Campaign) -> list[Table]:
     time: Table = {"milliseconds": 5 if arguments.quick else 20}
     # A small grid is a check that things run, and the usual curves would move far more than it.
     is_small = math.prod(plan_of(runs[0], campaign.planner).grid) <= math.prod(GRIDS["W"])
-    curves: Table = {
-        "test": "latency,flood" if arguments.quick else "all",
-        "sizes": MICRO_SIZES + ("" if is_small else ",4M"),
-    }
+    usual = MICRO_SIZES + [4 * 2**20] * (not is_small)
     depth: Table = {"depth": 8} if arguments.link or arguments.quick or is_small else {}
     flood = {"test": "flood", "both_ways": True, "all_pairs": True} | time
-    tables: list[Table] = [curves | time | depth | _with_peers(arguments)]
+    tables: list[Table] = []
     for ranks, own in sizes.items():
         where = {"ranks": ranks} if arguments.ranks else {}
+        has_nodes = any(r.placement.likely_nodes > 1 for r in runs if r.placement.ranks == ranks)
+        curves = _curves(arguments.quick, usual, ranks, has_nodes)
+        tables += [table | time | depth | where for table in curves]
         tables += [flood | where | {"sizes": sorted(own)}] if own else []
     if (arguments.device or "none").lower() != "none":  # any transport measures the same bus
         bus = {"test": "bus", "transport": runs[0].program.name}

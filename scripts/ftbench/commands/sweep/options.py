@@ -1,5 +1,6 @@
 """The options of sweep."""
 
+from argparse import SUPPRESS
 from pathlib import Path
 from typing import Any
 
@@ -14,5 +15,6 @@ def add(parsers: Any) -> None:
     parser.add_argument(
         "--slurm", action="store_true", help="write batch scripts instead of running"
     )
+    parser.add_argument("--job", nargs=3, help=SUPPRESS)  # from those scripts
     add_private(parser)
     add_running(parser)

@@ -1,0 +1,93 @@
+"""compare --slurm. Its job runs here among mocks, and under the real Slurm in test_components."""
+
+import json
+import os
+import re
+import shlex
+
+import pytest
+from ftbench.records.files import read_failure
+from ftbench.verdict.verdict import verdicts
+from support.programs import run, script, words_of
+from support.samples import comparison, groups_of, read
+
+SMALL = ["--grid", "16x12x8", "--ranks", 1, "--transport", "mpi", "--turns", "off"]
+
+
+def options_of(job):
+    return dict(re.findall(r"#SBATCH --([\w-]+)=?(.*)", job.read_text()))
+
+
+def minutes_of(job):
+    hours, minutes, _ = map(int, options_of(job)["time"].split(":"))
+    return 60 * hours + minutes
+
+
+def test_class_d_is_one_job_that_asks_for_whole_nodes_and_the_time_that_it_needs(tool, tmp_path):
+    def written(*words):
+        result = tool("compare", "--class", "D", "--slurm", "--out", "out", *words)
+        assert result.returncode == 0, result.stderr
+        assert [path.name for path in (tmp_path / "out").iterdir()] == ["job.sh"]
+        return tmp_path / "out/job.sh", words_of(result.stdout)
+
+    job, said = written("--ranks", 256, "--nodes", 8)
+    wanted = {"nodes": "8", "ntasks-per-node": "32", "exclusive": "", "mem": "0"}
+    assert options_of(job).items() >= wanted.items()
+    few = minutes_of(job)
+    assert f"{8 * few / 60:.2f} node-hours at most" in said
+    assert minutes_of(written("--ranks", 1024, "--nodes", 32)[0]) < few / 2
+    assert 60 < minutes_of(written("--ranks", 256, "--nodes", 8, "--budget", "1h")[0]) < 70
+
+
+def test_microbenchmarks_fit_a_nodes_memory_on_many_ranks(build, tool):
+    """All-to-all in messages of 4 MiB would take 40 GiB of each of these ranks."""
+    words = ["--class", "D", "--ranks", 1024, "--nodes", 32, "--transport", "mpi", "--dry-run"]
+    lines = tool("compare", "--slurm", *words).stdout.splitlines()
+    launches = [shlex.split(line.partition("net-mpi ")[2]) for line in lines if "net-mpi " in line]
+    tests = ",".join(words[words.index("--test") + 1] for words in launches).split(",")
+    assert {"latency", "flood", "overlap", "alltoall", "load", "memory"} == set(tests)
+    for words in launches:
+        assert int(build.program("net-mpi").alone(*words, "--segment-for", 1024).stdout) < 2**28
+
+
+@pytest.mark.parametrize("more", ["--cluster 2", "--link 1gbit", "--hostfile h", "--application a"])
+def test_what_has_no_place_in_a_job(tool, tmp_path, more):
+    result = tool("compare", "--slurm", "--out", "out", *more.split())
+    assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert f"does not go with {more.split()[0]}" in result.stderr
+
+
+def submit(tool, tmp_path, trouble, left):
+    """`trouble` runs before launch number $n, and squeue says that so much time is `left`."""
+    count = f"echo >>{tmp_path}/count; n=$(wc -l <{tmp_path}/count)"
+    launcher = script(tmp_path / "launch", f'{count}\n{trouble}\nshift; exec "$@"')
+    script(tmp_path / "squeue", f"echo {left}")
+    words = [*SMALL, "--launcher", f"{launcher} {{ranks}}", "--slurm", "--out", "a b'$(c)"]
+    assert tool("compare", *words).returncode == 0
+    variables = {"SLURM_JOB_ID": "5", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    return run(["sh", "-c", 'JOB=$$ exec "$0"', tmp_path / "a b'$(c)/job.sh"], variables, cwd="/")
+
+
+@pytest.mark.parametrize(
+    ("signal", "status"), [("KILL", -9), pytest.param("TERM", 130, marks=pytest.mark.slow)]
+)
+def test_job_that_is_cut_off_leaves_its_page_and_goes_on(tool, tmp_path, signal, status):
+    out = tmp_path / "a b'$(c)"
+    result = submit(tool, tmp_path, f'[ "$n" = 4 ] && kill -{signal} "$JOB" && sleep 9', "1:00:00")
+    assert (result.returncode, len(read(out / "records.jsonl"))) == (status, 2), result.stderr
+    assert "had not ended" in (out / "report.html").read_text()
+    assert json.loads((out / "verdict.json").read_text()) == []  # one rank has no questions
+    result = submit(tool, tmp_path, "", "0:30")
+    assert (result.returncode, len(read(out / "records.jsonl"))) == (0, 2), result.stderr
+    assert "Resuming after 2 launches" in result.stderr
+    assert "as the budget had no room" in words_of(result.stdout)
+    assert "had not ended" not in (out / "report.html").read_text()
+    assert len((out / "jobs.log").read_text().splitlines()) == 2
+
+
+def test_verdict_says_what_stood_out_among_its_nodes():
+    groups = groups_of(comparison())
+    line = {"ranks": 2, "nodes": 1, "standing_out": ["n7 sends at 3 MB/s."]}
+    (verdict,) = verdicts(groups, [read_failure(line, "")]).values()
+    assert verdict.troubles == ["n7 sends at 3 MB/s."]
+    assert "n7 sends at 3 MB/s." in next(verdict.as_data())["caveats"]
