@@ -6,6 +6,7 @@ from pathlib import Path
 
 # What pip has built, inside the package.
 BUILT_IN = Path(__file__).with_name("built")
+ENTRY_POINT = Path(__file__).with_name("__main__.py")
 
 
 def own_programs() -> Path | None:

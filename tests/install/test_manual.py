@@ -71,7 +71,14 @@ def flags_in(parser):
 
 def test_every_flag_in_the_manual_exists(build):
     """Those of launchers and other programs are told by their names here."""
-    known = set(flags_in(parser_of_all())) | {"--mca", "--mpi", "--whole", "--trials", "--build"}
+    known = set(flags_in(parser_of_all())) | {
+        "--mca",
+        "--mpi",
+        "--time",
+        "--whole",
+        "--trials",
+        "--build",
+    }
     known |= flags_of(build.program("ft-mpi")) | flags_of(build.program("net-mpi"))
     for page in (page for page in PAGES if page.name != "CHANGELOG.md"):
         prose = re.sub("```.*?```", "", page.read_text(), flags=re.S)

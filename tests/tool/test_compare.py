@@ -205,10 +205,10 @@ def test_fftws_own_transform_claims_nothing_of_our_plan(build):
     assert [record[key] for key in keys] == [None] * 4
 
 
-@pytest.mark.parametrize(("name", "curves"), [("W", "512k --depth 8 "), ("A", "512k,4m --mill")])
+@pytest.mark.parametrize(("name", "curves"), [("W", " --depth 8 "), ("A", ",4194304 --mill")])
 def test_small_grids_get_short_curves(tool, name, curves):
     assert (
-        f",32k,{curves}"
+        f",32768,524288{curves}"
         in tool("compare", "--dry-run", "--class", name, "--transport", "mpi").stdout
     )
 

@@ -9,8 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import ftbench
-from ftbench import outputs
+from ftbench import folders, outputs
 from ftbench.campaigns.campaign import Campaign
 from ftbench.errors import UserError
 from ftbench.launching.planning import heap_mb, plan_of
@@ -86,7 +85,7 @@ def script_for(
     if any(run.link for run in runs):
         raise UserError("--slurm does not go with a link; run that directly")
     programs = os.environ.get("FTBENCH_BIN")
-    tool = [sys.executable, str(Path(ftbench.__file__).with_name("__main__.py")), *words]
+    tool = [sys.executable, str(folders.ENTRY_POINT), *words]
     lines = [
         "#!/bin/bash",
         *_directives(campaign, name, runs, seconds),
