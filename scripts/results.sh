@@ -19,9 +19,8 @@ for sweep in results/sweeps/*.toml; do
     "$ftbench" sweep "$sweep" --out "$ft"
 done
 
-machines=$stage/machines
-[ -e "$machines/shared-memory.toml" ] || "$ftbench" calibrate --out "$machines/shared-memory.toml"
-[ -e "$machines/4gbit.toml" ] || "$ftbench" calibrate --link 4gbit --out "$machines/4gbit.toml"
+mkdir -p "$stage/model"
+"$(dirname "$0")/judge-model.sh" "$ftbench" "$stage/model" >"$stage/model/errors.txt"
 [ -e "$stage/library/library.png" ] || "$ftbench" library --lengths 16,32,64,100,128,256 \
     --peers fftw-mpi --drop-in --out "$stage/library"
 [ -e "$stage/sample/library.png" ] || "$ftbench" library --sample 8 --rounds 6 \
@@ -31,8 +30,9 @@ machines=$stage/machines
 "$ftbench" report "$ft" --figures 200
 
 rm -rf results/figures results/machines
-mkdir results/figures
-cp -R "$ft/records.jsonl" "$machines" "$stage/library/library.json" results/
+mkdir results/figures results/machines
+cp -R "$ft/records.jsonl" "$stage/library/library.json" results/
+cp "$stage"/model/*.toml "$stage/model/errors.txt" results/machines
 for name in class-b class-c; do
     mkdir -p "results/$name"
     cp "$stage/$name/records.jsonl" "results/$name"

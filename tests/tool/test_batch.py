@@ -36,7 +36,7 @@ def test_dry_run_gives_the_cost_from_earlier_records(tool, tmp_path):
     options = ("--transport", "mpi", "--algorithm", "exchange", "--no-micro", "--launches", 5)
     result = tool("compare", "--dry-run", *options, *earlier(tmp_path, 2100))
     assert len(result.stdout.splitlines()) == 2 * 5  # with direct stores, and without
-    assert "10 launches and 1 trials: about 7.2 h and 7.23 node-hours" in result.stderr
+    assert "10 launches and 1 trial: about 7.2 h and 7.23 node-hours" in result.stderr
     assert "earlier records" in result.stderr
 
 

@@ -57,6 +57,13 @@ def test_what_has_no_place_in_a_job(tool, tmp_path, more):
     assert f"does not go with {more.split()[0]}" in result.stderr
 
 
+def test_job_that_cannot_succeed_is_named(tool, tmp_path):
+    words = ["--class", "D", "--ranks", 256, "--nodes", 8, "--transport", "mpi", "--budget", 30]
+    assert "may settle nothing" in tool("compare", "--slurm", "--out", "out", *words).stderr
+    result = run([tmp_path / "out/job.sh"], {"SLURM_JOB_NUM_NODES": "1"})
+    assert (result.returncode, "needs 8 nodes, and its job has 1" in result.stderr) == (2, True)
+
+
 def submit(tool, tmp_path, trouble, left):
     """`trouble` runs before launch number $n, and squeue says that so much time is `left`."""
     count = f"echo >>{tmp_path}/count; n=$(wc -l <{tmp_path}/count)"

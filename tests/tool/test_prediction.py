@@ -142,6 +142,12 @@ def test_two_machines_side_by_side(tool, tmp_path):
     row = re.search(r"slabs(.*)", result.stdout)[1]
     expected = [10 * (first + WIRE / link + LAST) for link in (1, 2) for first in (FIRST, 0)]
     assert list(map(float, re.findall(r"([\d.]+) s", row))) == pytest.approx(expected, rel=0.005)
+    (tmp_path / "upc.toml").write_text(
+        MACHINE.replace("4 Gbit", "90 Gbit") + 'transport = "rma"\nnodes = 1'
+    )
+    other = tool("model", "a.toml", "b.toml", "--one-sided", "upc.toml", "--iterations", 9)
+    assert other.stdout == result.stdout  # the wire is the machine's
+    assert "another kind of network" in other.stderr
     assert "give it as --one-sided" in tool("model", "a.toml", "upc.toml").stderr
 
 
@@ -173,7 +179,7 @@ def test_stand_in_for_a_network_is_named(tool, tmp_path, lines, warning):
     ],
 )
 def test_range_of_a_gain_is_true_as_read(gains, said):
-    assert said in Curve("rate", [2, 4, 8], {"Overlap": gains}, 2).worthwhile("Overlap")
+    assert said in Curve("rate", [2, 4, 8], {"Overlap": gains}, 2, "").worthwhile("Overlap")
 
 
 def test_more_ranks_than_planes_need_a_process_grid(tmp_path):
@@ -278,7 +284,7 @@ def test_what_if_names_the_range_in_which_overlap_pays(tool, tmp_path):
     """At 1.1x: (wire + first + last) / (wire + last), and then / (first + last)."""
     result = tool("model", machine_file(tmp_path), "--plot-what-if", "what-if.pdf")
     low, high = map(
-        float, re.search(r"gains 1.10x or more from (\S+) to (\S+)\. ", result.stdout).groups()
+        float, re.search(r"gains 1.10x or more from (\S+) Gbit/s to (\S+) ", result.stdout).groups()
     )
     assert low == pytest.approx(4 * WIRE / (10 * FIRST - LAST), rel=0.1)
     assert high == pytest.approx(4 * WIRE / (0.1 * (FIRST + LAST)), rel=0.1)
@@ -305,6 +311,8 @@ def test_model_reports_its_errors(tool, tmp_path):
         "model", machine_file(tmp_path), "--check", write(tmp_path / "runs", records)
     ).stdout
     assert f"{21 * (FIRST + WIRE + LAST) / 8 - 1:+.0%}" in output
+    across = machine_file(tmp_path, MACHINE + "nodes = 2")
+    assert "kind of network" in tool("model", across, "--check", "runs").stderr
 
 
 @pytest.fixture

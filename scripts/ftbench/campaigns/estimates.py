@@ -18,6 +18,7 @@ from ftbench.problems import MOST_RANKS
 from ftbench.records.types import Record
 from ftbench.series.groups import group
 from ftbench.units import duration_text
+from ftbench.wording import counted
 
 # One core of a busy node, on the slow side. Its link is the node's, which the ranks share.
 ORDINARY = Machine(
@@ -96,7 +97,7 @@ class Estimates:
         node_hours = sum(seconds * nodes for seconds, nodes in costs) / 3600
         source = "earlier records" if self.used_records else "the model of an ordinary machine"
         return (
-            f"{len(runs):,} launches and {len(trials)} trials: about "
+            f"{counted(len(runs), 'launch')} and {counted(len(trials), 'trial')}: about "
             f"{duration_text(sum(seconds for seconds, _ in costs))} and "
             f"{node_hours:,.2f} node-hours, "
             f"going by {source}."

@@ -25,7 +25,7 @@ FIND_MODULE = """for file in "${MODULESHOME:-}/init/bash" /etc/profile.d/*{lmod,
 done"""
 
 
-def _rank_mb(campaign: Campaign, run: Run) -> int:
+def rank_mb(campaign: Campaign, run: Run) -> int:
     heap = heap_mb(run, campaign.planner) or 0
     if run.benchmark == "net":  # its memory test copies between two private buffers
         return heap + 2 * 256 + LIBRARY_MB
@@ -54,7 +54,7 @@ def _directives(campaign: Campaign, name: str, runs: list[Run], seconds: float) 
     if users.get("oversubscribe") is not None:  # likewise
         options["exclusive"] = None
     if not users.keys() & sbatch.MEMORY:
-        each = max(_rank_mb(campaign, run) for run in runs)
+        each = max(rank_mb(campaign, run) for run in runs)
         if nodes:
             options["mem"] = f"{each * (where.ranks_per_node or where.ranks)}M"
         else:
@@ -106,9 +106,12 @@ def write_scripts(scripts: dict[Path, str]) -> None:
         path.chmod(0o755)
 
 
-def log_job(folder: Path, script: str) -> str:
-    """Beside the records, which get published and so name no hosts. Returns the job's id."""
+def begin_job(campaign: Campaign, script: str) -> str:
+    """Logs it beside the records, which get published and so name no hosts. Returns its id."""
+    needed = max(run.placement.nodes or 1 for run in campaign.runs)
+    if (got := int(os.environ.get("SLURM_JOB_NUM_NODES", needed))) < needed:
+        raise UserError(f"{script} needs {needed} nodes, and its job has {got}; leave them to it")
     job, nodes = (os.environ.get(name, "none") for name in ("SLURM_JOB_ID", "SLURM_JOB_NODELIST"))
-    with (folder / LOG).open("a", errors="surrogateescape") as log:
+    with (campaign.folder / LOG).open("a", errors="surrogateescape") as log:
         print(f"{datetime.now(UTC):%FT%TZ} script={script} job={job} nodes={nodes}", file=log)
     return job

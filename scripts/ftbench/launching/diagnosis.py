@@ -5,7 +5,7 @@ import re
 import signal
 
 from ftbench.launching.runs import Run
-from ftbench.launching.starters import NAMED_LAUNCHERS, starter_of
+from ftbench.launching.starters import NAMED_LAUNCHERS, scheduler_of, starter_of
 from ftbench.processes.process import Command, Outcome
 from ftbench.site.libraries import ofi_providers, spawner_of
 
@@ -101,6 +101,10 @@ def _launching_advice(run: Run) -> str | None:
         return "check that Flux has a PMI plugin that its library speaks (flux run -o pmi=)"
     if starter == "native" and spawner == "pmi":
         return "check that PMIRUN_CMD, GASNet's command for starting ranks, suits these hosts"
+    if starter == "native" and not (
+        run.placement.is_local or run.placement.hosts or scheduler_of(run)
+    ):
+        return "name the nodes with --hostfile, or run inside an allocation"
     if starter == "native" and not (run.placement.is_local or run.placement.cluster):
         return "check that every node lets you in, and sees the programs"
     return None

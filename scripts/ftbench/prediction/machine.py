@@ -98,6 +98,11 @@ class Machine:
         return 8 * self.link_bandwidth if self.topology == "shared" else 0
 
     @property
+    def network(self) -> tuple[bool, bool, bool]:
+        """The kind that it was calibrated on, as far as the file says."""
+        return self.nodes == 1, self.private, bool(self.shaped_link)
+
+    @property
     def is_one_sided(self) -> bool:
         return self.transport.startswith(ONE_SIDED)
 
@@ -148,7 +153,8 @@ def _figure(key: str, value: object) -> float:
     if not match:
         raise UserError(f"'{key}' takes a number and a unit, as in \"2.5 {usual}\", not {value!r}")
     if not match[2]:
-        raise UserError(f"'{key}' has no unit; write it as \"{match[1]} {usual}\", say")
+        example = {"KiB": f"{match[1]} B", "%": "50%"}.get(usual, f"{match[1]} {usual}")
+        raise UserError(f"'{key}' has no unit; write it as \"{example}\", say")
     # Letter case counts only where it tells bits from bytes.
     units = UNITS[usual]
     alike = {factor for unit, factor in units.items() if unit.lower() == match[2].lower()}

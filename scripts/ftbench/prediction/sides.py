@@ -16,17 +16,15 @@ class Sides(NamedTuple):
 
 
 def sides_of(machine: Machine, costs: Machine | None, reference: Machine) -> Sides:
-    """`costs` is `reference`, calibrated with a one-sided transport. Where `machine` has another
-    link or latency than that, the one-sided ones change by the same factor. With no `costs`, a put
-    is a message that needs no rendezvous."""
+    """`costs` is `reference`, calibrated with a one-sided transport. Both sides have the link of
+    `machine`. With no `costs`, a put is a message that needs no rendezvous."""
     if not costs:
         return Sides(machine, replace(machine, eager_limit=math.inf))
-    later = machine.latency / reference.latency if reference.latency else 1
+    is_comparable = reference.latency and costs.network == reference.network
     one_sided = replace(
         machine,
         transport=costs.transport,
-        link_bandwidth=costs.link_bandwidth * machine.link_bandwidth / reference.link_bandwidth,
-        latency=costs.latency * later,
+        latency=machine.latency * (costs.latency / reference.latency if is_comparable else 1),
         message_cost=costs.message_cost,
         cpu_bandwidth=costs.cpu_bandwidth,
         small_messages=costs.small_messages,
@@ -40,10 +38,13 @@ def side_rows(
     machines: list[Sides], grid: Grid, iterations: int, ranks: int, method: Method
 ) -> list[list[str]]:
     """For each algorithm and for the best: each machine's two times, and the gain."""
-    columns = []
+    columns: list[list[float]] = []
+    bottlenecks: list[str] = []
     for side in (side for sides in machines for side in sides):
-        own = [best_grid(side, grid, iterations, ranks, one, method).seconds for one in ALGORITHMS]
-        columns.append([*own, min(own)])
+        own = [best_grid(side, grid, iterations, ranks, name, method) for name in ALGORITHMS]
+        own.append(min(own, key=lambda prediction: prediction.seconds))
+        columns.append([prediction.seconds for prediction in own])
+        bottlenecks += [own[-1].bottleneck] + [""] * (len(columns) % 2 == 0)
     return [
         [str(ranks), name]
         + [
@@ -52,4 +53,4 @@ def side_rows(
             for cell in (time_text(two), time_text(one), f"{two / one:.2f}x")
         ]
         for name, *times in zip([*ALGORITHMS, "best"], *columns, strict=True)
-    ]
+    ] + [[str(ranks), "its limit", *bottlenecks]]

@@ -39,7 +39,7 @@ class Study:
         def changed(costs: Machine, shed: float) -> Machine:
             return replace(
                 costs,
-                link_bandwidth=link * costs.link_bandwidth / two.link_bandwidth,
+                link_bandwidth=link,
                 progress=costs.progress + offload * (1 - costs.progress),
                 message_cost=costs.message_cost * (1 - shed),
                 small_messages=tuple(
@@ -70,6 +70,7 @@ class Curve:
     values: list[float]
     gains: dict[str, list[float]]
     calibrated: float
+    unit: str
     logarithmic: bool = True
     step: int = STEPS
 
@@ -87,10 +88,10 @@ class Curve:
         points = list(zip(self.gains[name], self.values, strict=True))
         inside = [value for gain, value in points if round(gain, 2) >= WORTH_HAVING]
         most, place = max(points, key=lambda point: round(point[0], 6))
-        peak = f"It is largest at {_text(place)}, with {most:.2f}x."
+        peak = f"It is largest at {_text(place)}{self.unit}, with {most:.2f}x."
         if not inside:
             return f"{name} gains less than {WORTH_HAVING:.2f}x in all of this range. {peak}"
-        low, high = _text(inside[0]), _text(inside[-1])
+        low, high = (_text(end) + self.unit for end in (inside[0], inside[-1]))
         low += " or less" * (inside[0] == self.values[0] and self.step == STEPS)
         high += " or more" * (inside[-1] == self.values[-1] and self.logarithmic)
         where = f"only at {low}" if low == high else f"from {low} to {high}"
@@ -130,12 +131,14 @@ def curves(study: Study) -> list[Curve]:
             [8e-9 * rate for rate in rates],
             _by_link(study, rates),
             8e-9 * link,
+            " Gbit/s",
         ),
         Curve(
             "CPU work that the card takes over (%)",
             [100 * share for share in shares],
             {"Overlap": list(overlap), "One-sided": list(one_sided)},
             calibrated=0,
+            unit="%",
             logarithmic=False,
             step=5,
         ),
@@ -144,6 +147,7 @@ def curves(study: Study) -> list[Curve]:
             sharers,
             _by_link(study, [link / count for count in sharers]),
             calibrated=1,
+            unit=" times as many",
             step=2,
         ),
     ]

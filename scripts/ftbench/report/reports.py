@@ -39,10 +39,9 @@ def _groups(paths: Sequence[Path], remarks: list[str], counts_disturbed: bool) -
     )
     if not groups:
         left_out = f" ({unverified} unverified)" if unverified else ""
-        raise UserError(
-            f"no verified records in {', '.join(map(str, paths))}{left_out}; NAS output goes "
-            "through 'ftbench import'"
-        )
+        advice = "NAS output goes through 'ftbench import'"
+        advice = f"{files.FAILURES} says what failed" if any(files.failures(paths)) else advice
+        raise UserError(f"no verified records in {', '.join(map(str, paths))}{left_out}; {advice}")
     if unverified:
         names = f" These failed verification: {'; '.join(list(failed)[:10])}." * bool(failed)
         remarks.append(f"{unverified} unverified record(s) are left out.{names}")

@@ -18,7 +18,14 @@ from ftbench.units import figure_text, size_text, time_text
 WELL_MEASURED = 3  # launches
 MOST_OF_A_PROGRAM = 4  # variants in one scenario
 # Which of a curve's smallest, middle and largest size each test is checked at.
-CHECKED_SIZES = {"latency": [0], "flood": [1, 2], "alltoall": [0, 2], "memory": [2], "bus": [2]}
+CHECKED_SIZES = {
+    "latency": [0],
+    "flood": [1, 2],
+    "alltoall": [0, 2],
+    "load": [2],
+    "memory": [2],
+    "bus": [2],
+}
 # A small message through shared memory goes from one core's cache to another's. That takes up to
 # three times as long for some pairs of cores, and a virtual machine gets other ones as time passes.
 SMALL_MESSAGE, BETWEEN_CORES = 2**16, 2.0

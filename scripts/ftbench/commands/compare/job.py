@@ -17,7 +17,7 @@ from ftbench.campaigns.priorities import by_need
 from ftbench.campaigns.progress import each
 from ftbench.commands.campaigns import estimates_for
 from ftbench.commands.compare.variants import is_adaptive
-from ftbench.commands.jobs import log_job, script_for, write_scripts
+from ftbench.commands.jobs import begin_job, rank_mb, script_for, write_scripts
 from ftbench.commands.links.options import MARGIN
 from ftbench.commands.links.result import print_survey
 from ftbench.commands.links.surveys import run_to_survey_with, survey
@@ -25,7 +25,8 @@ from ftbench.errors import UserError, warn
 from ftbench.report.reports import write_interim_report
 from ftbench.report.terminal import print_lines
 from ftbench.site.schedulers import seconds_left
-from ftbench.units import duration_text
+from ftbench.statistics.medians import FEWEST_IN_TURNS
+from ftbench.units import duration_text, size_text
 from ftbench.wording import clean, counted
 
 SCRIPT = "job.sh"
@@ -47,6 +48,11 @@ def _budget(arguments: Namespace, campaign: Campaign, estimates: Estimates) -> f
     essential = [estimates.seconds(run) for run, is_so in by_need(campaign.runs) if is_so]
     placements = {run.placement for run in campaign.runs}
     later = LATER_LAUNCHES * len(placements) * fmean(essential or [0])
+    if arguments.budget and arguments.budget < (least := FEWEST_IN_TURNS * sum(essential)):
+        warn(
+            f"a budget of {duration_text(arguments.budget)} may settle nothing: the fewest rounds "
+            f"that can are expected to take {duration_text(least)}"
+        )
     return arguments.budget or once + max(once, later)
 
 
@@ -61,10 +67,13 @@ def write_job(arguments: Namespace, campaign: Campaign) -> int:
     whole_nodes = replace(campaign, slurm={"mem": 0})  # for the jobs that take turns
     script = script_for(whole_nodes, "compare", campaign.runs, seconds, Path(), words)
     is_known = all(run.placement.nodes for run in campaign.runs)
+    memory = 2**20 * max(rank_mb(campaign, run) for run in campaign.runs)
     cost = (
         f"The job asks for {duration_text(seconds)} on {'about ' * (not is_known)}"
         f"{counted(nodes, 'node')}, which is {seconds * nodes / 3600:,.2f} node-hours at most. "
-        f"One launch of everything is {estimates.summary(campaign.runs)}"
+        f"A rank needs up to {size_text(memory)}. "
+        f"{'One launch of everything' if is_adaptive(arguments) else 'It'} is "
+        f"{estimates.summary(campaign.runs)}"
     )
     if arguments.dry_run:
         print(*(command for _, command in commands), sep="\n", flush=True)
@@ -113,7 +122,7 @@ def carry_out_job(arguments: Namespace, campaign: Campaign) -> int:
     end = time.monotonic() + (1 - CLOSING_SHARE) * limit - CLOSING_SECONDS
     campaign.most_seconds = HANG_SHARE * limit
     with conducting(campaign) as conductor:
-        job = log_job(campaign.folder, SCRIPT)
+        job = begin_job(campaign, SCRIPT)
         try:
             conductor.resume()
             trials = [[run] for run in trials_for(campaign.runs)]

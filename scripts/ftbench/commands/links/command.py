@@ -11,8 +11,12 @@ from ftbench.errors import FOUND_SLOW, TOO_NOISY, UserError
 from ftbench.launching.launch import counts_disturbed
 from ftbench.site import programs
 
+ONE_PROGRAM = "--transport must name one program that runs across nodes, such as mpi or upc-ibv"
+
 
 def links(arguments: Namespace) -> int:
+    if "," in (arguments.transport or ""):
+        raise UserError(ONE_PROGRAM)
     built = programs.require(arguments.bin)
     across = (one.name for one in built if one.microbenchmarks and one.network != "smp")
     sweep: Table = {
@@ -23,9 +27,7 @@ def links(arguments: Namespace) -> int:
     sweep |= given(arguments, PLACEMENT_KEYS) | timeouts(arguments)
     campaign = build_campaign(sweep, built, arguments.out, Path())
     if len(campaign.runs) != 1:
-        raise UserError(
-            "--transport must name one program that runs across nodes, such as mpi or upc-ibv"
-        )
+        raise UserError(ONE_PROGRAM)
     if (campaign.runs[0].placement.nodes or 1) < 2:
         raise UserError(
             "links needs two nodes or more; run it in an allocation, or give --hostfile, --nodes "

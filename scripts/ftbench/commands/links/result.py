@@ -185,12 +185,12 @@ def _lines(survey: Survey, findings: list[Finding]) -> Iterator[str]:
             "both ways does not stand out."
         )
     if survey.oversubscribed:
-        yield "Ranks outnumber CPUs, so only the bandwidths were judged."
+        yield "Ranks outnumber CPUs, so only losses of bandwidth beyond a time slice were judged."
     if survey.is_disturbed:
         yield (
             f"The survey was disturbed: {survey.robbed.sum():,} nodes lost up to "
             f"{survey.lost.max():.0%} of their CPU time to other programs or virtual machines. So "
-            "only the bandwidths were judged."
+            "only losses of bandwidth beyond a time slice were judged."
         )
 
 

@@ -33,6 +33,7 @@ def _measured(machine: Machine, groups: Groups) -> Iterator[tuple[Scenario, str,
         )
         rate = machine.private_link if s.private else machine.shaped_link
         alike = s.private == machine.private and math.isclose(s.link, rate, rel_tol=1e-3)
+        alike &= not machine.nodes or (s.nodes > 1) == (machine.nodes > 1)
         if usual and s.grid and alike:
             kinds: dict[str, Series] = {}
             for series in members:
@@ -60,7 +61,7 @@ def _times(machine: Machine, groups: Groups) -> dict[tuple[Scenario, str], tuple
     if not found:
         raise UserError(
             f"the records have no plain runs of {clean(machine.transport)} on this machine's "
-            "network"
+            "kind of network, with one thread and a core for each rank"
         )
     return found
 

@@ -42,6 +42,12 @@ def _machines(arguments: Namespace) -> list[Sides]:
                 f"{name} was calibrated with {clean(machine.transport)}; give it as --one-sided, "
                 "beside a file that was calibrated with mpi"
             )
+    for name, puts, machine in zip(others, costs, machines, strict=False):
+        if puts.network != machine.network:
+            warn(
+                f"{clean(name)} was calibrated on another kind of network than its machine, so a "
+                "difference in the costs of messages may be the networks', and not that of puts"
+            )
     if not costs:
         return [sides_of(machine, None, machine) for machine in machines]
     own = [min(number, len(costs) - 1) for number in range(len(machines))]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ftbench.campaigns.campaign import Campaign, trials_for
 from ftbench.campaigns.conductor import conducting
-from ftbench.commands.jobs import log_job, script_for
+from ftbench.commands.jobs import begin_job, script_for
 from ftbench.errors import UserError
 from ftbench.launching.runs import Placement, Run
 from ftbench.site import sbatch
@@ -90,6 +90,6 @@ def carry_out_job(campaign: Campaign, name: str, first: str, last: str) -> int:
     if not runs:
         raise UserError(f"job-{name}.sh has nothing to run with these programs; write it again")
     with conducting(replace(campaign, runs=runs, job=name)) as conductor:
-        log_job(campaign.folder, f"job-{name}.sh")
+        begin_job(conductor.campaign, f"job-{name}.sh")
         conductor.carry_out_rest()
         return conductor.status()
