@@ -66,7 +66,16 @@ def test_of_two_nodes_the_sender_is_not_blamed_for_a_busy_receiver():
     survey = healthy(2)
     survey.bandwidth[0, 1] /= 4
     survey.fft[1] /= 2
+    survey.lost[1] = 0.5
     assert standing_out(survey) == {("n1",)}
+
+
+@pytest.mark.parametrize(("slower", "blamed"), [(1.5, {("n1",)}), (5, {("n0",), ("n1",)})])
+def test_of_two_nodes_a_slow_cpu_explains_only_as_slow_a_link(slower, blamed):
+    survey = healthy(2)
+    survey.bandwidth[0, 1] /= slower
+    survey.fft[1] /= 1.7
+    assert standing_out(survey) == blamed
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,10 @@ def _slow_nodes(survey: Survey, sending: Array, trips: Array, factor: float) -> 
     found = [] if survey.shares_cpus else list(_slow_cpus(survey, factor))
     tests = [_Test(BANDWIDTH, "sends at", _of_most_links(sending, 1), factor, "MB/s")]
     if len(survey.hosts) == 2:
-        # What one receives is what the other sends, and a slow CPU may slow either.
-        tests *= not found
+        # What one receives is what the other sends. A slow CPU may slow either by its own factor,
+        # and one that is taken away by any.
+        explained = factor * max((one.badness for one in found), default=1)
+        tests = [] if found and survey.robbed.any() else [tests[0]._replace(factor=explained)]
     else:
         tests.append(_Test(BANDWIDTH, "receives at", _of_most_links(sending, 0), factor, "MB/s"))
         latency = _Test(LATENCY, "has round trips of", _of_most_links(trips, 1), NODE_LATENCY)
