@@ -34,8 +34,8 @@ typedef struct {
     NodeRates rates;
 } Node;
 
-/* Ranks that sit out sleep for most of the
- * turn, since virtual nodes may share CPUs, and a barrier spins. */
+/* Ranks that sit out sleep for most of the turn, since virtual nodes may share CPUs, and a barrier
+ * spins. */
 static void time_pairs(Survey *survey, const Loop *loop, int row, int partner) {
     Bench *bench = survey->bench;
     const Operation *operation = row == ROUND_TRIP ? bench->loops.latency : bench->loops.flood;

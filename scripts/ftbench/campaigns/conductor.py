@@ -77,6 +77,9 @@ class Conductor:
             self._try_out(trial_run(run))
         return not self.trials[trial_run(run)].launch.problem
 
+    def try_transports(self, runs: list[Run]) -> None:
+        each([[run] for run in trials_for(runs)], lambda one: self.can_run(*one), "trial ")
+
     def _try_out(self, run: Run) -> None:
         seconds = self.campaign.trial_seconds(run)
         trial = self.trials[run] = try_out(run, self.campaign.planner, seconds)
@@ -289,7 +292,7 @@ class Conductor:
         if done := len(runs) - len(pending):
             total = counted(len(runs), "run")
             print(f"Resuming: {self.campaign.folder} has {done} of {total}", file=sys.stderr)
-        each([[run] for run in trials_for(pending)], lambda one: self.can_run(*one), "trial ")
+        self.try_transports(pending)
         rounds = itertools.groupby(filter(self.can_run, pending), lambda run: run.launch)
         groups = [self.sharing.groups_of(list(own)) for _, own in rounds]
         ends = {own[-1][0] for own in groups}

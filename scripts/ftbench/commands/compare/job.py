@@ -14,7 +14,6 @@ from ftbench.campaigns.campaign import Campaign, trials_for
 from ftbench.campaigns.conductor import Conductor, conducting
 from ftbench.campaigns.estimates import Estimates
 from ftbench.campaigns.priorities import by_need
-from ftbench.campaigns.progress import each
 from ftbench.commands.campaigns import estimates_for
 from ftbench.commands.compare.variants import is_adaptive
 from ftbench.commands.jobs import begin_job, rank_mb, script_for, write_scripts
@@ -125,8 +124,7 @@ def carry_out_job(arguments: Namespace, campaign: Campaign) -> int:
         job = begin_job(campaign, SCRIPT)
         try:
             conductor.resume()
-            trials = [[run] for run in trials_for(campaign.runs)]
-            each(trials, lambda one: conductor.can_run(*one), "trial ")
+            conductor.try_transports(campaign.runs)
             _check_links(conductor, job)
             conductor.on_results = _InterimReports(campaign.folder)
             if is_adaptive(arguments):
