@@ -1,4 +1,4 @@
-"""The model, calibration and the simulator."""
+"""The model, and its machine files."""
 
 import math
 import re
@@ -6,33 +6,14 @@ from dataclasses import replace
 
 import pytest
 from ftbench.errors import UserError
-from ftbench.prediction.calibrate import LARGE, PROTOCOL_SIZES, SMALL, machine_from
 from ftbench.prediction.machine import load_machine
 from ftbench.prediction.model import Method, best_grid, predict
 from ftbench.prediction.paper import equations
 from ftbench.prediction.plans import Question, inverse_steps
 from ftbench.prediction.what_if import Curve, Study
+from support.machine_files import FIRST, GRID, LAST, MACHINE, WIRE, machine_file
 from support.programs import records_of
-from support.samples import comparison, flood_record, ft_record, loaded, read, read_csv, write
-
-MACHINE = """
-peak = "10 Gflop/s"
-memory_bandwidth = "1000 GB/s"
-cache = "1 MiB"
-link_bandwidth = "4 Gbit/s"
-latency = "0 us"
-topology = "shared"
-year = 2020
-"""
-ONE = {"depth": 1}
-GRID = (512, 256, 256)
-# Class B on 2 ranks, per transform: 17 and 8 levels of 5 flops, and half the array on the link.
-FIRST, LAST, WIRE = 5 * 17 * 2**24 / 1e10, 5 * 8 * 2**24 / 1e10, 2**28 / 5e8
-
-
-def machine_file(tmp_path, text=MACHINE):
-    (tmp_path / "machine.toml").write_text(text)
-    return str(tmp_path / "machine.toml")
+from support.samples import comparison, read, write
 
 
 def test_the_papers_exascale_example():
@@ -111,25 +92,6 @@ def test_handshakes_bound_a_window_of_small_messages(tmp_path):
     machine = replace(load_machine(machine_file(tmp_path)), latency=0.1, rendezvous_progress=1)
     waiting = predict(replace(machine, eager_limit=4096), GRID, 0, 1, 2, "pencils").seconds
     assert waiting == pytest.approx(64 * 3 * 0.1 + 0.1 + FIRST / 256 + LAST)
-
-
-def test_protocol_is_calibrated_from_the_overlap_test():
-    def overlap(operation, size, value):
-        return flood_record("mpi", size, value, test="overlap", operation=operation, asked=ONE)
-
-    run = ft_record("mpi", "slabs", 4, profile={"peak_flops": 1e11}, cluster={"nodes": 2})
-    run["environment"] |= {"nodes": 2, "ranks_per_node": 1}
-    tests = {"flood": ["send"], "latency": ["send"], "memory": ["copy", "stream_copy"]}
-    records = [
-        flood_record("mpi", size, 8000, test=test, operation=operation)
-        for test, operations in tests.items()
-        for operation in operations
-        for size in (SMALL, LARGE)
-    ]
-    records += [overlap("eager", size, 100 * (size < 2**21)) for size in PROTOCOL_SIZES]
-    records += [overlap("hidden_busy_target", 2**n, share) for n, share in ((20, 60), (22, 15))]
-    machine = machine_from(loaded([run, *records]), "mpi", 8 * 10**9)  # the CPU needs a quarter
-    assert (machine.eager_limit, machine.progress, machine.rendezvous_progress) == (2**21, 0.8, 0.2)
 
 
 def test_two_machines_side_by_side(tool, tmp_path):
@@ -231,55 +193,6 @@ def test_bad_machine_file(tmp_path, old, new, cause):
         load_machine(machine_file(tmp_path, MACHINE.replace(old, new)))
 
 
-def test_failed_calibration_keeps_the_output_it_points_to(ftbench, tmp_path):
-    result = ftbench("calibrate", "--out", "machine.toml", "--launcher", "false {ranks} {program}")
-    [failures] = tmp_path.glob("calibration-*/failures.jsonl")
-    assert result.returncode == 3
-    assert not (tmp_path / "machine.toml").exists()
-    assert failures.parent.name in result.stderr
-
-
-@pytest.mark.slow
-def test_calibrated_machine_feeds_the_model(ftbench, tmp_path):
-    result = ftbench("calibrate", timeout=120)
-    assert result.returncode == 0, result.stderr
-    machine = load_machine(str(tmp_path / "machine.toml"))
-    assert machine.topology == "full"
-    assert machine.ranks == 2
-    assert machine.first_pass < machine.peak
-    assert ftbench("calibrate").returncode == 2
-    result = ftbench(
-        "model",
-        "machine.toml",
-        "--class",
-        "d",
-        "--ranks",
-        "64,4096",
-        "--year",
-        2035,
-        "--plot",
-        "model.png",
-    )
-    assert (result.returncode, result.stdout.count("(best)")) == (0, 2)
-    assert (tmp_path / "model.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_figure_below_the_timers_reach_is_left_out(capsys):
-    run = ft_record("mpi", "slabs", 4, profile={"peak_flops": 1e11})
-    run["environment"] |= {"nodes": 2, "ranks_per_node": 1}
-    tests = {"flood": ["send"], "latency": ["send"], "overlap": ["start", "finish"]}
-    records = [
-        flood_record("mpi", size, 1, test=test, operation=operation, timer_seconds=3e-8)
-        for test, operations in (tests | {"memory": ["copy", "stream_copy"]}).items()
-        for operation in operations
-        for size in (SMALL, LARGE)
-    ]
-    text = machine_from(loaded([run, *records]), "mpi", None).as_toml()
-    assert "cpu_bandwidth" not in text
-    assert 'message_cost = "4 us"' in text
-    assert "cpu_bandwidth is left out" in capsys.readouterr().err
-
-
 def test_what_if_names_the_range_in_which_overlap_pays(tool, tmp_path):
     """At 1.1x: (wire + first + last) / (wire + last), and then / (first + last)."""
     result = tool("model", machine_file(tmp_path), "--plot-what-if", "what-if.pdf")
@@ -299,12 +212,6 @@ def test_one_sided_gains_only_as_the_card_takes_over(tmp_path):
     assert study.gains(1e15, 1)[1] == pytest.approx((FIRST + LAST + 0.1) / (FIRST + LAST + 0.05))
 
 
-def test_simulator_refuses_a_million_ranks(ftbench):
-    result = ftbench("simulate", "cpu-2020", "--class", "S")
-    assert result.returncode == 2
-    assert "give --ranks" in result.stderr
-
-
 def test_model_reports_its_errors(tool, tmp_path):
     records = [record | {"link": {"rate": 4e9}} for record in comparison()]
     output = tool(
@@ -315,50 +222,6 @@ def test_model_reports_its_errors(tool, tmp_path):
     assert "kind of network" in tool("model", across, "--check", "runs").stderr
 
 
-@pytest.fixture
-def simulate(build, ftbench, tmp_path):
-    if not (build.folder / "bin" / "simulated-ft").exists():
-        build.missing("simgrid", "simulated-ft was not built")
-
-    def records(*arguments):
-        result = ftbench("simulate", machine_file(tmp_path), "--out", "runs", *arguments)
-        assert result.returncode == 0, result.stderr
-        return read(tmp_path / "runs" / "records.jsonl")
-
-    return records
-
-
-def test_simulated_link_and_its_records(simulate, tool, tmp_path):
-    exchange, slabs = simulate("--class", "B", "--algorithm", "exchange,slabs")
-    assert exchange["seconds"][0] == pytest.approx(21 * (FIRST + WIRE + LAST), rel=0.03)
-    assert slabs["seconds"][0] == pytest.approx(21 * (WIRE + LAST), rel=0.03)
-    assert (slabs["source"], slabs["verification"], slabs["mops"]) == ("simulated", "none", None)
-    write(tmp_path / "runs", comparison(), "measured.jsonl")
-    assert tool("report", "runs", "--figures", 1).returncode == 0
-    rows = [row for row in read_csv(tmp_path / "runs" / "ft.csv") if row["variant"] == "mpi slabs"]
-    assert [(row["source"], row["launches"]) for row in rows] == [
-        ("measured", "7"),
-        ("simulated", "1"),
-    ]
-
-
-@pytest.mark.slow
-def test_simulated_pencils_past_the_limit_of_posted_receives(simulate):
-    (pencils,) = simulate("--class", "A", "--algorithm", "pencils")
-    assert pencils["seconds"][0] == pytest.approx(7 * (WIRE + LAST) / 4, rel=0.03)
-
-
-def test_simulated_parts_and_aggregation(simulate):
-    """Rows for 3 peers cross the one link, or for 2 if a neighbour is stored into."""
-    problem = ("--class", "B", "--ranks", 4)
-    simulate(*problem, "--algorithm", "partitioned")
-    parts, pooled = simulate(
-        *problem, "--algorithm", "slabs", "--aggregate", "on", "--node-size", 2
-    )
-    assert parts["seconds"][0] == pytest.approx(21 * (1.5 * WIRE + LAST / 2), rel=0.03)
-    assert pooled["seconds"][0] == pytest.approx(21 * (FIRST / 16 + WIRE + LAST / 2), rel=0.03)
-
-
 def test_small_messages_follow_the_measured_curve(tmp_path):
     curve = 'small_messages = { 4096 = "5 us", 512 = "1 us" }\n'
     machine = load_machine(machine_file(tmp_path, MACHINE + curve))
@@ -366,37 +229,6 @@ def test_small_messages_follow_the_measured_curve(tmp_path):
     assert costs == pytest.approx([1e-6, 1e-6 + 1792 / machine.cpu_bandwidth, 5e-6])
     again = load_machine(machine_file(tmp_path, machine.as_toml()))
     assert again.small_messages == machine.small_messages
-
-
-def test_simulated_chunks_pipeline_and_imbalance(simulate):
-    simulate("--class", "B", "--algorithm", "chunks", "--planes", 32)
-    simulate("--class", "B", "--algorithm", "slabs", "--pipeline", "on")
-    found = simulate("--class", "B", "--algorithm", "slabs", "--imbalance", 100)
-    expected = [21 * (WIRE + FIRST / 4 + LAST), 21 * WIRE + 2 * LAST, 21 * (WIRE + 2 * LAST)]
-    assert [record["seconds"][0] for record in found] == pytest.approx(expected, rel=0.03)
-
-
-@pytest.mark.slow
-def test_platforms_are_bound_by_their_links(simulate):
-    options = ("--class", "W", "--ranks", 32, "--algorithm", "exchange", "--platform")
-    simulate(*options, "fat-tree")
-    simulate(
-        "--class",
-        "S",
-        "--ranks",
-        6,
-        "--procs",
-        "3x2",
-        "--algorithm",
-        "pencils",
-        "--platform",
-        "torus",
-    )
-    tree, grid, torus = simulate(*options, "torus")
-    one_link = 7 * 2**23 / 32 * 31 / 32 / 5e8  # a host of the torus has six
-    assert one_link < tree["seconds"][0] < 3 * one_link
-    assert one_link / 6 < torus["seconds"][0] < tree["seconds"][0]
-    assert grid["phases"]["middle_pass"]["mean"] > 0
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -257,3 +258,18 @@ def test_batch_script_runs_resumes_and_keeps_text_as_text(tool, tmp_path):
     assert [run([job], cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
     assert len(read(next(folder.glob("*.jsonl")))) == 3
     assert not list(tmp_path.rglob("escaped"))
+
+
+def test_batch_job_stores_the_nas_programs_record_and_runs_it_once(tool, tmp_path):
+    log = re.sub(r"(?m)(?<= )2$", "1", NAS_LOG)
+    log = log.replace("512x 256x 256", "64x 64x 64").replace("=                       20", "= 6")
+    nas = script(tmp_path / "nas.x", f'echo >>{tmp_path}/runs; cat <<"END"\n{log}END')
+    text = 'class = "S"\ntransport = "mpi"\nalgorithm = "slabs"\nranks = 1\nlaunches = 1\n'
+    (tmp_path / "sweep.toml").write_text(text + f'nas = "{nas}"\nlauncher = "env N={{ranks}}"')
+    assert tool("sweep", "sweep.toml", "--slurm", "--out", "out").returncode == 0
+    for _ in range(2):
+        result = run([tmp_path / "out/job-1-ranks.sh"])
+        assert result.returncode == 0, result.stderr
+    assert (tmp_path / "runs").read_text() == "\n"
+    records = read(tmp_path / "out/records-1-ranks.jsonl")
+    assert sorted(record["transport"] for record in records) == ["mpi", "nas"]
