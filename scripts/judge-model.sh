@@ -23,7 +23,7 @@ for limits in 65536:131072 4194304:4194304; do
     eager=${limits%:*}
     export OMPI_MCA_btl_tcp_eager_limit="$eager" OMPI_MCA_btl_tcp_rndv_eager_limit="$eager"
     export OMPI_MCA_btl_tcp_max_send_size="${limits#*:}"
-    calibrate "eager-$eager" --cluster 2 --link 4gbit
+    calibrate "eager-$eager" --cluster 2 --link 5gbit
     "$ftbench" sweep results/judging/private-cluster.toml --out "$folder/eager-$eager" >&2
     printf '\nWith an eager limit of %s bytes:\n' "$eager"
     "$ftbench" model "$folder/eager-$eager.toml" --check "$folder/eager-$eager"

@@ -8,7 +8,15 @@ from support.samples import flood_record, ft_record, loaded
 ONE = {"depth": 1}
 
 
-def test_protocol_is_calibrated_from_the_overlap_test():
+@pytest.mark.parametrize(
+    ("limit", "hidden", "expected"),
+    [
+        (2**21, {20: 60, 22: 15}, (0.8, 0.2, 0)),
+        (2**16, {19: 55, 20: 42.5, 22: 33.125}, (1, 0.4, 2**17)),  # 30%, and 128 KiB of each
+        (2**16, {19: 50, 20: 55, 22: 60}, (1, 0.8, 0)),
+    ],
+)
+def test_protocol_is_calibrated_from_the_overlap_test(limit, hidden, expected):
     def overlap(operation, size, value):
         return flood_record("mpi", size, value, test="overlap", operation=operation, asked=ONE)
 
@@ -21,10 +29,26 @@ def test_protocol_is_calibrated_from_the_overlap_test():
         for operation in operations
         for size in (SMALL, LARGE)
     ]
-    records += [overlap("eager", size, 100 * (size < 2**21)) for size in PROTOCOL_SIZES]
-    records += [overlap("hidden_busy_target", 2**n, share) for n, share in ((20, 60), (22, 15))]
+    records += [overlap("eager", size, 100 * (size < limit)) for size in PROTOCOL_SIZES]
+    records += [overlap("hidden_busy_target", 2**n, share) for n, share in hidden.items()]
     machine = machine_from(loaded([run, *records]), "mpi", 8 * 10**9)  # the CPU needs a quarter
-    assert (machine.eager_limit, machine.progress, machine.rendezvous_progress) == (2**21, 0.8, 0.2)
+    assert machine.eager_limit == limit
+    assert (machine.progress, machine.rendezvous_progress, machine.rendezvous_head) == expected
+
+
+def test_slabs_share_is_their_messages_time_over_a_floods():
+    """A flood takes 1 s for 4 GB, and the slabs 0.5 s."""
+    sent = {"messages": 8 * 10**9}
+    run = ft_record("mpi", "slabs", 3.5, profile={"peak_flops": 1e11}, bytes=sent)
+    run["environment"]["ranks_per_node"] = 2
+    tests = {"flood": ["send"], "latency": ["send"], "memory": ["copy", "stream_copy"]}
+    records = [
+        flood_record("mpi", size, 8000, test=test, operation=operation)
+        for test, operations in tests.items()
+        for operation in operations
+        for size in (SMALL, LARGE)
+    ]
+    assert machine_from(loaded([run, *records]), "mpi", None).slab_share == 0.5
 
 
 def test_failed_calibration_keeps_the_output_it_points_to(ftbench, tmp_path):

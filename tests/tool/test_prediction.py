@@ -86,6 +86,23 @@ def test_stalled_progress_and_rendezvous_by_hand(tmp_path):
     assert seconds('progress = "60%"') == pytest.approx(FIRST + WIRE + LAST - 0.8 * cover)
     assert seconds('eager_limit = "1 MiB"') == pytest.approx(seconds("", "exchange"))
     assert seconds('eager_limit = "4 KiB"\nrendezvous_progress = "100 %"') == seconds("")
+    for head, hidden in (("0 B", 0), ("16 KiB", WIRE / 64), ("2 MiB", cover)):
+        waiting = f'eager_limit = "1 MiB"\nrendezvous_head = "{head}"'
+        assert seconds(waiting) == pytest.approx(FIRST + WIRE + LAST - hidden)
+        assert seconds(waiting, "exchange") == seconds("", "exchange")
+
+
+def test_only_slabs_are_sent_from_the_cache(tmp_path):
+    """A rank sends half of what the link carries."""
+
+    def cpu(share, algorithm):
+        lines = f'cpu_bandwidth = "2 Gbit/s"\nslab_share = "{share}%"'
+        machine = load_machine(machine_file(tmp_path, MACHINE + lines))
+        return predict(machine, GRID, 0, 1, 2, algorithm).parts["messaging CPU"]
+
+    assert cpu(100, "slabs") == pytest.approx(WIRE)
+    assert cpu(25, "slabs") == pytest.approx(WIRE / 4)
+    assert cpu(25, "exchange") == pytest.approx(WIRE)
 
 
 def test_handshakes_bound_a_window_of_small_messages(tmp_path):
@@ -225,7 +242,7 @@ def test_model_reports_its_errors(tool, tmp_path):
 def test_small_messages_follow_the_measured_curve(tmp_path):
     curve = 'small_messages = { 4096 = "5 us", 512 = "1 us" }\n'
     machine = load_machine(machine_file(tmp_path, MACHINE + curve))
-    costs = [machine.cost_of_message(size) for size in (16, 2304, 4096)]
+    costs = [machine.cost_of_message(size, "pencils") for size in (16, 2304, 4096)]
     assert costs == pytest.approx([1e-6, 1e-6 + 1792 / machine.cpu_bandwidth, 5e-6])
     again = load_machine(machine_file(tmp_path, machine.as_toml()))
     assert again.small_messages == machine.small_messages

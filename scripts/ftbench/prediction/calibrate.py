@@ -19,6 +19,7 @@ TIMER_READINGS = 20  # a difference shorter than these is noise
 LEAST_FREE = 0.2  # of a transfer, beside the CPU's part, in which progress can be seen
 ROW_LENGTHS = (32, 128, 256, 512, 1024)  # of pencils, which are the small messages
 PROTOCOL_SIZES = [2**power for power in range(8, 23)]  # among which the eager limit is sought
+HEADED = 2**19  # a size that is larger than a rendezvous's head, but in which that still shows
 UNLIMITED = "1000gbit"
 
 
@@ -29,7 +30,7 @@ def calibration_sweep(settings: dict[str, Any]) -> dict[str, Any]:
     device = {"device": settings["device"]} if "device" in settings else {}
     grids = [f"{length}x128x{max(32, settings.get('ranks', 2))}" for length in ROW_LENGTHS]
     pencils = {"grid": grids, "algorithm": "pencils", "iterations": 10} | unshaped
-    slabs = {"class": "A", "algorithm": "slabs"} | unshaped | device
+    slabs = {"class": "A", "algorithm": "slabs", "launches": 7} | unshaped | device
     return (
         {"launches": 3, "ft": [slabs] if device else [slabs, pencils]}
         | {key: value for key, value in settings.items() if key != "device"}
@@ -57,13 +58,17 @@ def _cache_bytes() -> float:
     return max(sizes)
 
 
+def _seconds_a_byte(run: FtRecord) -> float:
+    """The CPU's. Where a card does the rest, a wait is the wire's time."""
+    has_card = run.environment.nodes > 1 and not run.cluster
+    seconds = sum(run.phases[name] for name in ["start", "poll", "wait"][: 3 - has_card])
+    return seconds * run.ranks / run.sent_bytes
+
+
 def _small_messages(runs: list[FtRecord]) -> tuple[tuple[float, float], ...]:
-    """Where a card does the rest, a wait is the wire's time, and not the CPU's."""
     costs = defaultdict(list)
     for run in runs:
-        has_card = run.environment.nodes > 1 and not run.cluster
-        seconds = sum(run.phases[name] for name in ["start", "poll", "wait"][: 3 - has_card])
-        costs[run.message_bytes].append(seconds * run.ranks * run.message_bytes / run.sent_bytes)
+        costs[run.message_bytes].append(_seconds_a_byte(run) * run.message_bytes)
     return tuple((float(size), median(costs[size])) for size in sorted(costs))
 
 
@@ -73,13 +78,20 @@ def _protocol(curves: list[NetRecord], cpu_seconds: float, link: float) -> dict[
     found = {(one.operation, one.bytes): one.median for one in curves if one.test == "overlap"}
     waiting = (size for size in PROTOCOL_SIZES if found.get(("eager", size), 100) < 50)
     limit, free = min(waiting, default=math.inf), 1 - cpu_seconds * link
-    sizes = {"progress": LARGE} if limit > LARGE else {}
-    sizes |= {"rendezvous_progress": PROTOCOL_SIZES[-1]} if math.isfinite(limit) else {}
-    return {"eager_limit": limit} | {
-        key: round(min(1, found["hidden_busy_target", size] / 100 / free), 2)
-        for key, size in sizes.items()
-        if free > LEAST_FREE and ("hidden_busy_target", size) in found
-    }
+    hidden = {size: found.get(("hidden_busy_target", size), 0) / 100 for size in PROTOCOL_SIZES}
+    protocol = {"eager_limit": limit}
+    if free <= LEAST_FREE or ("hidden_busy_target", LARGE) not in found:
+        return protocol
+    if limit > LARGE:
+        protocol["progress"] = round(min(1, hidden[LARGE] / free), 2)
+    if math.isfinite(limit):
+        largest = PROTOCOL_SIZES[-1]
+        share = hidden[largest]
+        if limit <= HEADED:  # what the smaller size hides beyond the larger one's share is its head
+            head = max(0, hidden[HEADED] - share) * HEADED * largest / (largest - HEADED)
+            protocol["rendezvous_head"], share = round(head), max(0, share - head / largest)
+        protocol["rendezvous_progress"] = round(min(1, share / free), 2)
+    return protocol
 
 
 def machine_from(records: list[Record], transport: str, link: int | None) -> Machine:
@@ -127,6 +139,8 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
     copying = 2e6 * max(net("memory", (name,)) for name in ("copy", "stream_copy")) / ranks
     device = runs[0].device_name
     link_bandwidth = link / 8 / sharers if link else flood[LARGE]
+    # Over sockets, a slab's waits are stalls, which the model counts by themselves.
+    only_copies = per_byte and environment.nodes == 1 and not (link or device)
     # A device's own limits are not measured; the rates of its passes include them.
     return Machine(
         peak=max(passes) if device else over_runs(lambda run: run.disturbance.arithmetic_rate),
@@ -139,6 +153,7 @@ def machine_from(records: list[Record], transport: str, link: int | None) -> Mac
         last_pass=passes[1],
         message_cost=max(0, cost[SMALL] - SMALL * per_byte),
         cpu_bandwidth=1 / per_byte if per_byte else math.inf,
+        slab_share=round(min(1, over_runs(_seconds_a_byte) / per_byte), 2) if only_copies else 1,
         small_messages=_small_messages([r for r in transforms if r.algorithm == "pencils"]),
         topology="shared" if link and not private else "full",
         name=device or environment.processor.name,

@@ -47,9 +47,11 @@ FIGURES = {
     "last_pass": "Gflop/s",
     "message_cost": "us",
     "cpu_bandwidth": "GB/s",
+    "slab_share": "%",
     "eager_limit": "KiB",
     "progress": "%",
     "rendezvous_progress": "%",
+    "rendezvous_head": "KiB",
 }
 # In years, from the paper's table 1. What the CPU sustains follows what limits it.
 DOUBLING = {
@@ -78,11 +80,13 @@ class Machine:
     last_pass: float = math.inf
     message_cost: float = 0  # CPU time to send one message and receive one
     cpu_bandwidth: float = math.inf  # and for their bytes
+    slab_share: float = 1  # of that, what a slab's bytes cost, since they are still in the cache
     small_messages: tuple[tuple[float, float], ...] = ()  # by size: all that one costs the CPU
     eager_limit: float = math.inf  # the size from which a message needs a rendezvous
     # The share of a transfer that goes on while neither side calls the library.
     progress: float = 1
     rendezvous_progress: float = 0
+    rendezvous_head: float = 0  # the bytes of each message that leave before the answer
     topology: str = "full"
     name: str = "machine"
     transport: str = "mpi"
@@ -106,13 +110,14 @@ class Machine:
     def is_one_sided(self) -> bool:
         return self.transport.startswith(ONE_SIDED)
 
-    def cost_of_message(self, size: float) -> float:
+    def cost_of_message(self, size: float, algorithm: str) -> float:
         """Libraries change their protocol at some power of two, so costs jump at such sizes."""
+        per_byte = (self.slab_share if algorithm == "slabs" else 1) / self.cpu_bandwidth
         if not self.small_messages or size >= 2 * self.small_messages[-1][0]:
-            return self.message_cost + size / self.cpu_bandwidth
+            return self.message_cost + size * per_byte
         smaller = [pair for pair in self.small_messages if pair[0] <= size]
         measured, cost = (smaller or self.small_messages[:1])[-1]
-        return cost + max(0, size - measured) / self.cpu_bandwidth
+        return cost + max(0, size - measured) * per_byte
 
     def projected(self, year: int) -> "Machine":
         if not self.year:
@@ -166,7 +171,8 @@ def _figure(key: str, value: object) -> float:
     number = float(match[1]) * factor
     if usual == "%" and not 0 <= number <= 1:
         raise UserError(f"'{key}' takes a share from 0% to 100%, not {value!r}")
-    if not 0 <= number < 1e30 or (number < 1 and usual not in ("us", "%")):
+    may_be_0 = key == "rendezvous_head"
+    if not 0 <= number < 1e30 or (number < 1 and usual not in ("us", "%") and not may_be_0):
         raise UserError(f"'{key}' must be positive and of a real machine's size, not {value!r}")
     return number
 

@@ -42,11 +42,11 @@ def computing_limits(machine: Machine, work: Step) -> dict[str, float]:
     }
 
 
-def messaging_seconds(machine: Machine, traffic: Traffic | None) -> float:
+def messaging_seconds(machine: Machine, traffic: Traffic | None, algorithm: str) -> float:
     """CPU time, which no overlap can hide."""
     if not traffic or not traffic.messages:
         return 0
-    return traffic.messages * machine.cost_of_message(traffic.bytes / traffic.messages)
+    return traffic.messages * machine.cost_of_message(traffic.bytes / traffic.messages, algorithm)
 
 
 def _wire_seconds(machine: Machine, traffic: Traffic, ranks: int) -> float:
@@ -68,6 +68,12 @@ def _stalled_share(machine: Machine, traffic: Traffic) -> float:
     else:
         progress, gaps = machine.progress, GAPS
     return (1 - progress) * min(1, gaps * traffic.poll / traffic.window)
+
+
+def _head_share(machine: Machine, traffic: Traffic) -> float:
+    """The share of the bytes that leaves before its rendezvous, and so travels during a stall."""
+    heads = min(traffic.bytes, traffic.messages * machine.rendezvous_head)
+    return heads / traffic.bytes if _needs_rendezvous(machine, traffic) else 0
 
 
 @dataclass(frozen=True)
@@ -123,14 +129,17 @@ def predict(
         parts[limit] += computing
         if not work.traffic or not work.traffic.peers:
             continue
-        cpu = messaging_seconds(machine, work.traffic)
+        cpu = messaging_seconds(machine, work.traffic, algorithm)
         wire = _wire_seconds(machine, work.traffic, rows * columns)
         if method.thread:  # the CPU's part runs beside the computing, like the wire's
             cpu, wire = 0, max(cpu, wire)
         stalled = 0 if method.thread else _stalled_share(machine, work.traffic)
-        uncovered = wire - cpu - (1 - stalled) * _cover(algorithm, work.traffic, computing)
+        cover = _cover(algorithm, work.traffic, computing)
         # Messages that have waited leave in a burst, and the wire also idles while that is copied.
-        uncovered += stalled * min(cpu, max(0, wire - cpu))
+        idle = stalled * (cover + min(cpu, max(0, wire - cpu)))
+        if cover:
+            idle = max(0, idle - wire * _head_share(machine, work.traffic))
+        uncovered = wire - cpu - cover + idle
         # The last chunk leaves when all computing is over.
         least = max(0, wire - cpu) / work.traffic.chunks if work.traffic.chunks else 0
         share = pipelined if work is passes[0] else 0

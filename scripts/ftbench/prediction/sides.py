@@ -27,6 +27,7 @@ def sides_of(machine: Machine, costs: Machine | None, reference: Machine) -> Sid
         latency=machine.latency * (costs.latency / reference.latency if is_comparable else 1),
         message_cost=costs.message_cost,
         cpu_bandwidth=costs.cpu_bandwidth,
+        slab_share=costs.slab_share,
         small_messages=costs.small_messages,
         eager_limit=costs.eager_limit,
         progress=costs.progress,

@@ -93,7 +93,8 @@ def _settings(machine: Machine, plan: FtPlan, inverses: int) -> str:
     delays = [
         (
             max(computing_limits(machine, work).values())
-            + (plan.algorithm != "exchange") * messaging_seconds(machine, work.traffic)
+            + (plan.algorithm != "exchange")
+            * messaging_seconds(machine, work.traffic, plan.algorithm)
         )
         / work.elements
         for work in inverse_steps(question)
