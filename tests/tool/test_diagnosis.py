@@ -46,6 +46,20 @@ def test_rank_killed_under_a_real_launcher(build, ftbench, tmp_path):
     assert "killed by signal 9 (SIGKILL)" in ftbench("doctor", "--bin", tmp_path).stdout
 
 
+@pytest.mark.parametrize(
+    ("variable", "value", "sentence"),
+    [
+        ("OMPI_MCA_pml", "none_such", "was not found, or was unable to be opened. Remedy"),
+        ("OMPI_MCA_btl", "self", "to reach each other for MPI communications. Remedy"),
+    ],
+)
+def test_librarys_complaint_is_a_whole_sentence(ftbench, monkeypatch, variable, value, sentence):
+    monkeypatch.setenv("OMPI_MCA_pml", "ob1")
+    monkeypatch.setenv(variable, value)
+    result = ftbench("compare", "--class", "S", "--transport", "mpi", "--no-micro", "--out", "o")
+    assert sentence in " ".join(result.stderr.split())
+
+
 def test_missing_launcher_is_named(site):
     assert "put its launcher, mpirun, on PATH" in site.tool("doctor").stdout
 

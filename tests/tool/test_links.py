@@ -347,6 +347,14 @@ def test_private_cluster_gives_each_direction_its_links_rate(build, on_cluster, 
 
 
 @pytest.mark.slow
+def test_crowded_upc_does_not_warn_of_the_tools_own_setting(build, on_cluster):
+    build.program("net-upc-udp")
+    result = on_cluster("links", "--out", "out", "--cluster", 3, "--transport", "upc-udp")
+    assert "among 3 nodes" in result.stdout
+    assert "POLITE" not in result.stderr
+
+
+@pytest.mark.slow
 @pytest.mark.alone
 def test_private_cluster_with_one_cpu_kept_busy(on_cluster, tmp_path):
     cpus = cluster.cpu_shares(2)[1]

@@ -11,7 +11,9 @@ from ftbench.site.libraries import ofi_providers, spawner_of
 
 _TELLING = re.compile(r"error|fatal|cannot|unable|failed|not found", re.IGNORECASE)
 # The shaped link's counters, and what Open MPI says of every failure.
-_IDLE = re.compile(r" Sent |Primary job +terminated normally|a non-zero exit code")
+_IDLE = re.compile(r"Sent \d|Primary job +terminated normally|Per user-direction")
+_BOX = re.compile(r"^-{20,}$.*?^-{20,}$", re.MULTILINE | re.DOTALL)
+_WRAP = re.compile(r"(?<=.{50}[^-\n])\n(?=[\w(])")
 # In the words of Open MPI, Hydra, Intel MPI, PALS and GASNet.
 _SIGNAL = re.compile(
     r"(?:exited on signal |EXIT STRING: .*\(signal |KILLED BY SIGNAL: |died from signal |"
@@ -49,6 +51,15 @@ def _ending(outcome: Outcome) -> str:
     return f"it exited with status {outcome.status}" if outcome.status else "it gave no record"
 
 
+def _unwrapped(errors: str) -> str:
+    """With a line for each sentence of Open MPI's boxes, which break theirs at any word."""
+
+    def sentences(box: re.Match[str]) -> str:
+        return re.sub(r"(?<=\.) +(?=[A-Z])", "\n", _WRAP.sub(" ", box[0]))
+
+    return _BOX.sub(sentences, errors)
+
+
 def _built_for(run: Run) -> str:
     return " or ".join(f"'{name}'" for name in ofi_providers(run.program)) or "its own provider"
 
@@ -65,13 +76,13 @@ def breakdown(run: Run, command: Command, outcome: Outcome) -> str:
             f"libfabric offered no provider that it can use: GASNet was built for {_built_for(run)}"
             f", and FI_PROVIDER is {f'{chosen!r}' if chosen else 'not set'}"
         )
-    lines = [line.strip() for line in outcome.errors.splitlines() if not _IDLE.match(line)]
-    lines = [line for line in lines if any(map(str.isalpha, line))]
+    lines = [line.strip() for line in _unwrapped(outcome.errors).splitlines()]
+    lines = [line for line in lines if any(map(str.isalpha, line)) and not _IDLE.match(line)]
     if ours := [line for line in lines if "ftbench: error" in line]:
         # The launcher then kills the other ranks, which is not the cause.
         return f"it exited with status {outcome.status}: {ours[0]}"
     telling = [line for line in [*lines, *outcome.output.splitlines()] if _TELLING.search(line)]
-    return ": ".join([_ending(outcome), *(telling or lines)[:1]])
+    return ": ".join([_ending(outcome), *(telling or lines)[:1]]).removesuffix(".")
 
 
 def _certain_remedy(run: Run, outcome: Outcome) -> str | None:

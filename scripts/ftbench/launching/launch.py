@@ -42,6 +42,8 @@ class Launch:
     def warnings(self) -> list[str]:
         """The program's and its library's."""
         found = _WARNING.findall(self.outcome.errors)
+        if "-polite-sync" in self.command.words:  # UPC then warns of what we have asked for
+            found = [text for text in found if not text.startswith("UPC_POLITE_SYNC=")]
         return list(dict.fromkeys(re.sub(r"\s+WARNING: *", " ", text) for text in found))
 
     @property

@@ -12,8 +12,17 @@ from ftbench.launching.runs import Placement
 from ftbench.site import cluster
 from ftbench.site.hosts import Host, read_hosts
 from ftbench.site.schedulers import allocated_hosts, has_launch_node
+from ftbench.wording import counted
 
 _hosts_in = functools.cache(read_hosts)  # a pipe can be read only once
+
+
+def _wrong_count(ranks: int, per_node: int, needed: int, nodes: int) -> str:
+    verb = "take" + "s" * (ranks == 1)
+    return (
+        f"{counted(ranks, 'rank')} at {per_node} a node {verb} {counted(needed, 'node')}, "
+        f"not {nodes}"
+    )
 
 
 def _filled(ranks: int, nodes: int, per_node: int) -> Placement:
@@ -21,14 +30,14 @@ def _filled(ranks: int, nodes: int, per_node: int) -> Placement:
     per_node = min(ranks, per_node)
     needed = -(-ranks // per_node)
     if nodes and nodes != needed:
-        raise UserError(f"{ranks} ranks at {per_node} a node take {needed} nodes, not {nodes}")
+        raise UserError(_wrong_count(ranks, per_node, needed, nodes))
     return Placement(ranks, needed, per_node)
 
 
 def _roomiest(hosts: Sequence[Host], nodes: int, share: int) -> list[Host]:
     """The first hosts that have slots for `share` ranks, or else come closest, in their order."""
     if len(hosts) < nodes:
-        raise UserError(f"{nodes} nodes are needed, and there are only {len(hosts)} hosts")
+        raise UserError(f"{nodes} nodes are needed, with only {counted(len(hosts), 'host')} given")
     chosen = set(sorted(hosts, key=lambda host: -min(share, host.slots or share))[:nodes])
     return [host for host in hosts if host in chosen]
 
@@ -66,7 +75,7 @@ def _spread(ranks: int, nodes: int, hosts: Sequence[Host]) -> Placement:
             blocks.append(min(level, room, left))
             left -= blocks[-1]
     if nodes and nodes != len(blocks):
-        raise UserError(f"{ranks} ranks at {level} a node take {len(blocks)} nodes, not {nodes}")
+        raise UserError(_wrong_count(ranks, level, len(blocks), nodes))
     names = tuple(host.name for host in chosen[: len(blocks)])
     where = Placement(ranks, len(blocks), max(blocks), names)
     return where if where.blocks == blocks else replace(where, uneven=tuple(blocks))

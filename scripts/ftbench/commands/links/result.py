@@ -188,7 +188,7 @@ def _lines(survey: Survey, findings: list[Finding]) -> Iterator[str]:
         yield "Ranks outnumber CPUs, so only losses of bandwidth beyond a time slice were judged."
     if survey.is_disturbed:
         yield (
-            f"The survey was disturbed: {survey.robbed.sum():,} nodes lost up to "
+            f"The survey was disturbed: {counted(int(survey.robbed.sum()), 'node')} lost up to "
             f"{survey.lost.max():.0%} of their CPU time to other programs or virtual machines. So "
             "only losses of bandwidth beyond a time slice were judged."
         )
