@@ -15,7 +15,7 @@ demo: packages-demo
 	$(BIN)/ftbench compare --quick --budget 140s --out $(BUILD)/demo
 
 # NAS_FT is the folder of the NAS program ft.C.x.
-results: all python
+results: all kernelbench python
 	scripts/results.sh $(BIN)/ftbench $(BUILD)/results
 
 # The working tree's speed against that of COMMIT. COMPARE has further options of ftbench compare.

@@ -4,6 +4,7 @@
 set -eu
 ftbench=$1
 stage=$2
+bin=$(dirname "$ftbench")
 ft=$stage/ft
 : "${NAS_FT:?set it to the folder of the NAS program ft.C.x}"
 
@@ -27,18 +28,26 @@ mkdir -p "$stage/model"
     --peers fftw-mpi,mkl,ducc --out "$stage/sample"
 [ -e "$stage/families/library.png" ] || "$ftbench" library --seed 2 --rounds 6 --peers fftw-mpi \
     --family small,transposes,2d,components,walls,primes,threads --out "$stage/families"
+[ -e "$stage/large/library.png" ] || "$ftbench" library --lengths 512 --type complex --rounds 6 \
+    --peers fftw-mpi,mkl,ducc --out "$stage/large"
+[ -e "$stage/natural/library.png" ] || "$ftbench" library --lengths 256 --layout natural \
+    --peers fftw-mpi --out "$stage/natural"
+"$bin/kernelbench" --data memory --lengths 64,256,384,512,1024,2048 >"$stage/kernels.txt"
+"$(dirname "$0")/transcripts.sh" "$bin" "$stage/transcripts"
 "$ftbench" report "$ft" --figures 200
 
-rm -rf results/figures results/machines
-mkdir results/figures results/machines
-cp -R "$ft/records.jsonl" "$stage/library/library.json" results/
+rm -rf results/figures results/machines results/transcripts
+mkdir results/figures results/machines results/transcripts
+cp "$ft/records.jsonl" "$stage/library/library.json" "$stage/kernels.txt" results/
+cp "$stage"/transcripts/*.txt results/transcripts
 cp "$stage"/model/*.toml "$stage/model/errors.txt" results/machines
 for name in class-b class-c; do
     mkdir -p "results/$name"
     cp "$stage/$name/records.jsonl" "results/$name"
 done
-cp "$stage/sample/library.json" results/library-sample.json
-cp "$stage/families/library.json" results/library-families.json
+for name in sample families large natural; do
+    cp "$stage/$name/library.json" "results/library-$name.json"
+done
 # Only the figures that the manual shows are kept. `ftbench report results` draws them all.
 cp "$ft/figures/class-a-side-by-side-breakdown.png" results/figures/where-the-time-goes.png
 cp "$ft/figures/link-rates.png" results/figures/overlap-by-link-rate.png

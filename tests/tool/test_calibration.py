@@ -41,6 +41,7 @@ def test_slabs_share_is_their_messages_time_over_a_floods():
     sent = {"messages": 8 * 10**9}
     run = ft_record("mpi", "slabs", 3.5, profile={"peak_flops": 1e11}, bytes=sent)
     run["environment"]["ranks_per_node"] = 2
+    run["phases"] |= {name: {"mean": 0} for name in ("start", "poll")}
     tests = {"flood": ["send"], "latency": ["send"], "memory": ["copy", "stream_copy"]}
     records = [
         flood_record("mpi", size, 8000, test=test, operation=operation)
