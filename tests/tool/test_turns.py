@@ -161,10 +161,15 @@ def test_groups_that_keep_failing_give_way_to_plain_launches(tool, tmp_path):
 def test_standard_times_are_not_pooled_with_turns(tool, tmp_path):
     words = "compare", *SMALL, *TWINS, "--ranks", 1, "--launches"
     assert tool(*words, 1).returncode == 0
-    result = tool(*words, 2, "--turns", "off")
-    assert result.returncode == 2
-    assert "must not be pooled with; choose another --out" in words_of(result.stderr)
-    assert len(read(tmp_path / "out/records.jsonl")) == 2
+    records = read(tmp_path / "out/records.jsonl")
+    grid = "x".join(map(str, records[0]["grid"]))
+    (tmp_path / "sweep.toml").write_text(f'grid = "{grid}"\ntransport = "mpi"')
+    for plain in ((*words, 2, "--turns", "off"), ("sweep", "sweep.toml", "--out", "out")):
+        result = tool(*plain)
+        assert result.returncode == 2
+        assert "must not be pooled with; choose another --out" in words_of(result.stderr)
+    assert len(records) == 2
+    assert read(tmp_path / "out/records.jsonl") == records
 
 
 def test_budget_goes_by_what_launches_have_really_cost(tool, tmp_path, monkeypatch):
