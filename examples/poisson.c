@@ -1,4 +1,4 @@
-/* cc poisson.c solver.c $(pkg-config --cflags --libs ftbench-mpi) -lm && mpirun -np 3 ./a.out */
+/* cc poisson.c solver.c $(pkg-config --cflags --libs ftbench-mpi) -lm && mpirun -np 2 ./a.out */
 #include "solver.h"
 
 #include <ftbench_mpi.h>

@@ -1,7 +1,7 @@
 ! Solves Poisson's equation on a periodic cube, and compares with the exact solution.
 !
 !   mpifort $(pkg-config --variable=fortran_module ftbench-mpi) poisson.f90 $(pkg-config --libs ftbench-mpi)
-!   mpirun -np 3 ./a.out
+!   mpirun -np 2 ./a.out
 program poisson
     use ftbench
     use mpi_f08

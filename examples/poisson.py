@@ -1,6 +1,6 @@
 """Solves Poisson's equation on a periodic cube, and compares with the exact solution.
 
-mpirun -np 3 python poisson.py
+mpirun -np 2 python poisson.py
 """
 
 import math

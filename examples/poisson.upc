@@ -1,5 +1,6 @@
 /* upcc -network=udp poisson.upc solver.c $(pkg-config --cflags --libs ftbench-upc-udp)
- * upcrun -n 3 ./a.out */
+ * UPC_NODES="node1 node2" upcrun -n 2 ./a.out
+ * On one machine, use smp in place of udp, and leave out UPC_NODES. */
 #include "solver.h"
 
 #include <ftbench_upc.h>

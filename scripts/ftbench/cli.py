@@ -21,7 +21,10 @@ def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
 
 
 def run(words: list[str]) -> int:
-    arguments = parser_of_all().parse_args(words)
+    arguments, others = parser_of_all().parse_known_args(words)
+    if others:  # with the command's own usage, which parse_args would not show
+        hint = ". Slurm's options go to sbatch, and --budget sets the time" * ("--slurm" in words)
+        arguments.refuse(f"unrecognized arguments: {' '.join(others)}{hint}")
     arguments.words = words
     for request in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(request) != signal.SIG_IGN:  # as under nohup

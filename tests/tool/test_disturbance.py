@@ -67,6 +67,8 @@ def test_disturbed_launches_take_no_part_unless_that_is_asked_for(monkeypatch):
     verdict = verdict_of([record | {"counts_disturbed": True} for record in records])
     assert [series.time.count for series in verdict.members] == [7, 16]
     assert "count like the others" in verdict.troubles[0]
+    verdict = verdict_of([*records[:-2], *(r | {"counts_disturbed": True} for r in records[-2:])])
+    assert verdict.troubles[0].endswith("Of those, 2 count, as was asked when they ran.")
 
 
 def test_report_that_counts_disturbed_launches_keeps_their_campaign_whole(tool, tmp_path):

@@ -64,6 +64,19 @@ def test_job_that_cannot_succeed_is_named(tool, tmp_path):
     assert (result.returncode, "needs 8 nodes, and its job has 1" in result.stderr) == (2, True)
 
 
+def test_costly_slips_are_named(build, ftbench):
+    def said(*words):
+        return words_of(ftbench("compare", "--slurm", "--dry-run", "--nodes", 8, *words).stderr)
+
+    assert "only 8 ranks; give --ranks" in said("--transport", "mpi")
+    assert "options go to sbatch" in said("--account", "ours")
+    build.program("ft-gasnet-smp")
+    text = said("--ranks", 16, "--transport", "mpi,gasnet-smp")
+    assert "gasnet-smp is left out, since the smp network needs one node" in text
+    assert "on 8 nodes for 16 ranks" in text
+    assert "give --ranks" not in text
+
+
 def submit(tool, tmp_path, trouble, left):
     """`trouble` runs before launch number $n, and squeue says that so much time is `left`."""
     count = f"echo >>{tmp_path}/count; n=$(wc -l <{tmp_path}/count)"

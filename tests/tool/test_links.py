@@ -151,12 +151,16 @@ def test_one_bad_cable_makes_no_groups(count):
     assert standing_out(survey) == {("n0", "n1"), ("n1", "n0")}
 
 
-def test_round_trips_of_a_time_slice_are_put_down_to_the_disturbance(tmp_path, capsys):
+def test_round_trips_of_a_time_slice_are_put_down_to_the_disturbance(tmp_path, capsys, monkeypatch):
     survey = healthy(4)
     survey.latency[1] = survey.latency[2, 3] = 8000
     survey.bandwidth[0, 1] /= 3
     survey.lost[:] = 0.5
     assert standing_out(survey) == set()
+    monkeypatch.setenv("FTBENCH_ALLOW_DISTURBED", "1")  # with which the status is 0
+    print_survey(survey, [], tmp_path)
+    assert capsys.readouterr().out.startswith("Nothing stands out")
+    monkeypatch.delenv("FTBENCH_ALLOW_DISTURBED")
     print_survey(survey, [], tmp_path)
     said = words_of(capsys.readouterr().out)
     assert said.startswith("Cannot tell")

@@ -105,6 +105,14 @@ def test_only_slabs_are_sent_from_the_cache(tmp_path):
     assert cpu(25, "exchange") == pytest.approx(WIRE)
 
 
+def test_ranks_without_a_share_are_named(tool):
+    def said(ranks):
+        return tool("model", "cpu-2020", "--grid", "8x8x8", "--ranks", ranks).stdout
+
+    assert ("some idle" in said(8), "some idle" in said(128)) == (False, True)
+    assert "the tool has cpu-2020 and gpu-2020" in tool("model", "cpu2020").stderr
+
+
 def test_handshakes_bound_a_window_of_small_messages(tmp_path):
     machine = replace(load_machine(machine_file(tmp_path)), latency=0.1, rendezvous_progress=1)
     waiting = predict(replace(machine, eager_limit=4096), GRID, 0, 1, 2, "pencils").seconds

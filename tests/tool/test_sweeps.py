@@ -181,7 +181,7 @@ def test_sweep_file_from_windows_with_weak_scaling(tool, tmp_path, encoding):
         ('algorithm = "slab"', "not 'slab'"),
         ("ranks = 0", "'ranks' takes a whole number"),
         ("ranks = []", "'ranks' is empty"),
-        ("ranks = 4\nnodes = 2\nranks_per_node = 4", "take 1 nodes, not 2"),
+        ("ranks = 4\nnodes = 2\nranks_per_node = 4", "take 1 node, not 2"),
         ('link = "4gb"', "'4gb'"),
         ('launcher = "run -n {rank}"', "did you mean 'ranks'?"),
         ("class = B", "line 4"),

@@ -63,6 +63,10 @@ class Need(NamedTuple):
     answer: Answer | None = None  # so far
 
     @property
+    def text(self) -> str:
+        return f"'{self.answer.question.title}'" if self.answer else self.purpose
+
+    @property
     def is_main(self) -> bool:
         """UPC against MPI is mostly settled along with one-sided against two-sided."""
         return self.purpose != "upc_against_mpi"
@@ -164,7 +168,7 @@ class _Comparison:
         runs = [replace(variant, launch=self.next_round) for variant in variants]
         self.next_round += 1
         self.rounds.update({need.answer.question for need in needs if need.answer})
-        purposes = ", ".join(dict.fromkeys(need.purpose for need in needs))
+        purposes = ", ".join(dict.fromkeys(need.text for need in needs))
         heading = f"[{duration_text(self.elapsed)}] Round {self.next_round}, for {purposes}:"
         print(heading, *runs, sep="\n    ", file=sys.stderr, flush=True)
         before = self.elapsed
@@ -280,7 +284,7 @@ class _Comparison:
             if control and gain.outcome == FASTER and (scenario.nodes > 1 or scenario.link):
                 alone = self._judge(NAMED["overlap_alone"]).get(scenario)
                 if (not alone or alone.is_open) and self.launches[control] < 2 * FEWEST_LAUNCHES:
-                    yield Need("overlap_alone", (self.runs[gain.a], control))
+                    yield Need("the control", (self.runs[gain.a], control))
 
     def _stages(self) -> Iterator[Iterable[Need]]:
         """In the order of their claim to the next round."""

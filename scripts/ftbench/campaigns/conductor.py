@@ -190,14 +190,14 @@ class Conductor:
         if self.in_vain == MOST_IN_VAIN:
             warn(
                 "launches keep being disturbed, and those settle nothing. Stop what else runs on "
-                f"these CPUs, or set {ALLOWANCE}=1 to count them all the same"
+                f"these CPUs, or set {ALLOWANCE}=1 to count the later ones all the same"
             )
 
     def _alone(self, run: Run, reason: str) -> list[Record]:
         """The records of all its attempts, or none if it failed."""
         if reason and ("", reason) not in self.warned:
             self.warned.add(("", reason))
-            _note(f"{run} takes no turns, since {reason}")
+            _note(f"{run} takes no turns, since {reason.replace(str(run), 'it')}")
         records: list[Record] = []
         for _ in range(MOST_ATTEMPTS if self.in_vain < MOST_IN_VAIN else 1):
             result = self._launch(run)

@@ -27,7 +27,7 @@ def add_command(parsers: Any, name: str, action: str, text: str) -> argparse.Arg
     parser: argparse.ArgumentParser = parsers.add_parser(
         name, help=text, description=text, allow_abbrev=False, formatter_class=_CommonFirst
     )
-    parser.set_defaults(action=action)
+    parser.set_defaults(action=action, refuse=parser.error)
     return parser
 
 

@@ -82,7 +82,7 @@ def breakdown(run: Run, command: Command, outcome: Outcome) -> str:
         # The launcher then kills the other ranks, which is not the cause.
         return f"it exited with status {outcome.status}: {ours[0]}"
     telling = [line for line in [*lines, *outcome.output.splitlines()] if _TELLING.search(line)]
-    return ": ".join([_ending(outcome), *(telling or lines)[:1]]).removesuffix(".")
+    return ": ".join([_ending(outcome), *(telling or lines)[:1]]).rstrip(".:")
 
 
 def _certain_remedy(run: Run, outcome: Outcome) -> str | None:

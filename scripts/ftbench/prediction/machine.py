@@ -211,6 +211,9 @@ def load_machine(name: str) -> Machine:
     """From a file, or one of those that come with the tool."""
     included = Path(__file__).with_name(f"{Path(name).name}.toml")
     path = included if included.exists() and not Path(name).exists() else Path(name)
+    if not path.exists() and path.suffix != ".toml":
+        usual = sorted(file.stem for file in included.parent.glob("*.toml"))
+        raise UserError(f"there is no machine file {path}; the tool has {' and '.join(usual)}")
     table = read_toml(path)
     try:
         known = {field.name: field.default for field in fields(Machine)}

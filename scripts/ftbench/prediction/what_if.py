@@ -77,7 +77,7 @@ class Curve:
     def rows(self) -> list[list[str]]:
         return [
             [
-                _text(value) + " (calibrated)" * math.isclose(value, self.calibrated),
+                _text(value) + " (as it is)" * math.isclose(value, self.calibrated),
                 *(f"{gains[index]:.2f}x" for gains in self.gains.values()),
             ]
             for index, value in enumerate(self.values)
@@ -147,7 +147,7 @@ def curves(study: Study) -> list[Curve]:
             sharers,
             _by_link(study, [link / count for count in sharers]),
             calibrated=1,
-            unit=" times as many",
+            unit="x as many",
             step=2,
         ),
     ]

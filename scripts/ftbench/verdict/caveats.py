@@ -77,7 +77,10 @@ def disturbance_lines(members: list[Series]) -> Iterator[str]:
     noun = "launch" if any(s.samples or s.set_aside for s in members) else "result"
     total = counted(sum(len(series.conditions) for series in members), noun)
     text = f"Disturbed by {listed(list(causes))}: {causes.total():,} of {total}."
-    if any(series.set_aside or series.disturbed_points for series in members):
+    aside = sum(len(s.set_aside) + sum(map(len, s.disturbed_points.values())) for s in members)
+    if 0 < aside < causes.total():
+        yield f"{text} Of those, {causes.total() - aside:,} count, as was asked when they ran."
+    elif aside:
         yield f"{text} Those settle nothing."
     else:
         yield f"{text} Those count like the others, as was asked for."

@@ -113,8 +113,11 @@ def _reach(check: Check) -> Iterator[str]:
     """What a clean result rules out."""
     for name, is_net in (("FT", False), ("the microbenchmarks", True)):
         if limits := [one.limit for one in check.having(FINE) if bool(one.size) == is_net]:
-            usual = math.expm1(min(median(limits), 10))
-            yield f"With this noise, {name} would typically count as slower from {usual:,.0%} on."
+            usual = math.exp(min(median(limits), 10))
+            yield (
+                f"With this noise, {name} would typically have to be {usual:,.2f} times as slow "
+                "as the baseline to count as slower."
+            )
 
 
 def _lines(check: Check) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import sys
 import time
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ftbench import outputs
@@ -13,8 +14,11 @@ from ftbench.campaigns.priorities import make_room_for_recent
 from ftbench.commands.campaigns import campaign_for, dry_run, estimates_for, note_unused_earlier
 from ftbench.commands.compare import variants as comparison
 from ftbench.commands.options import given
-from ftbench.errors import TOO_NOISY, UserError
+from ftbench.errors import TOO_NOISY, UserError, warn
+from ftbench.launching.runs import Run
+from ftbench.site import programs
 from ftbench.units import duration_text
+from ftbench.wording import clean
 
 NOT_IN_A_JOB = ["application", "cluster", "hostfile", "link"]
 
@@ -29,6 +33,15 @@ def _describe_budget(seconds: float, campaign: Campaign, is_default: bool) -> No
     )
 
 
+def _warn_of_missing_transports(arguments: Namespace, runs: list[Run]) -> None:
+    present = {"all", *(name for r in runs for name in (r.program.name, r.program.transport))}
+    for name in [] if arguments.configuration else arguments.transport or []:
+        if name.strip().lower() not in present:
+            program = programs.select(programs.require(arguments.bin), name)[0]
+            reason = replace(runs[0], program=program, options=()).why_pointless
+            warn(f"{clean(name)} is left out, since {reason or 'it cannot run these variants'}")
+
+
 def _campaign(arguments: Namespace) -> Campaign:
     table, is_batch = comparison.comparison_sweep(arguments), arguments.slurm and not arguments.job
     campaign = campaign_for(arguments, table, Path(), is_batch)
@@ -38,6 +51,7 @@ def _campaign(arguments: Namespace) -> Campaign:
         campaign.runs = make_room_for_recent(campaign.runs)
     if arguments.quick and not arguments.transport:
         campaign.runs = comparison.without_second_conduits(campaign.runs)
+    _warn_of_missing_transports(arguments, campaign.runs)
     campaign.takes_turns = arguments.turns != "off"
     return campaign
 

@@ -67,10 +67,14 @@ def write_job(arguments: Namespace, campaign: Campaign) -> int:
     script = script_for(whole_nodes, "compare", campaign.runs, seconds, Path(), words)
     is_known = all(run.placement.nodes for run in campaign.runs)
     memory = 2**20 * max(rank_mb(campaign, run) for run in campaign.runs)
+    ranks = max(run.placement.ranks for run in campaign.runs)
+    if not (arguments.ranks or arguments.ranks_per_node):
+        warn(f"the job has only {counted(ranks, 'rank')}; give --ranks to use its nodes' cores")
     cost = (
         f"The job asks for {duration_text(seconds)} on {'about ' * (not is_known)}"
-        f"{counted(nodes, 'node')}, which is {seconds * nodes / 3600:,.2f} node-hours at most. "
-        f"A rank needs up to {size_text(memory)}. "
+        f"{counted(nodes, 'node')} for {counted(ranks, 'rank')}, which is "
+        f"{seconds * nodes / 3600:,.2f} node-hours at most. In one launch, a rank needs up to "
+        f"{size_text(memory)}, with its libraries. "
         f"{'One launch of everything' if is_adaptive(arguments) else 'It'} is "
         f"{estimates.summary(campaign.runs)}"
     )

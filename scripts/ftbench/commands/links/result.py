@@ -12,6 +12,7 @@ from ftbench import outputs
 from ftbench.commands.links.figures import Array, Survey
 from ftbench.commands.links.findings import Finding
 from ftbench.commands.links.limits import usual_of
+from ftbench.launching.launch import counts_disturbed
 from ftbench.report import style
 from ftbench.report.terminal import print_lines
 from ftbench.units import figure_text, size_text, time_text
@@ -148,7 +149,7 @@ def _headline(survey: Survey, findings: list[Finding]) -> str:
     parts += [listed(slow, MOST_SHOWN)] * bool(slow) + [counted(len(links), "link")] * bool(links)
     if parts:
         return f"Standing out among {count}: {'; and '.join(parts)}."
-    if survey.is_disturbed:
+    if survey.is_disturbed and not counts_disturbed():
         return f"Cannot tell whether anything stands out among {count}."
     return f"Nothing stands out among {count}."
 
@@ -158,7 +159,7 @@ def load_text(survey: Survey) -> str:
     return (
         f"While all {len(survey.hosts):,} nodes send both ways, each keeps {figure_text(kept)} "
         f"MB/s, which is {kept / survey.lone_pair:.0%} of the {figure_text(survey.lone_pair)} MB/s "
-        "that it sends in a lone pair."
+        "that it sends when only one pair does so."
     )
 
 
@@ -174,7 +175,7 @@ def _lines(survey: Survey, findings: list[Finding]) -> Iterator[str]:
         yield f"  {sender} to {receiver}: {figure_text(rate)} MB/s, or {rate / usual:.0%}"
     yield load_text(survey)
     yield (
-        f"Medians: {figure_text(np.nanmedian(survey.bandwidth))} MB/s and "
+        f"Medians: {figure_text(np.nanmedian(survey.bandwidth))} MB/s one way and "
         f"{time_text(1e-6 * np.nanmedian(survey.latency))} for a round trip between nodes; "
         f"{figure_text(float(np.median(survey.memory)))} MB/s of copying and "
         f"{figure_text(float(np.median(survey.fft)))} Mflop/s of FFTs in a rank."
@@ -185,12 +186,12 @@ def _lines(survey: Survey, findings: list[Finding]) -> Iterator[str]:
             "both ways does not stand out."
         )
     if survey.oversubscribed:
-        yield "Ranks outnumber CPUs, so only losses of bandwidth beyond a time slice were judged."
+        yield "Ranks outnumber CPUs, so only large losses of bandwidth were looked for."
     if survey.is_disturbed:
         yield (
             f"The survey was disturbed: {counted(int(survey.robbed.sum()), 'node')} lost up to "
             f"{survey.lost.max():.0%} of their CPU time to other programs or virtual machines. So "
-            "only losses of bandwidth beyond a time slice were judged."
+            "only large losses of bandwidth were looked for."
         )
 
 

@@ -68,17 +68,19 @@ def _warn_of_stand_ins(name: str, machine: Machine, ranks: int) -> None:
         return
     warn(
         f"{clean(name)} {what}, which stands for the network of {ranks:,} ranks here. Calibrate "
-        "across real nodes; or write your network's figures, topology and 'nodes' into the file, "
-        "with no 'private'"
+        "across real nodes; or write your network's figures, topology and 'nodes' into the file"
+        + ", and take out 'private'"
+        * machine.private
     )
 
 
-def _print_algorithms(title: str, predictions: dict[int, list[Prediction]]) -> None:
+def _print_algorithms(title: str, grid: Grid, predictions: dict[int, list[Prediction]]) -> None:
     rows = [
         [
             str(ranks),
             one.algorithm + " (best)" * (one is found[0]),
-            f"{one.rows}x{one.columns}",
+            f"{one.rows}x{one.columns}"
+            + ", some idle" * (one.rows > min(grid[:2]) or one.columns > min(grid[1:])),
             time_text(one.seconds),
             one.bottleneck,
         ]
@@ -161,7 +163,7 @@ def model(arguments: Namespace) -> int:
         )
         for ranks in counts
     }
-    _print_algorithms(f"{title}. {whole}", predictions)
+    _print_algorithms(f"{title}. {whole}", grid, predictions)
     if arguments.plot:
         from ftbench.commands.predict.charts import save_model_chart
 
