@@ -257,6 +257,7 @@ def test_compare(on_verbs, tmp_path):
             assert ("only software" in said) == record["fabric"]["software"]
     kinds = ["exchange", "slabs", "pencils", "latency", "flood", "overlap", "alltoall"]
     assert ran >= {(name, kind) for name in names for kind in kinds}
+    assert "has failed in a group" not in " ".join(said.split())
 
 
 def test_turns(on_verbs, tmp_path):

@@ -15,6 +15,9 @@ from ftbench.records.types import FtRecord, Room
 from ftbench.site.programs import Program
 
 MOST_JOBS = 16  # in more, a job's turns would lie far from another's
+# Without a scheduler, launchers log in to the nodes. By default, sshd drops some logins while 10
+# others are under way.
+MOST_LOGINS = 8
 USABLE_SHARE = 0.93  # of the free memory
 LIBRARY_BYTES = 64 * 2**20  # that a rank needs beside its plan
 PEERS_ARRAYS = 4
@@ -70,6 +73,10 @@ class Sharing:
     def _can_share(self, run: Run) -> bool:
         return self._wants_turns(run) and not self.why_alone(run)
 
+    def _most_beside(self, run: Run) -> int:
+        logs_in = not (run.placement.is_local or run.placement.cluster or scheduler_of(run))
+        return min(self.most_jobs, MOST_LOGINS) if logs_in else self.most_jobs
+
     def groups_of(self, runs: list[Run]) -> list[list[Run]]:
         """Each run joins the first group that has room."""
         groups: list[list[Run]] = []
@@ -79,7 +86,7 @@ class Sharing:
                 for group in (groups if self._can_share(run) else [])
                 if (group[0].placement, group[0].link) == (run.placement, run.link)
                 and self._can_share(group[0])
-                and len(group) < self.most_jobs
+                and len(group) < self._most_beside(run)
                 and self._fit_in_memory([*group, run])
             )
             if home := next(homes, None):
