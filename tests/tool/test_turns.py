@@ -161,11 +161,11 @@ def test_groups_that_keep_failing_give_way_to_plain_launches(tool, tmp_path):
 @pytest.mark.slow
 def test_group_has_no_more_logins_than_sshd_takes_at_once(tool, tmp_path):
     (tmp_path / "hosts").write_text("far\n")
-    more = [word for number in range(9) for word in ("--configuration", f"other{number}")]
+    more = [word for number in range(5) for word in ("--configuration", f"other{number}")]
     words = "--launches", 1, "--hostfile", "hosts", *more
     result = compare_under(tool, tmp_path, 'exec "$@"', *words)
     assert result.returncode == 0, result.stderr
-    assert sorted(map(len, groups_in(tmp_path).values())) == [3, 8]
+    assert sorted(map(len, groups_in(tmp_path).values())) == [2, 5]
 
 
 def test_standard_times_are_not_pooled_with_turns(tool, tmp_path):

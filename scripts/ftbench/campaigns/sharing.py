@@ -15,9 +15,9 @@ from ftbench.records.types import FtRecord, Room
 from ftbench.site.programs import Program
 
 MOST_JOBS = 16  # in more, a job's turns would lie far from another's
-# Without a scheduler, launchers log in to the nodes. By default, sshd drops some logins while 10
-# others are under way.
-MOST_LOGINS = 8
+# Without a scheduler, launchers log in to the nodes. By default, Dropbear takes 5 logins at once
+# from one address, and OpenSSH 10 in all.
+MOST_LOGINS = 5
 USABLE_SHARE = 0.93  # of the free memory
 LIBRARY_BYTES = 64 * 2**20  # that a rank needs beside its plan
 PEERS_ARRAYS = 4
