@@ -9,6 +9,7 @@ from support.programs import script
 from support.samples import read
 
 PRIMARY_JOB = "Primary job  terminated normally, but 1 process returned"
+LOST_MESSAGE = "[n1:7] ORTE_ERROR_LOG: Out of resource in file util/show_help.c at line 501"
 QUICK = ("--class", "S", "--algorithm", "exchange", "--no-micro", "--launches", 1, "--out", "out")
 
 
@@ -29,6 +30,7 @@ def complaint(site, trouble, transport="mpi"):
         ("echo 'srun: error: n2: task 5: Killed' >&2; exit 137", "srun: error: n2: task 5"),
         ("kill -9 $$", "signal 9 (SIGKILL)"),
         (f"echo '{PRIMARY_JOB}' >&2; exit 255", "it exited with status 255\n"),
+        (f"echo '{LOST_MESSAGE}' >&2; echo 'No card' >&2; exit 1", "status 1: No card"),
         ("echo 'ftbench: error: no room' >&2; exit 137", "status 137: ftbench: error: no room"),
     ],
 )
@@ -53,10 +55,16 @@ def test_rank_killed_under_a_real_launcher(build, ftbench, tmp_path):
         ("OMPI_MCA_btl", "self", "to reach each other for MPI communications. Remedy"),
     ],
 )
-def test_librarys_complaint_is_a_whole_sentence(ftbench, monkeypatch, variable, value, sentence):
+def test_librarys_complaint_is_a_whole_sentence(
+    ftbench, monkeypatch, tmp_path, variable, value, sentence
+):
+    """Open MPI 4.1 loses messages in one launch of four, which then has nothing to quote."""
     monkeypatch.setenv("OMPI_MCA_pml", "ob1")
     monkeypatch.setenv(variable, value)
-    result = ftbench("compare", "--class", "S", "--transport", "mpi", "--no-micro", "--out", "o")
+    for folder in map(str, range(20)):
+        result = ftbench("compare", "--class=S", "--transport=mpi", "--no-micro", "--out", folder)
+        if "show_help.c" not in (tmp_path / folder / "failures.jsonl").read_text():
+            break
     assert sentence in " ".join(result.stderr.split())
 
 

@@ -10,8 +10,8 @@ from ftbench.processes.process import Command, Outcome
 from ftbench.site.libraries import ofi_providers, spawner_of
 
 _TELLING = re.compile(r"error|fatal|cannot|unable|failed|not found", re.IGNORECASE)
-# The shaped link's counters, and what Open MPI says of every failure.
-_IDLE = re.compile(r"Sent \d|Primary job +terminated normally|Per user-direction")
+# The shaped link's counters, and what Open MPI says of every failure, or of a message it has lost.
+_IDLE = re.compile(r"Sent \d|Primary job +terminated normally|Per user-direction|.*show_help\.c at")
 _BOX = re.compile(r"^-{20,}$.*?^-{20,}$", re.MULTILINE | re.DOTALL)
 _WRAP = re.compile(r"(?<=.{50}[^-\n])\n(?=[\w(])")
 # In the words of Open MPI, Hydra, Intel MPI, PALS and GASNet.
