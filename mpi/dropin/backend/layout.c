@@ -116,7 +116,7 @@ const char *layout_read(FftwLayout *layout, const Request *request, int ranks) {
     return covers ? NULL : "its blocks need more ranks than there are";
 }
 
-/* docs/performance.md has the measurements behind these. */
+/* On one and two ranks, FFTW's measured plans often win outside these limits. */
 const char *doubt_about_speed(const FftwLayout *layout, int ranks) {
     enum { SHORTEST_AXIS = 16, FEWEST = 16000, FEWEST_ALONE = 200000, FEWEST_TRANSPOSED = 2000000 };
     enum { MOST_SLENDER = 32 };
