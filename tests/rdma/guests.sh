@@ -3,7 +3,6 @@
 # Runs COMMAND on node1 of two emulated machines, node1 and node2, and returns its exit status.
 # Each has a software RDMA card on the one cable between them, and no other network. They see this
 # machine's files read-only, and may write to the folder SHARED. CACHE keeps Debian's kernel.
-# The status is 75 if a guest's kernel has crashed.
 set -euo pipefail
 cache=$(realpath -m "$1")
 shared=$(realpath -m "$2")
@@ -54,12 +53,13 @@ start() {
         "shared,path=${shared//,/,,}"; do
         shares+=(-virtfs "local,mount_tag=$share,security_model=none,multidevs=remap")
     done
+    # QEMU 7.2's cmpxchg16b can corrupt the flags, which crashes the kernel in its allocator.
     timeout --kill-after=10 "$seconds" qemu-system-x86_64 -accel tcg -cpu Nehalem -smp $cpus -m 3G \
         -nodefaults -display none -no-reboot -serial "file:$shared/console$1" "${shares[@]}" \
         -netdev "stream,id=cable,addr.type=unix,addr.path=$work/cable,$2" \
         -device "virtio-net-pci,netdev=cable,romfile=,mac=52:54:00:00:00:0$1,host_mtu=4200" \
         -kernel "$cache/kernel" -initrd "$work/initrd" \
-        -append "console=ttyS0 quiet panic=-1 mitigations=off NODE=$1" </dev/null &
+        -append "console=ttyS0 quiet panic=-1 mitigations=off clearcpuid=cx16 NODE=$1" </dev/null &
     guests+=($!)
 }
 
@@ -85,5 +85,4 @@ wait -n "${guests[@]}" || true
 [ ! -s "$shared/status" ] || exit "$(cat "$shared/status")"
 echo "An emulated node has failed, or took more than RDMA_SECONDS=$seconds. The consoles:" >&2
 tail -n 60 "$shared"/console[12] >&2
-! grep -q 'Kernel panic' "$shared"/console[12] || exit 75
 exit 3

@@ -20,13 +20,6 @@ if has_card; then
     exec "$@"
 fi
 echo 'Testing on two emulated nodes with software cards. Their times mean nothing.'
-# Under QEMU 7.2 a guest's kernel crashes now and then in its network code.
-for attempt in 1 2 3; do
-    status=0
-    # Without the second variable, UCX drops all that the software card delivers.
-    "$(dirname "$0")/guests.sh" "$folder/kernel" "$folder/shared" env RDMA_HOSTS='node1 node2' \
-        UCX_UD_VERBS_ETH_DGID_CHECK=n OMPI_MCA_mpi_yield_when_idle=1 "$@" || status=$?
-    [ $status = 75 ] || break
-    echo "An emulated kernel crashed in attempt $attempt of 3." >&2
-done
-exit "$status"
+# Without the second variable, UCX drops all that the software card delivers.
+exec "$(dirname "$0")/guests.sh" "$folder/kernel" "$folder/shared" env RDMA_HOSTS='node1 node2' \
+    UCX_UD_VERBS_ETH_DGID_CHECK=n OMPI_MCA_mpi_yield_when_idle=1 "$@"
