@@ -117,15 +117,23 @@ static void read_on_host(const ftb_plan *plan, const int64_t point[3], int64_t c
 
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values) {
-    if (!own_array(plan, FIELD) || !start || !values || !field_holds(plan, start, count))
+    if (!own_array(plan, FIELD) || !start || !values)
+        return FTB_BAD_ARGUMENT;
+    const ftb_box *box = &plan->boxes[FIELD];
+    bool whole_rows = count > 0 && box->count[X] && count % box->count[X] == 0;
+    int64_t rows = whole_rows ? count / box->count[X] : 1;
+    int64_t width = count / rows;
+    if (!field_holds(plan, start, width) || rows > box->start[Y] + box->count[Y] - start[Y])
         return FTB_BAD_ARGUMENT;
     int64_t bytes = point_bytes(&plan->axes, FIELD);
-    const int64_t *first = plan->boxes[FIELD].start;
     if (plan->info.device_resident)
-        mirror_read(plan->executor.engine, field_array(plan), last_step(plan), start[Z] - first[Z],
-                    start[Y] - first[Y], (Range){start[X] * bytes, count * bytes}, values);
-    else if (count)
-        read_on_host(plan, start, count, values);
+        mirror_read(plan->executor.engine, field_array(plan), last_step(plan),
+                    start[Z] - box->start[Z], (Range){start[Y] - box->start[Y], rows},
+                    (Range){start[X] * bytes, width * bytes}, values);
+    else
+        for (int64_t row = 0; width && row < rows; row++)
+            read_on_host(plan, (int64_t[]){start[X], start[Y] + row, start[Z]}, width,
+                         (char *)values + row * width * bytes);
     return device_status(plan);
 }
 

@@ -29,15 +29,16 @@ static bool write_header(int descriptor, Grid grid) {
 static bool write_rows(int descriptor, const Field *field) {
     const int64_t *n = field->grid.n;
     int64_t row_bytes = n[X] * (int64_t)sizeof(Complex);
-    Complex *row = allocate(row_bytes, 1);
+    int64_t together = field_rows_at_once(field);
+    Complex *rows = allocate(together, row_bytes);
     bool written = true;
     for (int64_t z = field->z.start; written && z < field->z.start + field->z.count; z++)
-        for (int64_t y = field->y.start; written && y < field->y.start + field->y.count; y++) {
-            field_read_row(field, y, z, row);
-            written =
-                write_at(descriptor, row, row_bytes, HEADER_BYTES + (y + n[Y] * z) * row_bytes);
+        for (int64_t y = field->y.start; written && y < field->y.start + field->y.count;
+             y += together) {
+            int64_t bytes = field_read_rows(field, y, z, rows) * row_bytes;
+            written = write_at(descriptor, rows, bytes, HEADER_BYTES + (y + n[Y] * z) * row_bytes);
         }
-    free(row);
+    free(rows);
     return written;
 }
 

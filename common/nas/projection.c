@@ -83,16 +83,20 @@ static Complex dot(const Complex *a, const Complex *b, int64_t count) {
 
 /* Summing axis by axis keeps rounding small even for class F. */
 void project(const Field *field, const Weights *weights, int count, Complex *sums) {
-    Complex *row = allocate(field->grid.n[X], sizeof *row);
+    int64_t width = field->grid.n[X];
+    int64_t together = field_rows_at_once(field);
+    Complex *rows = allocate(together * width, sizeof *rows);
     Complex *plane_sums = allocate(count, sizeof *plane_sums);
     for (int i = 0; i < count; i++)
         sums[i] = (Complex){0, 0};
     for (int64_t z = field->z.start; z < field->z.start + field->z.count; z++) {
         for (int64_t y = field->y.start; y < field->y.start + field->y.count; y++) {
-            field_read_row(field, y, z, row);
+            int64_t row = (y - field->y.start) % together;
+            if (row == 0)
+                field_read_rows(field, y, z, rows);
             for (int i = 0; i < count; i++)
                 add_product(&plane_sums[i], weights[i].along[Y][y],
-                            dot(row, weights[i].along[X], field->grid.n[X]));
+                            dot(rows + row * width, weights[i].along[X], width));
         }
         for (int i = 0; i < count; i++) {
             add_product(&sums[i], weights[i].along[Z][z], plane_sums[i]);
@@ -100,7 +104,7 @@ void project(const Field *field, const Weights *weights, int count, Complex *sum
         }
     }
     free(plane_sums);
-    free(row);
+    free(rows);
 }
 
 static void read_input(const Field *field, const int64_t first[AXES], int64_t count,

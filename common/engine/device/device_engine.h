@@ -27,8 +27,8 @@ void device_engine_traffic(const Engine *engine, int64_t bytes[2]);
 
 /* The rest are for a resident engine. A mirror holds what `step` has left in it. */
 
-/* Bytes `part` of a row. */
-void mirror_read(Engine *engine, int mirror, int step, int64_t plane, int64_t row, Range part,
+/* Bytes `part` of each of the rows. */
+void mirror_read(Engine *engine, int mirror, int step, int64_t plane, Range rows, Range part,
                  char *values);
 
 /* Of a row's first Real, among all of the mirror's. */

@@ -1,16 +1,14 @@
 /* Reading the arrays that stay on the device. */
 #include "engine/device/state.h"
 
-static void copy_run(Device *device, bool to_device, void *buffer, Range part, int64_t pitch,
-                     char *host) {
+static void copy_start(Device *device, bool to_device, void *buffer, int64_t bytes, char *host) {
     device->table->transfer(device, COMPUTING,
                             &(Transfer){.to_device = to_device,
                                         .buffer = buffer,
-                                        .offset = part.start,
-                                        .pitch = pitch,
+                                        .pitch = bytes,
                                         .host = host,
-                                        .host_pitch = part.count,
-                                        .bytes = part.count,
+                                        .host_pitch = bytes,
+                                        .bytes = bytes,
                                         .rows = 1});
 }
 
@@ -19,15 +17,21 @@ int64_t mirror_place(const Engine *base, int step, int64_t plane, int64_t row) {
     return plane * view.plane_pitch + row * view.row_pitch;
 }
 
-void mirror_read(Engine *base, int mirror, int step, int64_t plane, int64_t row, Range part,
+void mirror_read(Engine *base, int mirror, int step, int64_t plane, Range rows, Range part,
                  char *values) {
     DeviceEngine *engine = (DeviceEngine *)base;
-    int64_t pitch = row_bytes_of(engine, step);
-    part.start += mirror_place(base, step, plane % base->units_at_once[step], row) *
-                  engine->device->real_bytes;
+    Device *device = engine->device;
+    int64_t first = mirror_place(base, step, plane % base->units_at_once[step], rows.start);
+    Transfer transfer = {.buffer = piece_of(engine, mirror, step, plane),
+                         .offset = first * device->real_bytes + part.start,
+                         .pitch = pitches_of(engine, step).row_pitch * device->real_bytes,
+                         .host = values,
+                         .host_pitch = part.count,
+                         .bytes = part.count,
+                         .rows = rows.count};
     if (part.count)
-        copy_run(engine->device, false, piece_of(engine, mirror, step, plane), part, pitch, values);
-    engine->device->table->finish(engine->device);
+        device->table->transfer(device, COMPUTING, &transfer);
+    device->table->finish(device);
 }
 
 void mirror_sample(Engine *base, int mirror, int step, int64_t count, const int64_t *places,
@@ -42,8 +46,7 @@ void mirror_sample(Engine *base, int mirror, int step, int64_t count, const int6
                                .width = min64(SAMPLED_REALS, count - first),
                                .from.plane_pitch = together * plane_reals};
         int64_t bytes = arguments.width * (int64_t)sizeof *places;
-        copy_run(device, true, engine->sample_places, (Range){0, bytes}, bytes,
-                 (char *)(places + first));
+        copy_start(device, true, engine->sample_places, bytes, (char *)(places + first));
         for (int64_t plane = 0; plane < engine->steps[step].units; plane += together) {
             arguments.from.offset = plane * plane_reals;
             device->table->launch(device, SAMPLE,
@@ -53,8 +56,8 @@ void mirror_sample(Engine *base, int mirror, int step, int64_t count, const int6
                                   &arguments);
         }
         bytes = arguments.width * device->real_bytes;
-        copy_run(device, false, engine->sample_values, (Range){0, bytes}, bytes,
-                 values + first * device->real_bytes);
+        copy_start(device, false, engine->sample_values, bytes,
+                   values + first * device->real_bytes);
     }
     device->table->finish(device);
 }

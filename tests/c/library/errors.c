@@ -129,6 +129,10 @@ static void check_transforms(const Job *job) {
     expect(ftb_backward_series(plan, 1, NULL), text, FTB_BAD_ARGUMENT, "series");
     CHECK(ftb_read_field(plan, (int64_t[]){1, 0, ftb_field_box(plan).start[2]}, 8, u) ==
           FTB_BAD_ARGUMENT);
+    ftb_box box = ftb_field_box(plan);
+    CHECK(ftb_read_field(plan, box.start, box.count[0] + 1, u) == FTB_BAD_ARGUMENT);
+    CHECK(ftb_read_field(plan, box.start, box.count[0] * (box.count[1] + 1), u) ==
+          FTB_BAD_ARGUMENT);
     CHECK(ftb_forward(NULL, u, u) == FTB_BAD_ARGUMENT && ftb_field_box(NULL).elements == 0);
     CHECK(ftb_forward(plan, u, u) == FTB_OK && text[0] == '\0');
     ftb_free(u);

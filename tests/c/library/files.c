@@ -74,7 +74,9 @@ static void move_row(const File *file, char *array, int64_t y, int64_t z, char *
 /* `own` is the plan if the rows come from its own field. */
 static void move_rows(File file, char *array, Move move, const ftb_plan *own) {
     ftb_box box = file.box;
-    char *row = allocate(box.count[0], file.point_bytes);
+    int64_t row_bytes = box.count[0] * file.point_bytes;
+    char *row = allocate(row_bytes, 1);
+    char *rows_so_far = allocate(box.count[1], row_bytes);
     for (int64_t z = box.start[2]; box.count[0] && z < box.start[2] + box.count[2]; z++)
         for (int64_t y = box.start[1]; y < box.start[1] + box.count[1]; y++) {
             int64_t half = box.count[0] / 2;
@@ -84,12 +86,16 @@ static void move_rows(File file, char *array, Move move, const ftb_plan *own) {
                 CHECK(ftb_read_field(own, (int64_t[]){box.start[0], y, z}, half, row) == FTB_OK);
                 CHECK(ftb_read_field(own, (int64_t[]){box.start[0] + half, y, z},
                                      box.count[0] - half, row + half * file.point_bytes) == FTB_OK);
+                int64_t rows = y - box.start[1] + 1;
+                CHECK(ftb_read_field(own, (int64_t[]){box.start[0], box.start[1], z},
+                                     rows * box.count[0], rows_so_far) == FTB_OK);
+                CHECK(!memcmp(rows_so_far + (rows - 1) * row_bytes, row, (size_t)row_bytes));
             }
             move_row(&file, array, y, z, row, own ? READ : move);
             if (move == WRITE)
-                CHECK(write_at(file.descriptor, row, box.count[0] * file.point_bytes,
-                               offset_of(&file, y, z)));
+                CHECK(write_at(file.descriptor, row, row_bytes, offset_of(&file, y, z)));
         }
+    free(rows_so_far);
     free(row);
     if (move != ERASE)
         close(file.descriptor);
