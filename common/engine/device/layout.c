@@ -7,6 +7,10 @@
 /* With fewer chunks, little would overlap. Larger ones gain nothing, and may not be allocatable. */
 enum { FEWEST_CHUNKS = 8, LARGEST_CHUNK = 256 * MIB };
 
+/* Chunks that pass through use the bus both ways, but for a pass's first and last. Small ones
+ * shorten those ends, and this size was the fastest on an H100. */
+enum { LARGEST_STAGED_CHUNK = 8 * MIB };
+
 /* cuFFT's manual allows an awkward length work space of 8 times its data. */
 enum { MOST_WORK_BUFFERS = 8 };
 
@@ -68,7 +72,8 @@ DeviceLayout device_layout(DeviceNeeds needs, const Step *steps, int count) {
     for (int i = needs.mirrors > 0 ? 0 : 1; i < COUNT_OF(preferred); i++)
         for (int64_t each = ceil_div(planes, FEWEST_CHUNKS); each >= 1; each -= 1 + each / 16) {
             layout = layout_with(needs, steps, count, preferred[i], ceil_div(planes, each));
-            if (layout.bytes <= needs.budget && (layout.chunk_bytes <= LARGEST_CHUNK || each == 1))
+            int64_t largest = layout.resident ? LARGEST_CHUNK : LARGEST_STAGED_CHUNK;
+            if (layout.bytes <= needs.budget && (layout.chunk_bytes <= largest || each == 1))
                 return layout;
         }
     return layout;
