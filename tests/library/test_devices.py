@@ -142,7 +142,12 @@ def test_plan_needs_no_device(build):
 
 @pytest.mark.parametrize(
     ("ranks", "memory", "resident", "chunks"),
-    [(1, "21GiB", True, 1), (1, "19GiB", True, 8), (2, "21GiB", True, 8), (1, "512MiB", False, 256)],
+    [
+        (1, "21GiB", True, 1),
+        (1, "19GiB", True, 8),
+        (2, "21GiB", True, 8),
+        (1, "512MiB", False, 256),
+    ],
 )
 def test_lone_rank_with_room_takes_one_chunk(ft, ranks, memory, resident, chunks):
     options = ("--class", "C", "--device", "cuda", "--device-memory", memory, "--json", "-")

@@ -68,6 +68,15 @@ def test_librarys_complaint_is_a_whole_sentence(
     assert sentence in " ".join(result.stderr.split())
 
 
+def test_openshmem_that_crashes_as_it_starts(site):
+    frame = "[vm:04127] [ 2] /lib/liboshmem.so.40(mca_memheap_modex_recv_all+0x38b)[0x7fc62bdcccbb]"
+    site.program("shmem", WITH_OPEN_MPI)
+    site.launcher("oshrun", OPEN_MPI, first=f"echo '{frame}' >&2; exit 139")
+    text = site.tool("doctor", "--transport", "shmem").stdout
+    assert "set OMPI_MCA_orte_fork_agent to" in text
+    assert "UCX_TLS" not in text
+
+
 def test_missing_launcher_is_named(site):
     assert "put its launcher, mpirun, on PATH" in site.tool("doctor").stdout
 

@@ -91,6 +91,11 @@ def _certain_remedy(run: Run, outcome: Outcome) -> str | None:
             f"set FI_PROVIDER to {_built_for(run)} if fi_info lists it on the nodes, or else build "
             "GASNet again with --with-ofi-provider set to one that it lists"
         )
+    if _signal_of(outcome) == signal.SIGSEGV and "mca_memheap_modex_recv_all" in outcome.errors:
+        return (
+            "this OpenSHMEM crashes if its ranks' memory is laid out differently; set "
+            "OMPI_MCA_orte_fork_agent to 'env MALLOC_ARENA_MAX=1 setarch -R'"
+        )
     if missing := _NO_COMMAND.search(outcome.errors):
         return (
             f"put its launcher, {''.join(missing.groups(''))}, on PATH; where only the scheduler "
