@@ -22,15 +22,16 @@ void mirror_read(Engine *base, int mirror, int step, int64_t plane, Range rows, 
     DeviceEngine *engine = (DeviceEngine *)base;
     Device *device = engine->device;
     int64_t first = mirror_place(base, step, plane % base->units_at_once[step], rows.start);
-    Transfer transfer = {.buffer = piece_of(engine, mirror, step, plane),
-                         .offset = first * device->real_bytes + part.start,
-                         .pitch = pitches_of(engine, step).row_pitch * device->real_bytes,
-                         .host = values,
-                         .host_pitch = part.count,
-                         .bytes = part.count,
-                         .rows = rows.count};
     if (part.count)
-        device->table->transfer(device, COMPUTING, &transfer);
+        device->table->transfer(
+            device, COMPUTING,
+            &(Transfer){.buffer = piece_of(engine, mirror, step, plane),
+                        .offset = first * device->real_bytes + part.start,
+                        .pitch = pitches_of(engine, step).row_pitch * device->real_bytes,
+                        .host = values,
+                        .host_pitch = part.count,
+                        .bytes = part.count,
+                        .rows = rows.count});
     device->table->finish(device);
 }
 
