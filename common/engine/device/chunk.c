@@ -52,15 +52,8 @@ static void upload_factors(const Chunk *p) {
         else
             ((float *)engine->host_factors)[i] = (float)value;
     }
-    int64_t bytes = count * engine->device->real_bytes;
-    engine->device->table->transfer(engine->device, COMPUTING,
-                                    &(Transfer){.to_device = true,
-                                                .buffer = engine->factors,
-                                                .pitch = bytes,
-                                                .host = engine->host_factors,
-                                                .host_pitch = bytes,
-                                                .bytes = bytes,
-                                                .rows = 1});
+    copy_start(engine->device, true, engine->factors, count * engine->device->real_bytes,
+               engine->host_factors);
 }
 
 /* The host has no room for a whole array more, so that is staged a plane at a time. */

@@ -3,6 +3,17 @@
 
 #include <limits.h>
 
+void copy_start(Device *device, bool to_device, void *buffer, int64_t bytes, char *host) {
+    device->table->transfer(device, COMPUTING,
+                            &(Transfer){.to_device = to_device,
+                                        .buffer = buffer,
+                                        .pitch = bytes,
+                                        .host = host,
+                                        .host_pitch = bytes,
+                                        .bytes = bytes,
+                                        .rows = 1});
+}
+
 void flush_copies(DeviceEngine *engine) {
     const Transfer *pending = &engine->pending;
     if (pending->rows) {

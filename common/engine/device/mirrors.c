@@ -1,17 +1,6 @@
 /* Reading the arrays that stay on the device. */
 #include "engine/device/state.h"
 
-static void copy_start(Device *device, bool to_device, void *buffer, int64_t bytes, char *host) {
-    device->table->transfer(device, COMPUTING,
-                            &(Transfer){.to_device = to_device,
-                                        .buffer = buffer,
-                                        .pitch = bytes,
-                                        .host = host,
-                                        .host_pitch = bytes,
-                                        .bytes = bytes,
-                                        .rows = 1});
-}
-
 int64_t mirror_place(const Engine *base, int step, int64_t plane, int64_t row) {
     Pitches view = pitches_of((const DeviceEngine *)base, step);
     return plane * view.plane_pitch + row * view.row_pitch;
@@ -22,16 +11,15 @@ void mirror_read(Engine *base, int mirror, int step, int64_t plane, Range rows, 
     DeviceEngine *engine = (DeviceEngine *)base;
     Device *device = engine->device;
     int64_t first = mirror_place(base, step, plane % base->units_at_once[step], rows.start);
-    if (part.count)
-        device->table->transfer(
-            device, COMPUTING,
-            &(Transfer){.buffer = piece_of(engine, mirror, step, plane),
-                        .offset = first * device->real_bytes + part.start,
-                        .pitch = pitches_of(engine, step).row_pitch * device->real_bytes,
-                        .host = values,
-                        .host_pitch = part.count,
-                        .bytes = part.count,
-                        .rows = rows.count});
+    device->table->transfer(
+        device, COMPUTING,
+        &(Transfer){.buffer = piece_of(engine, mirror, step, plane),
+                    .offset = first * device->real_bytes + part.start,
+                    .pitch = pitches_of(engine, step).row_pitch * device->real_bytes,
+                    .host = values,
+                    .host_pitch = part.count,
+                    .bytes = part.count,
+                    .rows = rows.count});
     device->table->finish(device);
 }
 

@@ -94,6 +94,9 @@ static inline bool has_fft(const Step *step, bool along_rows) {
 /* Queues all that a chunk needs, up to its destinations. */
 void queue_chunk(DeviceEngine *engine, const Pass *pass, Range planes, Slot *slot);
 
+/* A buffer's first bytes, in the queue of the kernels. */
+void copy_start(Device *device, bool to_device, void *buffer, int64_t bytes, char *host);
+
 void copy_later(DeviceEngine *engine, Transfer transfer);
 void flush_copies(DeviceEngine *engine);
 
