@@ -117,6 +117,8 @@ static void read_on_host(const ftb_plan *plan, const int64_t point[3], int64_t c
 
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values) {
+    if (own_array(plan, FIELD) && !count) /* as on a rank with an empty box */
+        return device_status(plan);
     if (!own_array(plan, FIELD) || !start || !values)
         return FTB_BAD_ARGUMENT;
     const ftb_box *box = &plan->boxes[FIELD];
@@ -131,7 +133,7 @@ ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t 
                     start[Z] - box->start[Z], (Range){start[Y] - box->start[Y], rows},
                     (Range){start[X] * bytes, width * bytes}, values);
     else
-        for (int64_t row = 0; width && row < rows; row++)
+        for (int64_t row = 0; row < rows; row++)
             read_on_host(plan, (int64_t[]){start[X], start[Y] + row, start[Z]}, width,
                          (char *)values + row * width * bytes);
     return device_status(plan);
@@ -158,6 +160,8 @@ static ftb_status sample_on_device(const ftb_plan *plan, int64_t count, const in
 
 ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *points,
                             void *values) {
+    if (own_array(plan, FIELD) && !count)
+        return device_status(plan);
     if (!own_array(plan, FIELD) || count < 0 || !points || !values)
         return FTB_BAD_ARGUMENT;
     for (int64_t i = 0; i < count; i++)

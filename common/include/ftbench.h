@@ -167,8 +167,8 @@ void *ftb_own_field(ftb_plan *plan);
 void *ftb_own_spectrum(ftb_plan *plan);
 
 /* Copies `count` points along x from the own field, starting at a global point in its box.
- * They are part of a row, or whole rows of one plane, and come without padding. Any other count is
- * FTB_BAD_ARGUMENT. On a device, few large reads are faster. */
+ * They are part of a row, or whole rows of one plane, and come without padding. A count of 0 reads
+ * nothing, and any other count is FTB_BAD_ARGUMENT. On a device, few large reads are faster. */
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values);
 

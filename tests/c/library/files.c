@@ -235,6 +235,8 @@ static void through_own_arrays(const Case *c) {
         check_series(c);
     backward(c, ftb_own_spectrum(c->plan), ftb_own_field(c->plan));
     move_rows(open_file(c->folder, c->number, "back", c->field), c->in, WRITE, c->plan);
+    CHECK(ftb_read_field(c->plan, c->field.box.start, 0, NULL) == FTB_OK);
+    CHECK(ftb_sample_field(c->plan, 0, NULL, NULL) == FTB_OK);
     CHECK(ftb_forward(c->plan, ftb_own_field(c->plan), c->out) == FTB_OK);
     move_rows(open_file(c->folder, c->number, "spectrum", c->spectrum), c->out, WRITE, NULL);
 }
