@@ -14,6 +14,7 @@ from ftbench.commands.links.result import print_survey, write_survey
 from ftbench.records.reading import parse
 from ftbench.site import cluster
 from support.machine import busy
+from support.mock_site import OPEN_MPI, WITH_OPEN_MPI
 from support.programs import ROOT, script, slow, words_of
 from support.samples import read
 
@@ -233,6 +234,18 @@ def test_one_node_is_refused(tool, build):
     result = build.program("net-mpi").launch(2, "--links")
     assert result.returncode == 2
     assert "all are on one" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "left_out"),
+    [("--ranks 2", ["c and d"]), ("--nodes 3", ["d"]), ("--ranks 5", ["d"]), ("--ranks 8", [])],
+)
+def test_hosts_that_get_no_rank_are_named(site, options, left_out):
+    site.launcher("mpirun", OPEN_MPI, first="exit 1")
+    script(site.programs / "net-mpi", f"# {WITH_OPEN_MPI}\necho 0")
+    hosts = site.file("hosts", "a\nb\nc\nd\n")
+    result = site.tool("links", "--out", "out", "--hostfile", hosts, *options.split())
+    assert re.findall("the survey leaves out (.*);", result.stderr) == left_out
 
 
 def survey_of(on_cluster, tmp_path, *words):

@@ -13,7 +13,7 @@ from ftbench import declared
 from ftbench.campaigns.campaign import Campaign
 from ftbench.errors import UserError, unknown
 from ftbench.launching.launchers import check_template
-from ftbench.launching.placements import find_site
+from ftbench.launching.placements import Site, find_site
 from ftbench.launching.planning import plan_together, why_impossible
 from ftbench.launching.runs import Options, Placement, Run, interleave
 from ftbench.launching.starters import NAMED_LAUNCHERS
@@ -125,13 +125,16 @@ def _option_sets(table: Table, keys: list[str]) -> Iterator[Options]:
         )
 
 
-def _placements(table: Table, base: Path, batch: bool, shaped: bool) -> list[Placement]:
-    site = find_site(
+def site_of(table: Table, base: Path, batch: bool = False, shaped: bool = False) -> Site:
+    return find_site(
         base / str(table["hostfile"]) if "hostfile" in table else None,
         whole_number("cluster", table["cluster"], least=2) if "cluster" in table else 0,
         batch,
         local=shaped,
     )
+
+
+def _placements(table: Table, site: Site) -> list[Placement]:
     counts = [
         [whole_number(key, value, most=MOST_RANKS) for value in _listed(table[key])]
         if key in table
@@ -232,7 +235,7 @@ def _expand(table: Table, benchmark: str, context: _Context) -> Iterator[tuple[R
         for own in [None, *(configuration.launcher for configuration in context.configurations)]
     }
     launches = whole_number("launches", table.get("launches", DEFAULT_LAUNCHES))
-    placements = _placements(table, context.base, context.batch, any(rates))
+    placements = _placements(table, site_of(table, context.base, context.batch, any(rates)))
     fewest = min(where.ranks for where in placements)
     for where, rate in itertools.product(placements, rates):
         for program, kind, options in _runs_at(
