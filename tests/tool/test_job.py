@@ -27,7 +27,7 @@ def test_class_d_is_one_job_that_asks_for_whole_nodes_and_the_time_that_it_needs
     def written(*words):
         result = tool("compare", "--class", "D", "--slurm", "--out", "out", *words)
         assert result.returncode == 0, result.stderr
-        assert [path.name for path in (tmp_path / "out").iterdir()] == ["job.sh"]
+        assert [path.name for path in (tmp_path / "out").glob("*.sh")] == ["job.sh"]
         return tmp_path / "out/job.sh", words_of(result.stdout)
 
     job, said = written("--ranks", 256, "--nodes", 8)
@@ -60,8 +60,33 @@ def test_what_has_no_place_in_a_job(tool, tmp_path, more):
 def test_job_that_cannot_succeed_is_named(tool, tmp_path):
     words = ["--class", "D", "--ranks", 256, "--nodes", 8, "--transport", "mpi", "--budget", 30]
     assert "may settle nothing" in tool("compare", "--slurm", "--out", "out", *words).stderr
-    result = run([tmp_path / "out/job.sh"], {"SLURM_JOB_NUM_NODES": "1"})
+    result = run([tmp_path / "out/job.sh"], {"SLURM_JOB_ID": "5", "SLURM_JOB_NUM_NODES": "1"})
     assert (result.returncode, "needs 8 nodes, and its job has 1" in result.stderr) == (2, True)
+
+
+def test_job_outside_slurm_starts_nothing(tool, tmp_path):
+    assert tool("compare", *SMALL, "--slurm", "--out", "out").returncode == 0
+    result = run([tmp_path / "out/job.sh"], {"SLURM_JOB_ID": ""})
+    assert (result.returncode, "submit it with sbatch" in result.stderr) == (2, True)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["job.sh"]
+
+
+@pytest.mark.parametrize("words", [["compare", *SMALL], ["sweep", "sweep.toml"]])
+def test_edits_to_a_script_are_kept_when_it_is_written_again(tool, tmp_path, words):
+    def write():
+        result = tool(*words, "--slurm", "--out", "out")
+        assert result.returncode == 0, result.stderr
+        return result.stderr
+
+    (tmp_path / "sweep.toml").write_text('class = "S"\ntransport = "mpi"\nranks = 1')
+    assert "is kept" not in write() + write()
+    (job,) = (tmp_path / "out").iterdir()
+    written = job.read_bytes()
+    edits = [written.replace(b"\n", b"\n#SBATCH -A %b\n" % name, 1) for name in (b"a", b"\xe9")]
+    for number, edited in enumerate(edits, 1):
+        job.write_bytes(edited)
+        assert f"is kept as out/{job.name}.{number}" in write()
+    assert [path.read_bytes() for path in sorted(job.parent.iterdir())] == [written, *edits]
 
 
 def test_costly_slips_are_named(build, ftbench):
@@ -77,12 +102,12 @@ def test_costly_slips_are_named(build, ftbench):
     assert "give --ranks" not in text
 
 
-def submit(tool, tmp_path, trouble, left):
+def submit(tool, tmp_path, trouble, left, comparison=SMALL):
     """`trouble` runs before launch number $n, and squeue says that so much time is `left`."""
     count = f"echo >>{tmp_path}/count; n=$(wc -l <{tmp_path}/count)"
     launcher = script(tmp_path / "launch", f'{count}\n{trouble}\nshift; exec "$@"')
     script(tmp_path / "squeue", f"echo {left}")
-    words = [*SMALL, "--launcher", f"{launcher} {{ranks}}", "--slurm", "--out", "a b'$(c)"]
+    words = [*comparison, "--launcher", f"{launcher} {{ranks}}", "--slurm", "--out", "a b'$(c)"]
     assert tool("compare", *words).returncode == 0
     variables = {"SLURM_JOB_ID": "5", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     return run(["sh", "-c", 'JOB=$$ exec "$0"', tmp_path / "a b'$(c)/job.sh"], variables, cwd="/")
@@ -103,6 +128,20 @@ def test_job_that_is_cut_off_leaves_its_page_and_goes_on(tool, tmp_path, signal,
     assert "as the budget had no room" in words_of(result.stdout)
     assert "had not ended" not in (out / "report.html").read_text()
     assert len((out / "jobs.log").read_text().splitlines()) == 2
+
+
+@pytest.mark.slow
+def test_job_that_is_cut_off_before_any_transform_leaves_its_microbenchmarks(tool, tmp_path):
+    out = tmp_path / "a b'$(c)"
+    kill = 'case "$*" in *ft-mpi*16x12x8*) kill -KILL "$JOB"; exit;; esac'
+    trouble = f'{kill}\nshift; exec mpirun --oversubscribe -np 2 "$@"'
+    words = ["--grid", "16x12x8", "--ranks", 2, "--transport", "mpi", "--turns", "off"]
+    assert submit(tool, tmp_path, trouble, "1:00:00", words).returncode == -9
+    assert {record["benchmark"] for record in read(out / "records.jsonl")} == {"net"}
+    page = (out / "report.html").read_text()
+    assert "had not ended" in page
+    assert "<table" in page
+    assert json.loads((out / "verdict.json").read_text()) == []
 
 
 def test_verdict_says_what_stood_out_among_its_nodes():

@@ -171,7 +171,7 @@ def test_one_job_gives_the_whole_answer_and_names_a_slow_node(build, tmp_path):
 
 def test_one_job_that_is_cancelled_goes_on_when_it_is_submitted_again(build, tmp_path):
     write = tool(build, *ONE_JOB, "--transport", "mpi,rma", "--launcher", "srun", "--budget", 60)
-    wait = "while squeue -h | grep -q . && ! test -e {}; do sleep 0.2; done"
+    wait = "while squeue -h | grep -q . && ! grep -qs scenario {}; do sleep 0.2; done"
     steps = [write, "sbatch out/job.sh", wait.format("out/verdict.json"), "scancel 1"]
     steps += [wait.format("never"), "cp -r out cut", "sbatch --wait out/job.sh"]
     under_slurm(tmp_path, " && ".join(steps) + " || { cat slurm-*.out; false; }")

@@ -1,5 +1,6 @@
 """Slurm's batch scripts. Each only starts this tool again, on its job's first node."""
 
+import itertools
 import math
 import os
 import shlex
@@ -11,10 +12,11 @@ from typing import Any
 
 from ftbench import folders, outputs
 from ftbench.campaigns.campaign import Campaign
-from ftbench.errors import UserError
+from ftbench.errors import UserError, warn
 from ftbench.launching.planning import heap_mb, plan_of
 from ftbench.launching.runs import Run
 from ftbench.site import sbatch
+from ftbench.wording import clean
 
 KIND, LOG = "batch script", "jobs.log"
 LIBRARY_MB = 300  # a rank's, beside its arrays
@@ -98,10 +100,20 @@ def script_for(
     return "\n".join([*lines, ""])
 
 
+def _keep_earlier(path: Path, text: str) -> None:
+    """Users add their account and their modules to a script."""
+    if path.exists() and (earlier := path.read_bytes()) not in (b"", os.fsencode(text)):
+        copies = (path.with_name(f"{path.name}.{number}") for number in itertools.count(1))
+        copy = next(one for one in copies if not os.path.lexists(one))
+        outputs.write(copy, KIND, earlier)
+        warn(f"the earlier {path.name} was different, and is kept as {clean(copy)}")
+
+
 def write_scripts(scripts: dict[Path, str]) -> None:
     for path in scripts:
         outputs.check_replaceable(path, KIND)
     for path, text in scripts.items():
+        _keep_earlier(path, text)
         outputs.write(path, KIND, text)
         path.chmod(0o755)
 

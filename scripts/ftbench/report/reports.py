@@ -100,11 +100,15 @@ def _write(
 def write_interim_report(folder: Path) -> bool:
     """Quickly and in silence, with no figures. Returns whether there was a verdict to write."""
     groups, _ = group(files.load([folder]))
-    if judged := list(verdicts(groups, list(files.failures([folder]))).values()):
-        scaling = list(studies(judged))
-        sections = sections_of(groups, {v.scenario: v for v in _settled_first(judged)}, scaling)
-        remark = "The job had not ended when this was written. 'ftbench report' adds the figures."
-        _write(groups, judged, scaling, page_of(sections, [remark]), folder)
+    if not groups:
+        return False
+    failures = list(files.failures([folder]))
+    judged = list(verdicts(groups, failures).values())
+    scaling = list(studies(judged))
+    sections = sections_of(groups, {v.scenario: v for v in _settled_first(judged)}, scaling)
+    remark = "The job had not ended when this was written. 'ftbench report' adds the figures."
+    page = page_of(sections, [remark, *_stray_failures(groups, failures)])
+    _write(groups, judged, scaling, page, folder)
     return bool(judged)
 
 
