@@ -172,8 +172,8 @@ void *ftb_own_spectrum(ftb_plan *plan);
 ftb_status ftb_read_field(const ftb_plan *plan, const int64_t start[3], int64_t count,
                           void *values);
 
-/* The same for single elements, at `count` points of three indices each. On a device it is faster.
- */
+/* The same for `count` scattered points, of three indices each. On a device it is faster. Both give
+ * all the components of a point. */
 ftb_status ftb_sample_field(const ftb_plan *plan, int64_t count, const int64_t *points,
                             void *values);
 
