@@ -20,7 +20,7 @@ KINDS = {
     "comparison of libraries": rb'\A\s*\{\s*"comparison"',
     "comparison of an application": rb'\A\s*\{\s*"application"',
     "program's output": rb"\A# ftbench ran: ",
-    "batch script": rb"\A#!/bin/bash\n#SBATCH[\s\S]*\n(# ftbench wrote this|name=.*\nlimit=)",
+    "batch script": rb"# ftbench wrote this job|#SBATCH --job-name=.?ftbench-",
     "machine file": rb"(?mi)^\s*memory[-_]bandwidth\s*=",
     "png": rb"\A\x89PNG",
     "svg": rb"<svg",
@@ -56,7 +56,7 @@ def check_report_folder(folder: Path) -> None:
 
 def write(path: Path, kind: str, data: bytes | str) -> None:
     check_replaceable(path, kind)
-    target = path.resolve()
+    target = Path(os.path.realpath(path))  # resolve() raises on a loop of links
     draft = target.with_name(f".{os.getpid()}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -57,6 +57,11 @@ SOCKETS = {
 }
 
 
+def run_job(command, env=None, **options):
+    """A batch script, as if Slurm had started it."""
+    return run(command, {"SLURM_JOB_ID": "5"} | (env or {}), **options)
+
+
 def run(command, env=None, timeout=60, base=ENVIRONMENT, **options):
     """Like subprocess.run, but a hang takes the whole job down with it."""
     unwanted = ("MAKEFLAGS", "MAKELEVEL", "SLURM_", "PBS_", "LSB_", "PE_HOSTFILE", "FLUX_")

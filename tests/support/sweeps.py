@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support.programs import run, script
+from support.programs import run_job, script
 
 TINY = 'grid = "16x12x8"\ntransport = "mpi"\nlaunches = 1\n'
 
@@ -41,6 +41,6 @@ def by_sweep(ftbench, tmp_path, text, env):
 
 def by_batch_script(ftbench, tmp_path, text, env):
     assert sweep(ftbench, tmp_path, text, "--slurm", env=env).returncode == 0
-    result = run([tmp_path / "out/job-1-ranks.sh"], env)
+    result = run_job([tmp_path / "out/job-1-ranks.sh"], env)
     assert result.returncode == 0, result.stderr
     return result.stderr

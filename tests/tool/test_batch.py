@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from support.mock_site import stored_record
-from support.programs import ROOT, run, script, slow, words_of
+from support.programs import ROOT, run_job, script, slow, words_of
 from support.samples import launches, read, write
 
 TINY = 'grid = "16x12x8"\ntransport = "mpi"\nranks = 1\n'
@@ -76,7 +76,7 @@ def test_dry_run_has_the_commands_of_the_jobs(site):
     text = 'class = "S"\nnodes = 2\nlaunches = 1\n[slurm]\ntime = 30'
     (job,), _ = scripts(site.tool, site.folder, text)
     printed = site.tool("sweep", "sweep.toml", "--dry-run", "--out", "out").stdout.splitlines()
-    assert run([job], {"PATH": site.path}).returncode == 0
+    assert run_job([job], {"PATH": site.path}).returncode == 0
     started = (site.folder / "started").read_text().splitlines()
     assert [line[line.index("srun ") :] for line in printed] == started[1:]
 
@@ -93,7 +93,7 @@ def test_each_part_runs_its_own_rounds_of_the_file_as_it_was(tool, tmp_path):
     jobs, _ = scripts(tool, tmp_path, text + '[slurm]\ntime = "0:07"')
     (tmp_path / "sweep.toml").unlink()
     variables = {"SLURM_JOB_ID": "77", "SLURM_JOB_NODELIST": "n[3-4]"}
-    assert [run([job], variables).returncode for job in reversed(jobs)] == [0, 0]
+    assert [run_job([job], variables).returncode for job in reversed(jobs)] == [0, 0]
     stored = [read(path) for path in sorted(tmp_path.glob("out/records-*"))]
     assert [[record["round"] for record in own] for own in stored] == [[0], [1]]
     assert "job-1-ranks-part-2.sh job=77 nodes=n[3-4]" in (tmp_path / "out/jobs.log").read_text()
@@ -126,7 +126,7 @@ def test_modules_are_loaded_and_other_keys_are_options(tool, tmp_path):
         "--qos=debug",
     ]
     script(tmp_path / "module", f'printf "%s\\n" "$@" >{tmp_path}/loaded')
-    assert run([job], env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}).returncode == 0
+    assert run_job([job], env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}).returncode == 0
     assert (tmp_path / "loaded").read_text().splitlines() == ["load", "gcc/12", "a b;c"]
 
 
@@ -188,9 +188,9 @@ def troubled(tool, tmp_path, trouble, more=""):
 def test_job_that_is_cut_off_leaves_whole_rounds(tool, tmp_path):
     job = troubled(tool, tmp_path, '[ "$n" = 7 ] && kill -9 "$JOB"')
     records = tmp_path / "out/records-1-ranks.jsonl"
-    assert run(["sh", "-c", 'JOB=$$ exec "$0"', job]).returncode == -9
+    assert run_job(["sh", "-c", 'JOB=$$ exec "$0"', job]).returncode == -9
     assert [record["round"] for record in read(records)] == [0] * 3
-    assert run([job]).returncode == 0
+    assert run_job([job]).returncode == 0
     assert [record["round"] for record in read(records)] == [0] * 3 + [1] * 3
 
 
@@ -205,10 +205,10 @@ def test_job_that_is_cut_off_leaves_whole_rounds(tool, tmp_path):
 def test_run_without_its_record_is_a_failure(tool, tmp_path, trouble, problem):
     job = troubled(tool, tmp_path, f'[ "$n" = 2 ] && {{ {trouble}; }}')
     records = tmp_path / "out/records-1-ranks.jsonl"
-    assert (run([job]).returncode, len(read(records))) == (3, 5)
+    assert (run_job([job]).returncode, len(read(records))) == (3, 5)
     (failure,) = read(tmp_path / "out/failures.jsonl")
     assert problem in failure["problem"]
-    assert (run([job]).returncode, len(read(records))) == (0, 6)
+    assert (run_job([job]).returncode, len(read(records))) == (0, 6)
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,7 @@ def test_full_disk_loses_no_launch(build, tool, tmp_path, launch, pages):
     job = shlex.quote(str(job.rename(tmp_path / "job.sh")))
     twice = f"{job}; echo $? >status; rm out/fill; {job} && cp out/*.jsonl ."
     mount = "mount -t tmpfs -o size=1m none out"
-    result = run(["unshare", "-rm", "sh", "-c", f"{mount} && {{ {twice}; }}"], cwd=tmp_path)
+    result = run_job(["unshare", "-rm", "sh", "-c", f"{mount} && {{ {twice}; }}"], cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "status").read_text() == "3\n"
     assert "cannot write" in result.stderr
@@ -232,9 +232,9 @@ def test_full_disk_loses_no_launch(build, tool, tmp_path, launch, pages):
 
 def test_record_that_is_gone_is_measured_again(tool, tmp_path):
     job, records = troubled(tool, tmp_path, ""), tmp_path / "out/records-1-ranks.jsonl"
-    assert run([job]).returncode == 0
+    assert run_job([job]).returncode == 0
     records.write_text(records.read_text()[:-100])
-    assert run([job]).returncode == 0
+    assert run_job([job]).returncode == 0
     *_, cut, again = records.read_text().splitlines()
     assert again.startswith(cut)
     assert len(again) == len(cut) + 99
@@ -243,7 +243,7 @@ def test_record_that_is_gone_is_measured_again(tool, tmp_path):
 def test_failed_trial_leaves_the_transport_out_of_the_job(tool, tmp_path):
     trouble = 'case "$*" in *ft-rma*) echo \'error: no "window" \\\' >&2; exit 1;; esac'
     job = troubled(tool, tmp_path, trouble, '[[ft]]\ntransport = ["mpi", "rma"]')
-    assert run([job]).returncode == 3
+    assert run_job([job]).returncode == 3
     assert len(read(tmp_path / "out/records-1-ranks.jsonl")) == 6
     verdict = tool("report", "out", "--figures", 0).stdout
     assert re.search("Left out: rma, .*error: no .window", words_of(verdict))

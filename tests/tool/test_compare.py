@@ -1,14 +1,13 @@
 """How compare spends its launches, named configurations, and resuming, on the real programs."""
 
 import json
-import os
 import shutil
 import subprocess
 import time
 from collections import Counter
 
 import pytest
-from support.programs import ENVIRONMENT, script, words_of
+from support.programs import run_job, script, words_of
 from support.samples import read, read_csv
 from support.sweeps import ALONE, HANG, TINY, is_running, sweep, troubled_sweep
 
@@ -99,7 +98,7 @@ def test_batch_scripts_pair_with_their_configurations_and_resume_like_sweeps(ftb
     name = 'a/b & "c" \\ $(d)'
     text = ALONE + f"[configuration.One]\n[configuration.'{name}']\nenv.OMP_WAIT_POLICY = 'active'"
     assert sweep(ftbench, tmp_path, text, "--slurm").returncode == 0
-    subprocess.run(tmp_path / "out/job-1-ranks.sh", env=os.environ | ENVIRONMENT, check=True)
+    assert run_job([tmp_path / "out/job-1-ranks.sh"]).returncode == 0
     found = {
         r["configuration"]: (r["round"], r["environment"]["tuning"]["OMP_WAIT_POLICY"])
         for r in read(tmp_path / "out/records-1-ranks.jsonl")

@@ -8,7 +8,7 @@ import shlex
 import pytest
 from ftbench.records.files import read_failure
 from ftbench.verdict.verdict import verdicts
-from support.programs import run, script, words_of
+from support.programs import run, run_job, script, words_of
 from support.samples import comparison, groups_of, read
 
 SMALL = ["--grid", "16x12x8", "--ranks", 1, "--transport", "mpi", "--turns", "off"]
@@ -60,33 +60,55 @@ def test_what_has_no_place_in_a_job(tool, tmp_path, more):
 def test_job_that_cannot_succeed_is_named(tool, tmp_path):
     words = ["--class", "D", "--ranks", 256, "--nodes", 8, "--transport", "mpi", "--budget", 30]
     assert "may settle nothing" in tool("compare", "--slurm", "--out", "out", *words).stderr
-    result = run([tmp_path / "out/job.sh"], {"SLURM_JOB_ID": "5", "SLURM_JOB_NUM_NODES": "1"})
+    result = run_job([tmp_path / "out/job.sh"], {"SLURM_JOB_NUM_NODES": "1"})
     assert (result.returncode, "needs 8 nodes, and its job has 1" in result.stderr) == (2, True)
 
 
-def test_job_outside_slurm_starts_nothing(tool, tmp_path):
-    assert tool("compare", *SMALL, "--slurm", "--out", "out").returncode == 0
-    result = run([tmp_path / "out/job.sh"], {"SLURM_JOB_ID": ""})
-    assert (result.returncode, "submit it with sbatch" in result.stderr) == (2, True)
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["job.sh"]
+@pytest.fixture(params=[["compare", *SMALL], ["sweep", "sweep.toml"]], ids=["compare", "sweep"])
+def write_script(request, tool, tmp_path):
+    """Returns the script, and what the tool warned of."""
+    (tmp_path / "sweep.toml").write_text('class = "S"\nranks = 1\nlauncher = "env N={ranks}"')
 
-
-@pytest.mark.parametrize("words", [["compare", *SMALL], ["sweep", "sweep.toml"]])
-def test_edits_to_a_script_are_kept_when_it_is_written_again(tool, tmp_path, words):
     def write():
-        result = tool(*words, "--slurm", "--out", "out")
+        result = tool(*request.param, "--slurm", "--out", "out")
         assert result.returncode == 0, result.stderr
-        return result.stderr
+        return next(tmp_path.glob("out/*.sh")), result.stderr
 
-    (tmp_path / "sweep.toml").write_text('class = "S"\ntransport = "mpi"\nranks = 1')
-    assert "is kept" not in write() + write()
-    (job,) = (tmp_path / "out").iterdir()
+    return write
+
+
+def test_job_outside_slurm_starts_nothing(write_script):
+    job, _ = write_script()
+    result = run([job])
+    assert (result.returncode, "submit it with sbatch" in result.stderr) == (2, True)
+    assert "trial" not in result.stderr
+    assert [path for path in job.parent.iterdir() if path.stat().st_size] == [job]
+
+
+def test_edits_to_a_script_are_kept_when_it_is_written_again(write_script):
+    job, _ = write_script()
+    assert "is kept" not in write_script()[1]
     written = job.read_bytes()
-    edits = [written.replace(b"\n", b"\n#SBATCH -A %b\n" % name, 1) for name in (b"a", b"\xe9")]
+    edits = [
+        written.replace(b"\n", b" -l\n# caf\xe9\n\n#SBATCH -A ours\n", 1),
+        b"\xef\xbb\xbf" + written.replace(b"\n", b"\r\n"),
+        re.sub(rb"# ftbench wrote.*\n", b"", written),
+        re.sub(rb"job-name=.*", b"job-name=mine", written),
+    ]
     for number, edited in enumerate(edits, 1):
         job.write_bytes(edited)
-        assert f"is kept as out/{job.name}.{number}" in write()
+        assert f"is kept as out/{job.name}.{number}" in write_script()[1]
     assert [path.read_bytes() for path in sorted(job.parent.iterdir())] == [written, *edits]
+
+
+def test_edited_script_that_is_a_link_stays_as_it_is(write_script, tmp_path):
+    job, _ = write_script()
+    written, mine = job.read_text(), tmp_path / "mine.sh"
+    mine.write_text(written + "# mine")
+    job.unlink()
+    job.symlink_to(mine)
+    write_script()
+    assert (job.read_text(), mine.read_text()) == (written, written + "# mine")
 
 
 def test_costly_slips_are_named(build, ftbench):

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from support.programs import ENVIRONMENT, run, script
+from support.programs import ENVIRONMENT, run_job, script
 from support.samples import NAS_LOG, read
 from support.sweeps import HANG, TINY, is_running, sweep, troubled_sweep
 
@@ -255,7 +255,7 @@ def test_batch_script_runs_resumes_and_keeps_text_as_text(tool, tmp_path):
     assert tool("sweep", "sweep.toml", "--slurm", "--out", folder).returncode == 0
     job, _ = sorted(folder.glob("*.sh"))
     assert "#SBATCH --time=0:10:00\n" in job.read_text()
-    assert [run([job], cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
+    assert [run_job([job], cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
     assert len(read(next(folder.glob("*.jsonl")))) == 3
     assert not list(tmp_path.rglob("escaped"))
 
@@ -268,7 +268,7 @@ def test_batch_job_stores_the_nas_programs_record_and_runs_it_once(tool, tmp_pat
     (tmp_path / "sweep.toml").write_text(text + f'nas = "{nas}"\nlauncher = "env N={{ranks}}"')
     assert tool("sweep", "sweep.toml", "--slurm", "--out", "out").returncode == 0
     for _ in range(2):
-        result = run([tmp_path / "out/job-1-ranks.sh"])
+        result = run_job([tmp_path / "out/job-1-ranks.sh"])
         assert result.returncode == 0, result.stderr
     assert (tmp_path / "runs").read_text() == "\n"
     records = read(tmp_path / "out/records-1-ranks.jsonl")

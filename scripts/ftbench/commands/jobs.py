@@ -102,10 +102,9 @@ def script_for(
 
 def _keep_earlier(path: Path, text: str) -> None:
     """Users add their account and their modules to a script."""
-    if path.exists() and (earlier := path.read_bytes()) not in (b"", os.fsencode(text)):
+    if path.exists() and path.read_bytes() != os.fsencode(text):
         copies = (path.with_name(f"{path.name}.{number}") for number in itertools.count(1))
-        copy = next(one for one in copies if not os.path.lexists(one))
-        outputs.write(copy, KIND, earlier)
+        copy = path.rename(next(one for one in copies if not os.path.lexists(one)))
         warn(f"the earlier {path.name} was different, and is kept as {clean(copy)}")
 
 
@@ -115,15 +114,18 @@ def write_scripts(scripts: dict[Path, str]) -> None:
     for path, text in scripts.items():
         _keep_earlier(path, text)
         outputs.write(path, KIND, text)
-        path.chmod(0o755)
+        mode = path.stat().st_mode
+        path.chmod(mode | (mode & 0o444) >> 2)  # whoever may read it may run it
 
 
 def begin_job(campaign: Campaign, script: str) -> str:
     """Logs it beside the records, which get published and so name no hosts. Returns its id."""
+    if not (job := os.environ.get("SLURM_JOB_ID")):  # the ranks would start on a login node
+        raise UserError(f"{script} is not inside a Slurm job; submit it with sbatch")
     needed = max(run.placement.nodes or 1 for run in campaign.runs)
     if (got := int(os.environ.get("SLURM_JOB_NUM_NODES", needed))) < needed:
         raise UserError(f"{script} needs {needed} nodes, and its job has {got}; leave them to it")
-    job, nodes = (os.environ.get(name, "none") for name in ("SLURM_JOB_ID", "SLURM_JOB_NODELIST"))
+    nodes = os.environ.get("SLURM_JOB_NODELIST", "none")
     with (campaign.folder / LOG).open("a", errors="surrogateescape") as log:
         print(f"{datetime.now(UTC):%FT%TZ} script={script} job={job} nodes={nodes}", file=log)
     return job

@@ -1,7 +1,6 @@
 """A comparison as one batch job: its script, and what it does inside its allocation."""
 
 import math
-import os
 import shlex
 import sys
 import time
@@ -122,8 +121,6 @@ class _InterimReports:
 
 def carry_out_job(arguments: Namespace, campaign: Campaign) -> int:
     """For as long as the job lasts, or else for the budget that its script has."""
-    if not os.environ.get("SLURM_JOB_ID"):  # the ranks would start on a login node
-        raise UserError(f"{SCRIPT} is not inside a Slurm job; submit it with sbatch")
     limit = seconds_left()
     end = time.monotonic() + (1 - CLOSING_SHARE) * limit - CLOSING_SECONDS
     campaign.most_seconds = HANG_SHARE * limit
