@@ -24,10 +24,13 @@ def minutes_of(job):
 
 
 def test_class_d_is_one_job_that_asks_for_whole_nodes_and_the_time_that_it_needs(tool, tmp_path):
+    names = []
+
     def written(*words):
         result = tool("compare", "--class", "D", "--slurm", "--out", "out", *words)
         assert result.returncode == 0, result.stderr
-        assert [path.name for path in (tmp_path / "out").glob("*.sh")] == ["job.sh"]
+        names.append(f"job.sh.{len(names)}" if names else "job.sh")
+        assert sorted(path.name for path in (tmp_path / "out").iterdir()) == names
         return tmp_path / "out/job.sh", words_of(result.stdout)
 
     job, said = written("--ranks", 256, "--nodes", 8)
@@ -124,15 +127,16 @@ def test_costly_slips_are_named(build, ftbench):
     assert "give --ranks" not in text
 
 
-def submit(tool, tmp_path, trouble, left, comparison=SMALL):
+def submit(tool, tmp_path, trouble, left, problem=SMALL):
     """`trouble` runs before launch number $n, and squeue says that so much time is `left`."""
     count = f"echo >>{tmp_path}/count; n=$(wc -l <{tmp_path}/count)"
     launcher = script(tmp_path / "launch", f'{count}\n{trouble}\nshift; exec "$@"')
     script(tmp_path / "squeue", f"echo {left}")
-    words = [*comparison, "--launcher", f"{launcher} {{ranks}}", "--slurm", "--out", "a b'$(c)"]
+    words = [*problem, "--launcher", f"{launcher} {{ranks}}", "--slurm", "--out", "a b'$(c)"]
     assert tool("compare", *words).returncode == 0
-    variables = {"SLURM_JOB_ID": "5", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    return run(["sh", "-c", 'JOB=$$ exec "$0"', tmp_path / "a b'$(c)/job.sh"], variables, cwd="/")
+    variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    job = tmp_path / "a b'$(c)/job.sh"
+    return run_job(["sh", "-c", 'JOB=$$ exec "$0"', job], variables, cwd="/")
 
 
 @pytest.mark.parametrize(
