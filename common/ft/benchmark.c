@@ -120,11 +120,6 @@ static void count_sent(const Benchmark *benchmark, Sent *sent, int sign) {
     }
 }
 
-static bool was_disturbed(const Benchmark *benchmark, const Usage *usage) {
-    return disturbance_of(benchmark->job, usage, benchmark->request->info.threads, (Rates){0})
-        .cause;
-}
-
 /* A transform leaves its input alone, so a disturbed turn can be taken again. */
 static double take_turn(Benchmark *benchmark, Range transforms, TurnsTaken *taken) {
     for (;; benchmark->rota.spares--, taken->repeated++) {
@@ -132,7 +127,8 @@ static double take_turn(Benchmark *benchmark, Range transforms, TurnsTaken *take
         Sent sent = benchmark->sent;
         count_sent(benchmark, &sent, -1);
         double seconds = time_transforms(benchmark, transforms, &usage);
-        if (benchmark->rota.spares > 0 && was_disturbed(benchmark, &usage))
+        if (benchmark->rota.spares > 0 &&
+            was_disturbed(benchmark->job, &usage, benchmark->request->info.threads))
             continue;
         count_sent(benchmark, &sent, 1);
         benchmark->sent = sent;

@@ -11,11 +11,14 @@
 #include "machine/memory_limits.h"
 #include "nas/elements.h"
 #include "runtime/allocate.h"
+#include "runtime/disturbance.h"
 #include "transport/all_ranks.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
+
+enum { SPARE_MEASUREMENTS = 3 };
 
 struct Solver {
     const Job *job;
@@ -130,6 +133,25 @@ static void make_plan(Solver *solver, Job *job, const Request *request) {
                                               .state = solver});
 }
 
+/* A job in turns outlasts another program's burst, which must not pass for slow memory. So it
+ * measures again, as it takes a disturbed turn again, and the best figures count. */
+static void measure_limits(Solver *solver, const Request *request) {
+    Setup *setup = &solver->setup;
+    for (int spares = request->seat.jobs ? SPARE_MEASUREMENTS : 0;; spares--) {
+        double copy_seconds = NAN;
+        double peak_flops = 0;
+        Usage usage = {0};
+        usage_resume(&usage);
+        ftb_measure_limits(solver->plan, request->given.scratch ? NULL : &copy_seconds,
+                           &peak_flops);
+        usage_pause(&usage);
+        setup->copy_seconds = fmin(setup->copy_seconds, copy_seconds);
+        setup->peak_flops = fmax(setup->peak_flops, peak_flops);
+        if (spares == 0 || !was_disturbed(solver->job, &usage, request->info.threads))
+            return;
+    }
+}
+
 Solver *solver_create(Job *job, const Request *request, Meter *meter) {
     Solver *solver = allocate(1, sizeof *solver);
     *solver =
@@ -146,9 +168,7 @@ Solver *solver_create(Job *job, const Request *request, Meter *meter) {
     for (int axis = 0; axis < AXES; axis++)
         solver->decay[axis] = allocate(request->grid.n[axis], sizeof(double));
     if (!needs.device) /* they are the CPU's */
-        ftb_measure_limits(solver->plan,
-                           request->given.scratch ? NULL : &solver->setup.copy_seconds,
-                           &solver->setup.peak_flops);
+        measure_limits(solver, request);
     return solver;
 }
 

@@ -18,6 +18,11 @@ typedef struct {
 /* Collective. */
 Disturbance disturbance_of(const Job *job, const Usage *usage, int threads, Rates rates);
 
+/* Collective. */
+static inline bool was_disturbed(const Job *job, const Usage *usage, int threads) {
+    return disturbance_of(job, usage, threads, (Rates){0}).cause;
+}
+
 void disturbance_record(Text *json, const Disturbance *disturbance);
 
 /* For one that has a cause. The caller frees it. */

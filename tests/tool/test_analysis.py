@@ -41,6 +41,16 @@ def test_repeats_inside_a_launch_are_one_sample():
     assert (series.time.count, series.time.median) == (1, 7)
 
 
+@pytest.mark.parametrize(
+    ("seconds", "time"),
+    [([5], 5), ([4, 9, 5], 6), ([4, 4, 8, 4], 5), ([90, 4, 9, 5, 1], 6), ([4] * 10 + [70, 90], 4)],
+)
+def test_launch_in_turns_counts_the_middle_half_of_its_repetitions(seconds, time):
+    record = ft_record("mpi", "slabs", 4, turns={"group": "one"}) | {"seconds": seconds}
+    _, (series,) = only_scenario([record])
+    assert series.time.median == pytest.approx(time)
+
+
 @pytest.mark.parametrize("by_the_tool", [False, True])
 def test_joined_files_keep_every_launch_of_a_round(by_the_tool):
     """A run that the tool has made again starts a new campaign."""

@@ -111,6 +111,10 @@ def test_slowdown_of_3_percent_is_found(build, tmp_path, has_bursts):
     print(f"The median ratio is {ratio:.3f}")
     assert ratio < 1.035, "the injected slowdown is larger than it is meant to be"
     assert outcomes_of(found)["usual"] >= 18
+    records = files.load([tmp_path / str(seed) for seed in range(20)])
+    spells = sum(record.disturbed_by.startswith("a spell") for record in records)
+    print(f"{spells} of {len(records)} launches were put down to a slow spell")
+    assert spells < 0.02 * len(records), "bursts pass for slow memory or arithmetic"
 
 
 @pytest.mark.parametrize(
@@ -120,7 +124,7 @@ def test_slowdown_of_3_percent_is_found(build, tmp_path, has_bursts):
 )
 def test_ratio_in_turns_agrees_with_plain_launches(build, tmp_path, where, one_sided, rounds):
     """The two kinds of round alternate, since the ratios themselves move with the machine. Both
-    take a median of repetitions: a lone one would keep each stall, which only ever adds time."""
+    have several repetitions: a lone one would keep each stall, which only ever adds time."""
     tables = [{"transport": "mpi", "algorithm": ["exchange", "slabs"]}]
     tables += [{"transport": one_sided, "algorithm": "slabs"}]
     ratios = {key: [] for key in itertools.product(["overlap", "one-sided"], [True, False])}
@@ -143,7 +147,7 @@ def test_ratio_in_turns_agrees_with_plain_launches(build, tmp_path, where, one_s
                 r for r in conductor.campaign.runs if r.launch == number and conductor.can_run(r)
             ]
             logs = {
-                (run.program.name, run.option("algorithm")): math.log(median(own[-1].seconds))
+                (run.program.name, run.option("algorithm")): math.log(own[-1].time)
                 for run, own in conductor.carry_out(runs).items()
             }
             ratios["overlap", in_turns].append(logs["mpi", "exchange"] - logs["mpi", "slabs"])

@@ -6,6 +6,7 @@ Text is safe to print. What a record does not say is empty, 0 or None.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from ftbench.problems import Grid
@@ -200,6 +201,15 @@ class FtRecord(FtPlan):
     printed_mops: float
     room: Room | None  # programs that cannot take turns do not say
     cpu_share_asleep: float
+
+    @property
+    def time(self) -> float:
+        """Of a repetition. Jobs in turns share their drift only as long as the same repetitions
+        count, which medians seldom pick. So there the middle half counts, or all of four."""
+        if not self.group:
+            return median(self.seconds)
+        cut = (len(self.seconds) - 1) // 4
+        return fmean(sorted(self.seconds)[cut : len(self.seconds) - cut])
 
 
 @dataclass(kw_only=True, slots=True)

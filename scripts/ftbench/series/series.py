@@ -103,8 +103,7 @@ class Series:
             points = self.disturbed_points if record.is_set_aside else self.kept_points
             points[record.bytes].append(Point(record.median, record.interval))
         elif isinstance(record, FtRecord):
-            seconds = estimate(record.seconds).median
-            sample = Sample(seconds, record.phases, None, record.copy_seconds, record.slowest)
+            sample = Sample(record.time, record.phases, None, record.copy_seconds, record.slowest)
             self._add_sample(sample, record, campaign)
             if record.trace:
                 self.trace = Path(record.folder, Path(record.trace).name)
