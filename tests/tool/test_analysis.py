@@ -43,7 +43,7 @@ def test_repeats_inside_a_launch_are_one_sample():
 
 @pytest.mark.parametrize(
     ("seconds", "time"),
-    [([5], 5), ([4, 9, 5], 6), ([4, 4, 8, 4], 5), ([90, 4, 9, 5, 1], 6), ([4] * 10 + [70, 90], 4)],
+    [([5], 5), ([4, 9, 5], 6), ([4, 4, 8, 4], 5), ([90, 4, 9, 5, 1], 6), ([4] * 9 + [70] * 3, 4)],
 )
 def test_launch_in_turns_counts_the_middle_half_of_its_repetitions(seconds, time):
     record = ft_record("mpi", "slabs", 4, turns={"group": "one"}) | {"seconds": seconds}

@@ -208,8 +208,9 @@ class FtRecord(FtPlan):
         count, which medians seldom pick. So there the middle half counts, or all of four."""
         if not self.group:
             return median(self.seconds)
-        cut = (len(self.seconds) - 1) // 4
-        return fmean(sorted(self.seconds)[cut : len(self.seconds) - cut])
+        count = len(self.seconds)
+        cut = count // 4 if count > 4 else 0
+        return fmean(sorted(self.seconds)[cut : count - cut])
 
 
 @dataclass(kw_only=True, slots=True)
