@@ -111,7 +111,7 @@ def test_slowdown_of_3_percent_is_found(build, tmp_path, has_bursts):
     print(f"The median ratio is {ratio:.3f}")
     assert ratio < 1.035, "the injected slowdown is larger than it is meant to be"
     assert outcomes_of(found)["usual"] >= 18
-    records = files.load([tmp_path / str(seed) for seed in range(20)])
+    records = list(files.load([tmp_path / str(seed) for seed in range(20)]))
     spells = sum(record.disturbed_by.startswith("a spell") for record in records)
     print(f"{spells} of {len(records)} launches were put down to a slow spell")
     assert spells < 0.02 * len(records), "bursts pass for slow memory or arithmetic"
